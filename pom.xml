@@ -33,6 +33,7 @@
     <mybatis-plus.version>3.5.18</mybatis-plus.version>
     <spring-boot.version>3.5.16</spring-boot.version>
     <junit.version>5.14.5</junit.version>
+    <testcontainers.version>2.0.5</testcontainers.version>
     <!-- The last releases that run on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
@@ -63,6 +64,12 @@
         <groupId>org.mybatis</groupId>
         <artifactId>mybatis</artifactId>
         <version>${mybatis.version}</version>
+      </dependency>
+      <!-- Named here so that Spring Boot 3's BOM cannot put the fixtures on Testcontainers 1. -->
+      <dependency>
+        <groupId>org.testcontainers</groupId>
+        <artifactId>testcontainers</artifactId>
+        <version>${testcontainers.version}</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
