@@ -6,5 +6,9 @@ public enum Syntax {
   MARIADB,
   POSTGRESQL,
   H2,
-  STANDARD
+  STANDARD;
+
+  boolean isMySqlFamily() {
+    return this == MYSQL || this == MARIADB;
+  }
 }

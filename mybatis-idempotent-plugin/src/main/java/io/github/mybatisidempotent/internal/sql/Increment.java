@@ -1,0 +1,100 @@
+package io.github.mybatisidempotent.internal.sql;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** Makes a SET clause raise the version exactly once. */
+final class Increment {
+  private final Tokens t;
+  private final Span set;
+  private final List<Assignment> assignments;
+  private final VersionColumn version;
+  private final List<Assignment> ofVersion = new ArrayList<>(1);
+
+  Increment(Clauses clauses, List<Assignment> assignments, VersionColumn version) {
+    this.t = clauses.t;
+    this.set = clauses.set;
+    this.assignments = assignments;
+    this.version = version;
+    for (Assignment assignment : assignments) {
+      if (version.isNamedBy(assignment.column())) {
+        requireReplaceable(assignment);
+        ofVersion.add(assignment);
+      } else if (t.syntax.isMySqlFamily() && !ofVersion.isEmpty() && !raisesByOne()) {
+        requireNoRead(assignment.value());
+      }
+    }
+  }
+
+  /** The placeholder of the user's own {@code version = ?}, or -1. */
+  int boundSource() {
+    for (Assignment assignment : ofVersion) {
+      Span value = assignment.value();
+      if (value.length() == 1 && t.kind(value.from()) == Kind.PLACEHOLDER) {
+        return t.placeholderAt(value.from());
+      }
+    }
+    return -1;
+  }
+
+  /**
+   * Ours takes the place of the user's value. If there is none it goes last, where none reads it.
+   */
+  void splice(Splicer out) {
+    String raised = version.reference() + " + 1";
+    int seen = 0;
+    for (Assignment assignment : assignments) {
+      boolean ours = seen < ofVersion.size() && assignment.equals(ofVersion.get(seen));
+      int first = assignment.column().from();
+      if (ours && seen++ > 0) {
+        out.copyTo(t.start(first - 1)).text(" ").skipTo(t.end(assignment.value().last()));
+        continue;
+      }
+      if (version.mustQualify(assignment)) {
+        t.executable.requireOutside(first);
+        out.copyTo(t.start(first)).word(version.qualifier());
+      }
+      if (ours) {
+        out.replace(assignment.value(), raised);
+      }
+    }
+    if (ofVersion.isEmpty()) {
+      out.copyTo(t.executable.after(set.last())).text(", " + version.target() + " = " + raised);
+    }
+  }
+
+  private void requireReplaceable(Assignment assignment) {
+    int column = assignment.column().from();
+    boolean repeatedInRow = assignment.inRow() && !ofVersion.isEmpty();
+    if (assignment.value().isEmpty() || repeatedInRow) {
+      throw t.refuse(
+          column,
+          "A row assignment sets the version in a way that cannot be replaced",
+          "Take the version out of the list: it is raised for you");
+    }
+    t.executable.requireOutside(new Span(column, assignment.value().to()));
+  }
+
+  private boolean raisesByOne() {
+    Span value = ofVersion.get(0).value();
+    return ofVersion.size() == 1
+        && t.text(value.last()).equals("1")
+        && t.is(value.last() - 1, '+')
+        && version.isNamedBy(new Span(value.from(), value.last() - 1));
+  }
+
+  /** MySQL assigns from left to right, so a later read would see our value and not the user's. */
+  private void requireNoRead(Span value) {
+    for (int i = value.from(); i < value.to(); ) {
+      int end = t.nameEnd(i);
+      if (version.isNamedBy(new Span(i, end)) && !t.is(end, '(')) {
+        throw t.refuse(
+            i,
+            "An assignment reads the version after the SQL has assigned it, and that value is"
+                + " replaced by the increment",
+            "Remove the assignment of the version: it is raised for you");
+      }
+      i = Math.max(end, i + 1);
+    }
+  }
+}

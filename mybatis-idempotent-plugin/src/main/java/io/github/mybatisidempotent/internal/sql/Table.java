@@ -1,0 +1,19 @@
+package io.github.mybatisidempotent.internal.sql;
+
+/**
+ * A table that a statement names.
+ *
+ * @param name empty for a subquery, a table function or a table of WITH, which cannot be written
+ * @param label what qualifies its columns: the alias, or else the name
+ * @param labelSpan the label's tokens
+ * @param optional whether an outer join may give a row of nulls in its place
+ */
+record Table(Name name, Name label, Span labelSpan, boolean optional) {
+  boolean isWritable() {
+    return !name.isEmpty();
+  }
+
+  Table asOptional() {
+    return new Table(name, label, labelSpan, true);
+  }
+}

@@ -1,0 +1,194 @@
+package io.github.mybatisidempotent.internal.sql;
+
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * An UPDATE or DELETE with the version spliced in. The user's text stays as it is, comments and
+ * hints included. Immutable, and it keeps no tokens, so it is fit for a cache.
+ */
+public final class VersionedSql {
+  private final String sql;
+  private final Syntax syntax;
+  private final Escapes escapes;
+  private final Name column;
+  private final boolean guarded;
+  private final Splice write;
+  private final boolean raises;
+  private final boolean returnsRows;
+  private final int placeholders;
+  private final int[] whereSources;
+  private final int boundVersion;
+
+  /**
+   * Checks the version, and raises it if the statement is an UPDATE.
+   *
+   * @param sql as JDBC gets it, with {@code ?} for parameters
+   * @throws UnsafeSqlException if the statement cannot be protected
+   */
+  public static VersionedSql guard(String sql, Syntax syntax, String column) {
+    return read(sql, syntax, Name.ofColumn(column), true);
+  }
+
+  /**
+   * Raises the version in an UPDATE, and checks nothing.
+   *
+   * @throws UnsafeSqlException if the version cannot be raised
+   */
+  public static VersionedSql bump(String sql, Syntax syntax, String column) {
+    return read(sql, syntax, Name.ofColumn(column), false);
+  }
+
+  /**
+   * Accepts a plain, quoted or qualified identifier.
+   *
+   * @throws UnsafeSqlException for anything else
+   */
+  public static void checkColumn(String column) {
+    Name.ofColumn(column);
+  }
+
+  private static VersionedSql read(String sql, Syntax syntax, Name column, boolean guarded) {
+    return Readings.agreed(
+        sql, syntax, t -> new VersionedSql(t, column, guarded), VersionedSql::readsLike);
+  }
+
+  private VersionedSql(Tokens t, Name column, boolean guarded) {
+    this.sql = t.sql;
+    this.syntax = t.syntax;
+    this.escapes = t.escapes;
+    this.column = column;
+    this.guarded = guarded;
+
+    Clauses clauses = new Clauses(t);
+    if (guarded) {
+      requireCheckable(clauses);
+    } else if (!clauses.update) {
+      throw t.refuse(
+          clauses.outline.verb(),
+          "A DELETE leaves no version to raise",
+          "Use @VersionGuarded to check the version, or remove the annotation");
+    }
+    List<Assignment> assignments = clauses.assignments();
+    VersionColumn version = new VersionColumn(clauses, assignments, column);
+    Increment increment = new Increment(clauses, assignments, version);
+    Span where = clauses.where;
+
+    Splicer out = new Splicer(t);
+    if (clauses.update) {
+      increment.splice(out);
+    }
+    if (guarded) {
+      version.requireCheckKeepsRows();
+      Probe.requireCopyable(clauses, version);
+      out.copyTo(t.executable.before(where.from())).text("(");
+      out.copyTo(t.executable.after(where.last()));
+      out.text(") AND " + version.reference() + " = ").expectedVersion();
+    }
+    write = out.finish(clauses.end);
+
+    List<VersionCheck> checks = VersionCheck.find(t, where, version);
+    raises = clauses.update;
+    returnsRows = clauses.outline.returnsRows(t, clauses.end);
+    placeholders = t.placeholders();
+    whereSources =
+        sourcesWithout(checks, t.placeholderAt(where.from()), t.placeholderAt(where.to()));
+    boundVersion = checks.isEmpty() ? increment.boundSource() : checks.get(0).source();
+  }
+
+  private static void requireCheckable(Clauses clauses) {
+    Tokens t = clauses.t;
+    int where = clauses.where.from();
+    if (clauses.where.isEmpty()) {
+      throw t.refuse(
+          where,
+          "The statement has no WHERE condition, so it would write every row that has the version",
+          "Add a WHERE that picks the row, or use @VersionBumped for a mass update");
+    }
+    if (t.is(where, "CURRENT") && t.is(where + 1, "OF")) {
+      throw t.refuse(
+          where, "WHERE CURRENT OF takes no further condition", "Pick the row by its key");
+    }
+    int ignore = t.find(clauses.modifiers.from(), clauses.modifiers.to(), i -> t.is(i, "IGNORE"));
+    if (clauses.update && ignore < clauses.modifiers.to()) {
+      throw t.refuse(
+          ignore,
+          "UPDATE IGNORE counts a row that it skips, so a lost write would look like a success",
+          "Remove IGNORE");
+    }
+    int nested = Outline.nestedWrite(t);
+    if (nested >= 0) {
+      throw t.refuse(
+          nested,
+          "The statement holds another write, which would run even if the version is stale",
+          "Give that write its own method, and call both in one transaction");
+    }
+  }
+
+  private static int[] sourcesWithout(List<VersionCheck> checks, int from, int to) {
+    int[] sources = new int[to - from - checks.size()];
+    for (int source = from, skipped = 0; source < to; source++) {
+      if (skipped < checks.size() && checks.get(skipped).source() == source) {
+        skipped++;
+      } else {
+        sources[source - from - skipped] = source;
+      }
+    }
+    return sources;
+  }
+
+  private boolean readsLike(VersionedSql other) {
+    return write.equals(other.write)
+        && returnsRows == other.returnsRows
+        && placeholders == other.placeholders
+        && boundVersion == other.boundVersion
+        && Arrays.equals(whereSources, other.whereSources);
+  }
+
+  /** The statement to send. It ends in neither a semicolon nor an open line comment. */
+  public Splice write() {
+    return write;
+  }
+
+  /** Whether the statement raises the version; a DELETE does not. */
+  public boolean raises() {
+    return raises;
+  }
+
+  /** Whether the statement has a RETURNING clause. */
+  public boolean returnsRows() {
+    return returnsRows;
+  }
+
+  /** The number of placeholders in the user's SQL. */
+  public int placeholders() {
+    return placeholders;
+  }
+
+  /** The user's placeholders in the WHERE clause, less those of hand-written version checks. */
+  public int[] whereSources() {
+    return whereSources.clone();
+  }
+
+  /**
+   * The placeholder that the user's SQL equates with the version: that of a hand-written check,
+   * else that of an assignment {@code version = ?}, else -1.
+   */
+  public int boundVersion() {
+    return boundVersion;
+  }
+
+  /**
+   * A SELECT of the version of the rows that the user's own condition matches, hand-written version
+   * checks aside. It is built anew on each call, since only a miss needs it.
+   *
+   * @throws IllegalStateException if this came from {@link #bump}
+   */
+  public Splice probe() {
+    if (!guarded) {
+      throw new IllegalStateException("Only a guarded statement has a probe");
+    }
+    Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes));
+    return Probe.of(clauses, new VersionColumn(clauses, clauses.assignments(), column));
+  }
+}
