@@ -65,7 +65,7 @@ record Outline(int verb, List<Integer> commonTables) {
   static boolean isReturning(Tokens t, int i) {
     return switch (t.syntax) {
       case MYSQL, H2 -> false;
-      case MARIADB, POSTGRESQL -> t.is(i, "RETURNING");
+      case MARIADB, POSTGRESQL -> t.is(i, "RETURNING") && !t.is(i - 1, "AS");
       case STANDARD -> (t.is(i, "RETURNING") || t.is(i, "OUTPUT")) && t.followsOperand(i);
     };
   }

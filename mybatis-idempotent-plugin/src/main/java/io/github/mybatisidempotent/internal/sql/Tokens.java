@@ -61,6 +61,7 @@ final class Tokens {
     tails = new IntList(sql.length() / 4);
   }
 
+  @SuppressWarnings("EnumOrdinal") // The ordinal never leaves this object.
   void add(Kind kind, int start, int tail) {
     heads.add(kind.ordinal() << OFFSET_BITS | start);
     tails.add(tail);
