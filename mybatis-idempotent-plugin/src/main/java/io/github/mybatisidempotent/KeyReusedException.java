@@ -1,0 +1,30 @@
+package io.github.mybatisidempotent;
+
+import java.util.List;
+
+/** A known key came with a different fingerprint: this is another request, not a resend. */
+public final class KeyReusedException extends IdempotencyException {
+  private static final long serialVersionUID = 1L;
+
+  private final String scope;
+
+  @SuppressWarnings("serial") // Every type that a key part can have is serializable.
+  private final List<Object> key;
+
+  /** Creates an exception for one key. */
+  public KeyReusedException(String message, String scope, List<Object> key) {
+    super(message, null);
+    this.scope = scope;
+    this.key = List.copyOf(key);
+  }
+
+  /** Returns the scope of the key. */
+  public String scope() {
+    return scope;
+  }
+
+  /** Returns the parts of the key. */
+  public List<Object> key() {
+    return key;
+  }
+}

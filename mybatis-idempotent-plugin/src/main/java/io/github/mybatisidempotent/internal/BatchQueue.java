@@ -1,0 +1,221 @@
+package io.github.mybatisidempotent.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.internal.dedup.Key;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.ibatis.executor.BatchExecutorException;
+import org.apache.ibatis.executor.BatchResult;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/** The guarded calls that wait in a BATCH executor, and the check of their counts at the flush. */
+final class BatchQueue {
+  private static final class Waiting {
+    final Call call;
+    final int index;
+    final @Nullable Probe probe;
+
+    /** The version that the object showed, which stays behind while earlier saves of it wait. */
+    final long shown;
+
+    /** Whether the caller has since filled the object with another row or version. */
+    boolean reused;
+
+    Waiting(Call call, int index, long shown) {
+      this.call = call;
+      this.index = index;
+      this.probe = call.checksVersion() ? new Probe(call) : null;
+      this.shown = shown;
+    }
+  }
+
+  private final Executor executor;
+  private final SessionTransaction transaction;
+  private final List<Waiting> waiting = new ArrayList<>();
+  private final IdentityHashMap<Object, Waiting> latestSave = new IdentityHashMap<>();
+
+  /** The executor joins calls into one batch only if they come with the same statement object. */
+  private final IdentityHashMap<MappedStatement, DerivedStatement> derived =
+      new IdentityHashMap<>();
+
+  private int queued;
+
+  BatchQueue(Executor executor, SessionTransaction transaction) {
+    this.executor = executor;
+    this.transaction = transaction;
+  }
+
+  boolean hasGuardedCalls() {
+    return !waiting.isEmpty();
+  }
+
+  boolean isEmpty() {
+    return queued == 0;
+  }
+
+  void queuedUnguarded() {
+    queued++;
+  }
+
+  int add(Call call) throws SQLException {
+    Version shown = call.version;
+    Waiting earlier = shown == null ? null : latestSave.get(shown.holder());
+    boolean sameRow = earlier != null && requireNonNull(earlier.probe).sameRow();
+    long expected = shown == null ? 0 : shown.expected();
+    if (shown != null && earlier != null && sameRow && earlier.shown == expected) {
+      // The same object again. While its values are bound, it shows the version that it will have.
+      expected = requireNonNull(earlier.call.version).expected() + 1;
+      call.version = shown.expecting(expected);
+      shown.replace(shown.expected(), expected);
+    }
+    int result;
+    try {
+      result =
+          derived
+              .computeIfAbsent(
+                  call.statement,
+                  statement -> DerivedStatement.forBatches(statement, call.plan.version != null))
+              .send(call, executor::update);
+    } finally {
+      if (shown != null && expected != shown.expected()) {
+        shown.replace(expected, shown.expected());
+      }
+    }
+    if (call.rendered == null) {
+      throw Conflicts.unknownCount(call, result);
+    }
+    Waiting added = new Waiting(call, queued++, shown == null ? 0 : shown.expected());
+    waiting.add(added);
+    if (shown != null && shown.holder() != null && call.raisesVersion()) {
+      latestSave.put(shown.holder(), added);
+      if (earlier != null && !sameRow) {
+        earlier.reused = true;
+      }
+    }
+    return result;
+  }
+
+  /** Flushes, and throws unless every guarded call was applied. The transaction must be open. */
+  List<BatchResult> flush() throws SQLException {
+    try {
+      List<BatchResult> results = send();
+      check(results);
+      storeGeneratedKeys();
+      for (Waiting entry : waiting) {
+        if (entry.reused) {
+          entry.call.version = null;
+        }
+        transaction.applied(entry.call);
+      }
+      clear();
+      return results;
+    } catch (Throwable e) {
+      transaction.failed(e);
+      // Some statements may have run and others not, and only a rollback sorts them out.
+      transaction.doom(e);
+      discard();
+      throw e;
+    }
+  }
+
+  /** The executor has dropped its statements, or flushed only unguarded ones. */
+  void discard() {
+    for (int i = waiting.size() - 1; i >= 0; i--) {
+      waiting.get(i).call.restoreVersion();
+    }
+    clear();
+  }
+
+  private void clear() {
+    waiting.clear();
+    latestSave.clear();
+    derived.clear();
+    queued = 0;
+  }
+
+  private List<BatchResult> send() throws SQLException {
+    try {
+      return executor.flushStatements();
+    } catch (BatchExecutorException e) {
+      SQLException cause = e.getBatchUpdateException();
+      List<Waiting> suspects =
+          waiting.stream()
+              .filter(
+                  entry ->
+                      entry.probe != null
+                          && entry.call.statement.getId().equals(e.getFailingStatementId()))
+              .toList();
+      if (suspects.isEmpty()
+          || !transaction.link.dialect().isSnapshotConflict(cause, transaction.link.connection())) {
+        throw e;
+      }
+      transaction.abandon(cause);
+      Conflicts conflicts = new Conflicts(transaction);
+      for (Waiting entry : waiting) {
+        if (entry.probe != null && requireNonNull(entry.call.version).expected() == entry.shown) {
+          conflicts.addIfChanged(entry.index, entry.call, entry.probe);
+        }
+      }
+      if (conflicts.isEmpty()) {
+        Waiting first = suspects.get(0);
+        conflicts.add(first.index, first.call, requireNonNull(first.probe));
+      }
+      StaleVersionException stale = conflicts.toException(cause);
+      transaction.lost(stale);
+      throw stale;
+    }
+  }
+
+  private void check(List<BatchResult> results) throws SQLException {
+    Conflicts conflicts = new Conflicts(transaction);
+    int next = 0;
+    for (BatchResult result : results) {
+      String id = result.getMappedStatement().getId();
+      for (int count : result.getUpdateCounts()) {
+        // Every call of an annotated statement waits here, in the order in which it was queued.
+        if (next == waiting.size() || !waiting.get(next).call.statement.getId().equals(id)) {
+          break;
+        }
+        Waiting entry = waiting.get(next++);
+        if (entry.probe != null && count < 0) {
+          throw Conflicts.unknownCount(entry.call, count);
+        }
+        if (entry.probe != null && count == 0) {
+          conflicts.add(entry.index, entry.call, entry.probe);
+        }
+      }
+    }
+    if (next < waiting.size()) {
+      throw waiting
+          .get(next)
+          .call
+          .plan
+          .refusal(
+              "Another plugin flushed the batch, so its row counts were lost. Register that plugin after IdempotentInterceptor.");
+    }
+    if (!conflicts.isEmpty()) {
+      throw conflicts.toException(null);
+    }
+  }
+
+  private void storeGeneratedKeys() throws SQLException {
+    Map<Key, List<@Nullable Object>> generated = new LinkedHashMap<>();
+    for (Waiting entry : waiting) {
+      if (!entry.call.replaySlots.isEmpty()) {
+        generated.put(requireNonNull(entry.call.key), entry.call.generatedValues());
+      }
+    }
+    if (!generated.isEmpty()) {
+      Call first = waiting.get(0).call;
+      transaction.link.dedupTable(first.statement, first.plan.name).storeGenerated(generated);
+    }
+  }
+}

@@ -1,0 +1,143 @@
+package io.github.mybatisidempotent.internal;
+
+import io.github.mybatisidempotent.DedupInsert;
+import io.github.mybatisidempotent.VersionBumped;
+import io.github.mybatisidempotent.VersionGuarded;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.GenericArrayType;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Parameter;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.WildcardType;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.reflection.TypeParameterResolver;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A mapper method as its mapper sees it: generic types resolved, overridden annotations inherited.
+ */
+final class Declaration {
+  private static final List<Class<? extends Annotation>> OURS =
+      List.of(VersionGuarded.class, VersionBumped.class, DedupInsert.class);
+
+  final Method method;
+  final Type[] parameterTypes;
+  private final Map<Class<?>, Annotation> annotations = new HashMap<>();
+
+  private Declaration(Method method, Type[] parameterTypes) {
+    this.method = method;
+    this.parameterTypes = parameterTypes;
+  }
+
+  /** Returns the overloads of each method name that has one of our annotations. */
+  static Map<String, List<Declaration>> annotatedIn(Class<?> mapper) {
+    List<Method> methods = methodsNearestFirst(mapper);
+    Set<String> names =
+        methods.stream()
+            .filter(Declaration::isAnnotated)
+            .map(Method::getName)
+            .collect(Collectors.toSet());
+    Map<List<Object>, Declaration> bySignature = new LinkedHashMap<>();
+    for (Method method : methods) {
+      if (names.contains(method.getName())) {
+        Type[] types = resolveParameterTypes(method, mapper);
+        List<Object> signature =
+            List.of(method.getName(), Stream.of(types).map(Declaration::erase).toList());
+        bySignature
+            .computeIfAbsent(signature, unused -> new Declaration(method, types))
+            .inherit(method);
+      }
+    }
+    return bySignature.values().stream()
+        .collect(Collectors.groupingBy(declaration -> declaration.method.getName()));
+  }
+
+  <A extends Annotation> @Nullable A annotation(Class<A> type) {
+    return type.cast(annotations.get(type));
+  }
+
+  boolean isAnnotated() {
+    return !annotations.isEmpty();
+  }
+
+  boolean agreesWith(Declaration other) {
+    return annotations.equals(other.annotations);
+  }
+
+  boolean hasBody() {
+    return !Modifier.isAbstract(method.getModifiers());
+  }
+
+  /** The name that MyBatis gives the parameter, as in its ParamNameResolver. */
+  String parameterName(int index, Configuration configuration) {
+    Parameter parameter = method.getParameters()[index];
+    Param named = parameter.getAnnotation(Param.class);
+    if (named != null) {
+      return named.value();
+    }
+    return configuration.isUseActualParamName() ? parameter.getName() : String.valueOf(index);
+  }
+
+  /** Whether MyBatis passes the argument itself, and not a map of named arguments. */
+  boolean passesArgumentBare() {
+    return parameterTypes.length == 1
+        && !method.getParameters()[0].isAnnotationPresent(Param.class);
+  }
+
+  static Class<?> erase(Type type) {
+    if (type instanceof ParameterizedType generic) {
+      return erase(generic.getRawType());
+    }
+    if (type instanceof GenericArrayType array) {
+      return erase(array.getGenericComponentType()).arrayType();
+    }
+    if (type instanceof WildcardType wildcard) {
+      return erase(wildcard.getUpperBounds()[0]);
+    }
+    return type instanceof Class<?> plain ? plain : Object.class;
+  }
+
+  /** A mapper that is still generic says nothing about the classes that it will be given. */
+  private static Type[] resolveParameterTypes(Method method, Class<?> mapper) {
+    return mapper.getTypeParameters().length > 0
+        ? method.getGenericParameterTypes()
+        : TypeParameterResolver.resolveParamTypes(method, mapper);
+  }
+
+  private void inherit(Method from) {
+    for (Class<? extends Annotation> type : OURS) {
+      annotations.computeIfAbsent(type, unused -> from.getAnnotation(type));
+    }
+  }
+
+  private static boolean isAnnotated(Method method) {
+    return OURS.stream().anyMatch(method::isAnnotationPresent);
+  }
+
+  private static List<Method> methodsNearestFirst(Class<?> mapper) {
+    List<Class<?>> types = new ArrayList<>(List.of(mapper));
+    for (int i = 0; i < types.size(); i++) {
+      Collections.addAll(types, types.get(i).getInterfaces());
+    }
+    // An interface that is reached twice counts at its farthest, behind all that extend it.
+    return IntStream.range(0, types.size())
+        .filter(i -> types.lastIndexOf(types.get(i)) == i)
+        .boxed()
+        .flatMap(i -> Stream.of(types.get(i).getDeclaredMethods()))
+        .filter(method -> !method.isSynthetic())
+        .toList();
+  }
+}

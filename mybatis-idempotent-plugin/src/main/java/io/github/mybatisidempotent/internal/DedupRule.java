@@ -1,0 +1,131 @@
+package io.github.mybatisidempotent.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.DedupInsert;
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.OnDuplicate;
+import io.github.mybatisidempotent.internal.dedup.GeneratedValues;
+import io.github.mybatisidempotent.internal.dedup.Key;
+import io.github.mybatisidempotent.internal.dedup.StoredKey;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code @DedupInsert} asks of one method. Thread-safe. */
+final class DedupRule {
+  /** A procedure or DDL could commit by itself, and so part the key from the write. */
+  private static final Set<String> WRITES =
+      Set.of("INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE");
+
+  final OnDuplicate onDuplicate;
+  private final String scope;
+  private final List<PropertyPath> key;
+  private final List<PropertyPath> fingerprint;
+  private final @Nullable PropertyPath shardBy;
+  private final Function<String, PropertyPath> paths;
+  private final Map<String, PropertyPath> keyProperties = new ConcurrentHashMap<>();
+  private final long ttlMicros;
+
+  DedupRule(DedupInsert annotation, Planner planner) {
+    onDuplicate = annotation.onDuplicate();
+    scope = annotation.scope();
+    key = Stream.of(annotation.key()).map(path -> planner.path(path, type -> {})).toList();
+    fingerprint =
+        Stream.of(annotation.fingerprint()).map(path -> planner.path(path, type -> {})).toList();
+    shardBy =
+        annotation.shardBy().isBlank() ? null : planner.path(annotation.shardBy(), type -> {});
+    paths = planner::path;
+    ttlMicros =
+        Key.ttlMicros(
+            Duration.ofNanos(annotation.ttlUnit().toNanos(Math.max(0, annotation.ttl()))));
+    planner.check(() -> Key.encodeScope(scope));
+    if (annotation.ttl() < 0) {
+      planner.mistake("The ttl is negative. Use 0 for keys that never expire.");
+    }
+    if (key.isEmpty()) {
+      planner.mistake("The key is empty. Name the values that identify a request.");
+    }
+    if (onDuplicate == OnDuplicate.UPDATE) {
+      planner.mistake("OnDuplicate.UPDATE is for @UniqueInsert. Use THROW, SKIP or REPLAY.");
+    }
+  }
+
+  static boolean isWrite(String verb) {
+    return WRITES.contains(verb);
+  }
+
+  Key key(@Nullable Object parameter) {
+    Key encoded =
+        Key.of(scope, read(key, parameter))
+            .withTtl(ttlMicros)
+            .withFingerprint(read(fingerprint, parameter));
+    return shardBy == null ? encoded : encoded.withShard(shardBy.read(parameter));
+  }
+
+  /** Where the statement puts generated keys, if they are to be replayed. */
+  List<PropertyPath.Slot> replaySlots(MappedStatement statement, @Nullable Object parameter) {
+    String[] properties = onDuplicate == OnDuplicate.REPLAY ? keyProperties(statement) : null;
+    if (properties == null) {
+      return List.of();
+    }
+    List<PropertyPath.Slot> slots = new ArrayList<>();
+    for (String text : properties) {
+      PropertyPath.Slot slot = keyProperties.computeIfAbsent(text, paths).locate(parameter);
+      if (slot == null || slot.property() == null) {
+        throw new InvalidGuardException(
+            "REPLAY has nowhere to put the keyProperty '"
+                + text
+                + "'. Pass an object that has it.");
+      }
+      if (slot.property().type() != Object.class) {
+        GeneratedValues.checkType(slot.property().type());
+      }
+      slots.add(slot);
+    }
+    return slots;
+  }
+
+  /** Returns false if the first call stored no generated key, because it was not a REPLAY. */
+  static boolean replay(StoredKey earlier, List<PropertyPath.Slot> slots) {
+    List<@Nullable Object> values = earlier.generatedValues();
+    if (values.size() < slots.size()) {
+      return false;
+    }
+    for (int i = 0; i < slots.size(); i++) {
+      Property property = requireNonNull(slots.get(i).property());
+      Object value = values.get(i);
+      if (value != null) {
+        property.set(slots.get(i).holder(), GeneratedValues.convert(value, property.type()));
+      }
+    }
+    return true;
+  }
+
+  /** A selectKey keeps the names on a statement of its own. */
+  private static String @Nullable [] keyProperties(MappedStatement statement) {
+    if (statement.getKeyGenerator() instanceof SelectKeyGenerator) {
+      return statement
+          .getConfiguration()
+          .getMappedStatement(statement.getId() + SelectKeyGenerator.SELECT_KEY_SUFFIX, false)
+          .getKeyProperties();
+    }
+    return statement.getKeyProperties();
+  }
+
+  private static List<@Nullable Object> read(List<PropertyPath> paths, @Nullable Object parameter) {
+    List<@Nullable Object> values = new ArrayList<>(paths.size());
+    for (PropertyPath path : paths) {
+      values.add(path.read(parameter));
+    }
+    return values;
+  }
+}

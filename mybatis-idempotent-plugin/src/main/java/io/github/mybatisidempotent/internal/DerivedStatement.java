@@ -1,0 +1,144 @@
+package io.github.mybatisidempotent.internal;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
+import org.apache.ibatis.executor.keygen.KeyGenerator;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.mapping.SqlSource;
+import org.apache.ibatis.mapping.StatementType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A copy of a mapped statement that asks the running call for its SQL, and tells that call when the
+ * SQL has run. Rendering stays inside MyBatis's executor, so it follows {@code selectKey} and other
+ * plugins as it would without us. Used by one call at a time.
+ */
+final class DerivedStatement implements SqlSource {
+  /** Hands a statement to the next executor in the chain. */
+  interface Sender {
+    int send(MappedStatement statement, @Nullable Object parameter) throws SQLException;
+  }
+
+  final MappedStatement original;
+  private final MappedStatement statement;
+  private @Nullable Call call;
+  private @Nullable Thread caller;
+
+  private DerivedStatement(MappedStatement original, boolean versioned, boolean watched) {
+    checkType(original);
+    this.original = original;
+    this.statement =
+        new MappedStatement.Builder(
+                original.getConfiguration(), original.getId(), this, original.getSqlCommandType())
+            .resource(original.getResource())
+            .parameterMap(original.getParameterMap())
+            .resultMaps(original.getResultMaps())
+            .resultSetType(original.getResultSetType())
+            .resultOrdered(original.isResultOrdered())
+            .resultSets(join(original.getResultSets()))
+            .fetchSize(original.getFetchSize())
+            .timeout(original.getTimeout())
+            .cache(original.getCache())
+            // A cached row with an old version can never be saved, and a cached write never runs.
+            .flushCacheRequired(
+                original.isFlushCacheRequired()
+                    || versioned
+                    || original.getSqlCommandType() == SqlCommandType.SELECT)
+            .keyGenerator(watched ? watch(original.getKeyGenerator()) : original.getKeyGenerator())
+            .keyProperty(join(original.getKeyProperties()))
+            .keyColumn(join(original.getKeyColumns()))
+            .databaseId(original.getDatabaseId())
+            .lang(original.getLang())
+            .dirtySelect(original.isDirtySelect())
+            .build();
+    MyBatisInternals.copyParamNameResolver(original, statement);
+  }
+
+  static DerivedStatement forSingleCalls(MappedStatement original, boolean versioned) {
+    return new DerivedStatement(original, versioned, true);
+  }
+
+  /** The batch executor knows key generators by their exact class, so these are not watched. */
+  static DerivedStatement forBatches(MappedStatement original, boolean versioned) {
+    return new DerivedStatement(original, versioned, false);
+  }
+
+  static void checkType(MappedStatement statement) {
+    if (statement.getStatementType() == StatementType.CALLABLE) {
+      throw new InvalidGuardException(
+          "It is a callable statement, whose writes and commits cannot be seen. Use a plain INSERT, UPDATE or DELETE.");
+    }
+  }
+
+  int send(Call running, Sender sender) throws SQLException {
+    call = running;
+    caller = Thread.currentThread();
+    try {
+      return sender.send(statement, running.parameter);
+    } finally {
+      call = null;
+      caller = null;
+    }
+  }
+
+  /** A plugin that logs SQL may ask after the call, or from another thread. */
+  private @Nullable Call running() {
+    return caller == Thread.currentThread() ? call : null;
+  }
+
+  @Override
+  public BoundSql getBoundSql(@Nullable Object parameter) {
+    Call running = running();
+    return running == null ? original.getBoundSql(parameter) : running.render(parameter);
+  }
+
+  /** MyBatis asks the driver for generated keys only if the generator is of its JDBC kind. */
+  private KeyGenerator watch(KeyGenerator generator) {
+    if (generator instanceof Jdbc3KeyGenerator) {
+      return new Jdbc3KeyGenerator() {
+        @Override
+        public void processBefore(
+            Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+          generator.processBefore(executor, ms, jdbc, parameter);
+        }
+
+        @Override
+        public void processAfter(
+            Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+          executed(generator, executor, jdbc, parameter);
+        }
+      };
+    }
+    return new KeyGenerator() {
+      @Override
+      public void processBefore(
+          Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+        generator.processBefore(executor, ms, jdbc, parameter);
+      }
+
+      @Override
+      public void processAfter(
+          Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+        executed(generator, executor, jdbc, parameter);
+      }
+    };
+  }
+
+  private void executed(
+      KeyGenerator generator, Executor executor, Statement jdbc, Object parameter) {
+    Call running = running();
+    if (running != null) {
+      running.executed(jdbc);
+    }
+    generator.processAfter(executor, statement, jdbc, parameter);
+  }
+
+  private static @Nullable String join(String @Nullable [] names) {
+    return names == null ? null : String.join(",", names);
+  }
+}

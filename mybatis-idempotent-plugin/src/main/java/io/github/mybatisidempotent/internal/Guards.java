@@ -1,0 +1,103 @@
+package io.github.mybatisidempotent.internal;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import java.security.SecureRandom;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.ParameterMapping;
+import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** What all sessions of one configuration share. Thread-safe. */
+public final class Guards {
+  final Configuration configuration;
+  final String dedupTable;
+  final SqlCache sqlCache = new SqlCache();
+  final ParameterMapping versionMapping;
+
+  private final Map<String, Plan> plans = new ConcurrentHashMap<>();
+  private final Set<Class<?>> planned = new HashSet<>();
+  private final Set<String> mistakes = new TreeSet<>();
+  private final AtomicLong claimIds = new AtomicLong(new SecureRandom().nextLong());
+  private final Collection<Class<?>> mappers;
+
+  /** How many mappers there were when all were last found sound. */
+  private volatile int soundMappers;
+
+  private volatile Host host = Host.NONE;
+
+  Guards(Configuration configuration, String dedupTable) {
+    this.configuration = configuration;
+    this.dedupTable = dedupTable;
+    this.versionMapping = Call.versionMapping(configuration);
+    this.mappers = configuration.getMapperRegistry().getMappers();
+  }
+
+  public static Guards of(Configuration configuration) {
+    for (Interceptor interceptor : configuration.getInterceptors()) {
+      if (interceptor instanceof ExecutorPlugin plugin) {
+        return plugin.guards(configuration);
+      }
+    }
+    throw new InvalidGuardException(
+        "This MyBatis configuration has no IdempotentInterceptor. Add one with addInterceptor or <plugin>.");
+  }
+
+  public Host host() {
+    return host;
+  }
+
+  public void useHost(Host host) {
+    this.host = host;
+  }
+
+  /** Plans the mappers that are new, and throws one report of all mistakes in all of them. */
+  public void checkMappers() {
+    if (mappers.size() != soundMappers) {
+      planNewMappers();
+    }
+  }
+
+  /** The methods that need the dedup table. */
+  public List<String> dedupMethods() {
+    checkMappers();
+    return plans.values().stream()
+        .filter(plan -> plan.dedup != null)
+        .map(plan -> plan.name)
+        .sorted()
+        .toList();
+  }
+
+  /** Returns null for a statement with no annotation. */
+  @Nullable Plan plan(MappedStatement statement) {
+    checkMappers();
+    return plans.get(statement.getId());
+  }
+
+  /** Counts up from a random start, so two processes meet with a chance of about one in 2^64. */
+  long nextClaimId() {
+    return claimIds.incrementAndGet();
+  }
+
+  private synchronized void planNewMappers() {
+    for (Class<?> mapper : mappers) {
+      if (!planned.contains(mapper)) {
+        Planner.plan(configuration, mapper, plans, mistakes);
+        planned.add(mapper);
+      }
+    }
+    if (!mistakes.isEmpty()) {
+      throw new InvalidGuardException(
+          "These mapper methods cannot be protected:\n  - " + String.join("\n  - ", mistakes));
+    }
+    soundMappers = planned.size();
+  }
+}

@@ -1,0 +1,48 @@
+package io.github.mybatisidempotent.internal;
+
+import org.apache.ibatis.transaction.Transaction;
+import org.jspecify.annotations.Nullable;
+
+/** What a framework around MyBatis adds. The Spring Boot starter implements it. */
+public interface Host {
+  Host NONE = new Host() {};
+
+  /** What the plugin counts. */
+  enum Event {
+    WRITE,
+    CONFLICT,
+    DUPLICATE,
+    RETRY,
+    PURGED
+  }
+
+  /**
+   * Called at a transaction's first guarded work.
+   *
+   * @return true if the framework, not the session, ends the transaction, and will tell the
+   *     listener
+   */
+  default boolean join(Transaction transaction, Listener listener) {
+    return false;
+  }
+
+  /** Whether the framework will commit this session as soon as the running call returns. */
+  default boolean commitsEachCall(Transaction transaction) {
+    return false;
+  }
+
+  /** {@code statement} is a mapped statement's id. */
+  default void count(Event event, String statement, long amount) {}
+
+  /** Hears what the framework does with a transaction. */
+  interface Listener {
+    /** A savepoint was set. Returns a mark for {@link #beforeRollbackTo}. */
+    Object savepoint();
+
+    /** The mark is null for a savepoint that was set before the listener joined. */
+    void beforeRollbackTo(@Nullable Object mark);
+
+    /** An unknown outcome counts as not committed: an old version can only be too careful. */
+    void completed(boolean committed);
+  }
+}

@@ -1,0 +1,106 @@
+package io.github.mybatisidempotent.internal;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dedup.DedupTable;
+import io.github.mybatisidempotent.internal.dedup.Jdbc;
+import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.Dialects;
+import io.github.mybatisidempotent.internal.dialect.Failure;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.statement.StatementUtil;
+import org.apache.ibatis.logging.jdbc.ConnectionLogger;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.transaction.Transaction;
+import org.jspecify.annotations.Nullable;
+
+/** A session's way to its database, for the plugin's own statements. */
+final class Link {
+  final Guards guards;
+  final Transaction transaction;
+  private @Nullable Connection connection;
+  private @Nullable Dialect dialect;
+
+  Link(Guards guards, Transaction transaction) {
+    this.guards = guards;
+    this.transaction = transaction;
+  }
+
+  Connection connection() throws SQLException {
+    Connection current = transaction.getConnection();
+    if (current != connection) {
+      connection = current;
+      dialect = null;
+    }
+    return current;
+  }
+
+  Dialect dialect() throws SQLException {
+    Connection current = connection();
+    if (dialect == null) {
+      dialect = Dialects.of(current);
+    }
+    return dialect;
+  }
+
+  /**
+   * An executor in the same transaction that goes through every other plugin, outside us as well as
+   * inside. Do not close it: that would close the connection.
+   */
+  Executor sideExecutor(ExecutorType type) {
+    Executor executor = guards.configuration.newExecutor(transaction, type);
+    ((GuardedExecutor) MyBatisInternals.innermost(executor)).standAside();
+    return executor;
+  }
+
+  DedupTable dedupTable(MappedStatement statement, String caller) throws SQLException {
+    if (dialect().schemaResource() == null) {
+      throw new InvalidGuardException(
+          caller
+              + ": The dedup table does not support "
+              + connection().getMetaData().getDatabaseProductName()
+              + ". It works on MySQL, MariaDB, PostgreSQL and H2.");
+    }
+    return new DedupTable(guards.dedupTable, dialect(), preparer(statement));
+  }
+
+  /**
+   * Throws a refusal that says where the DDL is, if the failure means that the table is missing.
+   */
+  void explainMissingTable(SQLException failure, String caller) throws SQLException {
+    if (dialect().classify(failure) == Failure.MISSING_TABLE) {
+      throw new InvalidGuardException(
+          caller
+              + ": The dedup table "
+              + guards.dedupTable
+              + " does not exist. Create it with the DDL in the plugin's jar, at "
+              + dialect().schemaResource()
+              + ".",
+          failure);
+    }
+  }
+
+  /** Prepares SQL with the logging and the time-out of the statement that it serves. */
+  Jdbc.Preparer preparer(MappedStatement statement) {
+    return sql -> {
+      Connection logged =
+          statement.getStatementLog().isDebugEnabled()
+              ? ConnectionLogger.newInstance(connection(), statement.getStatementLog(), 0)
+              : connection();
+      Integer timeout =
+          statement.getTimeout() != null
+              ? statement.getTimeout()
+              : guards.configuration.getDefaultStatementTimeout();
+      Integer remaining = transaction.getTimeout();
+      PreparedStatement prepared = logged.prepareStatement(sql);
+      if (timeout != null) {
+        prepared.setQueryTimeout(timeout);
+      }
+      StatementUtil.applyTransactionTimeout(prepared, timeout, remaining);
+      return prepared;
+    };
+  }
+}

@@ -1,0 +1,135 @@
+package io.github.mybatisidempotent.internal;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
+import java.lang.reflect.Proxy;
+import java.util.function.Supplier;
+import org.apache.ibatis.executor.BaseExecutor;
+import org.apache.ibatis.executor.CachingExecutor;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.ParameterMapping;
+import org.apache.ibatis.plugin.Plugin;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** Every reach into MyBatis's private fields, and into what only MyBatis 3.6 has. */
+final class MyBatisInternals {
+  private static final MethodHandle CACHING_DELEGATE =
+      getter(CachingExecutor.class, "delegate", Executor.class);
+  private static final MethodHandle PLUGIN_TARGET = getter(Plugin.class, "target", Object.class);
+  private static final MethodHandle CONFIGURATION =
+      getter(BaseExecutor.class, "configuration", Configuration.class);
+  private static final MethodHandle WRAPPER = getter(BaseExecutor.class, "wrapper", Executor.class);
+
+  private static final @Nullable Field PARAM_NAME_RESOLVER =
+      optionalField(MappedStatement.class, "paramNameResolver");
+  private static final @Nullable Field MAPPING_VALUE =
+      optionalField(ParameterMapping.class, "value");
+
+  private MyBatisInternals() {}
+
+  /** Looks through other wrappers, down to our own executor or else to MyBatis's. */
+  static Executor innermost(Executor executor) {
+    Executor current = executor;
+    while (!(current instanceof BaseExecutor || current instanceof GuardedExecutor)) {
+      current = wrappedBy(current);
+    }
+    return current;
+  }
+
+  static Configuration configuration(BaseExecutor executor) {
+    return (Configuration) read(CONFIGURATION, executor);
+  }
+
+  /** The executor that runs nested selects and lazy loads. */
+  static Executor wrapper(BaseExecutor executor) {
+    return (Executor) read(WRAPPER, executor);
+  }
+
+  static void copyParamNameResolver(MappedStatement from, MappedStatement to) {
+    try {
+      if (PARAM_NAME_RESOLVER != null) {
+        PARAM_NAME_RESOLVER.set(to, PARAM_NAME_RESOLVER.get(from));
+      }
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
+  }
+
+  /** Returns the value that dynamic SQL put into the mapping itself, if it did. */
+  static @Nullable Object valueOr(ParameterMapping mapping, Supplier<@Nullable Object> otherwise) {
+    if (MAPPING_VALUE == null) {
+      return otherwise.get();
+    }
+    try {
+      Object value = MAPPING_VALUE.get(mapping);
+      boolean unset = value != null && value.getClass() == Object.class;
+      return unset ? otherwise.get() : value;
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static Executor wrappedBy(Executor executor) {
+    if (executor instanceof CachingExecutor) {
+      return (Executor) read(CACHING_DELEGATE, executor);
+    }
+    Object wrapper =
+        Proxy.isProxyClass(executor.getClass()) ? Proxy.getInvocationHandler(executor) : executor;
+    if (wrapper instanceof Plugin) {
+      return (Executor) read(PLUGIN_TARGET, wrapper);
+    }
+    try {
+      for (Class<?> type = wrapper.getClass(); type != null; type = type.getSuperclass()) {
+        for (Field field : type.getDeclaredFields()) {
+          if (field.trySetAccessible()
+              && field.get(wrapper) instanceof Executor inner
+              && inner != executor) {
+            return inner;
+          }
+        }
+      }
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
+    throw new InvalidGuardException(
+        wrapper.getClass().getName()
+            + " hides MyBatis's executor. Register IdempotentInterceptor before the plugin that adds it.");
+  }
+
+  private static Object read(MethodHandle getter, Object owner) {
+    try {
+      return (Object) getter.invokeExact(owner);
+    } catch (Throwable e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static MethodHandle getter(Class<?> owner, String name, Class<?> type) {
+    try {
+      return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
+          .findGetter(owner, name, type)
+          .asType(MethodType.genericMethodType(1));
+    } catch (ReflectiveOperationException e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static @Nullable Field optionalField(Class<?> owner, String name) {
+    for (Field field : owner.getDeclaredFields()) {
+      if (field.getName().equals(name)) {
+        field.setAccessible(true);
+        return field;
+      }
+    }
+    return null;
+  }
+
+  private static LinkageError unreachable(Throwable cause) {
+    return new LinkageError("mybatis-idempotent does not support this version of MyBatis", cause);
+  }
+}

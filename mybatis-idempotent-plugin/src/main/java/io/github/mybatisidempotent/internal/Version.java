@@ -1,0 +1,55 @@
+package io.github.mybatisidempotent.internal;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The version that one call expects, and where the caller keeps it.
+ *
+ * @param holder the object that carries it, or null if it came as a plain value
+ */
+record Version(
+    long expected, VersionType type, @Nullable Object holder, @Nullable Property property) {
+  static Version of(
+      @Nullable Object value, @Nullable Object holder, @Nullable Property property, String path) {
+    if (value == null) {
+      throw new InvalidGuardException(
+          "The version '"
+              + path
+              + "' is null or missing, so there is nothing to check. Pass the version that was read with the row.");
+    }
+    VersionType type = VersionType.of(value.getClass());
+    return new Version(type.unbox(value), type, holder, property);
+  }
+
+  Version expecting(long version) {
+    return new Version(version, type, holder, property);
+  }
+
+  void checkRoomToRise() {
+    if (expected >= type.max) {
+      throw new InvalidGuardException(
+          "The version is the largest that its Java type holds, and would overflow. Widen the property and the column.");
+    }
+  }
+
+  /** Call only once the row is known to have the new version. */
+  void raise() {
+    replace(expected, expected + 1);
+  }
+
+  /** Takes back a raise, whether ours or another plugin's. */
+  void restore() {
+    replace(expected + 1, expected);
+  }
+
+  /** Leaves alone a holder that the caller has since given some other version. */
+  void replace(long from, long to) {
+    if (holder != null
+        && property != null
+        && property.get(holder) instanceof Number now
+        && now.longValue() == from) {
+      property.set(holder, type.box(to));
+    }
+  }
+}

@@ -1,0 +1,218 @@
+package io.github.mybatisidempotent.internal.dedup;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.internal.dialect.Failure;
+import java.sql.SQLException;
+import java.sql.SQLTransactionRollbackException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call's bid for some keys. Each key ends up won or taken, and locked either way until the
+ * transaction ends. A row belongs to this bid if it carries its random id.
+ */
+public final class Claim {
+  /** Keeps a statement under 4,000 parameters and 1 MB. */
+  private static final int CHUNK = 500;
+
+  /**
+   * From this many keys on, one trip to read the clock is cheaper than an expression in each row.
+   */
+  private static final int READ_CLOCK_FROM = 50;
+
+  private static final int MAX_INSERT_ATTEMPTS = 10;
+
+  private static final List<String> TAKEN_OVER =
+      List.of("claim_id", "first_seen", "fingerprint", "generated_key", "expires_at");
+
+  private final DedupTable table;
+  private final long id;
+  private final List<Key> won = new ArrayList<>();
+  private final Map<Key, StoredKey> taken = new HashMap<>();
+  private boolean inDoubt;
+
+  public Claim(DedupTable table, long id) {
+    this.table = table;
+    this.id = id;
+  }
+
+  /**
+   * Bids in key order, so that two bids do not deadlock. A repeated key counts once.
+   *
+   * @throws KeyReusedException if a key came before, in the table or the list, with another payload
+   */
+  public void bidFor(List<Key> keys, String caller) throws SQLException {
+    List<Key> sorted = distinct(keys, caller);
+    String clause =
+        table.dialect.claimClause(table.name.substring(table.name.indexOf('.') + 1), TAKEN_OVER);
+    if (clause == null) {
+      for (Key key : sorted) {
+        insertOrLock(key);
+      }
+    } else {
+      Long now = sorted.size() < READ_CLOCK_FROM ? null : table.readClock();
+      for (int from = 0; from < sorted.size(); from += CHUNK) {
+        upsert(sorted.subList(from, Math.min(from + CHUNK, sorted.size())), now, clause);
+      }
+    }
+    for (Map.Entry<Key, StoredKey> entry : taken.entrySet()) {
+      entry.getKey().checkPayload(entry.getValue().fingerprint, caller);
+    }
+  }
+
+  public List<Key> won() {
+    return won;
+  }
+
+  /** Returns the earlier request's row, or null if the key was won. */
+  public @Nullable StoredKey earlier(Key key) {
+    return taken.get(key);
+  }
+
+  /**
+   * Gives back the keys won so far, for a transaction that goes on without the write.
+   *
+   * @return false if the bid broke off at a point where it may hold others too
+   */
+  public boolean undo() throws SQLException {
+    table.delete(won);
+    won.clear();
+    return !inDoubt;
+  }
+
+  private static List<Key> distinct(List<Key> keys, String caller) {
+    List<Key> sorted = new ArrayList<>(keys);
+    Collections.sort(sorted);
+    List<Key> distinct = new ArrayList<>(sorted.size());
+    Key first = null;
+    for (Key key : sorted) {
+      if (first != null && first.equals(key)) {
+        key.checkPayload(first.fingerprint, caller);
+      } else {
+        distinct.add(key);
+        first = key;
+      }
+    }
+    return distinct;
+  }
+
+  private void upsert(List<Key> keys, @Nullable Long now, String clause) throws SQLException {
+    if (insert(keys, now).sql(clause).update() == keys.size()) {
+      won.addAll(keys);
+      return;
+    }
+    inDoubt = true;
+    Map<Key, StoredKey> rows = read(keys);
+    for (Key key : keys) {
+      settle(key, requireNonNull(rows.get(key), "A claimed key is missing from the dedup table"));
+    }
+    inDoubt = false;
+  }
+
+  /** For a database whose transactions survive a unique violation. */
+  private void insertOrLock(Key key) throws SQLException {
+    for (int attempt = 0; attempt < MAX_INSERT_ATTEMPTS; attempt++) {
+      long now = table.readClock();
+      try {
+        insert(List.of(key), now).update();
+        won.add(key);
+        return;
+      } catch (SQLException e) {
+        if (table.dialect.classify(e) != Failure.DUPLICATE_KEY) {
+          throw e;
+        }
+      }
+      if (DedupTable.whereKey(table.sql("DELETE FROM " + table.name), key)
+              .sql(" AND expires_at <= ")
+              .value(now)
+              .update()
+          == 0) {
+        for (StoredKey row :
+            DedupTable.whereKey(table.select(), key).sql(" FOR UPDATE").query(StoredKey::new)) {
+          settle(key, row);
+          return;
+        }
+      }
+    }
+    throw new SQLTransactionRollbackException(
+        "The key was claimed after this transaction took its snapshot. Try again in a new transaction.",
+        "40001",
+        40001);
+  }
+
+  private void settle(Key key, StoredKey row) {
+    if (row.claimId == id) {
+      won.add(key);
+    } else {
+      taken.put(key, row);
+    }
+  }
+
+  /** Leaves out the columns that no key needs: in bulk, each costs as much as the key itself. */
+  private Jdbc insert(List<Key> keys, @Nullable Long now) {
+    boolean expiry = keys.stream().anyMatch(key -> key.ttlMicros != 0);
+    boolean fingerprint = keys.stream().anyMatch(key -> key.fingerprint != null);
+    boolean shard = keys.stream().anyMatch(key -> key.shard != null);
+    Jdbc insert =
+        table
+            .sql("INSERT INTO " + table.name + " (key_scope, key_value, claim_id, first_seen")
+            .sql(expiry ? ", expires_at" : "")
+            .sql(fingerprint ? ", fingerprint" : "")
+            .sql(shard ? ", shard_value" : "");
+    String before = ") VALUES (";
+    for (Key key : keys) {
+      insert.sql(before).value(key.scopeBytes).sql(", ").value(key.bytes).sql(", ").value(id);
+      before = "), (";
+      time(insert.sql(", "), now, 0);
+      if (key.ttlMicros != 0) {
+        time(insert.sql(", "), now, key.ttlMicros);
+      } else if (expiry) {
+        insert.sql(", NULL");
+      }
+      if (fingerprint) {
+        insert.sql(", ").value(key.fingerprint);
+      }
+      if (shard) {
+        insert.sql(", ").value(Objects.toString(key.shard, null));
+      }
+    }
+    return insert.sql(")");
+  }
+
+  private void time(Jdbc insert, @Nullable Long now, long plus) {
+    if (now != null) {
+      insert.value(now + plus);
+    } else {
+      insert.sql(requireNonNull(table.dialect.clock())).sql(" + ").value(plus);
+    }
+  }
+
+  /** A plain read is enough: the upsert has made these rows this transaction's latest. */
+  private Map<Key, StoredKey> read(List<Key> sorted) throws SQLException {
+    Jdbc select = table.select();
+    byte[] scope = null;
+    for (Key key : sorted) {
+      if (Arrays.equals(scope, key.scopeBytes)) {
+        select.sql(", ");
+      } else {
+        select
+            .sql(scope == null ? " WHERE" : ") OR")
+            .sql(" key_scope = ")
+            .value(key.scopeBytes)
+            .sql(" AND key_value IN (");
+        scope = key.scopeBytes;
+      }
+      select.value(key.bytes);
+    }
+    return select.sql(")").query(StoredKey::new).stream()
+        .collect(Collectors.toMap(row -> row.key, row -> row));
+  }
+}

@@ -1,0 +1,137 @@
+package io.github.mybatisidempotent.internal.dedup;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.KeyReusedException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** An encoded key and what to store with it. Identity and order are those of the primary key. */
+public final class Key implements Comparable<Key> {
+  private static final int MAX_SCOPE_BYTES = 255;
+  private static final int MAX_SHARD_CHARS = 255;
+
+  /** Longer than anyone needs, and far from overflowing. */
+  private static final long MAX_TTL_MICROS = TimeUnit.DAYS.toMicros(200 * 365);
+
+  private final String scope;
+  private final List<Object> parts;
+  final byte[] scopeBytes;
+  final byte[] bytes;
+  final long ttlMicros;
+  final byte @Nullable [] fingerprint;
+  final @Nullable Object shard;
+
+  private Key(
+      String scope,
+      List<Object> parts,
+      byte[] scopeBytes,
+      byte[] bytes,
+      long ttlMicros,
+      byte @Nullable [] fingerprint,
+      @Nullable Object shard) {
+    this.scope = scope;
+    this.parts = parts;
+    this.scopeBytes = scopeBytes;
+    this.bytes = bytes;
+    this.ttlMicros = ttlMicros;
+    this.fingerprint = fingerprint;
+    this.shard = shard;
+  }
+
+  public static Key of(String scope, List<?> parts) {
+    byte[] bytes = KeyEncoding.key(parts);
+    return new Key(scope, List.copyOf(parts), encodeScope(scope), bytes, 0, null, null);
+  }
+
+  /** A key read back from the table, whose parts are not known. */
+  static Key stored(byte[] scope, byte[] bytes) {
+    return new Key(new String(scope, UTF_8), List.of(), scope, bytes, 0, null, null);
+  }
+
+  public static byte[] encodeScope(String scope) {
+    byte[] bytes = scope.getBytes(UTF_8);
+    if (scope.isBlank() || bytes.length > MAX_SCOPE_BYTES) {
+      throw new InvalidGuardException(
+          "The scope is blank or longer than "
+              + MAX_SCOPE_BYTES
+              + " bytes. Name the operation, as in \"create-order\".");
+    }
+    return bytes;
+  }
+
+  /** Rounds up, because 0 means never. */
+  public static long ttlMicros(Duration ttl) {
+    if (ttl.isNegative()) {
+      throw new InvalidGuardException("The ttl is negative. Use 0 for a key that never expires.");
+    }
+    return ttl.isZero()
+        ? 0
+        : Math.min(Math.max(1, TimeUnit.MICROSECONDS.convert(ttl)), MAX_TTL_MICROS);
+  }
+
+  public Key withTtl(long micros) {
+    return new Key(scope, parts, scopeBytes, bytes, micros, fingerprint, shard);
+  }
+
+  public Key withFingerprint(List<?> payload) {
+    byte[] digest = payload.isEmpty() ? null : KeyEncoding.fingerprint(payload);
+    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, digest, shard);
+  }
+
+  public Key withShard(@Nullable Object value) {
+    boolean usable = value instanceof Number || value instanceof UUID || value instanceof String;
+    if (value == null || !usable || value.toString().length() > MAX_SHARD_CHARS) {
+      throw new InvalidGuardException(
+          "The shardBy value must be a number, a UUID or text of at most "
+              + MAX_SHARD_CHARS
+              + " characters, and not null.");
+    }
+    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, value);
+  }
+
+  public String scope() {
+    return scope;
+  }
+
+  public List<Object> parts() {
+    return parts;
+  }
+
+  /**
+   * Throws if the same key came before with another payload. Without two digests there is no check.
+   */
+  void checkPayload(byte @Nullable [] earlier, String caller) {
+    if (fingerprint != null && earlier != null && !Arrays.equals(fingerprint, earlier)) {
+      throw new KeyReusedException(
+          caller
+              + ": this key of scope '"
+              + scope
+              + "' was first used with a different payload, and nothing was written."
+              + " Use a new key for a new request.",
+          scope,
+          parts);
+    }
+  }
+
+  @Override
+  public int compareTo(Key other) {
+    int byScope = Arrays.compareUnsigned(scopeBytes, other.scopeBytes);
+    return byScope != 0 ? byScope : Arrays.compareUnsigned(bytes, other.bytes);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Key that && compareTo(that) == 0;
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(bytes);
+  }
+}

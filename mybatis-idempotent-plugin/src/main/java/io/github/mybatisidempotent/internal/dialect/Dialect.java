@@ -1,0 +1,55 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One database's ways. Instances hold no state. */
+public abstract class Dialect {
+  private final Syntax syntax;
+
+  Dialect(Syntax syntax) {
+    this.syntax = syntax;
+  }
+
+  public final Syntax syntax() {
+    return syntax;
+  }
+
+  public abstract Failure classify(SQLException e);
+
+  /** Whether the failure says that a row changed after the transaction took its snapshot. */
+  public boolean isSnapshotConflict(SQLException e, Connection connection) throws SQLException {
+    return classify(e) == Failure.SNAPSHOT_CONFLICT;
+  }
+
+  public abstract Aftermath aftermath(SQLException e, Connection connection) throws SQLException;
+
+  /**
+   * The classpath resource with the plugin's tables, or null if there is none for this database.
+   */
+  public abstract @Nullable String schemaResource();
+
+  /** SQL for the time in microseconds since 1970 UTC, or null if this JVM's clock stands for it. */
+  public @Nullable String clock() {
+    return null;
+  }
+
+  /**
+   * The end of an INSERT into the dedup table that locks a key that is already there, and takes it
+   * over if it has expired. The statement's count must equal its number of rows only if every key
+   * was won. Null if the database has no such clause that is safe under races.
+   *
+   * @param table the table's name, without a schema
+   * @param columns what a takeover overwrites; {@code expires_at} comes last
+   */
+  public @Nullable String claimClause(String table, List<String> columns) {
+    return null;
+  }
+
+  static String schema(String database) {
+    return "io/github/mybatisidempotent/schema-" + database + ".sql";
+  }
+}

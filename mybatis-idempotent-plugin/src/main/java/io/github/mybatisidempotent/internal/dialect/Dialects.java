@@ -1,0 +1,40 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
+import java.util.stream.Stream;
+
+/** The one place where a dialect is chosen. */
+public final class Dialects {
+  private static final Dialect MYSQL = new MySqlDialect(Syntax.MYSQL);
+  private static final Dialect MARIADB = new MySqlDialect(Syntax.MARIADB);
+  private static final Dialect POSTGRESQL = new PostgreSqlDialect();
+  private static final Dialect H2 = new H2Dialect();
+  private static final Dialect STANDARD = new StandardDialect();
+
+  private Dialects() {}
+
+  /** Picks the dialect for one connection: behind a routing data source, the next may differ. */
+  public static Dialect of(Connection connection) throws SQLException {
+    DatabaseMetaData database = connection.getMetaData();
+    return switch (database.getDatabaseProductName()) {
+      // Connector/J calls every server MySQL.
+      case "MySQL" -> database.getDatabaseProductVersion().contains("MariaDB") ? MARIADB : MYSQL;
+      case "MariaDB" -> MARIADB;
+      case "PostgreSQL" -> POSTGRESQL;
+      case "H2" -> H2;
+      default -> STANDARD;
+    };
+  }
+
+  /** Classifies an error whose database is not known. The databases' codes do not overlap. */
+  public static Failure classifyAny(SQLException e) {
+    return Stream.of(MYSQL, H2, POSTGRESQL)
+        .map(dialect -> dialect.classify(e))
+        .filter(failure -> failure != Failure.OTHER)
+        .findFirst()
+        .orElse(Failure.OTHER);
+  }
+}

@@ -1,0 +1,44 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/**
+ * H2. Its own time functions stand still for a whole transaction, and it runs inside the
+ * application, so the JVM's clock is its clock.
+ */
+final class H2Dialect extends Dialect {
+  H2Dialect() {
+    super(Syntax.H2);
+  }
+
+  @Override
+  public Failure classify(SQLException e) {
+    return switch (e.getErrorCode()) {
+      case 40001 -> Failure.DEADLOCK;
+      case 50200 -> Failure.LOCK_TIMEOUT;
+      case 90131 -> Failure.SNAPSHOT_CONFLICT;
+      case 42102, 42103, 42104 -> Failure.MISSING_TABLE;
+      case 23505 -> Failure.DUPLICATE_KEY;
+      default -> Failure.OTHER;
+    };
+  }
+
+  /** H2 reports a write to a row that changed after the snapshot as a deadlock. */
+  @Override
+  public boolean isSnapshotConflict(SQLException e, Connection connection) throws SQLException {
+    return classify(e).lostARace()
+        && connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED;
+  }
+
+  @Override
+  public Aftermath aftermath(SQLException e, Connection connection) {
+    return classify(e) == Failure.DEADLOCK ? Aftermath.ROLLED_BACK : Aftermath.USABLE;
+  }
+
+  @Override
+  public String schemaResource() {
+    return schema("h2");
+  }
+}

@@ -1,0 +1,61 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** PostgreSQL. */
+final class PostgreSqlDialect extends Dialect {
+  PostgreSqlDialect() {
+    super(Syntax.POSTGRESQL);
+  }
+
+  @Override
+  public Failure classify(SQLException e) {
+    return switch (String.valueOf(e.getSQLState())) {
+      case "40P01" -> Failure.DEADLOCK;
+      case "55P03" -> Failure.LOCK_TIMEOUT;
+      case "40001" -> Failure.SNAPSHOT_CONFLICT;
+      case "42P01" -> Failure.MISSING_TABLE;
+      case "23505" -> Failure.DUPLICATE_KEY;
+      default -> Failure.OTHER;
+    };
+  }
+
+  @Override
+  public Aftermath aftermath(SQLException e, Connection connection) {
+    // Only a statement can tell, since a savepoint or the driver's autosave may have rescued it.
+    try (Statement statement = connection.createStatement()) {
+      statement.execute("SELECT 1");
+      return Aftermath.USABLE;
+    } catch (SQLException aborted) {
+      return Aftermath.ABORTED;
+    }
+  }
+
+  @Override
+  public String schemaResource() {
+    return schema("postgresql");
+  }
+
+  /** now() would stand still for the whole transaction. */
+  @Override
+  public String clock() {
+    return "CAST(EXTRACT(EPOCH FROM statement_timestamp()) * 1000000 AS BIGINT)";
+  }
+
+  /** DO UPDATE locks the row even where its WHERE is false, so no purge can come in between. */
+  @Override
+  public String claimClause(String table, List<String> columns) {
+    return columns.stream()
+        .map(c -> c + " = EXCLUDED." + c)
+        .collect(
+            Collectors.joining(
+                ", ",
+                " ON CONFLICT (key_scope, key_value) DO UPDATE SET ",
+                " WHERE " + table + ".expires_at <= EXCLUDED.first_seen"));
+  }
+}

@@ -1,0 +1,14 @@
+-- mybatis-idempotent, storage format 1, for PostgreSQL.
+-- Times are microseconds since 1970 UTC.
+CREATE TABLE IF NOT EXISTS idempotent_key (
+  key_scope     BYTEA NOT NULL,
+  key_value     BYTEA NOT NULL,
+  claim_id      BIGINT NOT NULL,
+  first_seen    BIGINT NOT NULL,
+  expires_at    BIGINT,
+  fingerprint   BYTEA,
+  generated_key TEXT,
+  shard_value   VARCHAR(255),
+  PRIMARY KEY (key_scope, key_value)
+);
+CREATE INDEX IF NOT EXISTS idempotent_key_expiry ON idempotent_key (expires_at) WHERE expires_at IS NOT NULL;
