@@ -124,13 +124,17 @@ final class Clauses {
   }
 
   private int setKeyword(int first) {
-    // PostgreSQL lets a table be called "set".
-    int keyword = t.find(t.next(first), end, i -> t.is(i, "SET") && !t.is(i + 1, "SET"));
+    // PostgreSQL lets a table, an alias or a column be called "set".
+    int keyword = t.find(t.next(first), end, i -> t.is(i, "SET") && !namesTable(i));
     if (keyword == end) {
       throw t.refuse(end, "The UPDATE has no SET clause", "Assign at least one column");
     }
     t.executable.requireOutside(keyword);
     return keyword;
+  }
+
+  private boolean namesTable(int i) {
+    return t.is(i - 1, "AS") || (t.is(i - 1, "ONLY") && t.syntax == Syntax.POSTGRESQL);
   }
 
   boolean startsTail(int i) {

@@ -16,12 +16,28 @@ final class Increment {
     this.set = clauses.set;
     this.assignments = assignments;
     this.version = version;
+    boolean valueChanged = false;
     for (Assignment assignment : assignments) {
       if (version.isNamedBy(assignment.column())) {
         requireReplaceable(assignment);
+        valueChanged = !ofVersion.isEmpty() || !raisesByOne(assignment.value());
         ofVersion.add(assignment);
-      } else if (t.syntax.isMySqlFamily() && !ofVersion.isEmpty() && !raisesByOne()) {
-        requireNoRead(assignment.value());
+      } else if (valueChanged && t.syntax.isMySqlFamily()) {
+        // MySQL assigns from left to right, so this would see our value and not the user's.
+        requireNoRead(
+            assignment,
+            "An assignment reads the version after the SQL has assigned it, and that value is replaced by the increment",
+            "Remove the assignment of the version: it is raised for you");
+      }
+    }
+    if (ofVersion.isEmpty() || valueChanged) {
+      for (Assignment assignment : assignments) {
+        if (version.mayWriteAnotherTable(assignment) && !version.isNamedBy(assignment.column())) {
+          requireNoRead(
+              assignment,
+              "An assignment that may be to another table reads the version, and the join order decides whether it sees the old or the raised one",
+              "Bind the version with #{...}, or qualify the assigned column if it is of the same table");
+        }
       }
     }
   }
@@ -75,24 +91,18 @@ final class Increment {
     t.executable.requireOutside(new Span(column, assignment.value().to()));
   }
 
-  private boolean raisesByOne() {
-    Span value = ofVersion.get(0).value();
-    return ofVersion.size() == 1
-        && t.text(value.last()).equals("1")
+  private boolean raisesByOne(Span value) {
+    return t.text(value.last()).equals("1")
         && t.is(value.last() - 1, '+')
         && version.isNamedBy(new Span(value.from(), value.last() - 1));
   }
 
-  /** MySQL assigns from left to right, so a later read would see our value and not the user's. */
-  private void requireNoRead(Span value) {
+  private void requireNoRead(Assignment assignment, String seen, String fix) {
+    Span value = assignment.value();
     for (int i = value.from(); i < value.to(); ) {
       int end = t.nameEnd(i);
       if (version.isNamedBy(new Span(i, end)) && !t.is(end, '(')) {
-        throw t.refuse(
-            i,
-            "An assignment reads the version after the SQL has assigned it, and that value is"
-                + " replaced by the increment",
-            "Remove the assignment of the version: it is raised for you");
+        throw t.refuse(i, seen, fix);
       }
       i = Math.max(end, i + 1);
     }

@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.sql;
 
+import java.util.stream.Collectors;
+
 /** Builds the SELECT that finds a row's version after a guarded write has missed. */
 final class Probe {
   private Probe() {}
@@ -40,9 +42,20 @@ final class Probe {
         out.text(" ").copy(order);
       }
       // A plain read would show the transaction's snapshot, with the old version in it.
-      out.text(" FOR UPDATE");
+      out.text(" FOR UPDATE" + lockedTables(t, version.tables()));
     }
     return out.build();
+  }
+
+  /** MySQL rejects a bare FOR UPDATE over JSON_TABLE, and MariaDB has no other. */
+  private static String lockedTables(Tokens t, TableList tables) {
+    if (t.syntax != Syntax.MYSQL || !tables.hasFunction()) {
+      return "";
+    }
+    return tables.all().stream()
+        .filter(Table::isWritable)
+        .map(table -> table.labelSql(t))
+        .collect(Collectors.joining(", ", " OF ", ""));
   }
 
   private static void copyTables(Clauses clauses, Span portion, Splicer out) {

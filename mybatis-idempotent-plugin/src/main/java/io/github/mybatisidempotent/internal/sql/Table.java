@@ -13,6 +13,15 @@ record Table(Name name, Name label, Span labelSpan, boolean optional) {
     return !name.isEmpty();
   }
 
+  /** The label as the user wrote it, less any comments in it. */
+  String labelSql(Tokens t) {
+    StringBuilder text = new StringBuilder();
+    for (int i = labelSpan.from(); i < labelSpan.to(); i++) {
+      text.append(t.text(i));
+    }
+    return text.toString();
+  }
+
   Table asOptional() {
     return new Table(name, label, labelSpan, true);
   }

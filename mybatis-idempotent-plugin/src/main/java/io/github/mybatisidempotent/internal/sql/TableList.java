@@ -9,6 +9,9 @@ final class TableList {
   /** The most that MySQL and MariaDB join. */
   private static final int MAX_TABLES = 61;
 
+  /** Far above any database's own limit. Names are compared once for each qualified column. */
+  private static final int MAX_NAME_LENGTH = 4096;
+
   private static final List<String> NO_ALIAS =
       List.of(
           "JOIN",
@@ -26,14 +29,15 @@ final class TableList {
           "PARTITION",
           "FOR",
           "WITH");
-  private static final List<String> ONLY_MYSQL_RESERVES =
-      List.of("STRAIGHT_JOIN", "USE", "FORCE", "IGNORE", "PARTITION");
+
+  private static final List<String> CLAUSES = List.of("FROM", "WHERE", "LIMIT");
 
   private final Tokens t;
   private final int end;
   private final List<Integer> commonTables;
   private final List<Table> tables = new ArrayList<>(2);
   private Span portion = Span.EMPTY;
+  private boolean hasFunction;
 
   TableList(Tokens t, Span span, List<Integer> commonTables) {
     this.t = t;
@@ -55,15 +59,28 @@ final class TableList {
     return portion;
   }
 
-  /** The table whose columns the qualifier names. MySQL's labels can differ by case alone. */
+  /** Whether a table function such as JSON_TABLE is among them. */
+  boolean hasFunction() {
+    return hasFunction;
+  }
+
+  /**
+   * The table whose columns the qualifier names. The closest label wins: one join can have both
+   * {@code account} and {@code archive.account}, or on MySQL both {@code a} and {@code A}.
+   */
   @Nullable Table labelled(Name qualifier) {
     Table found = null;
+    int best = -1;
     for (Table table : tables) {
-      if (table.label().matches(qualifier, t.syntax)) {
-        if (table.label().last().name().equals(qualifier.last().name())) {
-          return table;
+      Name label = table.label();
+      if (label.matches(qualifier, t.syntax)) {
+        int closeness =
+            (label.parts().size() == qualifier.parts().size() ? 2 : 0)
+                + (label.last().name().equals(qualifier.last().name()) ? 1 : 0);
+        if (closeness > best) {
+          best = closeness;
+          found = table;
         }
-        found = found == null ? table : found;
       }
     }
     return found;
@@ -71,26 +88,30 @@ final class TableList {
 
   private void readJoins(int from) {
     boolean expectTable = true;
-    boolean inLeftJoin = false;
+    // The joins since a LEFT JOIN, itself included, whose ON has not come yet.
+    int openJoins = 0;
     int optionalUntil = 0;
     for (int i = from; i < end || expectTable; ) {
       if (expectTable && i < end && t.kind(i) == Kind.OPEN && !t.startsQuery(i + 1)) {
-        optionalUntil = inLeftJoin ? Math.max(optionalUntil, t.partner(i)) : optionalUntil;
+        optionalUntil = openJoins > 0 ? Math.max(optionalUntil, t.partner(i)) : optionalUntil;
         i += t.is(i, '{') ? 2 : 1; // {oj ...}
       } else if (expectTable) {
-        i = readTable(i, inLeftJoin || i < optionalUntil);
+        i = readTable(i, openJoins > 0 || i < optionalUntil);
         expectTable = false;
       } else {
-        boolean outer = t.is(i + 1, "JOIN") || t.is(i + 1, "OUTER");
-        if (outer && t.is(i, "LEFT")) {
-          inLeftJoin = true;
-        } else if (outer && t.is(i, "RIGHT")) {
+        boolean join = t.is(i, "STRAIGHT_JOIN") || (t.is(i, "JOIN") && !t.is(i - 1, "FOR"));
+        int side = t.is(i - 1, "OUTER") ? i - 2 : i - 1;
+        if (join && t.is(side, "RIGHT")) {
           tables.replaceAll(Table::asOptional);
-        } else if (t.is(i, "ON") || t.is(i, "USING") || t.is(i, ',')) {
-          inLeftJoin = false;
         }
-        expectTable =
-            t.is(i, ',') || t.is(i, "STRAIGHT_JOIN") || (t.is(i, "JOIN") && !t.is(i - 1, "FOR"));
+        if (join && (openJoins > 0 || t.is(side, "LEFT"))) {
+          openJoins++;
+        } else if (t.is(i, "ON") || t.is(i, "USING")) {
+          openJoins = Math.max(0, openJoins - 1);
+        } else if (t.is(i, ',') && i > optionalUntil) {
+          openJoins = 0;
+        }
+        expectTable = join || t.is(i, ',');
         i = t.next(i);
       }
     }
@@ -102,13 +123,14 @@ final class TableList {
       throw t.refuse(from, "The statement joins more than " + MAX_TABLES + " tables", "Join fewer");
     }
     boolean only = t.is(from, "ONLY") && !t.syntax.isMySqlFamily() && t.syntax != Syntax.H2;
-    int first = from + 1 < end && (only || t.is(from, "LATERAL")) ? from + 1 : from;
+    int first = only || (t.is(from, "LATERAL") && t.is(from + 1, '(')) ? from + 1 : from;
     int nameStart = only && t.is(first, '(') ? first + 1 : first;
     Span name = new Span(nameStart, t.nameEnd(nameStart));
     if (first >= end || name.to() > end || (name.isEmpty() && !t.is(first, '('))) {
-      throw t.refuse(first, "The SQL has no table name where one is due", "Name the table");
+      throw noTableAt(first);
     }
     int i = nameStart == first ? name.to() : t.next(first);
+    hasFunction |= t.is(i, '(') && !name.isEmpty();
     boolean derived = t.is(i, '(') || isCommonTable(name);
     i = t.is(i, '(') || t.is(i, '*') ? t.next(i) : i;
     i = t.is(i, "PARTITION") && t.is(i + 1, '(') ? t.next(i + 1) : i;
@@ -118,22 +140,40 @@ final class TableList {
     }
     i += t.is(i, "AS") ? 1 : 0;
     Span label = i < end && isAlias(i) ? new Span(i, ++i) : name;
-    t.executable.requireOutside(name);
-    t.executable.requireOutside(label);
-    Name written = Name.of(t, name);
+    Name written = read(name);
     tables.add(
         new Table(
             derived ? Name.NONE : written,
-            label.equals(name) ? written : Name.of(t, label),
+            label.equals(name) ? written : read(label),
             label,
             optional));
     return i;
   }
 
+  private Name read(Span name) {
+    if (!name.isEmpty() && t.end(name.last()) - t.start(name.from()) > MAX_NAME_LENGTH) {
+      throw t.refuse(
+          name.from(),
+          "A table's name has over " + MAX_NAME_LENGTH + " characters",
+          "Check its quotes");
+    }
+    if (t.isAny(name.from(), CLAUSES) || Outline.isReturning(t, name.from())) {
+      throw noTableAt(name.from());
+    }
+    t.executable.requireOutside(name);
+    return Name.of(t, name);
+  }
+
+  private UnsafeSqlException noTableAt(int i) {
+    return t.refuse(
+        i,
+        "The SQL has no table name or alias where one is due",
+        "Name the table, in quotes if the name is a keyword");
+  }
+
+  /** No clause is a single word, so the last name is an alias whatever it spells. */
   private boolean isAlias(int i) {
-    return t.isName(i)
-        && (!t.isAny(i, NO_ALIAS)
-            || (!t.syntax.isMySqlFamily() && i + 1 == end && t.isAny(i, ONLY_MYSQL_RESERVES)));
+    return t.isName(i) && (i + 1 == end || !t.isAny(i, NO_ALIAS));
   }
 
   /** The clause ends in an expression, and an alias may follow it. */

@@ -57,8 +57,9 @@ final class Tokens {
     this.sql = sql;
     this.syntax = syntax;
     this.escapes = escapes;
-    heads = new IntList(sql.length() / 4);
-    tails = new IntList(sql.length() / 4);
+    int guess = Math.min(sql.length() / 3, 4096);
+    heads = new IntList(guess);
+    tails = new IntList(guess);
   }
 
   @SuppressWarnings("EnumOrdinal") // The ordinal never leaves this object.

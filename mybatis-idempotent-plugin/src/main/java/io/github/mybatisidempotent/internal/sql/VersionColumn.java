@@ -13,6 +13,7 @@ final class VersionColumn {
   private final Identifier column;
   private final TableList tables;
   private final boolean joined;
+  private final int writableTables;
   // The tables that the statement names as written. An unqualified assignment names none.
   private final List<Table> written = new ArrayList<>(2);
   private @Nullable Assignment unqualified;
@@ -24,6 +25,11 @@ final class VersionColumn {
     column = name.last();
     tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
     joined = tables.all().size() > 1 || !clauses.sources.isEmpty();
+    int writable = 0;
+    for (Table each : tables.all()) {
+      writable += each.isWritable() ? 1 : 0;
+    }
+    writableTables = writable;
     findWritten(clauses, assignments);
     Name qualifier = name.qualifier();
     Table found = qualifier.isEmpty() ? firstTarget(clauses) : named(qualifier);
@@ -119,16 +125,18 @@ final class VersionColumn {
     return guessed && assignment.equals(unqualified);
   }
 
+  /** Only MySQL's joins can write several tables. */
+  boolean mayWriteAnotherTable(Assignment assignment) {
+    if (writableTables == 1 || mustQualify(assignment)) {
+      return false;
+    }
+    Name qualifier = assignment.qualifier(t);
+    return qualifier.isEmpty() || !table.equals(tables.labelled(qualifier));
+  }
+
   /** The table's label with a dot, or nothing where the statement has one table. */
   String qualifier() {
-    if (!joined) {
-      return "";
-    }
-    StringBuilder text = new StringBuilder();
-    for (int i = table.labelSpan().from(); i < table.labelSpan().to(); i += 2) {
-      text.append(t.text(i)).append('.');
-    }
-    return text.toString();
+    return joined ? table.labelSql(t) + "." : "";
   }
 
   /** The column in an expression. */

@@ -145,6 +145,11 @@ public final class VersionedSql {
         && Arrays.equals(whereSources, other.whereSources);
   }
 
+  /** The first mode in which the SQL could be read. */
+  Escapes escapes() {
+    return escapes;
+  }
+
   /** The statement to send. It ends in neither a semicolon nor an open line comment. */
   public Splice write() {
     return write;
@@ -188,7 +193,7 @@ public final class VersionedSql {
     if (!guarded) {
       throw new IllegalStateException("Only a guarded statement has a probe");
     }
-    Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes));
+    Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes()));
     return Probe.of(clauses, new VersionColumn(clauses, clauses.assignments(), column));
   }
 }
