@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One call of an annotated method: what it read from its arguments, and the SQL that it rendered.
  */
-final class Call {
+final class Call implements DerivedStatement.Renderer {
   private static final String EXPECTED_VERSION = "_expectedVersion";
   private static final LongTypeHandler LONG = new LongTypeHandler();
 
@@ -95,7 +95,8 @@ final class Call {
     }
   }
 
-  BoundSql render(@Nullable Object arguments) {
+  @Override
+  public BoundSql render(@Nullable Object arguments) {
     BoundSql bound = given != null ? given : statement.getBoundSql(arguments);
     try {
       BoundSql toSend = plan.version == null ? checkWrite(bound) : withVersion(plan.version, bound);
@@ -112,7 +113,8 @@ final class Call {
   }
 
   /** With RETURNING the driver gives rows in place of a count, and MyBatis would drop them. */
-  void executed(Statement jdbc) {
+  @Override
+  public void executed(Statement jdbc) {
     executed = true;
     if (versioned != null && versioned.returnsRows()) {
       try (ResultSet rows = jdbc.getResultSet()) {

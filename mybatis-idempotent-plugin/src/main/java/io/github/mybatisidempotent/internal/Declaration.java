@@ -1,6 +1,8 @@
 package io.github.mybatisidempotent.internal;
 
 import io.github.mybatisidempotent.DedupInsert;
+import io.github.mybatisidempotent.InsertIfAbsent;
+import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
 import io.github.mybatisidempotent.VersionGuarded;
 import java.lang.annotation.Annotation;
@@ -31,7 +33,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class Declaration {
   private static final List<Class<? extends Annotation>> OURS =
-      List.of(VersionGuarded.class, VersionBumped.class, DedupInsert.class);
+      List.of(
+          VersionGuarded.class,
+          VersionBumped.class,
+          DedupInsert.class,
+          UniqueInsert.class,
+          InsertIfAbsent.class);
 
   final Method method;
   final Type[] parameterTypes;
@@ -71,6 +78,10 @@ final class Declaration {
 
   boolean isAnnotated() {
     return !annotations.isEmpty();
+  }
+
+  int annotationCount() {
+    return annotations.size();
   }
 
   boolean agreesWith(Declaration other) {

@@ -111,7 +111,7 @@ final class DedupRule {
   }
 
   /** A selectKey keeps the names on a statement of its own. */
-  private static String @Nullable [] keyProperties(MappedStatement statement) {
+  static String @Nullable [] keyProperties(MappedStatement statement) {
     if (statement.getKeyGenerator() instanceof SelectKeyGenerator) {
       return statement
           .getConfiguration()

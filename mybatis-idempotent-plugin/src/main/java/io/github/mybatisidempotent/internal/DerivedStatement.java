@@ -24,9 +24,27 @@ final class DerivedStatement implements SqlSource {
     int send(MappedStatement statement, @Nullable Object parameter) throws SQLException;
   }
 
+  /** The running call's side of a send. */
+  interface Renderer {
+    BoundSql render(@Nullable Object parameter);
+
+    /** The SQL has run without an error. Not called in a batch. */
+    void executed(Statement jdbc);
+
+    /** Whether a {@code selectKey} that comes before the SQL is to run. */
+    default boolean selectsKeyFirst() {
+      return true;
+    }
+
+    /** After {@link #executed}: the object that takes generated keys, or null to drop them. */
+    default @Nullable Object keyHolder(@Nullable Object parameter) {
+      return parameter;
+    }
+  }
+
   final MappedStatement original;
   private final MappedStatement statement;
-  private @Nullable Call call;
+  private @Nullable Renderer call;
   private @Nullable Thread caller;
 
   private DerivedStatement(MappedStatement original, boolean versioned, boolean watched) {
@@ -76,10 +94,14 @@ final class DerivedStatement implements SqlSource {
   }
 
   int send(Call running, Sender sender) throws SQLException {
+    return send(running, running.parameter, sender);
+  }
+
+  int send(Renderer running, @Nullable Object parameter, Sender sender) throws SQLException {
     call = running;
     caller = Thread.currentThread();
     try {
-      return sender.send(statement, running.parameter);
+      return sender.send(statement, parameter);
     } finally {
       call = null;
       caller = null;
@@ -87,13 +109,13 @@ final class DerivedStatement implements SqlSource {
   }
 
   /** A plugin that logs SQL may ask after the call, or from another thread. */
-  private @Nullable Call running() {
+  private @Nullable Renderer running() {
     return caller == Thread.currentThread() ? call : null;
   }
 
   @Override
   public BoundSql getBoundSql(@Nullable Object parameter) {
-    Call running = running();
+    Renderer running = running();
     return running == null ? original.getBoundSql(parameter) : running.render(parameter);
   }
 
@@ -118,7 +140,10 @@ final class DerivedStatement implements SqlSource {
       @Override
       public void processBefore(
           Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
-        generator.processBefore(executor, ms, jdbc, parameter);
+        Renderer running = running();
+        if (running == null || running.selectsKeyFirst()) {
+          generator.processBefore(executor, ms, jdbc, parameter);
+        }
       }
 
       @Override
@@ -131,11 +156,14 @@ final class DerivedStatement implements SqlSource {
 
   private void executed(
       KeyGenerator generator, Executor executor, Statement jdbc, Object parameter) {
-    Call running = running();
+    Renderer running = running();
     if (running != null) {
       running.executed(jdbc);
     }
-    generator.processAfter(executor, statement, jdbc, parameter);
+    Object holder = running == null ? parameter : running.keyHolder(parameter);
+    if (holder != null || parameter == null) {
+      generator.processAfter(executor, statement, jdbc, holder);
+    }
   }
 
   private static @Nullable String join(String @Nullable [] names) {

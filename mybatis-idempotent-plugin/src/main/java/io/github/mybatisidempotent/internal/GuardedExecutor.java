@@ -64,7 +64,9 @@ final class GuardedExecutor implements Executor {
     try {
       Plan plan = plan(statement);
       if (plan != null) {
-        return GuardedWrite.update(session(), plan, statement, parameter, next);
+        return plan.scheme != null
+            ? plan.scheme.update(session(), plan, statement, parameter, next)
+            : GuardedWrite.update(session(), plan, statement, parameter, next);
       }
       if (parameter instanceof KeyCommands.Command<?> command) {
         command.run(session(), statement);
@@ -108,7 +110,9 @@ final class GuardedExecutor implements Executor {
             || bounds.getLimit() != RowBounds.NO_ROW_LIMIT) {
           throw uncounted(plan);
         }
-        return GuardedWrite.query(session(), plan, statement, parameter, sql, next);
+        return plan.scheme != null
+            ? plan.scheme.query(session(), plan, statement, parameter, sql, next)
+            : GuardedWrite.query(session(), plan, statement, parameter, sql, next);
       }
       beforeQuery();
       return sql == null

@@ -21,6 +21,7 @@ public final class Guards {
   final Configuration configuration;
   final String dedupTable;
   final SqlCache sqlCache = new SqlCache();
+  final TableShapes tableShapes = new TableShapes();
   final ParameterMapping versionMapping;
 
   private final Map<String, Plan> plans = new ConcurrentHashMap<>();
@@ -80,6 +81,10 @@ public final class Guards {
   @Nullable Plan plan(MappedStatement statement) {
     checkMappers();
     return plans.get(statement.getId());
+  }
+
+  Collection<Plan> plans() {
+    return plans.values();
   }
 
   /** Counts up from a random start, so two processes meet with a chance of about one in 2^64. */

@@ -15,14 +15,22 @@ final class Plan {
   final @Nullable VersionRule version;
   final @Nullable DedupRule dedup;
 
+  /** Null if {@link GuardedWrite} runs the calls. */
+  final @Nullable Scheme scheme;
+
   /** Deriving a statement costs as much as a whole call, so each is used again by later calls. */
   private final AtomicReferenceArray<@Nullable DerivedStatement> spares =
       new AtomicReferenceArray<>(SPARES);
 
-  Plan(String name, @Nullable VersionRule version, @Nullable DedupRule dedup) {
+  Plan(
+      String name,
+      @Nullable VersionRule version,
+      @Nullable DedupRule dedup,
+      @Nullable Scheme scheme) {
     this.name = name;
     this.version = version;
     this.dedup = dedup;
+    this.scheme = scheme;
   }
 
   DerivedStatement borrow(MappedStatement original) {

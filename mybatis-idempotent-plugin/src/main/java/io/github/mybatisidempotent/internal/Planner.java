@@ -71,7 +71,10 @@ final class Planner {
     }
     DedupInsert dedup = method.annotation(DedupInsert.class);
     return new Plan(
-        name, VersionRule.plan(method, this), dedup == null ? null : new DedupRule(dedup, this));
+        name,
+        VersionRule.plan(method, this),
+        dedup == null ? null : new DedupRule(dedup, this),
+        InsertScheme.plan(method, this));
   }
 
   void mistake(String problem) {
@@ -125,7 +128,7 @@ final class Planner {
   }
 
   /** Null while MyBatis is still reading the mapper; calls check the statement again. */
-  private @Nullable MappedStatement statement() {
+  @Nullable MappedStatement statement() {
     return configuration.hasStatement(id, false)
         ? configuration.getMappedStatement(id, false)
         : null;

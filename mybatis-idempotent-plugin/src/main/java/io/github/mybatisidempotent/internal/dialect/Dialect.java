@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -46,6 +47,16 @@ public abstract class Dialect {
    * @param columns what a takeover overwrites; {@code expires_at} comes last
    */
   public @Nullable String claimClause(String table, List<String> columns) {
+    return null;
+  }
+
+  /**
+   * Reads a table's definition from the catalog. Null if there is no such table, or if this
+   * database is not known.
+   *
+   * @param table the name as SQL writes it, with any quotes and schema
+   */
+  public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
     return null;
   }
 

@@ -1,8 +1,10 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * H2. Its own time functions stand still for a whole transaction, and it runs inside the
@@ -40,5 +42,10 @@ final class H2Dialect extends Dialect {
   @Override
   public String schemaResource() {
     return schema("h2");
+  }
+
+  @Override
+  public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
+    return H2Catalog.read(table, this, preparer);
   }
 }

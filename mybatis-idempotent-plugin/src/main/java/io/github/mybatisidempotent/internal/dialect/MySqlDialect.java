@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -7,6 +8,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** MySQL and MariaDB, on InnoDB. */
 final class MySqlDialect extends Dialect {
@@ -68,5 +70,10 @@ final class MySqlDialect extends Dialect {
     return columns.stream()
         .map(c -> c + " = IF(expires_at <= VALUES(first_seen), VALUES(" + c + "), " + c + ")")
         .collect(Collectors.joining(", ", " ON DUPLICATE KEY UPDATE touches = touches + 1, ", ""));
+  }
+
+  @Override
+  public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
+    return MySqlCatalog.read(table, this, preparer);
   }
 }

@@ -1,11 +1,13 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL. */
 final class PostgreSqlDialect extends Dialect {
@@ -57,5 +59,10 @@ final class PostgreSqlDialect extends Dialect {
                 ", ",
                 " ON CONFLICT (key_scope, key_value) DO UPDATE SET ",
                 " WHERE " + table + ".expires_at <= EXCLUDED.first_seen"));
+  }
+
+  @Override
+  public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
+    return PostgreSqlCatalog.read(table, preparer);
   }
 }

@@ -1,0 +1,69 @@
+package io.github.mybatisidempotent.internal;
+
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tables that one configuration writes to, each read again after a minute. A table is named as
+ * SQL writes it, and has no shape if it is missing or its database is not known. Thread-safe.
+ */
+final class TableShapes {
+  private static final int MAX_TABLES = 4096;
+  private static final long MAX_AGE_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+  /** Behind a routing data source, one name may mean many tables. */
+  private record Id(
+      @Nullable String url, @Nullable String catalog, @Nullable String schema, String table) {}
+
+  private record Entry(TableShape shape, long readAt) {}
+
+  private final Map<Id, Entry> entries = new ConcurrentHashMap<>();
+
+  /** On PostgreSQL, asking for the current schema costs a round trip. */
+  @Nullable TableShape get(Link link, MappedStatement statement, String table) throws SQLException {
+    return get(link, statement, table, link.connection().getSchema());
+  }
+
+  /**
+   * With no round trip, but on PostgreSQL it may be the shape of a namesake in another schema. For
+   * SQL that the server rejects if the two differ in what matters.
+   */
+  @Nullable TableShape getInAnySchema(Link link, MappedStatement statement, String table)
+      throws SQLException {
+    return link.dialect().syntax() == Syntax.POSTGRESQL
+        ? get(link, statement, table, null)
+        : get(link, statement, table);
+  }
+
+  /** Call after a refusal, so that a change to the table takes effect at once. */
+  void forget(String table) {
+    entries.keySet().removeIf(id -> id.table.equals(table));
+  }
+
+  private @Nullable TableShape get(
+      Link link, MappedStatement statement, String table, @Nullable String schema)
+      throws SQLException {
+    Connection connection = link.connection();
+    Id id = new Id(connection.getMetaData().getURL(), connection.getCatalog(), schema, table);
+    Entry entry = entries.get(id);
+    long now = System.nanoTime();
+    if (entry != null && now - entry.readAt < MAX_AGE_NANOS) {
+      return entry.shape;
+    }
+    TableShape shape = link.dialect().readShape(table, link.preparer(statement));
+    if (shape != null) {
+      if (entries.size() >= MAX_TABLES) {
+        entries.clear();
+      }
+      entries.put(id, new Entry(shape, now));
+    }
+    return shape;
+  }
+}

@@ -1,0 +1,71 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.dedup.Jdbc;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a table's definition on H2. */
+final class H2Catalog {
+  private static final String COLUMNS =
+      """
+      SELECT COLUMN_NAME, DATA_TYPE, DATA_TYPE_SQL(TABLE_SCHEMA, TABLE_NAME, 'TABLE', DTD_IDENTIFIER),
+        NULLIF(COLLATION_NAME, 'OFF'), IS_NULLABLE = 'YES', COLUMN_DEFAULT IS NOT NULL,
+        IS_GENERATED = 'ALWAYS', IS_IDENTITY = 'YES'
+      FROM INFORMATION_SCHEMA.COLUMNS WHERE (TABLE_SCHEMA, TABLE_NAME) =""";
+
+  private static final String INDEXES =
+      """
+      SELECT i.INDEX_NAME,
+        ARRAY(SELECT c.COLUMN_NAME FROM INFORMATION_SCHEMA.INDEX_COLUMNS c WHERE c.IS_UNIQUE
+          AND c.INDEX_SCHEMA = i.INDEX_SCHEMA AND c.INDEX_NAME = i.INDEX_NAME
+          AND c.TABLE_NAME = i.TABLE_NAME ORDER BY c.ORDINAL_POSITION),
+        i.INDEX_TYPE_NAME = 'PRIMARY KEY', TRUE, NULL, FALSE, i.NULLS_DISTINCT = 'NO'
+      FROM INFORMATION_SCHEMA.INDEXES i
+      WHERE i.INDEX_TYPE_NAME IN ('PRIMARY KEY', 'UNIQUE INDEX') AND (i.TABLE_SCHEMA, i.TABLE_NAME) =""";
+
+  private static final String TRIGGERS =
+      "SELECT 1 FROM INFORMATION_SCHEMA.TRIGGERS WHERE (EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE) =";
+
+  private static final String BASE_TABLE =
+      "SELECT 1 FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_TYPE <> 'VIEW' AND (TABLE_SCHEMA, TABLE_NAME) =";
+
+  private final Jdbc.Preparer preparer;
+  private final String schema;
+  private final String name;
+
+  private H2Catalog(Jdbc.Preparer preparer, ResultSetMetaData table) throws SQLException {
+    this.preparer = preparer;
+    this.schema = table.getSchemaName(1);
+    this.name = table.getTableName(1);
+  }
+
+  static @Nullable TableShape read(String table, Dialect dialect, Jdbc.Preparer preparer)
+      throws SQLException {
+    // Preparing resolves the name by H2's own settings, and reads nothing.
+    try (PreparedStatement select = preparer.prepare("SELECT * FROM " + table)) {
+      return new H2Catalog(preparer, select.getMetaData()).read();
+    } catch (SQLException e) {
+      if (dialect.classify(e) == Failure.MISSING_TABLE) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  private TableShape read() throws SQLException {
+    return new TableShape(
+        Syntax.H2,
+        name,
+        about(COLUMNS).sql(" ORDER BY ORDINAL_POSITION").query(PostgreSqlCatalog::column),
+        about(INDEXES).query(PostgreSqlCatalog::index),
+        !about(TRIGGERS).query(row -> true).isEmpty(),
+        !about(BASE_TABLE).query(row -> true).isEmpty());
+  }
+
+  private Jdbc about(String query) {
+    return new Jdbc(preparer).sql(query + " (").value(schema).sql(", ").value(name).sql(")");
+  }
+}

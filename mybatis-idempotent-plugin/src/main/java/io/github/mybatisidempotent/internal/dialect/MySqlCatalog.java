@@ -1,0 +1,105 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.dedup.Jdbc;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.sql.Names;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a table's definition on MySQL and MariaDB. SHOW finds a table just as a write does. */
+final class MySqlCatalog {
+  private record KeyPart(String index, @Nullable String column, boolean prefix) {}
+
+  private MySqlCatalog() {}
+
+  static @Nullable TableShape read(String table, Dialect dialect, Jdbc.Preparer preparer)
+      throws SQLException {
+    List<String> parts = Names.parts(table, dialect.syntax());
+    String name = parts.get(parts.size() - 1);
+    String schema = parts.size() > 1 ? parts.get(0) : null;
+    List<Column> columns;
+    try {
+      columns =
+          new Jdbc(preparer).sql("SHOW FULL COLUMNS FROM " + table).query(MySqlCatalog::column);
+    } catch (SQLException e) {
+      if (dialect.classify(e) == Failure.MISSING_TABLE) {
+        return null;
+      }
+      throw e;
+    }
+    boolean triggers =
+        !new Jdbc(preparer)
+            .sql("SELECT 1 FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_TABLE = ")
+            .value(name)
+            .sql(" AND EVENT_OBJECT_SCHEMA = COALESCE(")
+            .value(schema)
+            .sql(", DATABASE())")
+            .query(row -> true)
+            .isEmpty();
+    // A temporary table is not listed.
+    boolean transactional =
+        !new Jdbc(preparer)
+            .sql("SELECT e.TRANSACTIONS FROM information_schema.TABLES t")
+            .sql(" LEFT JOIN information_schema.ENGINES e ON e.ENGINE = t.ENGINE")
+            .sql(" WHERE t.TABLE_NAME = ")
+            .value(name)
+            .sql(" AND t.TABLE_SCHEMA = COALESCE(")
+            .value(schema)
+            .sql(", DATABASE())")
+            .query(row -> "YES".equals(row.getString(1)))
+            .contains(false);
+    return new TableShape(
+        dialect.syntax(), name, columns, indexes(table, preparer), triggers, transactional);
+  }
+
+  private static Column column(ResultSet row) throws SQLException {
+    String type = row.getString("Type");
+    String extra = Objects.toString(row.getString("Extra"), "").toUpperCase(Locale.ROOT);
+    return new Column(
+        row.getString("Field"),
+        type.split("[( ]", 2)[0].toLowerCase(Locale.ROOT),
+        type,
+        row.getString("Collation"),
+        row.getString("Null").equals("YES"),
+        row.getString("Default") != null,
+        extra.contains("VIRTUAL") || extra.contains("STORED"),
+        extra.contains("AUTO_INCREMENT"));
+  }
+
+  private static List<UniqueIndex> indexes(String table, Jdbc.Preparer preparer)
+      throws SQLException {
+    Map<String, List<KeyPart>> byIndex = new LinkedHashMap<>();
+    for (KeyPart part :
+        new Jdbc(preparer)
+            .sql("SHOW INDEX FROM " + table + " WHERE Non_unique = 0")
+            .query(
+                row ->
+                    new KeyPart(
+                        row.getString("Key_name"),
+                        row.getString("Column_name"),
+                        row.getString("Sub_part") != null))) {
+      byIndex.computeIfAbsent(part.index, unused -> new ArrayList<>()).add(part);
+    }
+    List<UniqueIndex> indexes = new ArrayList<>();
+    byIndex.forEach(
+        (name, key) ->
+            indexes.add(
+                new UniqueIndex(
+                    name,
+                    key.stream().map(KeyPart::column).filter(Objects::nonNull).toList(),
+                    name.equals("PRIMARY"),
+                    key.stream().allMatch(part -> part.column != null && !part.prefix),
+                    null,
+                    false,
+                    false)));
+    return indexes;
+  }
+}

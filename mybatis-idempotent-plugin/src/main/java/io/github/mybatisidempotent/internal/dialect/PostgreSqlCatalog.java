@@ -1,0 +1,96 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.dedup.Jdbc;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a table's definition on PostgreSQL. A missing table does not abort the transaction. */
+final class PostgreSqlCatalog {
+  private static final String TABLE =
+      """
+      SELECT c.relname, c.relkind IN ('r', 'p'), c.relhasrules OR EXISTS (
+        SELECT 1 FROM pg_trigger g WHERE NOT g.tgisinternal
+        AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))))
+      FROM pg_class c WHERE c.oid = to_regclass(""";
+
+  private static final String COLUMNS =
+      """
+      SELECT a.attname, CASE WHEN b.typtype = 'e' THEN 'enum' ELSE b.typname END,
+        format_type(a.atttypid, a.atttypmod),
+        (SELECT CAST(CAST(o.collnamespace AS regnamespace) AS text) || '.' || quote_ident(o.collname)
+          FROM pg_collation o WHERE o.oid = a.attcollation),
+        NOT (a.attnotnull OR t.typnotnull), a.atthasdef OR t.typdefault IS NOT NULL,
+        a.attgenerated <> '', a.attidentity <> ''
+      FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+      JOIN pg_type b ON b.oid = CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.oid END
+      WHERE a.attnum > 0 AND NOT a.attisdropped AND a.attrelid = to_regclass(""";
+
+  /** Only version 15 and later have indnullsnotdistinct, so it is read by way of JSON. */
+  private static final String INDEXES =
+      """
+      SELECT c.relname,
+        ARRAY(SELECT CAST(a.attname AS text) FROM unnest(i.indkey) WITH ORDINALITY k (num, n)
+          JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.num
+          WHERE k.n <= i.indnkeyatts ORDER BY k.n),
+        i.indisprimary, i.indexprs IS NULL, pg_get_expr(i.indpred, i.indrelid), NOT i.indimmediate,
+        to_jsonb(i) ->> 'indnullsnotdistinct' = 'true'
+      FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
+      WHERE i.indisunique AND i.indisvalid AND i.indrelid = to_regclass(""";
+
+  private record Table(String name, boolean transactional, boolean triggers) {}
+
+  private PostgreSqlCatalog() {}
+
+  static @Nullable TableShape read(String table, Jdbc.Preparer preparer) throws SQLException {
+    List<Table> found =
+        about(TABLE, table, preparer)
+            .sql(")")
+            .query(row -> new Table(row.getString(1), row.getBoolean(2), row.getBoolean(3)));
+    if (found.isEmpty()) {
+      return null;
+    }
+    return new TableShape(
+        Syntax.POSTGRESQL,
+        found.get(0).name,
+        about(COLUMNS, table, preparer).sql(") ORDER BY a.attnum").query(PostgreSqlCatalog::column),
+        about(INDEXES, table, preparer).sql(") ORDER BY c.oid").query(PostgreSqlCatalog::index),
+        found.get(0).triggers,
+        found.get(0).transactional);
+  }
+
+  private static Jdbc about(String query, String table, Jdbc.Preparer preparer) {
+    return new Jdbc(preparer).sql(query).value(table);
+  }
+
+  /** Both catalogs that have queries of their own give a column's facts in this order. */
+  static Column column(ResultSet row) throws SQLException {
+    return new Column(
+        row.getString(1),
+        row.getString(2).toLowerCase(Locale.ROOT),
+        row.getString(3),
+        row.getString(4),
+        row.getBoolean(5),
+        row.getBoolean(6),
+        row.getBoolean(7),
+        row.getBoolean(8));
+  }
+
+  /** As {@link #column}, for an index. */
+  static UniqueIndex index(ResultSet row) throws SQLException {
+    return new UniqueIndex(
+        row.getString(1),
+        Arrays.stream((Object[]) row.getArray(2).getArray()).map(String::valueOf).toList(),
+        row.getBoolean(3),
+        row.getBoolean(4),
+        row.getString(5),
+        row.getBoolean(6),
+        row.getBoolean(7));
+  }
+}
