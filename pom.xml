@@ -21,6 +21,7 @@
   <modules>
     <module>src-test-fixtures</module>
     <module>mybatis-idempotent-plugin</module>
+    <module>mybatis-idempotent-spring-boot-starter</module>
   </modules>
 
   <properties>
@@ -32,6 +33,7 @@
     <mybatis.version>3.5.19</mybatis.version>
     <mybatis.next.version>3.6.0</mybatis.next.version>
     <mybatis-plus.version>3.5.18</mybatis-plus.version>
+    <mybatis-starter.version>3.0.5</mybatis-starter.version>
     <spring-boot.version>3.5.16</spring-boot.version>
     <junit.version>5.14.5</junit.version>
     <testcontainers.version>2.0.5</testcontainers.version>
@@ -54,6 +56,11 @@
       <dependency>
         <groupId>io.github.mybatisidempotent</groupId>
         <artifactId>mybatis-idempotent-plugin</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.mybatisidempotent</groupId>
+        <artifactId>mybatis-idempotent-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -1,0 +1,24 @@
+package io.github.mybatisidempotent.spring;
+
+import io.github.mybatisidempotent.spring.internal.PluginBeans;
+import io.github.mybatisidempotent.spring.internal.RetryBeans;
+import org.apache.ibatis.session.SqlSessionFactory;
+import org.mybatis.spring.SqlSessionTemplate;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Import;
+
+/** Gives every {@code SqlSessionFactory} the plugin, and sets up what goes with it. */
+// Boot 4 moved its own auto-configurations, so they are named and not imported.
+@AutoConfiguration(
+    afterName = {
+      "org.mybatis.spring.boot.autoconfigure.MybatisAutoConfiguration",
+      "com.baomidou.mybatisplus.autoconfigure.MybatisPlusAutoConfiguration",
+      "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration",
+      "org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration"
+    })
+@ConditionalOnClass({SqlSessionFactory.class, SqlSessionTemplate.class})
+@Import({PluginBeans.class, RetryBeans.class})
+public final class IdempotentAutoConfiguration {
+  IdempotentAutoConfiguration() {}
+}

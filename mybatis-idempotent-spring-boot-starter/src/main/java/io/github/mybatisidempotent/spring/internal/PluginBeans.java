@@ -1,0 +1,65 @@
+package io.github.mybatisidempotent.spring.internal;
+
+import io.github.mybatisidempotent.DedupKeys;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.apache.ibatis.session.SqlSessionFactory;
+import org.mybatis.spring.SqlSessionTemplate;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
+
+/** The beans that install and serve the plugin. */
+@Configuration(proxyBeanMethods = false)
+public final class PluginBeans {
+  private PluginBeans() {}
+
+  // Takes no other bean: making one this early would hide it from the other post-processors.
+  @Bean
+  static PluginInstaller idempotentPluginInstaller(
+      Environment environment, ConfigurableListableBeanFactory beans) {
+    return new PluginInstaller(IdempotentProperties.of(environment), beans);
+  }
+
+  @Bean
+  static StartupCheck idempotentStartupCheck(
+      PluginInstaller installer, ConfigurableListableBeanFactory beans) {
+    return new StartupCheck(installer, beans);
+  }
+
+  /** Lazy, because the purge takes its existence as a sign that the table is in use. */
+  @Bean
+  @Lazy
+  @ConditionalOnMissingBean
+  @ConditionalOnSingleCandidate(SqlSessionFactory.class)
+  static DedupKeys dedupKeys(
+      SqlSessionFactory factory,
+      ObjectProvider<SqlSessionTemplate> templates,
+      PluginInstaller installer) {
+    installer.install(factory.getConfiguration());
+    // A transaction has one executor type, so use the template that the mappers use.
+    SqlSessionTemplate shared = templates.getIfUnique();
+    return DedupKeys.of(
+        shared != null && shared.getConfiguration().equals(factory.getConfiguration())
+            ? shared
+            : new SqlSessionTemplate(factory));
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "io.micrometer.core.instrument.MeterRegistry")
+  static class Metrics {
+    @Bean
+    SmartInitializingSingleton idempotentMetrics(
+        PluginInstaller installer, ObjectProvider<MeterRegistry> registries) {
+      return () ->
+          registries.ifUnique(
+              registry -> installer.counts.sendTo(new MicrometerCounters(registry)));
+    }
+  }
+}
