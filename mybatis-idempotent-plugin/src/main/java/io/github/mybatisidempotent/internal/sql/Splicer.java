@@ -56,9 +56,20 @@ final class Splicer {
   }
 
   Splicer text(String text) {
+    if (text.startsWith(" ")) {
+      keepMinusSigns();
+    }
     sql.append(text);
     endsInOurWord = " (.".indexOf(text.charAt(text.length() - 1)) < 0;
     return this;
+  }
+
+  /** MySQL would take two dangling minus signs for a comment once a space came after them. */
+  private void keepMinusSigns() {
+    int length = sql.length();
+    if (length >= 2 && sql.charAt(length - 1) == '-' && sql.charAt(length - 2) == '-') {
+      sql.append("/**/");
+    }
   }
 
   Splicer expectedVersion() {
@@ -73,7 +84,8 @@ final class Splicer {
   Splice finish(int end) {
     for (int i = end; i < t.size(); i++) {
       copyTo(t.start(i)).skipTo(t.end(i));
-      // Without the semicolon, a minus sign and a comment after it could read differently.
+      keepMinusSigns();
+      // What stood on either side of the semicolon must not join into a comment.
       endsInOurWord = true;
     }
     copyTo(t.sql.length());

@@ -33,6 +33,7 @@ final class TableList {
   private static final List<String> CLAUSES = List.of("FROM", "WHERE", "LIMIT");
 
   private final Tokens t;
+  private final int start;
   private final int end;
   private final List<Integer> commonTables;
   private final List<Table> tables = new ArrayList<>(2);
@@ -41,10 +42,12 @@ final class TableList {
 
   TableList(Tokens t, Span span, List<Integer> commonTables) {
     this.t = t;
+    this.start = span.from();
     this.end = span.to();
     this.commonTables = commonTables;
     if (t.syntax.isMySqlFamily()) {
       readJoins(span.from());
+      requireDistinctLabels();
     } else {
       readTable(span.from(), false);
     }
@@ -117,6 +120,15 @@ final class TableList {
     }
   }
 
+  private void requireDistinctLabels() {
+    for (Table table : tables) {
+      if (!table.label().isEmpty() && !table.equals(labelled(table.label()))) {
+        throw t.refuse(
+            table.labelSpan().from(), "Two tables go by the same name", "Give each its own alias");
+      }
+    }
+  }
+
   /** Reads a table up to its alias, and returns the token after that. */
   private int readTable(int from, boolean optional) {
     if (tables.size() == MAX_TABLES) {
@@ -135,6 +147,9 @@ final class TableList {
     i = t.is(i, '(') || t.is(i, '*') ? t.next(i) : i;
     i = t.is(i, "PARTITION") && t.is(i + 1, '(') ? t.next(i + 1) : i;
     if (t.is(i, "FOR") && t.is(i + 1, "PORTION")) {
+      if (from != start) {
+        throw t.refuse(i, "FOR PORTION OF stands in a join", "Write to that table alone");
+      }
       portion = new Span(i, portionEnd(i));
       i = portion.to();
     }
@@ -179,7 +194,7 @@ final class TableList {
   /** The clause ends in an expression, and an alias may follow it. */
   private int portionEnd(int from) {
     int last = end - 1;
-    if (t.is(last - 1, "AS")) {
+    if (t.is(last - 1, "AS") && t.isName(last)) {
       return last - 1;
     }
     int interval = t.find(Math.max(from, last - 3), end, i -> t.is(i, "INTERVAL"));

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Damaged statements, and what fuzzing has found. */
 class BrokenSqlTest {
@@ -31,6 +33,37 @@ class BrokenSqlTest {
 
     assertThatThrownBy(() -> VersionedSql.guard(sql, Syntax.POSTGRESQL, "version"))
         .hasMessageContaining("no table name or alias");
+  }
+
+  @Test
+  void portionOfTimeInAJoinIsRefused() {
+    String sql = "UPDATE (a FOR PORTION OF p FROM 1 TO 2, b) SET n = 1 WHERE c";
+
+    assertThatThrownBy(() -> VersionedSql.guard(sql, Syntax.MARIADB, "version"))
+        .hasMessageContaining("stands in a join");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "UPDATE a --SET n = ? WHERE b",
+        "UPDATE a SET version = 1, n = 1--, version = 2 WHERE b = ?",
+        "DELETE FROM a WHERE b LIMIT 1--;"
+      })
+  void danglingMinusSignsDoNotBecomeAComment(String sql) {
+    VersionedSql guarded = VersionedSql.guard(sql, Syntax.MYSQL, "version");
+
+    for (Splice splice : List.of(guarded.write(), guarded.probe())) {
+      assertThat(Lexer.lex(splice.sql(), Syntax.MYSQL, Escapes.NONE).endsInLineComment()).isFalse();
+    }
+  }
+
+  @Test
+  void twoTablesWithOneAliasAreRefused() {
+    String sql = "UPDATE (SELECT 1) c JOIN a c SET n = 1 WHERE b";
+
+    assertThatThrownBy(() -> VersionedSql.guard(sql, Syntax.MYSQL, "version"))
+        .hasMessageContaining("go by the same name");
   }
 
   @Test
