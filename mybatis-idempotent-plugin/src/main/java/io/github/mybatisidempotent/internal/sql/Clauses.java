@@ -44,7 +44,7 @@ final class Clauses {
 
     int first = modifiers.to();
     int setKeyword = update ? setKeyword(first) : first;
-    int bodyEnd = t.find(setKeyword + 1, end, i -> t.is(i, "WHERE") || startsTail(i));
+    int bodyEnd = t.find(t.next(setKeyword), end, i -> t.is(i, "WHERE") || startsTail(i));
     // SQL Server's OUTPUT stands before WHERE.
     int whereKeyword = t.find(bodyEnd, end, i -> t.is(i, "WHERE"));
     if (whereKeyword < end && (whereKeyword == bodyEnd || t.is(bodyEnd, "OUTPUT"))) {

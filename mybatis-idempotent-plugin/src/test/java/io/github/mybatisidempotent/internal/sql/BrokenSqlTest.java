@@ -67,6 +67,12 @@ class BrokenSqlTest {
   }
 
   @Test
+  void whereInBracketsAfterDeleteIsNotTheStatements() {
+    assertThatThrownBy(() -> VersionedSql.guard("DELETE (a WHERE b) c", Syntax.MYSQL, "version"))
+        .hasMessageContaining("no WHERE");
+  }
+
+  @Test
   void tablesOfOneNameInTwoSchemasStayApart() {
     String sql = "UPDATE a JOIN old.a SET old.a.n = 1 WHERE b";
 
