@@ -26,20 +26,15 @@ final class TableShapes {
 
   private final Map<Id, Entry> entries = new ConcurrentHashMap<>();
 
-  /** On PostgreSQL, asking for the current schema costs a round trip. */
+  /** On PostgreSQL the current schema costs a round trip, so it is asked for only if it matters. */
   @Nullable TableShape get(Link link, MappedStatement statement, String table) throws SQLException {
+    if (link.dialect().syntax() == Syntax.POSTGRESQL) {
+      TableShape shape = get(link, statement, table, null);
+      if (shape == null || !shape.dependsOnSchema()) {
+        return shape;
+      }
+    }
     return get(link, statement, table, link.connection().getSchema());
-  }
-
-  /**
-   * With no round trip, but on PostgreSQL it may be the shape of a namesake in another schema. For
-   * SQL that the server rejects if the two differ in what matters.
-   */
-  @Nullable TableShape getInAnySchema(Link link, MappedStatement statement, String table)
-      throws SQLException {
-    return link.dialect().syntax() == Syntax.POSTGRESQL
-        ? get(link, statement, table, null)
-        : get(link, statement, table);
   }
 
   /** Call after a refusal, so that a change to the table takes effect at once. */

@@ -60,6 +60,11 @@ public abstract class Dialect {
     return null;
   }
 
+  /** Null if this database is not known. */
+  public @Nullable Inserts inserts() {
+    return null;
+  }
+
   static String schema(String database) {
     return "io/github/mybatisidempotent/schema-" + database + ".sql";
   }

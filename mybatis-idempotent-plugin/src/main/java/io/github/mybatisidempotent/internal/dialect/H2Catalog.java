@@ -62,7 +62,8 @@ final class H2Catalog {
         about(COLUMNS).sql(" ORDER BY ORDINAL_POSITION").query(PostgreSqlCatalog::column),
         about(INDEXES).query(PostgreSqlCatalog::index),
         !about(TRIGGERS).query(row -> true).isEmpty(),
-        !about(BASE_TABLE).query(row -> true).isEmpty());
+        !about(BASE_TABLE).query(row -> true).isEmpty(),
+        true);
   }
 
   private Jdbc about(String query) {

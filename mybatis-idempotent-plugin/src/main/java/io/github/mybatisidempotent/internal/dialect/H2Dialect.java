@@ -45,6 +45,11 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
+  public Inserts inserts() {
+    return new H2Inserts();
+  }
+
+  @Override
   public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
     return H2Catalog.read(table, this, preparer);
   }

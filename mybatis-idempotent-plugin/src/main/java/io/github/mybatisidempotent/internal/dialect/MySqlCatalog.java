@@ -57,7 +57,13 @@ final class MySqlCatalog {
             .query(row -> "YES".equals(row.getString(1)))
             .contains(false);
     return new TableShape(
-        dialect.syntax(), name, columns, indexes(table, preparer), triggers, transactional);
+        dialect.syntax(),
+        name,
+        columns,
+        indexes(table, preparer),
+        triggers,
+        transactional,
+        schema == null);
   }
 
   private static Column column(ResultSet row) throws SQLException {

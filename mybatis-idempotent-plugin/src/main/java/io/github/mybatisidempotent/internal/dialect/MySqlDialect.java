@@ -73,6 +73,11 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
+  public Inserts inserts() {
+    return new MySqlInserts(syntax());
+  }
+
+  @Override
   public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
     return MySqlCatalog.read(table, this, preparer);
   }

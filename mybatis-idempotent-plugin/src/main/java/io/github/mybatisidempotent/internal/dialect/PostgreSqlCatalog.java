@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.dialect;
 import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -17,7 +18,8 @@ final class PostgreSqlCatalog {
       """
       SELECT c.relname, c.relkind IN ('r', 'p'), c.relhasrules OR EXISTS (
         SELECT 1 FROM pg_trigger g WHERE NOT g.tgisinternal
-        AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))))
+        AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))),
+        EXISTS (SELECT 1 FROM pg_class n WHERE n.relname = c.relname AND n.oid <> c.oid)
       FROM pg_class c WHERE c.oid = to_regclass(""";
 
   private static final String COLUMNS =
@@ -27,7 +29,9 @@ final class PostgreSqlCatalog {
         (SELECT CAST(CAST(o.collnamespace AS regnamespace) AS text) || '.' || quote_ident(o.collname)
           FROM pg_collation o WHERE o.oid = a.attcollation),
         NOT (a.attnotnull OR t.typnotnull), a.atthasdef OR t.typdefault IS NOT NULL,
-        a.attgenerated <> '', a.attidentity <> ''
+        a.attgenerated <> '', a.attidentity <> '' OR EXISTS (
+          SELECT 1 FROM pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum
+          AND pg_get_expr(d.adbin, d.adrelid) LIKE 'nextval(%')
       FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
       JOIN pg_type b ON b.oid = CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.oid END
       WHERE a.attnum > 0 AND NOT a.attisdropped AND a.attrelid = to_regclass(""";
@@ -39,12 +43,13 @@ final class PostgreSqlCatalog {
         ARRAY(SELECT CAST(a.attname AS text) FROM unnest(i.indkey) WITH ORDINALITY k (num, n)
           JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.num
           WHERE k.n <= i.indnkeyatts ORDER BY k.n),
-        i.indisprimary, i.indexprs IS NULL, pg_get_expr(i.indpred, i.indrelid), NOT i.indimmediate,
+        i.indisprimary, i.indisunique AND i.indexprs IS NULL,
+        pg_get_expr(i.indpred, i.indrelid), NOT i.indimmediate,
         to_jsonb(i) ->> 'indnullsnotdistinct' = 'true'
       FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
-      WHERE i.indisunique AND i.indisvalid AND i.indrelid = to_regclass(""";
+      WHERE (i.indisunique OR i.indisexclusion) AND i.indisvalid AND i.indrelid = to_regclass(""";
 
-  private record Table(String name, boolean transactional, boolean triggers) {}
+  private record Table(String name, boolean transactional, boolean triggers, boolean namesakes) {}
 
   private PostgreSqlCatalog() {}
 
@@ -52,7 +57,10 @@ final class PostgreSqlCatalog {
     List<Table> found =
         about(TABLE, table, preparer)
             .sql(")")
-            .query(row -> new Table(row.getString(1), row.getBoolean(2), row.getBoolean(3)));
+            .query(
+                row ->
+                    new Table(
+                        row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4)));
     if (found.isEmpty()) {
       return null;
     }
@@ -62,7 +70,8 @@ final class PostgreSqlCatalog {
         about(COLUMNS, table, preparer).sql(") ORDER BY a.attnum").query(PostgreSqlCatalog::column),
         about(INDEXES, table, preparer).sql(") ORDER BY c.oid").query(PostgreSqlCatalog::index),
         found.get(0).triggers,
-        found.get(0).transactional);
+        found.get(0).transactional,
+        found.get(0).namesakes && Names.parts(table, Syntax.POSTGRESQL).size() == 1);
   }
 
   private static Jdbc about(String query, String table, Jdbc.Preparer preparer) {

@@ -62,6 +62,11 @@ final class PostgreSqlDialect extends Dialect {
   }
 
   @Override
+  public Inserts inserts() {
+    return new PostgreSqlInserts();
+  }
+
+  @Override
   public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
     return PostgreSqlCatalog.read(table, preparer);
   }

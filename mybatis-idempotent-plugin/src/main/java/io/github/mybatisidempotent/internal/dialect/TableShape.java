@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param hasTriggers also true for PostgreSQL's rules; MySQL hides triggers from a user who lacks
  *     the TRIGGER privilege
  * @param transactional false for a view, and for an engine that cannot roll back
+ * @param dependsOnSchema whether the name could mean another table in another current schema
  */
 public record TableShape(
     Syntax syntax,
@@ -19,7 +20,8 @@ public record TableShape(
     List<Column> columns,
     List<UniqueIndex> uniqueIndexes,
     boolean hasTriggers,
-    boolean transactional) {
+    boolean transactional,
+    boolean dependsOnSchema) {
 
   /**
    * One column.
@@ -29,7 +31,7 @@ public record TableShape(
    * @param sqlType the type as DDL writes it, with its length or scale
    * @param collation as SQL writes it, or null if there is none; on H2, the database's
    * @param generated whether it is computed from other columns
-   * @param identity whether it is AUTO_INCREMENT or an identity
+   * @param identity whether it is AUTO_INCREMENT, serial or an identity
    */
   public record Column(
       String name,
@@ -45,7 +47,8 @@ public record TableShape(
    * One unique index.
    *
    * @param columns its key's columns, without any expressions
-   * @param wholeColumns false if the key has an expression or a prefix of a column
+   * @param wholeColumns false if the key has an expression or a prefix of a column, and for an
+   *     exclusion constraint
    * @param predicate the condition of a partial index
    * @param nullsClash whether it takes two NULLs as equal
    */

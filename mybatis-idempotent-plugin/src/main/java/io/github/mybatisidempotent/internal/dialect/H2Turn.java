@@ -1,0 +1,113 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.sql.Names;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A turn on H2. Its REPEATABLE READ takes each table's snapshot at the first read of that table, so
+ * a current lock row proves nothing about another table, and no read sees past a snapshot. A lock
+ * row therefore keeps the id of the row last inserted under it, with its table in {@code note}: a
+ * transaction that sees that row sees all before it.
+ */
+final class H2Turn implements Turn {
+  private static final int MAX_ATTEMPTS = 3;
+
+  private record Inserted(long rowId, @Nullable Object table) {}
+
+  private final Request request;
+  private final List<Inserted> earlier = new ArrayList<>();
+
+  H2Turn(Request request) throws SQLException {
+    this.request = request;
+    for (long slot : request.slots()) {
+      lock(slot);
+    }
+  }
+
+  @Override
+  public boolean isFirst() {
+    return earlier.isEmpty();
+  }
+
+  @Override
+  public boolean seesEarlierInserts() throws SQLException {
+    if (request.connection().getTransactionIsolation() != Connection.TRANSACTION_REPEATABLE_READ) {
+      return true;
+    }
+    for (Inserted row : earlier) {
+      if (row.table != null && !(row.table.equals(tableId()) && sees(row.rowId))) {
+        if (hasMoreRowsThanSnapshot()) {
+          throw Turn.snapshotTooOld();
+        }
+        throw new InvalidGuardException(
+            "The row last inserted under this key is deleted or too new for this transaction, and H2's"
+                + " REPEATABLE READ cannot tell which. Use READ COMMITTED or SERIALIZABLE.");
+      }
+    }
+    return true;
+  }
+
+  @Override
+  public void recordInsert(Matches matches) throws SQLException {
+    // A row that does not match its own condition has no id that we could find.
+    long rowId = matches.first("_ROWID_") instanceof Number id ? id.longValue() : Long.MIN_VALUE;
+    request.stamp(rowId, String.valueOf(tableId()));
+  }
+
+  private void lock(long slot) throws SQLException {
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      if (earlier.addAll(
+          request
+              .sql("SELECT turn, note FROM " + request.lockTable() + " WHERE slot = ")
+              .value(slot)
+              .sql(" FOR UPDATE")
+              .query(row -> new Inserted(row.getLong(1), row.getObject(2))))) {
+        return;
+      }
+      try {
+        request.insert(List.of(slot)).update();
+        return;
+      } catch (SQLException e) {
+        if (Dialects.classifyAny(e) != Failure.DUPLICATE_KEY) {
+          throw e;
+        }
+      }
+    }
+    throw Turn.snapshotTooOld();
+  }
+
+  /** The lock makes it fail if the snapshot's row is an older one with the same id. */
+  private boolean sees(long rowId) throws SQLException {
+    return !request
+        .sql("SELECT 1 FROM " + request.table() + " WHERE _ROWID_ = ")
+        .value(rowId)
+        .sql(" FOR UPDATE")
+        .query(row -> true)
+        .isEmpty();
+  }
+
+  private boolean hasMoreRowsThanSnapshot() throws SQLException {
+    return request
+        .sql("SELECT MAX(ROW_COUNT_ESTIMATE) > (SELECT COUNT(*) FROM " + request.table() + ")")
+        .sql(" FROM INFORMATION_SCHEMA.TABLES WHERE UPPER(TABLE_NAME) = ")
+        .value(tableName())
+        .query(row -> row.getBoolean(1))
+        .get(0);
+  }
+
+  private Long tableId() {
+    return (long) tableName().hashCode();
+  }
+
+  private String tableName() {
+    List<String> parts = Names.parts(request.table(), Syntax.H2);
+    return parts.get(parts.size() - 1).toUpperCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,128 @@
+package io.github.mybatisidempotent.internal.sql;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A condition on one table's rows. Immutable.
+ *
+ * @param text without a WHERE before it, or comments and semicolons around it
+ * @param equalities terms that every matching row meets; there may be others
+ * @param names every word that could be a column, as written
+ */
+public record Condition(Fragment text, List<Equality> equalities, List<String> names) {
+  private static final List<String> TAILS = List.of("LIMIT", "FETCH", "UNION", "HAVING");
+
+  /** A term {@code column = constant}. */
+  public record Equality(String column, Fragment value) {}
+
+  /**
+   * Reads a condition.
+   *
+   * @throws UnsafeSqlException if it is empty, cannot be read, or is more than a condition
+   */
+  public static Condition read(String sql, Syntax syntax) {
+    return Readings.agreed(sql, syntax, Condition::read);
+  }
+
+  private static Condition read(Tokens t) {
+    int end = Outline.end(t);
+    Span all = new Span(t.is(0, "WHERE") ? 1 : 0, end);
+    if (all.isEmpty()) {
+      throw new UnsafeSqlException("The where is empty", "Say which rows count as the same");
+    }
+    int extra = t.find(all.from(), end, i -> startsTail(t, i));
+    if (extra < end || Outline.secondStatement(t, end) < t.size() || !t.executable.avoid(all)) {
+      throw t.refuse(
+          extra,
+          "The where holds more than a condition",
+          "Leave out ORDER BY, LIMIT, executable comments and further statements");
+    }
+    List<Equality> equalities = new ArrayList<>();
+    collect(t, all, equalities);
+    List<String> names = new ArrayList<>();
+    for (int i = all.from(); i < end; i++) {
+      if (t.isName(i)) {
+        names.add(t.text(i));
+      }
+    }
+    return new Condition(Fragment.of(t, all), equalities, names);
+  }
+
+  private static boolean startsTail(Tokens t, int i) {
+    return t.is(i + 1, "BY") || (t.isAny(i, TAILS) && i > 0 && t.followsOperand(i));
+  }
+
+  private static void collect(Tokens t, Span span, List<Equality> found) {
+    List<Span> terms = terms(t, span);
+    for (Span term : terms) {
+      if (t.isBracketed(term)) {
+        if (!t.startsQuery(term.from() + 1)) {
+          collect(t, t.inside(term.from()), found);
+        }
+        continue;
+      }
+      int operator = t.find(term.from(), term.to(), i -> t.is(i, '=') || t.is(i, "IN"));
+      Span left = new Span(term.from(), operator);
+      Span right = new Span(operator + 1, term.to());
+      if (t.is(operator, "IN") && t.isBracketed(right)) {
+        add(t, left, t.inside(right.from()), found);
+      } else if (t.is(operator, '=') && t.isBracketed(left) && t.isBracketed(right)) {
+        List<Span> lefts = t.items(t.inside(left.from()));
+        List<Span> rights = t.items(t.inside(right.from()));
+        boolean rows = !t.startsQuery(left.from() + 1) && !t.startsQuery(right.from() + 1);
+        for (int i = 0; rows && lefts.size() == rights.size() && i < lefts.size(); i++) {
+          add(t, lefts.get(i), rights.get(i), found);
+          add(t, rights.get(i), lefts.get(i), found);
+        }
+      } else if (t.is(operator, '=')) {
+        add(t, left, right, found);
+        add(t, right, left, found);
+      }
+    }
+  }
+
+  private static void add(Tokens t, Span column, Span value, List<Equality> found) {
+    if (!column.isEmpty() && !value.isEmpty() && t.nameEnd(column.from()) == column.to()) {
+      Fragment fragment = Fragment.of(t, value);
+      if (fragment.isConstant()) {
+        found.add(new Equality(t.text(column.last()), fragment));
+      }
+    }
+  }
+
+  /** The terms that AND joins; none if an operator that binds less tightly stands among them. */
+  private static List<Span> terms(Tokens t, Span span) {
+    List<Span> terms = new ArrayList<>();
+    int from = span.from();
+    int cases = 0;
+    int betweens = 0;
+    for (int i = from; i < span.to(); i = t.next(i)) {
+      if (isLooserThanAnd(t, i)) {
+        return List.of();
+      }
+      if (t.is(i, "CASE")) {
+        cases++;
+      } else if (cases > 0) {
+        // MySQL lets a column be called end.
+        cases -= t.is(i, "END") && t.followsOperand(i) ? 1 : 0;
+      } else if (t.is(i, "BETWEEN")) {
+        betweens++;
+      } else if (t.is(i, "AND") && betweens > 0) {
+        betweens--;
+      } else if (t.is(i, "AND")) {
+        terms.add(new Span(from, i));
+        from = i + 1;
+      }
+    }
+    terms.add(new Span(from, span.to()));
+    return terms;
+  }
+
+  private static boolean isLooserThanAnd(Tokens t, int i) {
+    return t.is(i, "OR")
+        || t.is(i, "XOR")
+        || (t.is(i, ':') && t.is(i + 1, '='))
+        || (t.syntax.isMySqlFamily() && t.is(i, '|') && t.is(i + 1, '|'));
+  }
+}
