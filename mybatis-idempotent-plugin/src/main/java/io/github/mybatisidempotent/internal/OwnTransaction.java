@@ -97,8 +97,9 @@ final class OwnTransaction {
    * user.
    */
   private static void discard(Connection connection, Throwable reason) {
-    try {
-      connection.abort(Runnable::run);
+    // H2 ignores abort, so the driver's own connection is closed as well.
+    try (Connection physical = connection.unwrap(Connection.class)) {
+      physical.abort(Runnable::run);
     } catch (SQLException | RuntimeException e) {
       reason.addSuppressed(e);
     }

@@ -1,0 +1,271 @@
+package io.github.mybatisidempotent;
+
+import java.util.List;
+import java.util.OptionalLong;
+import org.apache.ibatis.annotations.One;
+import org.apache.ibatis.annotations.Result;
+import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.exceptions.PersistenceException;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.FetchType;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.plugin.Intercepts;
+import org.apache.ibatis.plugin.Invocation;
+import org.apache.ibatis.plugin.Signature;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.session.TransactionIsolationLevel;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+@ParameterizedClass
+@MethodSource("io.github.mybatisidempotent.Setup#drivers")
+class BatchTest extends Contract {
+  public static class Owner {
+    private Account account;
+
+    public Account getAccount() {
+      return account;
+    }
+  }
+
+  interface Lazy {
+    @Select("SELECT id FROM account WHERE id = 3")
+    @Result(property = "account", column = "id", one = @One(select = "io.github.mybatisidempotent.Accounts.find", fetchType = FetchType.LAZY))
+    Owner owner();
+  }
+
+  enum Trigger {
+    EXPLICIT,
+    COMMIT,
+    QUERY,
+    CURSOR,
+    LAZY_LOAD
+  }
+
+  private SqlSession session;
+  private Accounts accounts;
+  private Orders orders;
+
+  @BeforeEach
+  void open() {
+    session = factory.openSession(ExecutorType.BATCH);
+    accounts = mapper(session, Accounts.class);
+    orders = mapper(session, Orders.class);
+  }
+
+  @AfterEach
+  void close() {
+    session.close();
+  }
+
+  private void needsCounts() {
+    assumeTrue(!setup.option().equals(Setup.BULK));
+  }
+
+  @Test
+  void versionsRiseAtTheFlushAndCallsShareOneStatement() {
+    needsCounts();
+    List<Account> all = List.of(new Account(1, 1, 7L), new Account(2, 2, 7L), new Account(3, 3, 7L));
+    all.forEach(accounts::save);
+    assertThat(all).allMatch(account -> account.version == 7);
+
+    assertThat(session.flushStatements()).singleElement().satisfies(result -> assertThat(result.getUpdateCounts()).containsExactly(1, 1, 1));
+
+    assertThat(all).allMatch(account -> account.version == 8);
+    session.rollback();
+    assertThat(all).allMatch(account -> account.version == 7);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void conflictIsThrownWhicheverWayTheFlushComes(Trigger trigger) {
+    needsCounts();
+    Owner owner = mapper(session, Lazy.class).owner();
+    Account fresh = new Account(1, 1, 7L);
+    accounts.save(fresh);
+    accounts.renameUnguarded(1, "x");
+    accounts.save(new Account(2, 2, 6L));
+    accounts.delete(new Account(9, 0, 5L));
+
+    StaleVersionException e =
+        stale(
+            switch (trigger) {
+              case EXPLICIT -> session::flushStatements;
+              case COMMIT -> session::commit;
+              case QUERY -> () -> accounts.find(1);
+              case CURSOR -> accounts::stream;
+              case LAZY_LOAD -> owner::getAccount;
+            });
+
+    assertThat(e.conflicts())
+        .extracting(StaleVersionException.Conflict::index, StaleVersionException.Conflict::expectedVersion, StaleVersionException.Conflict::actualVersion)
+        .containsExactly(tuple(2, 6L, OptionalLong.of(7)), tuple(3, 5L, OptionalLong.empty()));
+    assertThat(e).hasMessageContaining("index 2, 3");
+    stale(session::commit);
+    stale(session::commit);
+    session.close();
+    assertThat(fresh.version).isEqualTo(7);
+    assertAccount(1, 100, 7);
+  }
+
+  @Test
+  void indexesStartAgainAfterEachFlush() {
+    needsCounts();
+    accounts.renameUnguarded(1, "x");
+    accounts.find(1);
+    accounts.addPoints(1, 1, 6);
+    assertThat(stale(session::commit).conflicts().get(0).index()).isZero();
+  }
+
+  @Test
+  void sameObjectCanBeSavedAgainAndAgain() {
+    needsCounts();
+    Account account = new Account(1, 1, 7L);
+    accounts.save(account);
+    account.point = 2;
+    accounts.saveCheckedByHand(account);
+    accounts.spend(account, 1);
+    assertThat(account.version).isEqualTo(7);
+    session.commit();
+    assertThat(account.version).isEqualTo(10);
+    assertAccount(1, 1, 10);
+
+    accounts.save(account);
+    accounts.delete(account);
+    session.commit();
+    assertThat(accounts.find(1)).isNull();
+  }
+
+  @Test
+  void oneObjectCanBeRefilledForEachRow() {
+    needsCounts();
+    Account scratch = new Account(0, 5, 7L);
+    for (int id = 1; id <= 3; id++) {
+      scratch.id = id;
+      accounts.save(scratch);
+    }
+    session.commit();
+    assertThat(db.number("SELECT COUNT(*) FROM account WHERE point = 5 AND version = 8")).isEqualTo(3);
+    assertThat(scratch.version).isEqualTo(8);
+
+    scratch.id = 9;
+    accounts.save(scratch);
+    scratch.id = 1;
+    accounts.save(scratch);
+    assertThat(stale(session::commit).conflicts()).singleElement().returns(OptionalLong.empty(), StaleVersionException.Conflict::actualVersion);
+  }
+
+  @Test
+  void hiddenCountsAreAnErrorThatNamesTheSetting() {
+    assumeTrue(setup.option().equals(Setup.BULK));
+    accounts.addPoints(1, 1, 7);
+    accounts.addPoints(2, 1, 6);
+    assertRefused(session::flushStatements, "-2", "useBulkStmts");
+    assertRefused(session::commit, "cannot commit");
+    session.close();
+    assertAccount(1, 100, 7);
+  }
+
+  @Test
+  void flushUnderAutocommitIsAllOrNothing() {
+    needsCounts();
+    try (SqlSession auto = factory.openSession(ExecutorType.BATCH, true)) {
+      Accounts mapper = mapper(auto, Accounts.class);
+      Account fresh = new Account(1, 1, 7L);
+      mapper.save(fresh);
+      mapper.save(new Account(2, 2, 6L));
+      stale(auto::flushStatements);
+      assertAccount(1, 100, 7);
+
+      mapper.save(fresh);
+      auto.flushStatements();
+      assertThat(fresh.version).isEqualTo(8);
+      assertAccount(1, 1, 8);
+    }
+  }
+
+  @Test
+  void oldSnapshotInABatchIsStale() {
+    needsCounts();
+    try (SqlSession old = factory.openSession(ExecutorType.BATCH, TransactionIsolationLevel.REPEATABLE_READ)) {
+      Accounts mapper = mapper(old, Accounts.class);
+      List<Account> all = List.of(mapper.find(1), mapper.find(2), mapper.find(3));
+      rivalWrites(2);
+      all.forEach(mapper::save);
+      StaleVersionException e = stale(old::commit);
+      assertThat(e.conflicts()).singleElement().returns(1, StaleVersionException.Conflict::index);
+      assertThat(e.actualVersion()).hasValue(8);
+    }
+    assertAccount(3, 300, 7);
+  }
+
+  @Test
+  void duplicatesShowAtTheCallAndReplayWaitsForTheFlush() {
+    Order first = new Order("a", 1);
+    Order resent = new Order("a", 1);
+    orders.createOrReplay(first);
+    orders.createOrReplay(new Order("b", 1));
+    assertThat(orders.createOrSkip(new Order("a", 1))).isZero();
+    thrown(DuplicateRequestException.class, () -> orders.create(new Order("b", 1)));
+    assertThat(orders.createOrReplay(resent)).isZero();
+    session.commit();
+    assertThat(resent.id).isNotNull().isEqualTo(first.id);
+    assertOrdersAndKeys(2, 2);
+  }
+
+  @Test
+  void failedFlushLeavesNoKeyBehind() {
+    orders.create(new Order("good", 1));
+    orders.create(new Order("bad", null));
+    thrown(PersistenceException.class, session::flushStatements);
+    assertThatThrownBy(session::commit).hasMessageContaining("cannot commit");
+    session.close();
+    assertOrdersAndKeys(0, 0);
+  }
+
+  @Test
+  void callsThatAreNeverFlushedLeaveNoKeyBehind() {
+    orders.create(new Order("a", 1));
+    session.close();
+    assertOrdersAndKeys(0, 0);
+  }
+
+  @Test
+  void underAutocommitAKeyAndItsRowAreWrittenAtOnce() {
+    try (SqlSession auto = factory.openSession(ExecutorType.BATCH, true)) {
+      Orders mapper = mapper(auto, Orders.class);
+      mapper.createUnguarded(new Order("earlier", 1));
+      thrown(PersistenceException.class, () -> mapper.create(new Order("bad", null)));
+      mapper.create(new Order("a", 1));
+      assertOrdersAndKeys(2, 1);
+    }
+  }
+
+  @Test
+  void countsThatAnotherPluginSwallowedAreAnError() {
+    @Intercepts(@Signature(type = Executor.class, method = "update", args = {MappedStatement.class, Object.class}))
+    class Flusher implements Interceptor {
+      @Override
+      public Object intercept(Invocation invocation) throws Throwable {
+        Object result = invocation.proceed();
+        ((Executor) invocation.getTarget()).flushStatements();
+        return result;
+      }
+    }
+    try (SqlSession other = factory(new Configuration(), new Flusher(), new IdempotentInterceptor()).openSession(ExecutorType.BATCH)) {
+      mapper(other, Accounts.class).addPoints(1, 1, 6);
+      assertRefused(other::commit, "counts were lost");
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package io.github.mybatisidempotent.internal.dedup;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.sql.Timestamp;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.MonthDay;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.time.Period;
+import java.time.Year;
+import java.time.YearMonth;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.Arrays;
+import java.util.Date;
+import java.util.HexFormat;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+/** Storage format 1. Users' tables hold these bytes, so no expected value here may ever change. */
+class StorageFormatTest {
+  record Line(String sku, int count) {}
+
+  private static String stored(Object... parts) {
+    return new String(KeyEncoding.key(List.of(parts)), UTF_8);
+  }
+
+  static Stream<Arguments> vectors() {
+    return Stream.of(
+        Arguments.of("Order-1", "s:Order-1"),
+        Arguments.of('é', "s:é"),
+        Arguments.of("a|b\\c😀\ud800", "s:a\\|b\\\\c😀\\ud800"),
+        Arguments.of(0, "n01:0"),
+        Arguments.of(new BigDecimal("0.00"), "n01:0"),
+        Arguments.of(42L, "n02:42"),
+        Arguments.of(42.0, "n02:42"),
+        Arguments.of(new BigDecimal("4.20E+3"), "n04:4200"),
+        Arguments.of(Long.MAX_VALUE, "n19:9223372036854775807"),
+        Arguments.of(-42, "n:-42"),
+        Arguments.of(new BigDecimal("1.50"), "n:1.5"),
+        Arguments.of(0.25f, "n:0.25"),
+        Arguments.of(BigInteger.TEN.pow(98), "n99:1" + "0".repeat(98)),
+        Arguments.of(BigInteger.TEN.pow(99), "n:1E+99"),
+        Arguments.of(new BigDecimal("1E+2000000000"), "n:1E+2000000000"),
+        Arguments.of(true, "b:true"),
+        Arguments.of(new UUID(1, 2), "u:00000000-0000-0001-0000-000000000002"),
+        Arguments.of(java.time.DayOfWeek.MONDAY, "e:MONDAY"),
+        Arguments.of(new byte[] {0, -1}, "x:00ff"),
+        Arguments.of(Instant.ofEpochMilli(1), "t:1970-01-01T00:00:00.001Z"),
+        Arguments.of(Date.from(Instant.EPOCH), "t:1970-01-01T00:00:00Z"),
+        Arguments.of(Timestamp.from(Instant.ofEpochSecond(0, 1)), "t:1970-01-01T00:00:00.000000001Z"),
+        Arguments.of(OffsetDateTime.parse("2026-01-02T08:00+08:00"), "t:2026-01-02T00:00:00Z"),
+        Arguments.of(ZonedDateTime.parse("2026-01-02T01:00+01:00[Europe/Paris]"), "t:2026-01-02T00:00:00Z"),
+        Arguments.of(LocalDate.of(2026, 1, 2), "date:2026-01-02"),
+        Arguments.of(LocalTime.NOON, "time:12:00"),
+        Arguments.of(OffsetTime.of(LocalTime.NOON, ZoneOffset.UTC), "time:12:00Z"),
+        Arguments.of(LocalDateTime.of(2026, 1, 2, 3, 4, 5), "datetime:2026-01-02T03:04:05"),
+        Arguments.of(Year.of(2026), "year:2026"),
+        Arguments.of(YearMonth.of(2026, 1), "month:2026-01"),
+        Arguments.of(MonthDay.of(1, 2), "day:--01-02"),
+        Arguments.of(Duration.ofSeconds(90), "duration:PT1M30S"),
+        Arguments.of(Period.ofDays(3), "period:P3D"),
+        Arguments.of(ZoneId.of("Asia/Shanghai"), "zone:Asia/Shanghai"),
+        Arguments.of("x".repeat(252), "s:" + "x".repeat(252)),
+        Arguments.of("x".repeat(253), "s:" + "x".repeat(188) + "#437a19728e067b092674ce9a026d829f53021e2abc0776da09f0db093e11ae8e"));
+  }
+
+  @ParameterizedTest(name = "{1}")
+  @MethodSource("vectors")
+  void partHasItsFixedEncoding(Object part, String expected) {
+    assertThat(stored(part)).isEqualTo(expected);
+  }
+
+  @Test
+  void partsAreJoinedByABar() {
+    assertThat(stored("a", 7)).isEqualTo("s:a|n01:7");
+  }
+
+  @Test
+  void fingerprintHasItsFixedDigest() {
+    for (Object line : List.of(new Line("a", 1), List.of("a", 1), new Object[] {"a", 1L})) {
+      List<Object> payload = Arrays.asList(new BigDecimal("250.00"), null, "", line, new LinkedHashSet<>(List.of("b", "a")), Map.of("k", true));
+      assertThat(HexFormat.of().formatHex(KeyEncoding.fingerprint(payload))).isEqualTo("75711f2ccead0af1fc95a3b4db109bfae22604b675ed3d7821b3da6805548b76");
+    }
+  }
+
+  @Test
+  void generatedValuesHaveTheirFixedText() {
+    List<Object> values =
+        Arrays.asList(
+            1L, 2, (short) 3, (byte) 4, BigInteger.TEN, new BigDecimal("1.50"), true, "a&b: é", null, new UUID(1, 2), new byte[] {1}, Instant.EPOCH,
+            LocalDate.EPOCH, LocalDate.EPOCH.atStartOfDay(), Instant.EPOCH.atOffset(ZoneOffset.UTC), Timestamp.from(Instant.EPOCH), Date.from(Instant.EPOCH));
+    String text =
+        "Long:1&Integer:2&Short:3&Byte:4&BigInteger:10&BigDecimal:1.50&Boolean:true&String:a%26b%3A+%C3%A9&null"
+            + "&UUID:00000000-0000-0001-0000-000000000002&byte[]:01&Instant:1970-01-01T00%3A00%3A00Z&LocalDate:1970-01-01"
+            + "&LocalDateTime:1970-01-01T00%3A00&OffsetDateTime:1970-01-01T00%3A00Z&Timestamp:1970-01-01T00%3A00%3A00Z&Date:1970-01-01T00%3A00%3A00Z";
+    assertThat(GeneratedValues.encode(values)).isEqualTo(text);
+    assertThat(GeneratedValues.decode(text)).containsExactlyElementsOf(values);
+  }
+}
