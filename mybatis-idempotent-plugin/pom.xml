@@ -56,4 +56,43 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <!-- The same classes again, on the newer MyBatis. The SQL package does not use MyBatis. -->
+          <execution>
+            <id>newer-mybatis</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <classpathDependencyExcludes>
+                <exclude>org.mybatis:mybatis</exclude>
+              </classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.mybatis</groupId>
+                  <artifactId>mybatis</artifactId>
+                  <version>${mybatis.next.version}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+              <systemPropertyVariables>
+                <mybatis.version>${mybatis.next.version}</mybatis.version>
+              </systemPropertyVariables>
+              <excludes>
+                <exclude>**/internal/sql/**</exclude>
+                <exclude>**/*$*</exclude>
+              </excludes>
+              <!-- MyBatis-Plus does not run on it. -->
+              <excludedGroups>long-race,mybatis-plus</excludedGroups>
+              <reportNameSuffix>newer-mybatis</reportNameSuffix>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

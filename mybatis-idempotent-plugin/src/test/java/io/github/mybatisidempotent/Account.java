@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent;
 
 import java.io.Serializable;
+
 /** A row of the account table. */
 public class Account implements Serializable {
   private static final long serialVersionUID = 1L;

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent;
 
 import java.util.List;
 import org.apache.ibatis.annotations.Param;
+
 interface AccountXml {
   record Team(long version, List<Account> members) {}
 
@@ -9,7 +10,8 @@ interface AccountXml {
   int saveSelective(Account account);
 
   @VersionGuarded
-  int renameAll(@Param("ids") List<Long> ids, @Param("name") String name, @Param("version") int version);
+  int renameAll(
+      @Param("ids") List<Long> ids, @Param("name") String name, @Param("version") int version);
 
   @VersionGuarded
   int softDelete(Account account);

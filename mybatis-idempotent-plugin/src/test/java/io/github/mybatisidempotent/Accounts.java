@@ -5,6 +5,7 @@ import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.cursor.Cursor;
+
 interface Accounts {
   @Select("SELECT id, name, point, version FROM account WHERE id = #{id}")
   Account find(long id);
@@ -17,7 +18,8 @@ interface Accounts {
   int save(Account account);
 
   @VersionGuarded
-  @Update("UPDATE account SET point = #{point}, version = version + 1 WHERE id = #{id} AND version = #{version}")
+  @Update(
+      "UPDATE account SET point = #{point}, version = version + 1 WHERE id = #{id} AND version = #{version}")
   int saveCheckedByHand(Account account);
 
   @VersionGuarded

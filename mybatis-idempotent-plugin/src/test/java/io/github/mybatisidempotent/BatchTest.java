@@ -1,5 +1,10 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.util.List;
 import java.util.OptionalLong;
 import org.apache.ibatis.annotations.One;
@@ -24,10 +29,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.tuple;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#drivers")
 class BatchTest extends Contract {
@@ -41,7 +43,11 @@ class BatchTest extends Contract {
 
   interface Lazy {
     @Select("SELECT id FROM account WHERE id = 3")
-    @Result(property = "account", column = "id", one = @One(select = "io.github.mybatisidempotent.Accounts.find", fetchType = FetchType.LAZY))
+    @Result(
+        property = "account",
+        column = "id",
+        one =
+            @One(select = "io.github.mybatisidempotent.Accounts.find", fetchType = FetchType.LAZY))
     Owner owner();
   }
 
@@ -76,11 +82,14 @@ class BatchTest extends Contract {
   @Test
   void versionsRiseAtTheFlushAndCallsShareOneStatement() {
     needsCounts();
-    List<Account> all = List.of(new Account(1, 1, 7L), new Account(2, 2, 7L), new Account(3, 3, 7L));
+    List<Account> all =
+        List.of(new Account(1, 1, 7L), new Account(2, 2, 7L), new Account(3, 3, 7L));
     all.forEach(accounts::save);
     assertThat(all).allMatch(account -> account.version == 7);
 
-    assertThat(session.flushStatements()).singleElement().satisfies(result -> assertThat(result.getUpdateCounts()).containsExactly(1, 1, 1));
+    assertThat(session.flushStatements())
+        .singleElement()
+        .satisfies(result -> assertThat(result.getUpdateCounts()).containsExactly(1, 1, 1));
 
     assertThat(all).allMatch(account -> account.version == 8);
     session.rollback();
@@ -109,7 +118,10 @@ class BatchTest extends Contract {
             });
 
     assertThat(e.conflicts())
-        .extracting(StaleVersionException.Conflict::index, StaleVersionException.Conflict::expectedVersion, StaleVersionException.Conflict::actualVersion)
+        .extracting(
+            StaleVersionException.Conflict::index,
+            StaleVersionException.Conflict::expectedVersion,
+            StaleVersionException.Conflict::actualVersion)
         .containsExactly(tuple(2, 6L, OptionalLong.of(7)), tuple(3, 5L, OptionalLong.empty()));
     assertThat(e).hasMessageContaining("index 2, 3");
     stale(session::commit);
@@ -156,14 +168,17 @@ class BatchTest extends Contract {
       accounts.save(scratch);
     }
     session.commit();
-    assertThat(db.number("SELECT COUNT(*) FROM account WHERE point = 5 AND version = 8")).isEqualTo(3);
+    assertThat(db.number("SELECT COUNT(*) FROM account WHERE point = 5 AND version = 8"))
+        .isEqualTo(3);
     assertThat(scratch.version).isEqualTo(8);
 
     scratch.id = 9;
     accounts.save(scratch);
     scratch.id = 1;
     accounts.save(scratch);
-    assertThat(stale(session::commit).conflicts()).singleElement().returns(OptionalLong.empty(), StaleVersionException.Conflict::actualVersion);
+    assertThat(stale(session::commit).conflicts())
+        .singleElement()
+        .returns(OptionalLong.empty(), StaleVersionException.Conflict::actualVersion);
   }
 
   @Test
@@ -198,7 +213,8 @@ class BatchTest extends Contract {
   @Test
   void oldSnapshotInABatchIsStale() {
     needsCounts();
-    try (SqlSession old = factory.openSession(ExecutorType.BATCH, TransactionIsolationLevel.REPEATABLE_READ)) {
+    try (SqlSession old =
+        factory.openSession(ExecutorType.BATCH, TransactionIsolationLevel.REPEATABLE_READ)) {
       Accounts mapper = mapper(old, Accounts.class);
       List<Account> all = List.of(mapper.find(1), mapper.find(2), mapper.find(3));
       rivalWrites(2);
@@ -254,7 +270,11 @@ class BatchTest extends Contract {
 
   @Test
   void countsThatAnotherPluginSwallowedAreAnError() {
-    @Intercepts(@Signature(type = Executor.class, method = "update", args = {MappedStatement.class, Object.class}))
+    @Intercepts(
+        @Signature(
+            type = Executor.class,
+            method = "update",
+            args = {MappedStatement.class, Object.class}))
     class Flusher implements Interceptor {
       @Override
       public Object intercept(Invocation invocation) throws Throwable {
@@ -263,7 +283,9 @@ class BatchTest extends Contract {
         return result;
       }
     }
-    try (SqlSession other = factory(new Configuration(), new Flusher(), new IdempotentInterceptor()).openSession(ExecutorType.BATCH)) {
+    try (SqlSession other =
+        factory(new Configuration(), new Flusher(), new IdempotentInterceptor())
+            .openSession(ExecutorType.BATCH)) {
       mapper(other, Accounts.class).addPoints(1, 1, 6);
       assertRefused(other::commit, "counts were lost");
     }

@@ -1,5 +1,8 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.internal.Causes;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
@@ -28,10 +31,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import org.junit.jupiter.params.Parameter;
-/** The tables and helpers of the suites that run on every database. Every account starts at version 7. */
+
+/**
+ * The tables and helpers of the suites that run on every database. Every account starts at version
+ * 7.
+ */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class Contract {
   @Parameter Setup setup;
@@ -46,7 +51,9 @@ abstract class Contract {
     db.runScript(given.vendor().schemaResource());
     db.execute(
         "CREATE TABLE account (id BIGINT PRIMARY KEY, name VARCHAR(40), point INT NOT NULL, version BIGINT, tenant_id INT DEFAULT 1)",
-        "CREATE TABLE orders (id " + given.vendor().identity() + ", request_id VARCHAR(40), amount INT NOT NULL, tenant_id INT)");
+        "CREATE TABLE orders (id "
+            + given.vendor().identity()
+            + ", request_id VARCHAR(40), amount INT NOT NULL, tenant_id INT)");
   }
 
   @AfterParameterizedClassInvocation(injectArguments = false)
@@ -75,7 +82,8 @@ abstract class Contract {
   }
 
   SqlSessionFactory factory(Configuration configuration, Interceptor... plugins) {
-    configuration.setEnvironment(new Environment("test", new JdbcTransactionFactory(), spy.watch(db.dataSource())));
+    configuration.setEnvironment(
+        new Environment("test", new JdbcTransactionFactory(), spy.watch(db.dataSource())));
     Stream.of(plugins).forEach(configuration::addInterceptor);
     return new SqlSessionFactoryBuilder().build(configuration);
   }
@@ -116,13 +124,20 @@ abstract class Contract {
   }
 
   void assertOrdersAndKeys(long orders, long keys) {
-    assertThat(List.of(db.number("SELECT COUNT(*) FROM orders"), db.number("SELECT COUNT(*) FROM idempotent_key"))).containsExactly(orders, keys);
+    assertThat(
+            List.of(
+                db.number("SELECT COUNT(*) FROM orders"),
+                db.number("SELECT COUNT(*) FROM idempotent_key")))
+        .containsExactly(orders, keys);
   }
 
   /** Moves every key into the past. */
   void age(Duration by) {
     long micros = TimeUnit.MICROSECONDS.convert(by);
-    db.update("UPDATE idempotent_key SET first_seen = first_seen - ?, expires_at = expires_at - ?", micros, micros);
+    db.update(
+        "UPDATE idempotent_key SET first_seen = first_seen - ?, expires_at = expires_at - ?",
+        micros,
+        micros);
   }
 
   static <T extends Throwable> T thrown(Class<T> type, ThrowingCallable work) {

@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,7 +14,7 @@ import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#isolationsAndDrivers")
 class DedupKeysTest extends Contract {
@@ -35,7 +37,9 @@ class DedupKeysTest extends Contract {
   }
 
   private static List<DedupKey> range(int from, int to, Duration ttl) {
-    return IntStream.range(from, to).mapToObj(i -> DedupKey.of("scope" + i % 2, i).ttl(ttl)).toList();
+    return IntStream.range(from, to)
+        .mapToObj(i -> DedupKey.of("scope" + i % 2, i).ttl(ttl))
+        .toList();
   }
 
   @Test
@@ -52,7 +56,9 @@ class DedupKeysTest extends Contract {
       }
     }
     assertOrdersAndKeys(2, 1);
-    thrown(DuplicateRequestException.class, () -> write(Orders.class, m -> m.create(new Order("a", 1))));
+    thrown(
+        DuplicateRequestException.class,
+        () -> write(Orders.class, m -> m.create(new Order("a", 1))));
   }
 
   @Test
@@ -68,14 +74,17 @@ class DedupKeysTest extends Contract {
     assertThat(find(A)).isEmpty();
     Order order = new Order("a", 1);
     write(Orders.class, m -> m.createOrReplay(order));
-    assertThat(find(A).orElseThrow()).returns(List.of(order.id), DedupKeys.Entry::generatedKey).returns(null, DedupKeys.Entry::expiresAt);
+    assertThat(find(A).orElseThrow())
+        .returns(List.of(order.id), DedupKeys.Entry::generatedKey)
+        .returns(null, DedupKeys.Entry::expiresAt);
   }
 
   @Test
   void expiredKeyIsNeitherFoundNorHeld() {
     claims(A.ttl(Duration.ofHours(1)));
     DedupKeys.Entry entry = find(A).orElseThrow();
-    assertThat(Duration.between(entry.firstSeen(), entry.expiresAt())).isEqualTo(Duration.ofHours(1));
+    assertThat(Duration.between(entry.firstSeen(), entry.expiresAt()))
+        .isEqualTo(Duration.ofHours(1));
     age(Duration.ofHours(1));
     assertThat(find(A)).isEmpty();
     assertThat(this.<Boolean>committed(keys -> keys.release(A))).isFalse();
@@ -96,7 +105,8 @@ class DedupKeysTest extends Contract {
     committed(keys -> keys.claimAll(range(200, 300, Duration.ZERO)));
     List<DedupKey> wanted = new ArrayList<>(range(0, 620, Duration.ofHours(1)));
     Collections.shuffle(wanted, new Random(1));
-    List<DedupKey> fresh = wanted.stream().filter(key -> (int) key.parts().get(0) / 100 != 2).toList();
+    List<DedupKey> fresh =
+        wanted.stream().filter(key -> (int) key.parts().get(0) / 100 != 2).toList();
     wanted.add(wanted.get(0));
     assertThat(this.<List<DedupKey>>committed(keys -> keys.claimAll(wanted))).isEqualTo(fresh);
     assertThat(this.<List<DedupKey>>committed(keys -> keys.claimAll(List.of()))).isEmpty();
@@ -107,10 +117,21 @@ class DedupKeysTest extends Contract {
   void reusedKeyAmongManyClaimsNone() {
     claims(A.fingerprint(1));
     DedupKey b = DedupKey.of("create-order", "b");
-    committed(keys -> thrown(KeyReusedException.class, () -> keys.claimAll(List.of(b, A.fingerprint(2)))));
-    committed(keys -> thrown(KeyReusedException.class, () -> keys.claimAll(List.of(b.fingerprint(1), b.fingerprint(2)))));
+    committed(
+        keys ->
+            thrown(KeyReusedException.class, () -> keys.claimAll(List.of(b, A.fingerprint(2)))));
+    committed(
+        keys ->
+            thrown(
+                KeyReusedException.class,
+                () -> keys.claimAll(List.of(b.fingerprint(1), b.fingerprint(2)))));
     assertOrdersAndKeys(0, 1);
-    assertThat(this.<List<DedupKey>>committed(keys -> keys.claimAll(List.of(A.fingerprint(1L), b.ttl(Duration.ofDays(1)).shardBy(5))))).containsExactly(b);
+    assertThat(
+            this.<List<DedupKey>>committed(
+                keys ->
+                    keys.claimAll(
+                        List.of(A.fingerprint(1L), b.ttl(Duration.ofDays(1)).shardBy(5)))))
+        .containsExactly(b);
   }
 
   @Test

@@ -1,5 +1,8 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import io.github.mybatisidempotent.fixtures.Race;
 import java.time.Duration;
 import java.util.List;
@@ -14,24 +17,27 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.TransactionIsolationLevel;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+@Tag("long-race")
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#isolations")
 class DedupRaceTest extends Contract {
-  private static final StaleRetry RETRY = StaleRetry.defaults().maxAttempts(1_000).backoff(Duration.ofMillis(2), Duration.ofMillis(50));
+  private static final StaleRetry RETRY =
+      StaleRetry.defaults().maxAttempts(1_000).backoff(Duration.ofMillis(2), Duration.ofMillis(50));
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void concurrentDuplicateWaitsForTheFirstCallersOutcome(boolean commits) throws Exception {
     try (SqlSession first = factory.openSession()) {
       mapper(first, Orders.class).create(new Order("a", 1));
-      CompletableFuture<Integer> second = inBackground(() -> write(Orders.class, m -> m.createOrSkip(new Order("a", 2))));
+      CompletableFuture<Integer> second =
+          inBackground(() -> write(Orders.class, m -> m.createOrSkip(new Order("a", 2))));
       thrown(TimeoutException.class, () -> second.get(100, TimeUnit.MILLISECONDS));
       if (commits) {
         first.commit();
@@ -48,7 +54,12 @@ class DedupRaceTest extends Contract {
     try (SqlSession first = factory.openSession()) {
       mapper(first, Orders.class).create(new Order("a", 1));
       List<CompletableFuture<Integer>> waiters =
-          IntStream.range(0, 4).mapToObj(i -> inBackground(() -> write(Orders.class, m -> m.createOrSkip(new Order("a", 2))))).toList();
+          IntStream.range(0, 4)
+              .mapToObj(
+                  i ->
+                      inBackground(
+                          () -> write(Orders.class, m -> m.createOrSkip(new Order("a", 2)))))
+              .toList();
       Thread.sleep(100);
       first.rollback();
       assertThat(waiters).map(CompletableFuture::join).containsExactlyInAnyOrder(1, 0, 0, 0);
@@ -66,7 +77,8 @@ class DedupRaceTest extends Contract {
 
   @Test
   void thirtyTwoThreadsSendingTheSameKeysLeaveOneRowEach() {
-    assumeTrue(setup.option().isEmpty() && setup.isolation() == TransactionIsolationLevel.REPEATABLE_READ);
+    assumeTrue(
+        setup.option().isEmpty() && setup.isolation() == TransactionIsolationLevel.REPEATABLE_READ);
     AtomicInteger applied = new AtomicInteger();
     Race.run(
         32,
@@ -85,7 +97,11 @@ class DedupRaceTest extends Contract {
     int keys = 30;
     try (SqlSession session = factory.openSession()) {
       // Half of these are keys that the writers want, so takeovers race with the purge.
-      DedupKeys.of(session).claimAll(IntStream.range(0, 300).mapToObj(i -> DedupKey.of("create-order", "k" + 2 * i).ttl(Duration.ofNanos(1))).toList());
+      DedupKeys.of(session)
+          .claimAll(
+              IntStream.range(0, 300)
+                  .mapToObj(i -> DedupKey.of("create-order", "k" + 2 * i).ttl(Duration.ofNanos(1)))
+                  .toList());
       session.commit();
     }
     Set<String> succeeded = ConcurrentHashMap.newKeySet();
@@ -110,7 +126,10 @@ class DedupRaceTest extends Contract {
             writing.countDown();
           }
         });
-    assertThat(db.rows("SELECT request_id FROM orders")).map(row -> row.get(0)).containsExactlyInAnyOrderElementsOf(succeeded).hasSize(keys);
+    assertThat(db.rows("SELECT request_id FROM orders"))
+        .map(row -> row.get(0))
+        .containsExactlyInAnyOrderElementsOf(succeeded)
+        .hasSize(keys);
     try (SqlSession session = factory.openSession(true)) {
       DedupKeys.of(session).purge();
     }

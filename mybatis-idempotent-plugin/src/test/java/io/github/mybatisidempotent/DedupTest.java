@@ -1,5 +1,10 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import io.github.mybatisidempotent.internal.dialect.Failure;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -28,15 +33,15 @@ import org.apache.ibatis.session.TransactionIsolationLevel;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#isolationsAndDrivers")
 class DedupTest extends Contract {
   interface More {
-    @DedupInsert(scope = "any", key = {"a", "b"}, onDuplicate = OnDuplicate.SKIP)
+    @DedupInsert(
+        scope = "any",
+        key = {"a", "b"},
+        onDuplicate = OnDuplicate.SKIP)
     @Insert("INSERT INTO orders (amount) VALUES (1)")
     int insert(@Param("a") Object a, @Param("b") Object b);
 
@@ -53,13 +58,25 @@ class DedupTest extends Contract {
     @Insert("INSERT INTO account (id, point) VALUES (#{id}, 0)")
     int open(@Param("request") String request, @Param("id") long id);
 
-    @DedupInsert(scope = "numbered", key = "requestId", fingerprint = {"id", "amount"}, onDuplicate = OnDuplicate.REPLAY)
-    @SelectKey(statement = "SELECT MAX(id) + 1 FROM account", keyProperty = "id", before = true, resultType = Long.class)
+    @DedupInsert(
+        scope = "numbered",
+        key = "requestId",
+        fingerprint = {"id", "amount"},
+        onDuplicate = OnDuplicate.REPLAY)
+    @SelectKey(
+        statement = "SELECT MAX(id) + 1 FROM account",
+        keyProperty = "id",
+        before = true,
+        resultType = Long.class)
     @Insert("INSERT INTO account (id, point) VALUES (#{id}, #{amount})")
     int numbered(Order order);
 
     @DedupInsert(scope = "after", key = "requestId")
-    @SelectKey(statement = "SELECT id FROM orders WHERE 1 = 0", keyProperty = "id", before = false, resultType = Long.class)
+    @SelectKey(
+        statement = "SELECT id FROM orders WHERE 1 = 0",
+        keyProperty = "id",
+        before = false,
+        resultType = Long.class)
     @Insert(Orders.INSERT)
     int failingAfterTheWrite(Order order);
 
@@ -83,11 +100,15 @@ class DedupTest extends Contract {
     assertThat(write(Orders.class, m -> m.create(order))).isEqualTo(1);
     assertThat(order.id).isEqualTo(db.number("SELECT id FROM orders"));
 
-    DuplicateRequestException e = thrown(DuplicateRequestException.class, () -> write(Orders.class, m -> m.create(new Order("secret", 5))));
+    DuplicateRequestException e =
+        thrown(
+            DuplicateRequestException.class,
+            () -> write(Orders.class, m -> m.create(new Order("secret", 5))));
 
     assertThat(e.scope()).isEqualTo("create-order");
     assertThat(e.key()).containsExactly("secret");
-    assertThat(e.firstSeen().orElseThrow()).isBetween(Instant.now().minusSeconds(60), Instant.now().plusSeconds(60));
+    assertThat(e.firstSeen().orElseThrow())
+        .isBetween(Instant.now().minusSeconds(60), Instant.now().plusSeconds(60));
     assertThat(e).hasMessageContaining("Orders.create").hasMessageNotContaining("secret");
     assertThat(write(Orders.class, m -> m.createOrSkip(new Order("secret", 5)))).isZero();
     assertOrdersAndKeys(1, 1);
@@ -100,7 +121,12 @@ class DedupTest extends Contract {
       orders.create(new Order("a", 1));
       assertThat(spy.seen)
           .map(event -> event.replaceAll(" \\(.*", ""))
-          .containsExactly("setAutoCommit false", "INSERT INTO idempotent_key", "INSERT INTO orders", "commit", "setAutoCommit true");
+          .containsExactly(
+              "setAutoCommit false",
+              "INSERT INTO idempotent_key",
+              "INSERT INTO orders",
+              "commit",
+              "setAutoCommit true");
       thrown(PersistenceException.class, () -> orders.create(new Order("b", null)));
       assertThat(session.getConnection().getAutoCommit()).isTrue();
       thrown(DuplicateRequestException.class, () -> orders.create(new Order("a", 1)));
@@ -126,7 +152,8 @@ class DedupTest extends Contract {
   @Test
   void failedWriteFreesItsKeyEvenIfTheCallerCommits() {
     try (SqlSession session = factory.openSession()) {
-      Throwable e = thrown(PersistenceException.class, () -> mapper(session, More.class).open("a", 1));
+      Throwable e =
+          thrown(PersistenceException.class, () -> mapper(session, More.class).open("a", 1));
       assertThat(failureOf(e)).isEqualTo(Failure.DUPLICATE_KEY);
       session.commit();
     }
@@ -137,7 +164,9 @@ class DedupTest extends Contract {
   @Test
   void failureAfterTheWriteCannotCommitARowWithoutItsKey() {
     try (SqlSession session = factory.openSession()) {
-      thrown(PersistenceException.class, () -> mapper(session, More.class).failingAfterTheWrite(new Order("a", 1)));
+      thrown(
+          PersistenceException.class,
+          () -> mapper(session, More.class).failingAfterTheWrite(new Order("a", 1)));
       assertThatThrownBy(session::commit).hasMessageContaining("cannot commit");
     }
     assertOrdersAndKeys(0, 0);
@@ -148,7 +177,9 @@ class DedupTest extends Contract {
     try (SqlSession session = factory.openSession()) {
       spy.failNext("INSERT INTO orders", new SQLException("write"));
       spy.failNext("DELETE FROM idempotent_key", new SQLException("undo"));
-      thrown(PersistenceException.class, () -> mapper(session, Orders.class).create(new Order("a", 1)));
+      thrown(
+          PersistenceException.class,
+          () -> mapper(session, Orders.class).create(new Order("a", 1)));
       assertThatThrownBy(session::commit).hasMessageContaining("cannot commit");
     }
     assertOrdersAndKeys(0, 0);
@@ -158,7 +189,9 @@ class DedupTest extends Contract {
   void driverTimeoutHasAnUnknownOutcomeAndStopsTheCommit() {
     try (SqlSession session = factory.openSession()) {
       spy.failNext("INSERT INTO orders", new SQLTimeoutException("slow"));
-      thrown(PersistenceException.class, () -> mapper(session, Orders.class).create(new Order("a", 1)));
+      thrown(
+          PersistenceException.class,
+          () -> mapper(session, Orders.class).create(new Order("a", 1)));
       assertThatThrownBy(session::commit).hasMessageContaining("cannot commit");
     }
     assertOrdersAndKeys(0, 0);
@@ -175,7 +208,8 @@ class DedupTest extends Contract {
       thrown(DuplicateRequestException.class, () -> orders.create(new Order("a", 1)));
       assertThat(orders.createOrSkip(new Order("a", 1))).isZero();
       assertThat(orders.createOrReplay(resent)).isZero();
-      KeyReusedException e = thrown(KeyReusedException.class, () -> orders.createOrReplay(new Order("a", 2)));
+      KeyReusedException e =
+          thrown(KeyReusedException.class, () -> orders.createOrReplay(new Order("a", 2)));
       assertThat(List.of(e.scope(), e.key())).containsExactly("create-order", List.of("a"));
       orders.create(new Order("after", 1));
       session.commit();
@@ -186,7 +220,10 @@ class DedupTest extends Contract {
 
   @Test
   void replayReachesACallerWithAnOlderSnapshot() {
-    assumeTrue(!setup.vendor().isMySqlFamily() || setup.isolation() != TransactionIsolationLevel.SERIALIZABLE, "its read would block the first call");
+    assumeTrue(
+        !setup.vendor().isMySqlFamily()
+            || setup.isolation() != TransactionIsolationLevel.SERIALIZABLE,
+        "its read would block the first call");
     Order first = new Order("a", 1);
     Order resent = new Order("a", 1);
     try (SqlSession session = factory.openSession()) {
@@ -196,7 +233,8 @@ class DedupTest extends Contract {
       write(Orders.class, m -> m.createOrReplay(first));
       if (setup.keepsSnapshot() && setup.failsOnOldSnapshot()) {
         // These databases let no statement see past the snapshot.
-        assertThat(failureOf(catchThrowable(() -> orders.createOrReplay(resent))).lostARace()).isTrue();
+        assertThat(failureOf(catchThrowable(() -> orders.createOrReplay(resent))).lostARace())
+            .isTrue();
         session.rollback();
       }
       assertThat(orders.createOrReplay(resent)).isZero();
@@ -230,7 +268,9 @@ class DedupTest extends Contract {
   @Test
   void replayWithNothingStoredThrowsRatherThanLeaveTheIdEmpty() {
     write(Orders.class, m -> m.create(new Order("a", 1)));
-    thrown(DuplicateRequestException.class, () -> write(Orders.class, m -> m.createOrReplay(new Order("a", 1))));
+    thrown(
+        DuplicateRequestException.class,
+        () -> write(Orders.class, m -> m.createOrReplay(new Order("a", 1))));
   }
 
   @Test
@@ -238,19 +278,47 @@ class DedupTest extends Contract {
     String longKey = "x".repeat(100_000);
     List<Object> parts =
         List.of(
-            "a", "A", "á", "a\u0301", "a ", " a", "a\0", "\0", "😀", "😁", "\ud800", "\ud801", "?", "a|s:b", "a\\", longKey + 1, longKey + 2, 1, "1", -1,
-            new byte[] {1}, new UUID(0, 1), Instant.EPOCH, LocalDate.EPOCH, TimeUnit.DAYS, "DAYS");
+            "a",
+            "A",
+            "á",
+            "a\u0301",
+            "a ",
+            " a",
+            "a\0",
+            "\0",
+            "😀",
+            "😁",
+            "\ud800",
+            "\ud801",
+            "?",
+            "a|s:b",
+            "a\\",
+            longKey + 1,
+            longKey + 2,
+            1,
+            "1",
+            -1,
+            new byte[] {1},
+            new UUID(0, 1),
+            Instant.EPOCH,
+            LocalDate.EPOCH,
+            TimeUnit.DAYS,
+            "DAYS");
     try (SqlSession session = factory.openSession()) {
       More more = mapper(session, More.class);
-      assertThat(parts).allMatch(part -> more.insert(part, "b") == 1).allMatch(part -> more.insert(part, "b") == 0);
+      assertThat(parts)
+          .allMatch(part -> more.insert(part, "b") == 1)
+          .allMatch(part -> more.insert(part, "b") == 0);
       assertThat(more.insert("a", "b|s:b")).isEqualTo(1);
-      assertThat(List.of(1L, (short) 1, new BigDecimal("1.00"), BigInteger.ONE)).allMatch(one -> more.insert(one, "b") == 0);
+      assertThat(List.of(1L, (short) 1, new BigDecimal("1.00"), BigInteger.ONE))
+          .allMatch(one -> more.insert(one, "b") == 0);
     }
   }
 
   @Test
   void badKeysAreRefusedBeforeAnythingIsSent() {
-    assertRefused(() -> write(More.class, m -> m.insert("a", null)), "More.insert", "Part 2", "null");
+    assertRefused(
+        () -> write(More.class, m -> m.insert("a", null)), "More.insert", "Part 2", "null");
     assertRefused(() -> write(More.class, m -> m.insert("", "b")), "Part 1", "empty");
     assertRefused(() -> write(More.class, m -> m.insert("a", new Object())), "no stable form");
     assertRefused(() -> write(More.class, m -> m.insert("a", "x".repeat(2 << 20))), "limit");
@@ -274,7 +342,9 @@ class DedupTest extends Contract {
     account.version = 7L;
     write(More.class, m -> m.pay("a", account));
     assertThat(account.version).isEqualTo(8);
-    thrown(DuplicateRequestException.class, () -> write(More.class, m -> m.pay("a", new Account(1, 0, 7L))));
+    thrown(
+        DuplicateRequestException.class,
+        () -> write(More.class, m -> m.pay("a", new Account(1, 0, 7L))));
     assertAccount(1, 90, 8);
   }
 
@@ -331,15 +401,23 @@ class DedupTest extends Contract {
       Thread.sleep(40);
       assertThat(more.brief(new Order("a", 1))).isEqualTo(1);
       assertThat(mapper(session, Orders.class).createOnceAMinute(new Order("b", 1))).isZero();
-      assertThat(DedupKeys.of(session).find(DedupKey.of("create-order", "b")).orElseThrow().firstSeen())
+      assertThat(
+              DedupKeys.of(session)
+                  .find(DedupKey.of("create-order", "b"))
+                  .orElseThrow()
+                  .firstSeen())
           .isBetween(Instant.now().minusSeconds(60), Instant.now().plusSeconds(60));
     }
   }
 
   @Test
   void missingTableSaysWhereTheDdlIs() {
-    factory = factory(new Configuration(), IdempotentInterceptor.builder().dedupTable("absent").build());
-    assertRefused(() -> write(Orders.class, m -> m.create(new Order("a", 1))), "absent", setup.vendor().schemaResource());
+    factory =
+        factory(new Configuration(), IdempotentInterceptor.builder().dedupTable("absent").build());
+    assertRefused(
+        () -> write(Orders.class, m -> m.create(new Order("a", 1))),
+        "absent",
+        setup.vendor().schemaResource());
     try (SqlSession session = factory.openSession()) {
       assertRefused(() -> DedupKeys.of(session).purge(), setup.vendor().schemaResource());
     }

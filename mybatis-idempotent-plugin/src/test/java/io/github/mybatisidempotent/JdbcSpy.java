@@ -12,9 +12,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.sql.DataSource;
-/** Records the SQL and the transaction calls that reach the driver, and can make one of them fail. */
+
+/**
+ * Records the SQL and the transaction calls that reach the driver, and can make one of them fail.
+ */
 final class JdbcSpy {
-  private static final Set<String> TRANSACTION_CALLS = Set.of("commit", "rollback", "setAutoCommit");
+  private static final Set<String> TRANSACTION_CALLS =
+      Set.of("commit", "rollback", "setAutoCommit");
 
   final List<String> seen = Collections.synchronizedList(new ArrayList<>());
   private final Map<String, SQLException> failures = new ConcurrentHashMap<>();
@@ -39,17 +43,20 @@ final class JdbcSpy {
           }
           try {
             Object result = method.invoke(target, args);
-            return result instanceof Connection connection && type == DataSource.class ? proxy(Connection.class, connection) : result;
+            return result instanceof Connection connection && type == DataSource.class
+                ? proxy(Connection.class, connection)
+                : result;
           } catch (InvocationTargetException e) {
             throw e.getCause();
           }
         };
-    return type.cast(Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {type}, handler));
+    return type.cast(
+        Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {type}, handler));
   }
 
   private void record(String event) throws SQLException {
     seen.add(event);
-    for (String start : failures.keySet()) {
+    for (String start : List.copyOf(failures.keySet())) {
       if (event.startsWith(start)) {
         throw failures.remove(start);
       }

@@ -1,5 +1,8 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import io.github.mybatisidempotent.internal.dialect.Failure;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -11,8 +14,7 @@ import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
+
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#databases")
 class LockTimeoutTest extends Contract {
@@ -35,9 +37,13 @@ class LockTimeoutTest extends Contract {
     try (SqlSession holder = factory.openSession();
         SqlSession waiter = impatient(false)) {
       mapper(holder, Orders.class).create(new Order("z", 1));
-      List<DedupKey> keys = Stream.concat(IntStream.range(0, 600).mapToObj(i -> "k" + i), Stream.of("z")).map(key -> DedupKey.of("create-order", key)).toList();
+      List<DedupKey> keys =
+          Stream.concat(IntStream.range(0, 600).mapToObj(i -> "k" + i), Stream.of("z"))
+              .map(key -> DedupKey.of("create-order", key))
+              .toList();
 
-      assertThat(failureOf(catchThrowable(() -> DedupKeys.of(waiter).claimAll(keys)))).isEqualTo(Failure.LOCK_TIMEOUT);
+      assertThat(failureOf(catchThrowable(() -> DedupKeys.of(waiter).claimAll(keys))))
+          .isEqualTo(Failure.LOCK_TIMEOUT);
 
       waiter.commit();
     }
@@ -51,7 +57,11 @@ class LockTimeoutTest extends Contract {
       mapper(holder, Orders.class).create(new Order("a", 1));
       spy.seen.clear();
 
-      assertThat(failureOf(catchThrowable(() -> mapper(waiter, Orders.class).createOrSkip(new Order("a", 1))))).isEqualTo(Failure.LOCK_TIMEOUT);
+      assertThat(
+              failureOf(
+                  catchThrowable(
+                      () -> mapper(waiter, Orders.class).createOrSkip(new Order("a", 1)))))
+          .isEqualTo(Failure.LOCK_TIMEOUT);
 
       assertThat(spy.seen).filteredOn("rollback"::equals).hasSize(3);
       assertThat(waiter.getConnection().getAutoCommit()).isTrue();
@@ -63,7 +73,9 @@ class LockTimeoutTest extends Contract {
     spy.failNext("INSERT INTO orders", new SQLException("write"));
     spy.failNext("rollback", new SQLException("undo"));
     try (SqlSession session = factory.openSession(true)) {
-      thrown(PersistenceException.class, () -> mapper(session, Orders.class).create(new Order("a", 1)));
+      thrown(
+          PersistenceException.class,
+          () -> mapper(session, Orders.class).create(new Order("a", 1)));
       assertThat(spy.seen).endsWith("rollback");
     }
     db.dataSource().getHikariPoolMXBean().softEvictConnections();

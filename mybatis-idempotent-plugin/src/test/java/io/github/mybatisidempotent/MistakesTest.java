@@ -1,5 +1,8 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.time.LocalDateTime;
 import java.util.List;
 import java.util.stream.Stream;
@@ -15,8 +18,7 @@ import org.apache.ibatis.session.SqlSessionFactory;
 import org.apache.ibatis.session.SqlSessionFactoryBuilder;
 import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** Mistakes in annotations show when the first session opens, before any connection is made. */
 class MistakesTest {
   private static final String SQL = "UPDATE account SET point = 1 WHERE id = 1";
@@ -57,7 +59,8 @@ class MistakesTest {
     int select(Account account);
 
     @VersionGuarded
-    @Select("<script>SELECT 1 WHERE 1 IN <foreach collection='name' item='i'>#{i}</foreach></script>")
+    @Select(
+        "<script>SELECT 1 WHERE 1 IN <foreach collection='name' item='i'>#{i}</foreach></script>")
     int dynamicSelect(Account account);
 
     @VersionGuarded
@@ -87,7 +90,13 @@ class MistakesTest {
   }
 
   interface AlsoWrong {
-    @DedupInsert(scope = " ", key = {}, ttl = -1, onDuplicate = OnDuplicate.UPDATE, fingerprint = "total", shardBy = "user")
+    @DedupInsert(
+        scope = " ",
+        key = {},
+        ttl = -1,
+        onDuplicate = OnDuplicate.UPDATE,
+        fingerprint = "total",
+        shardBy = "user")
     @Insert(Orders.INSERT)
     int create(Order order);
   }
@@ -102,9 +111,13 @@ class MistakesTest {
 
   @Test
   void oneReportNamesEveryMistakeOfEveryMapper() {
-    Configuration configuration = new Configuration(new Environment("test", new JdbcTransactionFactory(), new org.h2.jdbcx.JdbcDataSource()));
+    Configuration configuration =
+        new Configuration(
+            new Environment(
+                "test", new JdbcTransactionFactory(), new org.h2.jdbcx.JdbcDataSource()));
     configuration.addInterceptor(new IdempotentInterceptor());
-    Stream.of(Accounts.class, Wrong.class, AlsoWrong.class, WithoutVersion.class).forEach(configuration::addMapper);
+    Stream.of(Accounts.class, Wrong.class, AlsoWrong.class, WithoutVersion.class)
+        .forEach(configuration::addMapper);
     SqlSessionFactory factory = new SqlSessionFactoryBuilder().build(configuration);
 
     String report = Contract.thrown(InvalidGuardException.class, factory::openSession).getMessage();

@@ -1,16 +1,7 @@
 package io.github.mybatisidempotent;
 
-import java.util.List;
-import org.apache.ibatis.annotations.Param;
-import org.apache.ibatis.plugin.Interceptor;
-import org.apache.ibatis.session.ExecutorType;
-import org.apache.ibatis.session.SqlSession;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import com.baomidou.mybatisplus.annotation.TableId;
 import com.baomidou.mybatisplus.annotation.TableName;
 import com.baomidou.mybatisplus.annotation.Version;
@@ -21,8 +12,18 @@ import com.baomidou.mybatisplus.core.mapper.BaseMapper;
 import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.OptimisticLockerInnerInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.TenantLineInnerInterceptor;
+import java.util.List;
 import net.sf.jsqlparser.expression.LongValue;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.session.SqlSession;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** MyBatis-Plus's tenant rewriting and optimistic locker, registered inside us and outside. */
 @Tag("mybatis-plus")
@@ -57,7 +58,10 @@ class MyBatisPlusTest extends Contract {
     plus.addInnerInterceptor(new TenantLineInnerInterceptor(() -> new LongValue(1)));
     plus.addInnerInterceptor(new OptimisticLockerInnerInterceptor());
     Interceptor us = new IdempotentInterceptor();
-    factory = usFirst ? factory(new MybatisConfiguration(), us, plus) : factory(new MybatisConfiguration(), plus, us);
+    factory =
+        usFirst
+            ? factory(new MybatisConfiguration(), us, plus)
+            : factory(new MybatisConfiguration(), plus, us);
   }
 
   @BeforeEach
@@ -69,8 +73,10 @@ class MyBatisPlusTest extends Contract {
   @ValueSource(booleans = {true, false})
   void otherTenantsRowIsNeitherWrittenNorRevealed(boolean usFirst) {
     register(usFirst);
-    assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(3, 1, 7))).actualVersion()).isEmpty();
-    assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 6))).actualVersion()).hasValue(7);
+    assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(3, 1, 7))).actualVersion())
+        .isEmpty();
+    assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 6))).actualVersion())
+        .hasValue(7);
     write(Accounts.class, m -> m.addPoints(1, 1, 7));
     assertAccount(1, 101, 8);
     assertAccount(3, 300, 7);
@@ -100,8 +106,16 @@ class MyBatisPlusTest extends Contract {
 
     rivalWrites(1);
     StaleVersionException e = stale(() -> write(Entities.class, m -> m.updateById(entity)));
-    assertThat(List.of(e.expectedVersion(), e.actualVersion().orElseThrow())).containsExactly(9L, 10L);
-    assertThat(stale(() -> write(Entities.class, m -> m.update(entity, new UpdateWrapper<Entity>().eq("id", 1)))).actualVersion()).hasValue(10);
+    assertThat(List.of(e.expectedVersion(), e.actualVersion().orElseThrow()))
+        .containsExactly(9L, 10L);
+    assertThat(
+            stale(
+                    () ->
+                        write(
+                            Entities.class,
+                            m -> m.update(entity, new UpdateWrapper<Entity>().eq("id", 1))))
+                .actualVersion())
+        .hasValue(10);
     assertThat(entity.version).isEqualTo(9);
   }
 
@@ -120,7 +134,9 @@ class MyBatisPlusTest extends Contract {
       entities.updateById(entity);
       entities.updateById(entity);
       entities.updateById(new Entity(3, 5, 7));
-      assertThat(stale(session::commit).conflicts()).singleElement().returns(2, StaleVersionException.Conflict::index);
+      assertThat(stale(session::commit).conflicts())
+          .singleElement()
+          .returns(2, StaleVersionException.Conflict::index);
     }
     assertThat(entity.version).isEqualTo(9);
     assertAccount(1, 5, 9);

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent;
 
-
 /** A row of the orders table. */
 public class Order {
   public Long id;

@@ -4,6 +4,7 @@ import java.util.concurrent.TimeUnit;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Select;
+
 interface Orders {
   String INSERT = "INSERT INTO orders (request_id, amount) VALUES (#{requestId}, #{amount})";
 
@@ -16,12 +17,21 @@ interface Orders {
   @Insert(INSERT)
   int createOrSkip(Order order);
 
-  @DedupInsert(scope = "create-order", key = "requestId", onDuplicate = OnDuplicate.REPLAY, fingerprint = "amount")
+  @DedupInsert(
+      scope = "create-order",
+      key = "requestId",
+      onDuplicate = OnDuplicate.REPLAY,
+      fingerprint = "amount")
   @Insert(INSERT)
   @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
   int createOrReplay(Order order);
 
-  @DedupInsert(scope = "create-order", key = "requestId", onDuplicate = OnDuplicate.SKIP, ttl = 1, ttlUnit = TimeUnit.MINUTES)
+  @DedupInsert(
+      scope = "create-order",
+      key = "requestId",
+      onDuplicate = OnDuplicate.SKIP,
+      ttl = 1,
+      ttlUnit = TimeUnit.MINUTES)
   @Insert(INSERT)
   int createOnceAMinute(Order order);
 

@@ -1,5 +1,9 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.github.pagehelper.PageHelper;
+import com.github.pagehelper.PageInterceptor;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.util.List;
@@ -20,9 +24,6 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import com.github.pagehelper.PageHelper;
-import com.github.pagehelper.PageInterceptor;
 
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#databases")
@@ -33,7 +34,11 @@ class OtherPluginsTest extends Contract {
   }
 
   /** Swaps each statement for a copy with SQL rendered ahead, as data-permission plugins do. */
-  @Intercepts(@Signature(type = Executor.class, method = "update", args = {MappedStatement.class, Object.class}))
+  @Intercepts(
+      @Signature(
+          type = Executor.class,
+          method = "update",
+          args = {MappedStatement.class, Object.class}))
   static class Rewriter implements Interceptor {
     @Override
     public Object intercept(Invocation invocation) throws Throwable {
@@ -41,16 +46,24 @@ class OtherPluginsTest extends Contract {
       Configuration configuration = statement.getConfiguration();
       BoundSql own = statement.getBoundSql(invocation.getArgs()[1]);
       String sql = own.getSql().startsWith("UPDATE") ? own.getSql() + " AND id <> 3" : own.getSql();
-      BoundSql rewritten = new BoundSql(configuration, sql, own.getParameterMappings(), own.getParameterObject());
+      BoundSql rewritten =
+          new BoundSql(configuration, sql, own.getParameterMappings(), own.getParameterObject());
       own.getAdditionalParameters().forEach(rewritten::setAdditionalParameter);
-      invocation.getArgs()[0] = new MappedStatement.Builder(configuration, statement.getId(), unused -> rewritten, statement.getSqlCommandType()).build();
+      invocation.getArgs()[0] =
+          new MappedStatement.Builder(
+                  configuration,
+                  statement.getId(),
+                  unused -> rewritten,
+                  statement.getSqlCommandType())
+              .build();
       return invocation.proceed();
     }
   }
 
   private void register(boolean usFirst, Interceptor other) {
     Interceptor us = new IdempotentInterceptor();
-    factory = usFirst ? factory(new Configuration(), us, other) : factory(new Configuration(), other, us);
+    factory =
+        usFirst ? factory(new Configuration(), us, other) : factory(new Configuration(), other, us);
   }
 
   @ParameterizedTest
@@ -86,7 +99,8 @@ class OtherPluginsTest extends Contract {
   @Test
   void actsOnceIfRegisteredTwice() {
     Interceptor first = new IdempotentInterceptor();
-    factory = factory(new Configuration(), first, first, new Rewriter(), new IdempotentInterceptor());
+    factory =
+        factory(new Configuration(), first, first, new Rewriter(), new IdempotentInterceptor());
     Account account = new Account(1, 5, 7L);
     write(Accounts.class, m -> m.save(account));
     assertThat(account.version).isEqualTo(8);
@@ -102,7 +116,10 @@ class OtherPluginsTest extends Contract {
           @Override
           public Object plugin(Object target) {
             InvocationHandler forward = (proxy, method, args) -> method.invoke(target, args);
-            return target instanceof Executor ? Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Executor.class}, forward) : target;
+            return target instanceof Executor
+                ? Proxy.newProxyInstance(
+                    getClass().getClassLoader(), new Class<?>[] {Executor.class}, forward)
+                : target;
           }
 
           @Override

@@ -1,8 +1,12 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.lang.reflect.Method;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -11,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import javax.tools.ToolProvider;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.annotations.UpdateProvider;
@@ -19,16 +24,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.mybatis.dynamic.sql.SqlBuilder;
 import org.mybatis.dynamic.sql.SqlColumn;
 import org.mybatis.dynamic.sql.SqlTable;
 import org.mybatis.dynamic.sql.render.RenderingStrategies;
 import org.mybatis.dynamic.sql.update.render.UpdateStatementProvider;
 import org.mybatis.dynamic.sql.util.SqlProviderAdapter;
-import java.net.URL;
-import java.net.URLClassLoader;
-import javax.tools.ToolProvider;
 
 /** The ways in which a version or a key can reach a mapper method. */
 @ParameterizedClass
@@ -141,14 +142,17 @@ class ParametersTest extends Contract {
 
   @Test
   void everyIntegerTypeRisesAsItself() {
-    List<Number> before = List.of((byte) 7, (short) 8, 9, 10L, BigInteger.valueOf(11), BigDecimal.valueOf(12));
+    List<Number> before =
+        List.of((byte) 7, (short) 8, 9, 10L, BigInteger.valueOf(11), BigDecimal.valueOf(12));
     List<Object> after = new ArrayList<>();
     for (Number version : before) {
       Map<String, Object> map = new HashMap<>(Map.of("version", version));
       any(map);
       after.add(map.get("version"));
     }
-    assertThat(after).containsExactly((byte) 8, (short) 9, 10, 11L, BigInteger.valueOf(12), BigDecimal.valueOf(13));
+    assertThat(after)
+        .containsExactly(
+            (byte) 8, (short) 9, 10, 11L, BigInteger.valueOf(12), BigDecimal.valueOf(13));
   }
 
   @Test
@@ -171,7 +175,8 @@ class ParametersTest extends Contract {
   void exactlyOneArgumentMustHaveTheProperty() {
     Account account = new Account(1, 0, 7L);
     assertRefused(() -> write(Shapes.class, m -> m.two(account, new Frozen(7))), "Two arguments");
-    assertRefused(() -> write(Shapes.class, m -> m.two("a", new TreeMap<>(Map.of(1, 2)))), "does not exist");
+    assertRefused(
+        () -> write(Shapes.class, m -> m.two("a", new TreeMap<>(Map.of(1, 2)))), "does not exist");
     write(Shapes.class, m -> m.two("text", account));
     write(Shapes.class, m -> m.two(account, account));
     write(Shapes.class, m -> m.two(null, account));
@@ -208,14 +213,33 @@ class ParametersTest extends Contract {
     SqlColumn<Integer> point = table.column("point");
     SqlColumn<Long> version = table.column("version");
     UpdateStatementProvider generated =
-        SqlBuilder.update(table).set(version).equalTo(7L).set(point).equalTo(5).where(id, SqlBuilder.isEqualTo(1L)).build().render(RenderingStrategies.MYBATIS3);
+        SqlBuilder.update(table)
+            .set(version)
+            .equalTo(7L)
+            .set(point)
+            .equalTo(5)
+            .where(id, SqlBuilder.isEqualTo(1L))
+            .build()
+            .render(RenderingStrategies.MYBATIS3);
     UpdateStatementProvider byHand =
-        SqlBuilder.update(table).set(version).equalTo(9L).where(id, SqlBuilder.isEqualTo(1L)).and(version, SqlBuilder.isEqualTo(8L)).build().render(RenderingStrategies.MYBATIS3);
+        SqlBuilder.update(table)
+            .set(version)
+            .equalTo(9L)
+            .where(id, SqlBuilder.isEqualTo(1L))
+            .and(version, SqlBuilder.isEqualTo(8L))
+            .build()
+            .render(RenderingStrategies.MYBATIS3);
     UpdateStatementProvider without =
-        SqlBuilder.update(table).set(point).equalTo(6).where(id, SqlBuilder.isEqualTo(1L)).build().render(RenderingStrategies.MYBATIS3);
+        SqlBuilder.update(table)
+            .set(point)
+            .equalTo(6)
+            .where(id, SqlBuilder.isEqualTo(1L))
+            .build()
+            .render(RenderingStrategies.MYBATIS3);
 
     write(Shapes.class, m -> m.dynamicSql(generated));
-    assertThat(stale(() -> write(Shapes.class, m -> m.dynamicSql(generated))).actualVersion()).hasValue(8);
+    assertThat(stale(() -> write(Shapes.class, m -> m.dynamicSql(generated))).actualVersion())
+        .hasValue(8);
     write(Shapes.class, m -> m.dynamicSql(byHand));
     assertRefused(() -> write(Shapes.class, m -> m.dynamicSql(without)), "binds no value");
     assertAccount(1, 5, 9);
@@ -261,15 +285,24 @@ class ParametersTest extends Contract {
               int create(String requestId);
             }
             """);
-    assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", source.toString())).isZero();
-    try (URLClassLoader loader = new URLClassLoader(new URL[] {folder.toUri().toURL()}, getClass().getClassLoader());
+    assertThat(
+            ToolProvider.getSystemJavaCompiler()
+                .run(null, null, null, "-proc:none", source.toString()))
+        .isZero();
+    try (URLClassLoader loader =
+            new URLClassLoader(new URL[] {folder.toUri().toURL()}, getClass().getClassLoader());
         SqlSession session = factory.openSession(true)) {
       Class<?> type = loader.loadClass("Nameless");
       Object mapper = mapper(session, type);
       Method create = type.getMethod("create", String.class);
       assertThat(create.getParameters()[0].isNamePresent()).isFalse();
       type.getMethod("save", Account.class, int.class).invoke(mapper, new Account(1, 0, 7L), 5);
-      assertThat(List.of(create.invoke(mapper, "a"), create.invoke(mapper, "a"), create.invoke(mapper, "b"))).containsExactly(1, 0, 1);
+      assertThat(
+              List.of(
+                  create.invoke(mapper, "a"),
+                  create.invoke(mapper, "a"),
+                  create.invoke(mapper, "b")))
+          .containsExactly(1, 0, 1);
     }
     assertAccount(1, 5, 8);
   }

@@ -1,5 +1,9 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.io.StringReader;
@@ -9,11 +13,13 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -22,17 +28,17 @@ import org.apache.ibatis.plugin.Intercepts;
 import org.apache.ibatis.plugin.Invocation;
 import org.apache.ibatis.plugin.Signature;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.apache.ibatis.session.SqlSessionFactoryBuilder;
 import org.apache.ibatis.session.SqlSessionManager;
 import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
+import org.apache.ibatis.transaction.managed.ManagedTransactionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** Registering the plugin in plain MyBatis, and catching its exceptions by type. */
 class SetUpTest {
   private final TestDatabase db = TestDatabase.create(Vendor.H2);
@@ -52,7 +58,8 @@ class SetUpTest {
   }
 
   private SqlSessionFactory factory(DataSource dataSource, Interceptor... plugins) {
-    Configuration configuration = new Configuration(new Environment("test", new JdbcTransactionFactory(), dataSource));
+    Configuration configuration =
+        new Configuration(new Environment("test", new JdbcTransactionFactory(), dataSource));
     Stream.of(plugins).forEach(configuration::addInterceptor);
     configuration.addMapper(Accounts.class);
     configuration.addMapper(Orders.class);
@@ -60,8 +67,36 @@ class SetUpTest {
   }
 
   @Test
+  void suiteRunsOnTheMyBatisThatTheBuildAskedFor() {
+    assertThat(Configuration.class.getPackage().getImplementationVersion())
+        .isEqualTo(System.getProperty("mybatis.version", "3.5.19"));
+  }
+
+  @Test
+  void managedTransactionIsRolledBackAfterAFailedFlush() throws SQLException {
+    SqlSessionFactory factory = factory(db.dataSource(), new IdempotentInterceptor());
+    ManagedTransactionFactory managed = new ManagedTransactionFactory();
+    Properties properties = new Properties();
+    properties.setProperty("closeConnection", "false");
+    managed.setProperties(properties);
+    factory.getConfiguration().setEnvironment(new Environment("test", managed, db.dataSource()));
+    try (Connection container = db.dataSource().getConnection()) {
+      container.setAutoCommit(false);
+      try (SqlSession session = factory.openSession(ExecutorType.BATCH, container)) {
+        session.getMapper(Orders.class).createOrSkip(new Order("x".repeat(41), 1));
+        Contract.thrown(PersistenceException.class, session::flushStatements);
+      }
+      container.commit();
+    }
+    assertThat(db.number("SELECT COUNT(*) FROM idempotent_key")).isZero();
+  }
+
+  @Test
   void pluginElementIsTheWholeSetUp() {
-    db.execute("CREATE SCHEMA shop", "CREATE TABLE shop.requests AS SELECT * FROM idempotent_key", "ALTER TABLE shop.requests ADD UNIQUE (key_scope, key_value)");
+    db.execute(
+        "CREATE SCHEMA shop",
+        "CREATE TABLE shop.requests AS SELECT * FROM idempotent_key",
+        "ALTER TABLE shop.requests ADD UNIQUE (key_scope, key_value)");
     String xml =
         """
         <!DOCTYPE configuration PUBLIC "-//mybatis.org//DTD Config 3.0//EN" "https://mybatis.org/dtd/mybatis-3-config.dtd">
@@ -75,7 +110,9 @@ class SetUpTest {
         </configuration>
         """;
     SqlSessionFactory factory = new SqlSessionFactoryBuilder().build(new StringReader(xml));
-    factory.getConfiguration().setEnvironment(new Environment("test", new JdbcTransactionFactory(), db.dataSource()));
+    factory
+        .getConfiguration()
+        .setEnvironment(new Environment("test", new JdbcTransactionFactory(), db.dataSource()));
     try (SqlSession session = factory.openSession(true)) {
       Orders orders = session.getMapper(Orders.class);
       orders.createOrSkip(new Order("a", 1));
@@ -86,14 +123,20 @@ class SetUpTest {
 
   @Test
   void mapperMadeBeforeAnySessionThrowsTypedExceptions() {
-    Accounts accounts = SqlSessionManager.newInstance(factory(db.dataSource(), new IdempotentInterceptor())).getMapper(Accounts.class);
+    Accounts accounts =
+        SqlSessionManager.newInstance(factory(db.dataSource(), new IdempotentInterceptor()))
+            .getMapper(Accounts.class);
     Contract.stale(() -> accounts.addPoints(1, 1, 6));
   }
 
   @Test
   void pluginOutsideUsCanPrintTheFailure() {
     List<String> printed = new ArrayList<>();
-    @Intercepts(@Signature(type = Executor.class, method = "update", args = {MappedStatement.class, Object.class}))
+    @Intercepts(
+        @Signature(
+            type = Executor.class,
+            method = "update",
+            args = {MappedStatement.class, Object.class}))
     class Logger implements Interceptor {
       @Override
       public Object intercept(Invocation invocation) throws Throwable {
@@ -105,7 +148,8 @@ class SetUpTest {
         }
       }
     }
-    try (SqlSession session = factory(db.dataSource(), new IdempotentInterceptor(), new Logger()).openSession()) {
+    try (SqlSession session =
+        factory(db.dataSource(), new IdempotentInterceptor(), new Logger()).openSession()) {
       Contract.stale(() -> session.getMapper(Accounts.class).addPoints(1, 1, 6));
     }
     assertThat(printed).singleElement().asString().contains("Accounts.addPoints");
@@ -113,12 +157,16 @@ class SetUpTest {
 
   @Test
   void badOptionsAreRejectedAtOnce() {
-    for (String name : List.of("", "a b", "keys; DROP TABLE orders", "`keys`", "a.b.c", "1st", "k".repeat(64))) {
-      assertThatIllegalArgumentException().isThrownBy(() -> IdempotentInterceptor.builder().dedupTable(name));
+    for (String name :
+        List.of("", "a b", "keys; DROP TABLE orders", "`keys`", "a.b.c", "1st", "k".repeat(64))) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> IdempotentInterceptor.builder().dedupTable(name));
     }
     Properties properties = new Properties();
     properties.setProperty("table", "keys");
-    assertThatIllegalArgumentException().isThrownBy(() -> new IdempotentInterceptor().setProperties(properties)).withMessageContaining("dedupTable");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> new IdempotentInterceptor().setProperties(properties))
+        .withMessageContaining("dedupTable");
   }
 
   @Test
@@ -128,7 +176,8 @@ class SetUpTest {
     properties.setProperty("DEDUPTABLE", " idempotent_key\r\n");
     interceptor.setProperties(properties);
     factory(db.dataSource(), interceptor).openSession().close();
-    assertThatThrownBy(() -> interceptor.setProperties(properties)).isInstanceOf(IllegalStateException.class);
+    assertThatThrownBy(() -> interceptor.setProperties(properties))
+        .isInstanceOf(IllegalStateException.class);
   }
 
   @Test
@@ -141,11 +190,14 @@ class SetUpTest {
 
   @Test
   void unknownDatabaseGetsVersionChecksAndIsRefusedDedupByName() {
-    try (SqlSession session = factory(renamed(DataSource.class, db.dataSource()), new IdempotentInterceptor()).openSession(true)) {
+    try (SqlSession session =
+        factory(renamed(DataSource.class, db.dataSource()), new IdempotentInterceptor())
+            .openSession(true)) {
       Accounts accounts = session.getMapper(Accounts.class);
       accounts.addPoints(1, 1, 7);
       assertThat(Contract.stale(() -> accounts.addPoints(1, 1, 7)).actualVersion()).hasValue(8);
-      Contract.assertRefused(() -> session.getMapper(Orders.class).createOrSkip(new Order("a", 1)), "OtherSQL");
+      Contract.assertRefused(
+          () -> session.getMapper(Orders.class).createOrSkip(new Order("a", 1)), "OtherSQL");
     }
     assertThat(db.number("SELECT COUNT(*) FROM orders")).isZero();
   }
@@ -182,6 +234,7 @@ class SetUpTest {
               case "getDatabaseProductName" -> "OtherSQL";
               default -> method.invoke(target, args);
             };
-    return type.cast(Proxy.newProxyInstance(SetUpTest.class.getClassLoader(), new Class<?>[] {type}, handler));
+    return type.cast(
+        Proxy.newProxyInstance(SetUpTest.class.getClassLoader(), new Class<?>[] {type}, handler));
   }
 }

@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.fixtures.Vendor;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.ibatis.session.TransactionIsolationLevel;
+
 /** A database, a driver option and an isolation level that a contract suite runs on. */
 record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) {
   static final String SNAPSHOT_ISOLATION = "sessionVariables=innodb_snapshot_isolation=ON";
@@ -32,16 +33,22 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
     return Stream.concat(databases(), Stream.of(new Setup(Vendor.MYSQL, AFFECTED_ROWS, null)))
         .flatMap(
             setup ->
-                Stream.of(TransactionIsolationLevel.READ_COMMITTED, TransactionIsolationLevel.REPEATABLE_READ, TransactionIsolationLevel.SERIALIZABLE)
+                Stream.of(
+                        TransactionIsolationLevel.READ_COMMITTED,
+                        TransactionIsolationLevel.REPEATABLE_READ,
+                        TransactionIsolationLevel.SERIALIZABLE)
                     .map(level -> new Setup(setup.vendor, setup.option, level)));
   }
 
   static Stream<Setup> isolationsAndDrivers() {
-    return Stream.concat(isolations(), drivers().filter(setup -> !setup.option.isEmpty() && !setup.option.equals(AFFECTED_ROWS)));
+    return Stream.concat(
+        isolations(),
+        drivers().filter(setup -> !setup.option.isEmpty() && !setup.option.equals(AFFECTED_ROWS)));
   }
 
   TestDatabase open() {
-    TestDatabase database = option.isEmpty() ? TestDatabase.create(vendor) : TestDatabase.create(vendor, option);
+    TestDatabase database =
+        option.isEmpty() ? TestDatabase.create(vendor) : TestDatabase.create(vendor, option);
     if (isolation != null) {
       database.dataSource().setTransactionIsolation("TRANSACTION_" + isolation);
     }
@@ -58,7 +65,8 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
     if (isolation == null) {
       return vendor.isMySqlFamily();
     }
-    return isolation == TransactionIsolationLevel.REPEATABLE_READ || (isolation == TransactionIsolationLevel.SERIALIZABLE && !vendor.isMySqlFamily());
+    return isolation == TransactionIsolationLevel.REPEATABLE_READ
+        || (isolation == TransactionIsolationLevel.SERIALIZABLE && !vendor.isMySqlFamily());
   }
 
   @Override

@@ -1,5 +1,9 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -7,14 +11,14 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 class StaleRetryTest {
-  private final StaleRetry retry = StaleRetry.defaults().maxAttempts(3).backoff(Duration.ZERO, Duration.ZERO);
+  private final StaleRetry retry =
+      StaleRetry.defaults().maxAttempts(3).backoff(Duration.ZERO, Duration.ZERO);
 
   private static StaleVersionException stale(OptionalLong actual) {
-    return new StaleVersionException("stale", List.of(new StaleVersionException.Conflict(0, 1, actual)), null);
+    return new StaleVersionException(
+        "stale", List.of(new StaleVersionException.Conflict(0, 1, actual)), null);
   }
 
   private int attemptsUntilThrown(Exception failure) {
@@ -33,7 +37,9 @@ class StaleRetryTest {
   @Test
   void retriesChangedRowsAndLostRacesUpToTheLimit() {
     assertThat(attemptsUntilThrown(stale(OptionalLong.of(2)))).isEqualTo(3);
-    assertThat(attemptsUntilThrown(new RuntimeException(new SQLException("deadlock", "40001", 1213)))).isEqualTo(3);
+    assertThat(
+            attemptsUntilThrown(new RuntimeException(new SQLException("deadlock", "40001", 1213))))
+        .isEqualTo(3);
     assertThat(attemptsUntilThrown(new SQLException("serialization", "40001"))).isEqualTo(3);
   }
 
@@ -55,7 +61,9 @@ class StaleRetryTest {
   @Test
   void rejectsBadLimits() {
     assertThatIllegalArgumentException().isThrownBy(() -> retry.maxAttempts(0));
-    assertThatIllegalArgumentException().isThrownBy(() -> retry.backoff(Duration.ofMillis(-1), Duration.ZERO));
-    assertThatIllegalArgumentException().isThrownBy(() -> retry.backoff(Duration.ofMillis(2), Duration.ofMillis(1)));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> retry.backoff(Duration.ofMillis(-1), Duration.ZERO));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> retry.backoff(Duration.ofMillis(2), Duration.ofMillis(1)));
   }
 }

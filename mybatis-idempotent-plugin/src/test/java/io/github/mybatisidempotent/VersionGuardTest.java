@@ -1,5 +1,8 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.SQLException;
 import java.util.List;
@@ -17,8 +20,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#drivers")
 class VersionGuardTest extends Contract {
@@ -72,15 +74,22 @@ class VersionGuardTest extends Contract {
 
   interface Stamped {
     @VersionGuarded
-    @SelectKey(statement = "SELECT 555", keyProperty = "point", before = true, resultType = int.class)
-    @Update("<script>UPDATE account SET point = #{point} <if test='point == 555'>, name = 'seen'</if> WHERE id = #{id}</script>")
+    @SelectKey(
+        statement = "SELECT 555",
+        keyProperty = "point",
+        before = true,
+        resultType = int.class)
+    @Update(
+        "<script>UPDATE account SET point = #{point} <if test='point == 555'>, name = 'seen'</if> WHERE id = #{id}</script>")
     int save(Account account);
   }
 
   @Test
   void freshWriteIsOneStatement() {
     assertThat(write(Accounts.class, m -> m.addPoints(1, 20, 7))).isEqualTo(1);
-    assertThat(spy.seen).containsExactly("UPDATE account SET point = point + ?, version = version + 1 WHERE (id = ?) AND version = ?");
+    assertThat(spy.seen)
+        .containsExactly(
+            "UPDATE account SET point = point + ?, version = version + 1 WHERE (id = ?) AND version = ?");
     assertAccount(1, 120, 8);
   }
 
@@ -107,7 +116,9 @@ class VersionGuardTest extends Contract {
       assertThat(e.expectedVersion()).isEqualTo(9);
       assertThat(e.actualVersion()).hasValue(10);
       assertThat(e.conflicts()).singleElement().returns(0, StaleVersionException.Conflict::index);
-      assertThat(e).hasMessageContainingAll("Accounts.save", "changed").hasMessageNotContainingAny("9", "10");
+      assertThat(e)
+          .hasMessageContainingAll("Accounts.save", "changed")
+          .hasMessageNotContainingAny("9", "10");
       assertThat(account.version).isEqualTo(9);
       assertAccount(1, -1, 10);
     }
@@ -115,7 +126,10 @@ class VersionGuardTest extends Contract {
 
   @Test
   void staleDeleteLeavesTheRow() {
-    assertThat(stale(() -> write(Accounts.class, m -> m.delete(new Account(1, 0, 6L)))).actualVersion()).hasValue(7);
+    assertThat(
+            stale(() -> write(Accounts.class, m -> m.delete(new Account(1, 0, 6L))))
+                .actualVersion())
+        .hasValue(7);
     Account fresh = new Account(1, 0, 7L);
     assertThat(write(Accounts.class, m -> m.delete(fresh))).isEqualTo(1);
     assertThat(fresh.version).isEqualTo(7);
@@ -124,30 +138,40 @@ class VersionGuardTest extends Contract {
 
   @Test
   void failedConditionIsNotAChangedRow() {
-    StaleVersionException e = stale(() -> write(Accounts.class, m -> m.spend(new Account(1, 0, 7L), 101)));
+    StaleVersionException e =
+        stale(() -> write(Accounts.class, m -> m.spend(new Account(1, 0, 7L), 101)));
     assertThat(e.actualVersion()).isEmpty();
     assertThat(e).hasMessageContaining("own WHERE");
-    assertThat(stale(() -> write(Accounts.class, m -> m.spend(new Account(1, 0, 6L), 100))).actualVersion()).hasValue(7);
+    assertThat(
+            stale(() -> write(Accounts.class, m -> m.spend(new Account(1, 0, 6L), 100)))
+                .actualVersion())
+        .hasValue(7);
   }
 
   @Test
   void checkWrittenByHandRaisesOnceAndStillShowsTheActualVersion() {
     write(Accounts.class, m -> m.saveCheckedByHand(new Account(1, 5, 7L)));
     assertAccount(1, 5, 8);
-    assertThat(stale(() -> write(Accounts.class, m -> m.saveCheckedByHand(new Account(1, 6, 7L)))).actualVersion()).hasValue(8);
+    assertThat(
+            stale(() -> write(Accounts.class, m -> m.saveCheckedByHand(new Account(1, 6, 7L))))
+                .actualVersion())
+        .hasValue(8);
   }
 
   @Test
   void nullVersionInTheRowIsExplained() {
     db.execute("UPDATE account SET version = NULL");
-    assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 0)))).hasMessageContaining("NULL");
+    assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 0))))
+        .hasMessageContaining("NULL");
   }
 
   @Test
   void writeIsStaleEvenIfTheRowCannotBeRead() {
     SQLException denied = new SQLException("SELECT denied");
     spy.failNext("SELECT", denied);
-    assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 6)))).hasMessageContaining("could not be read").hasSuppressedException(denied);
+    assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 6))))
+        .hasMessageContaining("could not be read")
+        .hasSuppressedException(denied);
   }
 
   @Test
@@ -172,9 +196,13 @@ class VersionGuardTest extends Contract {
 
   @Test
   void loopsAndBindsKeepTheirValues() {
-    assertThat(stale(() -> write(AccountXml.class, m -> m.renameAll(List.of(1L, 3L), "x", 6))).actualVersion()).hasValue(7);
+    assertThat(
+            stale(() -> write(AccountXml.class, m -> m.renameAll(List.of(1L, 3L), "x", 6)))
+                .actualVersion())
+        .hasValue(7);
     assertThat(write(AccountXml.class, m -> m.renameAll(List.of(1L, 3L), "x", 7))).isEqualTo(2);
-    assertThat(db.rows("SELECT name FROM account ORDER BY id")).containsExactly(List.of("X"), List.of("b"), List.of("X"));
+    assertThat(db.rows("SELECT name FROM account ORDER BY id"))
+        .containsExactly(List.of("X"), List.of("b"), List.of("X"));
   }
 
   @Test
@@ -202,7 +230,8 @@ class VersionGuardTest extends Contract {
   @Test
   void whatCannotBeProtectedIsRefusedBeforeAnythingIsSent() {
     Account account = new Account(1, 0, 7L);
-    assertRefused(() -> write(Accounts.class, m -> m.save(new Account(1, 0, null))), "Accounts.save", "null");
+    assertRefused(
+        () -> write(Accounts.class, m -> m.save(new Account(1, 0, null))), "Accounts.save", "null");
     assertRefused(() -> write(Accounts.class, m -> m.save(null)), "null");
     assertRefused(() -> write(Accounts.class, m -> m.spend(null, 1)), "null");
     assertRefused(() -> write(Unsafe.class, m -> m.noWhere(account)), "Unsafe.noWhere", "WHERE");
@@ -210,7 +239,9 @@ class VersionGuardTest extends Contract {
     assertRefused(() -> write(Unsafe.class, m -> m.unclosed(account)), "column");
     assertRefused(() -> write(Unsafe.class, m -> m.valueInComment(account)), "comments");
     assertRefused(() -> write(AccountXml.class, m -> m.renameAll(List.of(), "x", 7)), "WHERE");
-    assertRefused(() -> write(AccountXml.class, m -> m.saveTeam(new AccountXml.Team(7, List.of(account)))), "@Each");
+    assertRefused(
+        () -> write(AccountXml.class, m -> m.saveTeam(new AccountXml.Team(7, List.of(account)))),
+        "@Each");
     assertThat(spy.seen).isEmpty();
     assertThat(account.version).isEqualTo(7);
   }

@@ -1,5 +1,10 @@
 package io.github.mybatisidempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.internal.dialect.Failure;
@@ -19,10 +24,7 @@ import org.apache.ibatis.session.TransactionIsolationLevel;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#drivers")
 class VersionStateTest extends Contract {
@@ -215,7 +217,10 @@ class VersionStateTest extends Contract {
   @Test
   void sixteenThreadsLoseNoIncrement() {
     assumeTrue(setup.option().isEmpty() || setup.option().equals(Setup.SNAPSHOT_ISOLATION));
-    StaleRetry retry = StaleRetry.defaults().maxAttempts(10_000).backoff(Duration.ofMillis(2), Duration.ofMillis(50));
+    StaleRetry retry =
+        StaleRetry.defaults()
+            .maxAttempts(10_000)
+            .backoff(Duration.ofMillis(2), Duration.ofMillis(50));
     Race.run(
         16,
         thread -> {

@@ -53,6 +53,6 @@ final class BoundValues {
   }
 
   private static boolean isScalar(Configuration configuration, Object parameter) {
-    return configuration.getTypeHandlerRegistry().hasTypeHandler(parameter.getClass());
+    return MyBatisInternals.hasTypeHandler(configuration, parameter.getClass());
   }
 }

@@ -27,6 +27,9 @@ final class GuardedSession implements Host.Listener {
   /** The framework has had the session's commit, and may now commit without flushing again. */
   private boolean lastFlushDone;
 
+  /** Autocommit is on until this session closes, because the framework's transaction is over. */
+  private boolean borrowedAutoCommit;
+
   GuardedSession(Executor executor, Guards guards, boolean batching) {
     this.executor = executor;
     this.transaction = new SessionTransaction(new Link(guards, executor.getTransaction()));
@@ -36,15 +39,23 @@ final class GuardedSession implements Host.Listener {
   /** Call before guarded work: notes the caller's transaction, if there is one. */
   void begin() throws SQLException {
     Link link = transaction.link;
-    if (!transaction.isOpen() && !link.connection().getAutoCommit()) {
-      transaction.begin();
-      Savepoint start = savepoint();
-      joined = link.guards.host().join(link.transaction, this) ? start : null;
+    if (transaction.isOpen() || link.connection().getAutoCommit()) {
+      return;
     }
+    Host host = link.guards.host();
+    if (host.hasEnded(link.transaction)) {
+      link.connection().setAutoCommit(true);
+      borrowedAutoCommit = true;
+      return;
+    }
+    // Joining comes first: if the host refuses, the next call has to ask again.
+    joined = host.join(link.transaction, this) ? savepoint() : null;
+    transaction.begin();
   }
 
   boolean mustFlushAtOnce() {
-    return lastFlushDone;
+    Link link = transaction.link;
+    return lastFlushDone || (!transaction.isOpen() && link.guards.host().holds(link.transaction));
   }
 
   List<BatchResult> flush() throws SQLException {
@@ -108,9 +119,11 @@ final class GuardedSession implements Host.Listener {
     try {
       if (joined != null) {
         flushQuietly();
+      } else {
+        rollBackIfDoomed();
       }
       discardBatch();
-      rollBackIfDoomed();
+      returnAutoCommit();
     } finally {
       executor.close(forceRollback || unfinished);
       transaction.clearDistrustedCaches();
@@ -118,6 +131,18 @@ final class GuardedSession implements Host.Listener {
         transaction.ended(false);
       }
     }
+  }
+
+  @Override
+  public void shareVersionsWith(Host.Listener first) {
+    transaction.shareVersionsWith(((GuardedSession) first).transaction);
+  }
+
+  @Override
+  public void beforeCommit() throws SQLException {
+    lastFlushDone = true;
+    flushQuietly();
+    transaction.checkCanCommit();
   }
 
   @Override
@@ -167,8 +192,17 @@ final class GuardedSession implements Host.Listener {
         transaction.link.connection().rollback();
       }
     } catch (SQLException e) {
-      LogFactory.getLog(GuardedSession.class)
-          .error("Could not roll back a transaction that must not commit", e);
+      LogFactory.getLog(GuardedSession.class).error("Could not roll back a failed transaction", e);
+    }
+  }
+
+  private void returnAutoCommit() {
+    try {
+      if (borrowedAutoCommit) {
+        transaction.link.connection().setAutoCommit(false);
+      }
+    } catch (SQLException e) {
+      LogFactory.getLog(GuardedSession.class).error("Could not turn autocommit off again", e);
     }
   }
 

@@ -52,6 +52,15 @@ public final class Guards {
         "This MyBatis configuration has no IdempotentInterceptor. Add one with addInterceptor or <plugin>.");
   }
 
+  public String dedupTable() {
+    return dedupTable;
+  }
+
+  /** Whether a mapper method or a {@code DedupKeys} has need of the dedup table. */
+  public boolean usesDedupTable() {
+    return configuration.hasStatement(KeyCommands.ID, false) || !dedupMethods().isEmpty();
+  }
+
   public Host host() {
     return host;
   }

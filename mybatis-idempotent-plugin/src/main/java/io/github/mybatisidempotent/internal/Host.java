@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal;
 
+import java.sql.SQLException;
 import org.apache.ibatis.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,22 @@ public interface Host {
     return false;
   }
 
+  /**
+   * Whether the framework, not the caller, holds the session's connection. Under autocommit it may
+   * then close the session without a flush.
+   */
+  default boolean holds(Transaction transaction) {
+    return false;
+  }
+
+  /**
+   * Whether the framework has ended its transaction but not yet let go of the connection, as in a
+   * callback after the commit. Nothing would commit there, so guarded work runs under autocommit.
+   */
+  default boolean hasEnded(Transaction transaction) {
+    return false;
+  }
+
   /** Whether the framework will commit this session as soon as the running call returns. */
   default boolean commitsEachCall(Transaction transaction) {
     return false;
@@ -36,6 +53,12 @@ public interface Host {
 
   /** Hears what the framework does with a transaction. */
   interface Listener {
+    /** Called while joining, if another session joined first: both may raise the same objects. */
+    void shareVersionsWith(Listener first);
+
+    /** Sends what waits, and throws if the transaction must not commit. May be called again. */
+    void beforeCommit() throws SQLException;
+
     /** A savepoint was set. Returns a mark for {@link #beforeRollbackTo}. */
     Object savepoint();
 

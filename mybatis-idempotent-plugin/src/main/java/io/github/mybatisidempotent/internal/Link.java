@@ -9,10 +9,16 @@ import io.github.mybatisidempotent.internal.dialect.Failure;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.ibatis.executor.BatchExecutor;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.SimpleExecutor;
 import org.apache.ibatis.executor.statement.StatementUtil;
 import org.apache.ibatis.logging.jdbc.ConnectionLogger;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
@@ -51,9 +57,23 @@ final class Link {
    * inside. Do not close it: that would close the connection.
    */
   Executor sideExecutor(ExecutorType type) {
-    Executor executor = guards.configuration.newExecutor(transaction, type);
-    ((GuardedExecutor) MyBatisInternals.innermost(executor)).standAside();
-    return executor;
+    Configuration configuration = guards.configuration;
+    Object executor =
+        type == ExecutorType.BATCH
+            ? new BatchExecutor(configuration, transaction)
+            : new SimpleExecutor(configuration, transaction);
+    for (Interceptor plugin : configuration.getInterceptors()) {
+      if (!(plugin instanceof ExecutorPlugin) && !isPageHelper(plugin)) {
+        executor = plugin.plugin(executor);
+      }
+    }
+    return (Executor) executor;
+  }
+
+  /** It pages whichever query comes next on the thread, and that page is meant for the caller's. */
+  private static boolean isPageHelper(Interceptor plugin) {
+    return Stream.<Class<?>>iterate(plugin.getClass(), Objects::nonNull, Class::getSuperclass)
+        .anyMatch(type -> type.getName().startsWith("com.github.pagehelper."));
   }
 
   DedupTable dedupTable(MappedStatement statement, String caller) throws SQLException {

@@ -6,6 +6,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
+import java.lang.reflect.Type;
 import java.util.function.Supplier;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
@@ -13,7 +14,10 @@ import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.plugin.Plugin;
+import org.apache.ibatis.reflection.Reflector;
+import org.apache.ibatis.reflection.ReflectorFactory;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.type.TypeHandlerRegistry;
 import org.jspecify.annotations.Nullable;
 
 /** Every reach into MyBatis's private fields, and into what only MyBatis 3.6 has. */
@@ -29,6 +33,12 @@ final class MyBatisInternals {
       optionalField(MappedStatement.class, "paramNameResolver");
   private static final @Nullable Field MAPPING_VALUE =
       optionalField(ParameterMapping.class, "value");
+
+  // These take a Class in MyBatis 3.5 and a Type in 3.6.
+  private static final MethodHandle FIND_FOR_CLASS =
+      ofClass(ReflectorFactory.class, "findForClass", Reflector.class);
+  private static final MethodHandle HAS_TYPE_HANDLER =
+      ofClass(TypeHandlerRegistry.class, "hasTypeHandler", boolean.class);
 
   private MyBatisInternals() {}
 
@@ -48,6 +58,14 @@ final class MyBatisInternals {
   /** The executor that runs nested selects and lazy loads. */
   static Executor wrapper(BaseExecutor executor) {
     return (Executor) read(WRAPPER, executor);
+  }
+
+  static Reflector reflector(Configuration configuration, Class<?> type) {
+    return (Reflector) ask(FIND_FOR_CLASS, configuration.getReflectorFactory(), type);
+  }
+
+  static boolean hasTypeHandler(Configuration configuration, Class<?> type) {
+    return (Boolean) ask(HAS_TYPE_HANDLER, configuration.getTypeHandlerRegistry(), type);
   }
 
   static void copyParamNameResolver(MappedStatement from, MappedStatement to) {
@@ -105,6 +123,27 @@ final class MyBatisInternals {
     try {
       return (Object) getter.invokeExact(owner);
     } catch (Throwable e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static Object ask(MethodHandle method, Object owner, Object type) {
+    try {
+      return (Object) method.invokeExact(owner, type);
+    } catch (RuntimeException e) {
+      throw e;
+    } catch (Throwable e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static MethodHandle ofClass(Class<?> owner, String name, Class<?> result) {
+    Class<?> parameter = PARAM_NAME_RESOLVER == null ? Class.class : Type.class;
+    try {
+      return MethodHandles.lookup()
+          .findVirtual(owner, name, MethodType.methodType(result, parameter))
+          .asType(MethodType.genericMethodType(2));
+    } catch (ReflectiveOperationException e) {
       throw unreachable(e);
     }
   }

@@ -172,7 +172,7 @@ final class PropertyPath {
       if (isValue(type)) {
         return Optional.empty();
       }
-      Reflector bean = configuration.getReflectorFactory().findForClass(type);
+      Reflector bean = MyBatisInternals.reflector(configuration, type);
       return bean.hasGetter(name) ? Optional.of(Property.ofBean(bean, name)) : Optional.empty();
     }
   }

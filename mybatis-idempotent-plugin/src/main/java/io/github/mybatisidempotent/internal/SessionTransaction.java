@@ -21,7 +21,7 @@ final class SessionTransaction {
   record Mark(long versions, @Nullable Exception doom) {}
 
   final Link link;
-  private final VersionLog versions = new VersionLog();
+  private VersionLog versions = new VersionLog();
   private @Nullable Set<Cache> distrusted;
 
   /** Whether guarded work has begun in a transaction that has not ended. */
@@ -55,6 +55,11 @@ final class SessionTransaction {
   /** Whether the latest failure left a transaction that can still commit. */
   boolean isUsable() {
     return doom == null && abortedBy == null;
+  }
+
+  /** Raises must be undone latest first, whichever session of a shared transaction made them. */
+  void shareVersionsWith(SessionTransaction other) {
+    versions = other.versions;
   }
 
   void begin() {

@@ -1,10 +1,12 @@
 package io.github.mybatisidempotent.internal;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class SqlCacheTest {
   private final SqlCache cache = new SqlCache();
   private final AtomicInteger reads = new AtomicInteger();
@@ -15,7 +17,13 @@ class SqlCacheTest {
 
   @Test
   void readsOnceForEachReaderAndSyntax() {
-    assertThat(List.of(read("a", Syntax.H2, "x"), read("a", Syntax.H2, "x"), read("b", Syntax.H2, "x"), read("a", Syntax.MYSQL, "x"))).containsExactly(1, 1, 2, 3);
+    assertThat(
+            List.of(
+                read("a", Syntax.H2, "x"),
+                read("a", Syntax.H2, "x"),
+                read("b", Syntax.H2, "x"),
+                read("a", Syntax.MYSQL, "x")))
+        .containsExactly(1, 1, 2, 3);
   }
 
   @Test

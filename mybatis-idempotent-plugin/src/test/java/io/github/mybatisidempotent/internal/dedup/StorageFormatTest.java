@@ -1,5 +1,8 @@
 package io.github.mybatisidempotent.internal.dedup;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.Timestamp;
@@ -29,8 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Storage format 1. Users' tables hold these bytes, so no expected value here may ever change. */
 class StorageFormatTest {
   record Line(String sku, int count) {}
@@ -62,9 +64,11 @@ class StorageFormatTest {
         Arguments.of(new byte[] {0, -1}, "x:00ff"),
         Arguments.of(Instant.ofEpochMilli(1), "t:1970-01-01T00:00:00.001Z"),
         Arguments.of(Date.from(Instant.EPOCH), "t:1970-01-01T00:00:00Z"),
-        Arguments.of(Timestamp.from(Instant.ofEpochSecond(0, 1)), "t:1970-01-01T00:00:00.000000001Z"),
+        Arguments.of(
+            Timestamp.from(Instant.ofEpochSecond(0, 1)), "t:1970-01-01T00:00:00.000000001Z"),
         Arguments.of(OffsetDateTime.parse("2026-01-02T08:00+08:00"), "t:2026-01-02T00:00:00Z"),
-        Arguments.of(ZonedDateTime.parse("2026-01-02T01:00+01:00[Europe/Paris]"), "t:2026-01-02T00:00:00Z"),
+        Arguments.of(
+            ZonedDateTime.parse("2026-01-02T01:00+01:00[Europe/Paris]"), "t:2026-01-02T00:00:00Z"),
         Arguments.of(LocalDate.of(2026, 1, 2), "date:2026-01-02"),
         Arguments.of(LocalTime.NOON, "time:12:00"),
         Arguments.of(OffsetTime.of(LocalTime.NOON, ZoneOffset.UTC), "time:12:00Z"),
@@ -76,7 +80,11 @@ class StorageFormatTest {
         Arguments.of(Period.ofDays(3), "period:P3D"),
         Arguments.of(ZoneId.of("Asia/Shanghai"), "zone:Asia/Shanghai"),
         Arguments.of("x".repeat(252), "s:" + "x".repeat(252)),
-        Arguments.of("x".repeat(253), "s:" + "x".repeat(188) + "#437a19728e067b092674ce9a026d829f53021e2abc0776da09f0db093e11ae8e"));
+        Arguments.of(
+            "x".repeat(253),
+            "s:"
+                + "x".repeat(188)
+                + "#437a19728e067b092674ce9a026d829f53021e2abc0776da09f0db093e11ae8e"));
   }
 
   @ParameterizedTest(name = "{1}")
@@ -93,8 +101,16 @@ class StorageFormatTest {
   @Test
   void fingerprintHasItsFixedDigest() {
     for (Object line : List.of(new Line("a", 1), List.of("a", 1), new Object[] {"a", 1L})) {
-      List<Object> payload = Arrays.asList(new BigDecimal("250.00"), null, "", line, new LinkedHashSet<>(List.of("b", "a")), Map.of("k", true));
-      assertThat(HexFormat.of().formatHex(KeyEncoding.fingerprint(payload))).isEqualTo("75711f2ccead0af1fc95a3b4db109bfae22604b675ed3d7821b3da6805548b76");
+      List<Object> payload =
+          Arrays.asList(
+              new BigDecimal("250.00"),
+              null,
+              "",
+              line,
+              new LinkedHashSet<>(List.of("b", "a")),
+              Map.of("k", true));
+      assertThat(HexFormat.of().formatHex(KeyEncoding.fingerprint(payload)))
+          .isEqualTo("75711f2ccead0af1fc95a3b4db109bfae22604b675ed3d7821b3da6805548b76");
     }
   }
 
@@ -102,8 +118,23 @@ class StorageFormatTest {
   void generatedValuesHaveTheirFixedText() {
     List<Object> values =
         Arrays.asList(
-            1L, 2, (short) 3, (byte) 4, BigInteger.TEN, new BigDecimal("1.50"), true, "a&b: é", null, new UUID(1, 2), new byte[] {1}, Instant.EPOCH,
-            LocalDate.EPOCH, LocalDate.EPOCH.atStartOfDay(), Instant.EPOCH.atOffset(ZoneOffset.UTC), Timestamp.from(Instant.EPOCH), Date.from(Instant.EPOCH));
+            1L,
+            2,
+            (short) 3,
+            (byte) 4,
+            BigInteger.TEN,
+            new BigDecimal("1.50"),
+            true,
+            "a&b: é",
+            null,
+            new UUID(1, 2),
+            new byte[] {1},
+            Instant.EPOCH,
+            LocalDate.EPOCH,
+            LocalDate.EPOCH.atStartOfDay(),
+            Instant.EPOCH.atOffset(ZoneOffset.UTC),
+            Timestamp.from(Instant.EPOCH),
+            Date.from(Instant.EPOCH));
     String text =
         "Long:1&Integer:2&Short:3&Byte:4&BigInteger:10&BigDecimal:1.50&Boolean:true&String:a%26b%3A+%C3%A9&null"
             + "&UUID:00000000-0000-0001-0000-000000000002&byte[]:01&Instant:1970-01-01T00%3A00%3A00Z&LocalDate:1970-01-01"
