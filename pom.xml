@@ -22,6 +22,7 @@
     <module>src-test-fixtures</module>
     <module>mybatis-idempotent-plugin</module>
     <module>mybatis-idempotent-spring-boot-starter</module>
+    <module>compatibility</module>
   </modules>
 
   <properties>

@@ -5,8 +5,10 @@ import io.github.mybatisidempotent.internal.Guards;
 import io.github.mybatisidempotent.internal.Host;
 import io.github.mybatisidempotent.internal.KeyCommands;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.function.Consumer;
+import java.sql.Statement;
+import java.util.Set;
 import javax.sql.DataSource;
 import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.session.Configuration;
@@ -32,17 +34,40 @@ record Database(DataSource source, String table) {
     }
   }
 
+  /** Runs the work unless the database is read-only, as a replica behind a router is. */
+  void connectIfWritable(Work work) throws SQLException {
+    connect(
+        connection -> {
+          if (!connection.isReadOnly() && !serverIsReadOnly(connection)) {
+            work.on(connection);
+          }
+        });
+  }
+
   /** The application's own factory would go through its router, and could not pick a target. */
-  void withKeys(Host host, Consumer<KeyCommands> work) throws SQLException {
+  KeyCommands keys(Connection connection, Host host) {
     Configuration configuration =
         new Configuration(new Environment("upkeep", new ManagedTransactionFactory(), source));
     configuration.addInterceptor(IdempotentInterceptor.builder().dedupTable(table).build());
     Guards.of(configuration).useHost(host);
-    // The session is not closed, as that would only close the connection too soon.
-    connect(
-        connection ->
-            work.accept(
-                new KeyCommands(
-                    new DefaultSqlSessionFactory(configuration).openSession(connection))));
+    // The session holds nothing but the caller's connection, so it needs no closing.
+    return new KeyCommands(new DefaultSqlSessionFactory(configuration).openSession(connection));
+  }
+
+  /** Asked first, because MySQL lets a privileged user write to a replica and break it. */
+  private static boolean serverIsReadOnly(Connection connection) throws SQLException {
+    String query =
+        switch (connection.getMetaData().getDatabaseProductName()) {
+          case "MySQL", "MariaDB" -> "SELECT @@read_only";
+          case "PostgreSQL" -> "SELECT current_setting('transaction_read_only') = 'on'";
+          default -> null;
+        };
+    if (query == null) {
+      return false;
+    }
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery(query)) {
+      return row.next() && Set.of("1", "ON", "t").contains(row.getString(1));
+    }
   }
 }

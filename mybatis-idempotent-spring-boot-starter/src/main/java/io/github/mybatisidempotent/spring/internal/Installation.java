@@ -13,14 +13,11 @@ import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 final class Installation {
   final Guards guards;
   final SchemaInitializer schema;
-  private final String table;
   private final Configuration configuration;
 
-  Installation(
-      Configuration configuration, Guards guards, String table, DatabaseInitializationMode mode) {
+  Installation(Configuration configuration, Guards guards, DatabaseInitializationMode mode) {
     this.configuration = configuration;
     this.guards = guards;
-    this.table = table;
     this.schema = new SchemaInitializer(mode, this::databases);
   }
 
@@ -36,8 +33,11 @@ final class Installation {
   private void addTargets(DataSource source, Set<Database> databases) {
     AbstractRoutingDataSource router =
         DataSourceUnwrapper.unwrap(source, AbstractRoutingDataSource.class);
-    if (router == null) {
-      databases.add(new Database(source, table));
+    // A router with no targets of its own finds them in a way that only it knows.
+    if (router == null
+        || (router.getResolvedDataSources().isEmpty()
+            && router.getResolvedDefaultDataSource() == null)) {
+      databases.add(new Database(source, guards.dedupTable()));
       return;
     }
     router.getResolvedDataSources().values().forEach(target -> addTargets(target, databases));

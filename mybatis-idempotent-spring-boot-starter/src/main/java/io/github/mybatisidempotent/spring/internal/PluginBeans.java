@@ -4,8 +4,10 @@ import io.github.mybatisidempotent.DedupKeys;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.mybatis.spring.SqlSessionTemplate;
+import org.springframework.aop.Advisor;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -13,6 +15,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandi
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 
 /** The beans that install and serve the plugin. */
@@ -33,6 +36,11 @@ public final class PluginBeans {
     return new StartupCheck(installer, beans);
   }
 
+  @Bean
+  static ScheduledPurge idempotentScheduledPurge(PluginInstaller installer) {
+    return new ScheduledPurge(installer);
+  }
+
   /** Lazy, because the purge takes its existence as a sign that the table is in use. */
   @Bean
   @Lazy
@@ -49,6 +57,13 @@ public final class PluginBeans {
         shared != null && shared.getConfiguration().equals(factory.getConfiguration())
             ? shared
             : new SqlSessionTemplate(factory));
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  @ConditionalOnClass(name = MyBatisPlusServices.WRAPPER)
+  static Advisor idempotentMyBatisPlusAdvisor() {
+    return MyBatisPlusServices.advisor();
   }
 
   @Configuration(proxyBeanMethods = false)

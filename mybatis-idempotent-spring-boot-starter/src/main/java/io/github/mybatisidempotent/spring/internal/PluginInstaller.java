@@ -11,6 +11,7 @@ import org.apache.ibatis.session.Configuration;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
+import org.springframework.transaction.ConfigurableTransactionManager;
 
 /**
  * Gives the plugin to each MyBatis configuration that a bean leads to, before that bean is handed
@@ -20,10 +21,12 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
   final IdempotentProperties properties;
   final Counts counts = new Counts();
 
+  private final SpringTransactions transactions;
   private final Map<Configuration, Installation> installations = new LinkedHashMap<>();
 
   PluginInstaller(IdempotentProperties properties, ListableBeanFactory beans) {
     this.properties = properties;
+    this.transactions = new SpringTransactions(beans);
   }
 
   @Override
@@ -33,6 +36,9 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
+    if (bean instanceof ConfigurableTransactionManager manager) {
+      transactions.follow(manager);
+    }
     Configuration configuration = MyBatisBeans.configurationOf(bean, name);
     if (configuration != null) {
       install(configuration);
@@ -57,12 +63,19 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
               .build());
     }
     Guards guards = Guards.of(configuration);
+    if (configured != null && !configured.equals(guards.dedupTable())) {
+      throw new SetupException(
+          "mybatis-idempotent.dedup-table is "
+              + configured
+              + ", but the application registered an IdempotentInterceptor whose table is "
+              + guards.dedupTable()
+              + ".",
+          "Name the same table in both places, or remove one of them.",
+          null);
+    }
+    guards.useHost(new SpringHost(configuration, transactions, counts));
     Installation installation =
-        new Installation(
-            configuration,
-            guards,
-            Objects.requireNonNullElse(configured, DedupTable.DEFAULT_NAME),
-            properties.initializeSchema());
+        new Installation(configuration, guards, properties.initializeSchema());
     if (installation.schema.isPending()) {
       configuration.addInterceptor(installation.schema);
     }

@@ -86,9 +86,7 @@ final class RetryMethods extends StaticMethodMatcherPointcut {
       return false;
     }
     boolean any = false;
-    for (Method method :
-        ReflectionUtils.getUniqueDeclaredMethods(
-            ClassUtils.getUserClass(type), ReflectionUtils.USER_DECLARED_METHODS)) {
+    for (Method method : ReflectionUtils.getAllDeclaredMethods(ClassUtils.getUserClass(type))) {
       RetryOnStale annotation = annotation(method);
       if (annotation == null) {
         continue;

@@ -80,7 +80,7 @@ final class SchemaInitializer implements Interceptor {
       return;
     }
     try {
-      database.connect(connection -> create(connection, database.table()));
+      database.connectIfWritable(connection -> create(connection, database.table()));
     } catch (SQLException e) {
       LOG.warn("Could not reach a database to create " + database.table() + " in it", e);
     } catch (ScriptException e) {

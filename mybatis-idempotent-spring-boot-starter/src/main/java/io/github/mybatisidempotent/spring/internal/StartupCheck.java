@@ -2,7 +2,7 @@ package io.github.mybatisidempotent.spring.internal;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.Host;
-import io.github.mybatisidempotent.internal.KeyCommands;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import org.apache.commons.logging.Log;
@@ -71,30 +71,34 @@ final class StartupCheck implements SmartInitializingSingleton {
     }
     for (Database database : installation.databases()) {
       try {
-        database.withKeys(Host.NONE, KeyCommands::checkTable);
+        database.connect(connection -> checkTable(database, connection, methods));
       } catch (SQLException e) {
         LOG.warn("Could not reach a database to check that it has " + database.table(), e);
-      } catch (InvalidGuardException | PersistenceException e) {
-        throw unusable(database, methods, e);
       }
     }
   }
 
-  private static SetupException unusable(
-      Database database, List<String> methods, RuntimeException e) {
-    Throwable reason =
-        e instanceof InvalidGuardException ? e : NestedExceptionUtils.getMostSpecificCause(e);
-    return new SetupException(
-        "These mapper methods need the table "
-            + database.table()
-            + " in "
-            + database.source()
-            + ":\n  - "
-            + String.join("\n  - ", methods)
-            + "\n"
-            + reason.getMessage(),
-        "Add the plugin's DDL to your migrations, or set mybatis-idempotent.initialize-schema=always."
-            + " If those methods never run on this database, set mybatis-idempotent.check-table=false.",
-        e);
+  private static void checkTable(Database database, Connection connection, List<String> methods)
+      throws SQLException {
+    // Not the URL, which may hold a password.
+    String name = connection.getCatalog();
+    try {
+      database.keys(connection, Host.NONE).checkTable();
+    } catch (InvalidGuardException | PersistenceException e) {
+      Throwable reason =
+          e instanceof InvalidGuardException ? e : NestedExceptionUtils.getMostSpecificCause(e);
+      throw new SetupException(
+          "These mapper methods need the table "
+              + database.table()
+              + " in the database "
+              + name
+              + ":\n  - "
+              + String.join("\n  - ", methods)
+              + "\n"
+              + reason.getMessage(),
+          "Add the plugin's DDL to your migrations, or set mybatis-idempotent.initialize-schema=always."
+              + " If those methods never run on this database, set mybatis-idempotent.check-table=false.",
+          e);
+    }
   }
 }

@@ -1,0 +1,14 @@
+package io.github.mybatisidempotent.compatibility;
+
+import io.github.mybatisidempotent.VersionGuarded;
+import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.annotations.Update;
+
+interface AccountMapper {
+  @Select("SELECT id, points, version FROM account WHERE id = #{id}")
+  Account find(long id);
+
+  @VersionGuarded
+  @Update("UPDATE account SET points = #{points} WHERE id = #{id}")
+  int save(Account account);
+}
