@@ -104,6 +104,12 @@ final class GuardedSession implements Host.Listener {
   }
 
   void rollback(boolean required) throws SQLException {
+    if (joined != null && batch != null && batch.hasGuardedCalls()) {
+      // The framework ignores this rollback, and would commit the keys of the dropped writes.
+      transaction.doom(
+          new InvalidGuardException(
+              "A session was rolled back while guarded writes were waiting in its batch."));
+    }
     discardBatch();
     try {
       executor.rollback(required || transaction.isOpen());
@@ -168,6 +174,7 @@ final class GuardedSession implements Host.Listener {
   public void completed(boolean committed) {
     discardBatch();
     transaction.ended(committed);
+    transaction.stopSharingVersions();
     joined = null;
     lastFlushDone = false;
   }

@@ -62,6 +62,10 @@ final class SessionTransaction {
     versions = other.versions;
   }
 
+  void stopSharingVersions() {
+    versions = new VersionLog();
+  }
+
   void begin() {
     open = true;
   }
