@@ -49,7 +49,7 @@ final class Apps {
             "spring.datasource.password=" + db.password(),
             "spring.datasource.hikari.minimum-idle=0",
             "spring.flyway.enabled=false",
-"spring.autoconfigure.exclude=org.springframework.boot.autoconfigure.orm.jpa.HibernateJpaAutoConfiguration",
+            "spring.autoconfigure.exclude=org.springframework.boot.autoconfigure.orm.jpa.HibernateJpaAutoConfiguration",
             "spring.main.banner-mode=off",
             "mybatis-plus.global-config.banner=false",
             "logging.level.root=off");

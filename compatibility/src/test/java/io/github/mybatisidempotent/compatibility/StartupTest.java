@@ -1,10 +1,5 @@
 package io.github.mybatisidempotent.compatibility;
 
-import org.springframework.core.env.MapPropertySource;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import java.util.Map;
-import io.github.mybatisidempotent.spring.IdempotentAutoConfiguration;
-
 import static io.github.mybatisidempotent.compatibility.Apps.app;
 import static io.github.mybatisidempotent.compatibility.Apps.failureReport;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -18,11 +13,13 @@ import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import io.github.mybatisidempotent.spring.IdempotentAutoConfiguration;
 import io.github.mybatisidempotent.spring.RetryOnStale;
 import jakarta.annotation.PostConstruct;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.junit.jupiter.api.AfterEach;
@@ -30,9 +27,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.mybatis.spring.annotation.MapperScan;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.FilterType;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.io.ClassPathResource;
 
 /** What start-up creates, checks and refuses. */
@@ -200,7 +199,12 @@ class StartupTest {
   /** Not a SpringApplication, whose logging cannot be set up by two threads at once. */
   private static void startBareNode(TestDatabase server) {
     try (var node = new AnnotationConfigApplicationContext()) {
-      Map<String, Object> settings = Map.of("mybatis-idempotent.initialize-schema", "always", "mybatis-idempotent.dedup-table", "ops.request_key");
+      Map<String, Object> settings =
+          Map.of(
+              "mybatis-idempotent.initialize-schema",
+              "always",
+              "mybatis-idempotent.dedup-table",
+              "ops.request_key");
       node.getEnvironment().getPropertySources().addFirst(new MapPropertySource("test", settings));
       node.registerBean(SqlSessionFactory.class, () -> Apps.factory(server.dataSource()));
       node.register(IdempotentAutoConfiguration.class);

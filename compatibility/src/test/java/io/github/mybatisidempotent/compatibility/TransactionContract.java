@@ -1,8 +1,8 @@
 package io.github.mybatisidempotent.compatibility;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.springframework.transaction.annotation.Propagation.NESTED;
 import static org.springframework.transaction.annotation.Propagation.REQUIRED;
 import static org.springframework.transaction.annotation.Propagation.REQUIRES_NEW;
@@ -116,7 +116,7 @@ abstract class TransactionContract extends RunningApp {
 
   @Test
   void nestedRollbackUndoesOnlyItsOwnVersionsAndKeys() {
- assumeTrue(hasSavepoints());
+    assumeTrue(hasSavepoints());
     Account account = accounts.find(1);
 
     inTransaction(
@@ -143,7 +143,7 @@ abstract class TransactionContract extends RunningApp {
 
   @Test
   void nestedRollbackUndoesTheTransactionsFirstGuardedWrite() {
- assumeTrue(hasSavepoints());
+    assumeTrue(hasSavepoints());
     Account account = accounts.find(1);
 
     inTransaction(
@@ -297,10 +297,11 @@ abstract class TransactionContract extends RunningApp {
   void writesAfterCommitAreKeptWhenTheTransactionHadGuardedWritesToo() {
     Account account = accounts.find(1);
 
-    inTransaction(() -> {
-      afterCommit(() -> batchAccounts.save(account.add(4)));
-      batchAccounts.save(account.add(1));
-    });
+    inTransaction(
+        () -> {
+          afterCommit(() -> batchAccounts.save(account.add(4)));
+          batchAccounts.save(account.add(1));
+        });
 
     assertThat(List.of(account.version, points(1))).containsExactly(2L, 5L);
   }
@@ -323,8 +324,8 @@ abstract class TransactionContract extends RunningApp {
   }
 
   boolean hasSavepoints() {
- return true;
-}
+    return true;
+  }
 
   private SqlSession openBatch() {
     return context.getBean(SqlSessionFactory.class).openSession(ExecutorType.BATCH);

@@ -1,10 +1,11 @@
 package io.github.mybatisidempotent.compatibility;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.mybatisidempotent.fixtures.Vendor;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.builder.SpringApplicationBuilder;
-import io.github.mybatisidempotent.fixtures.Vendor;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.springframework.orm.jpa.JpaTransactionManager;
 
 /** MyBatis beside JPA, where JPA's manager runs the transactions. */

@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.spring.internal;
 
 import io.github.mybatisidempotent.internal.Host;
-
 import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -23,9 +22,9 @@ final class LateTransaction extends SpringTransaction {
 
   @Override
   void add(Host.Listener session) {
- super.add(session);
- joinedSince = true;
-}
+    super.add(session);
+    joinedSince = true;
+  }
 
   /** Last, to see what other callbacks have written. */
   @Override
@@ -56,16 +55,16 @@ final class LateTransaction extends SpringTransaction {
   }
 
   @Override
- public void afterCommit() {
- afterCompletion(STATUS_COMMITTED);
-}
+  public void afterCommit() {
+    afterCompletion(STATUS_COMMITTED);
+  }
 
   @Override
   public void afterCompletion(int status) {
     boolean committed = false;
     try {
       if (status == STATUS_COMMITTED && joinedSince) {
- joinedSince = false;
+        joinedSince = false;
         commitTheRest();
       }
       committed = status == STATUS_COMMITTED;
