@@ -28,7 +28,6 @@ public final class Guards {
   private final Set<Class<?>> planned = new HashSet<>();
   private final Set<String> mistakes = new TreeSet<>();
   private final AtomicLong claimIds = new AtomicLong(new SecureRandom().nextLong());
-  private final Collection<Class<?>> mappers;
 
   /** How many mappers there were when all were last found sound. */
   private volatile int soundMappers;
@@ -39,7 +38,6 @@ public final class Guards {
     this.configuration = configuration;
     this.dedupTable = dedupTable;
     this.versionMapping = Call.versionMapping(configuration);
-    this.mappers = configuration.getMapperRegistry().getMappers();
   }
 
   public static Guards of(Configuration configuration) {
@@ -71,7 +69,7 @@ public final class Guards {
 
   /** Plans the mappers that are new, and throws one report of all mistakes in all of them. */
   public void checkMappers() {
-    if (mappers.size() != soundMappers) {
+    if (configuration.getMapperRegistry().getMappers().size() != soundMappers) {
       planNewMappers();
     }
   }
@@ -102,6 +100,7 @@ public final class Guards {
   }
 
   private synchronized void planNewMappers() {
+    List<Class<?>> mappers = List.copyOf(configuration.getMapperRegistry().getMappers());
     for (Class<?> mapper : mappers) {
       if (!planned.contains(mapper)) {
         Planner.plan(configuration, mapper, plans, mistakes);
@@ -112,6 +111,6 @@ public final class Guards {
       throw new InvalidGuardException(
           "These mapper methods cannot be protected:\n  - " + String.join("\n  - ", mistakes));
     }
-    soundMappers = planned.size();
+    soundMappers = mappers.size();
   }
 }
