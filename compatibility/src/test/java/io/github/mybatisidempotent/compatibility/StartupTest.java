@@ -160,6 +160,7 @@ class StartupTest {
               server.number(
                   "SELECT COUNT(*) FROM pg_indexes WHERE schemaname = 'ops' AND tablename = 'request_key'"))
           .isEqualTo(2);
+      assertThat(server.number("SELECT COUNT(*) FROM ops.idempotent_lock")).isZero();
     }
   }
 

@@ -114,14 +114,16 @@ final class SchemaInitializer implements Interceptor {
     }
   }
 
-  /** An index is named after its table, and takes no schema. */
+  /** Every table goes in the dedup table's schema. An index is named after its table. */
   private static String ddl(String resource, String table) {
+    String name = StringUtils.unqualify(table);
+    String schema = table.substring(0, table.length() - name.length());
     try {
-      return Pattern.compile("\\b" + DedupTable.DEFAULT_NAME + "(_?)")
-          .matcher(
-              new ClassPathResource(resource, DedupTable.class.getClassLoader())
-                  .getContentAsString(UTF_8))
-          .replaceAll(name -> name.group(1).isEmpty() ? table : StringUtils.unqualify(table) + "_");
+      return new ClassPathResource(resource, DedupTable.class.getClassLoader())
+          .getContentAsString(UTF_8)
+          .replaceAll("(TABLE IF NOT EXISTS|\\bON) (?=idempotent_)", "$1 " + schema)
+          .replaceAll(
+              "(?<![.\\w])(" + Pattern.quote(schema) + ")?" + DedupTable.DEFAULT_NAME, "$1" + name);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
