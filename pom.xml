@@ -36,6 +36,7 @@
     <module>mybatis-idempotent-plugin</module>
     <module>mybatis-idempotent-spring-boot-starter</module>
     <module>compatibility</module>
+    <module>example-mapper-project</module>
   </modules>
 
   <properties>

@@ -1,0 +1,49 @@
+package io.github.mybatisidempotent.example.order;
+
+import io.github.mybatisidempotent.example.http.IdempotencyKey;
+import io.github.mybatisidempotent.example.http.PlainText;
+import jakarta.validation.Valid;
+import jakarta.validation.constraints.Min;
+import jakarta.validation.constraints.NotNull;
+import java.net.URI;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestHeader;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
+
+@RestController
+@RequestMapping(path = "/orders", produces = MediaType.APPLICATION_JSON_VALUE)
+class OrderController {
+  record Values(@PlainText String item, @NotNull @Min(1) Integer quantity) {}
+
+  private final OrderMapper orders;
+
+  OrderController(OrderMapper orders) {
+    this.orders = orders;
+  }
+
+  @PostMapping
+  ResponseEntity<Order> create(
+      @RequestHeader HttpHeaders headers, @Valid @RequestBody Values values) {
+    Order order = Order.of(IdempotencyKey.required(headers), values.item(), values.quantity());
+    boolean replayed = orders.create(order) == 0;
+    return ResponseEntity.created(URI.create("/orders/" + order.id))
+        .header("Idempotent-Replayed", String.valueOf(replayed))
+        .body(order);
+  }
+
+  @GetMapping("/{id}")
+  Order read(@PathVariable long id) {
+    return orders
+        .find(id)
+        .orElseThrow(() -> new ResponseStatusException(HttpStatus.NOT_FOUND, "No such order."));
+  }
+}
