@@ -242,7 +242,8 @@ class ServiceTest {
         .assertProblem(400, "points must be at most");
     service.get("/accounts/abc").assertProblem(400, "id");
     service.get("/orders/0").assertProblem(404, "No such order");
-    service.get("/nothing").assertProblem(404, "nothing");
+    service.get("/error").assertProblem(404, "No endpoint");
+    service.send("POST", "/orders", order(1), "Accept", "text/xml").assertProblem(406, "json");
     service.send("DELETE", "/orders/1", "").assertProblem(405, "DELETE");
     service
         .send("POST", "/orders", order(1), "Content-Type", "text/plain")

@@ -64,13 +64,13 @@ public final class Tour {
     PointsRace points = new PointsRace(beans.getBean(AccountMapper.class), recorder);
     print("No annotation", points.run(mapper::save));
     Outcome guarded = points.run(mapper::saveGuarded);
-    print("@VersionGuarded", guarded);
+    print("@VersionGuarded, and a retry after each StaleVersionException", guarded);
 
     out.println("\n2. " + OrderResends.STORY);
     OrderResends orders = new OrderResends(mapper, recorder);
     print("No annotation", orders.run(mapper::create));
     Outcome deduplicated = orders.run(mapper::createOnce);
-    print("@DedupInsert", deduplicated);
+    print("@DedupInsert, which first claims the request id in the dedup table", deduplicated);
 
     return guarded.exact() && deduplicated.exact();
   }
