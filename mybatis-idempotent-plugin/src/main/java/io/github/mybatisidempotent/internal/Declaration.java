@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal;
 
 import io.github.mybatisidempotent.DedupInsert;
+import io.github.mybatisidempotent.Each;
 import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
@@ -19,7 +20,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -41,7 +44,19 @@ final class Declaration {
           InsertIfAbsent.class);
 
   final Method method;
+
+  /** For the parameter whose elements are guarded one by one, the type of an element. */
   final Type[] parameterTypes;
+
+  /** The index of that parameter, or -1. */
+  int each = -1;
+
+  /** Whether the SQL has its own loop over that parameter, in place of {@link Each}. */
+  boolean loops;
+
+  /** The parameters that have {@link Each}. */
+  final NavigableSet<Integer> marked = new TreeSet<>();
+
   private final Map<Class<?>, Annotation> annotations = new HashMap<>();
 
   private Declaration(Method method, Type[] parameterTypes) {
@@ -77,7 +92,7 @@ final class Declaration {
   }
 
   boolean isAnnotated() {
-    return !annotations.isEmpty();
+    return !annotations.isEmpty() || !marked.isEmpty();
   }
 
   int annotationCount() {
@@ -85,7 +100,14 @@ final class Declaration {
   }
 
   boolean agreesWith(Declaration other) {
-    return annotations.equals(other.annotations);
+    return annotations.equals(other.annotations) && marked.equals(other.marked);
+  }
+
+  /** From now on the method is judged as if it took one element of this parameter. */
+  void takeElementOf(int index, Class<?> elementType, boolean loops) {
+    this.each = index;
+    this.loops = loops;
+    parameterTypes[index] = elementType;
   }
 
   boolean hasBody() {
@@ -132,10 +154,19 @@ final class Declaration {
     for (Class<? extends Annotation> type : OURS) {
       annotations.computeIfAbsent(type, unused -> from.getAnnotation(type));
     }
+    if (marked.isEmpty()) {
+      markedIn(from).forEach(marked::add);
+    }
   }
 
   private static boolean isAnnotated(Method method) {
-    return OURS.stream().anyMatch(method::isAnnotationPresent);
+    return OURS.stream().anyMatch(method::isAnnotationPresent) || markedIn(method).count() > 0;
+  }
+
+  private static IntStream markedIn(Method method) {
+    Annotation[][] parameters = method.getParameterAnnotations();
+    return IntStream.range(0, parameters.length)
+        .filter(i -> Stream.of(parameters[i]).anyMatch(Each.class::isInstance));
   }
 
   private static List<Method> methodsNearestFirst(Class<?> mapper) {

@@ -79,7 +79,7 @@ final class DeclaredPath {
   }
 
   /** Whether an argument of the type is expected to have properties that the type does not show. */
-  private static boolean isOpen(Class<?> type) {
+  static boolean isOpen(Class<?> type) {
     return type == Object.class
         || Map.class.isAssignableFrom(type)
         || (Modifier.isAbstract(type.getModifiers()) && !PropertyPath.isValue(type));

@@ -96,7 +96,10 @@ final class DedupRule {
 
   /** Returns false if the first call stored no generated key, because it was not a REPLAY. */
   static boolean replay(StoredKey earlier, List<PropertyPath.Slot> slots) {
-    List<@Nullable Object> values = earlier.generatedValues();
+    return slots.isEmpty() || replay(earlier.generatedValues(), slots);
+  }
+
+  static boolean replay(List<@Nullable Object> values, List<PropertyPath.Slot> slots) {
     if (values.size() < slots.size()) {
       return false;
     }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal;
 import io.github.mybatisidempotent.InvalidGuardException;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.function.UnaryOperator;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
 import org.apache.ibatis.executor.keygen.KeyGenerator;
@@ -51,8 +52,27 @@ final class DerivedStatement implements SqlSource {
     checkType(original);
     this.original = original;
     this.statement =
+        copy(
+            original,
+            this,
+            builder ->
+                builder
+                    // A cached row with an old version can never be saved, and a cached write never
+                    // runs.
+                    .flushCacheRequired(
+                        original.isFlushCacheRequired()
+                            || versioned
+                            || original.getSqlCommandType() == SqlCommandType.SELECT)
+                    .keyGenerator(
+                        watched ? watch(original.getKeyGenerator()) : original.getKeyGenerator()));
+  }
+
+  /** Copies a statement, with other SQL and some changes. */
+  static MappedStatement copy(
+      MappedStatement original, SqlSource sql, UnaryOperator<MappedStatement.Builder> changes) {
+    MappedStatement.Builder builder =
         new MappedStatement.Builder(
-                original.getConfiguration(), original.getId(), this, original.getSqlCommandType())
+                original.getConfiguration(), original.getId(), sql, original.getSqlCommandType())
             .resource(original.getResource())
             .parameterMap(original.getParameterMap())
             .resultMaps(original.getResultMaps())
@@ -62,19 +82,16 @@ final class DerivedStatement implements SqlSource {
             .fetchSize(original.getFetchSize())
             .timeout(original.getTimeout())
             .cache(original.getCache())
-            // A cached row with an old version can never be saved, and a cached write never runs.
-            .flushCacheRequired(
-                original.isFlushCacheRequired()
-                    || versioned
-                    || original.getSqlCommandType() == SqlCommandType.SELECT)
-            .keyGenerator(watched ? watch(original.getKeyGenerator()) : original.getKeyGenerator())
+            .flushCacheRequired(original.isFlushCacheRequired())
+            .keyGenerator(original.getKeyGenerator())
             .keyProperty(join(original.getKeyProperties()))
             .keyColumn(join(original.getKeyColumns()))
             .databaseId(original.getDatabaseId())
             .lang(original.getLang())
-            .dirtySelect(original.isDirtySelect())
-            .build();
-    MyBatisInternals.copyParamNameResolver(original, statement);
+            .dirtySelect(original.isDirtySelect());
+    MappedStatement copy = changes.apply(builder).build();
+    MyBatisInternals.copyParamNameResolver(original, copy);
+    return copy;
   }
 
   static DerivedStatement forSingleCalls(MappedStatement original, boolean versioned) {

@@ -59,6 +59,10 @@ final class GuardedExecutor implements Executor {
     standingAside = true;
   }
 
+  static Executor unwrap(Executor executor) {
+    return executor instanceof GuardedExecutor ours ? ours.next : executor;
+  }
+
   @Override
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     try {

@@ -33,6 +33,11 @@ final class Plan {
     this.scheme = scheme;
   }
 
+  /** For a statement whose keys have been claimed already. */
+  Plan withoutKey() {
+    return new Plan(name, version, null, null);
+  }
+
   DerivedStatement borrow(MappedStatement original) {
     for (int i = 0; i < SPARES; i++) {
       DerivedStatement spare = spares.get(i);

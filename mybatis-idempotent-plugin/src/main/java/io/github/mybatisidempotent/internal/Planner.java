@@ -70,11 +70,12 @@ final class Planner {
       }
     }
     DedupInsert dedup = method.annotation(DedupInsert.class);
+    EachRule each = EachPlanner.plan(method, this);
     return new Plan(
         name,
         VersionRule.plan(method, this),
         dedup == null ? null : new DedupRule(dedup, this),
-        InsertScheme.plan(method, this));
+        each != null ? each : InsertScheme.plan(method, this));
   }
 
   void mistake(String problem) {
@@ -116,6 +117,9 @@ final class Planner {
       return false;
     }
     if (head.equals(overload.parameterName(0, configuration)) || head.equals("param1")) {
+      return true;
+    }
+    if (overload.each >= 0 && EachRule.BARE_NAMES.contains(head)) {
       return true;
     }
     BoundSql sample =

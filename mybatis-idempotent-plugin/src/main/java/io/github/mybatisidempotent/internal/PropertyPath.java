@@ -54,7 +54,9 @@ final class PropertyPath {
   }
 
   /** Returns null if the way there leads through a null. */
-  @Nullable Slot locate(@Nullable Object parameter) {
+  @Nullable Slot locate(@Nullable Object arguments) {
+    Object parameter =
+        arguments instanceof ElementArguments each && each.isBare() ? each.element : arguments;
     if (parameter == null) {
       return null;
     }
@@ -64,8 +66,8 @@ final class PropertyPath {
     if (!head.isOn(parameter)) {
       if (namesBareArgument && !(parameter instanceof ParamMap)) {
         first = 1;
-      } else if (parameter instanceof Map<?, ?> arguments) {
-        holder = argumentWith(head, arguments);
+      } else if (parameter instanceof Map<?, ?> named) {
+        holder = argumentWith(head, named);
       }
     }
     for (int i = first; holder != null && i < steps.size(); i++) {

@@ -1,0 +1,23 @@
+package io.github.mybatisidempotent.internal.bulk;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns rows of one SQL for one table into few statements. Thread-safe. */
+interface Fold {
+  Fold NEVER = rows -> null;
+
+  /** Returns null unless these rows give the same result folded as one by one. */
+  @Nullable Folded of(List<Row> rows);
+
+  /**
+   * The statements for some rows.
+   *
+   * @param inserts whether it is one INSERT, which writes all of its rows or fails
+   * @param distinct whether the rows are known to differ without the database's count to show it
+   */
+  record Folded(List<Part> parts, boolean inserts, boolean distinct) {}
+
+  /** One statement, with the setter of each of its placeholders. */
+  record Part(String sql, List<JdbcCall> values) {}
+}

@@ -1,0 +1,106 @@
+package io.github.mybatisidempotent.internal.bulk;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.internal.dedup.GeneratedValues;
+import io.github.mybatisidempotent.internal.dedup.Jdbc;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
+import org.apache.ibatis.reflection.MetaObject;
+import org.jspecify.annotations.Nullable;
+
+/** Gives generated keys to the elements that their rows came from. */
+final class GeneratedKeys {
+  private static final Set<Class<?>> COUNTABLE =
+      Set.of(
+          Long.class,
+          long.class,
+          Integer.class,
+          int.class,
+          BigInteger.class,
+          BigDecimal.class,
+          String.class);
+
+  private GeneratedKeys() {}
+
+  /** Whether each row's key goes to one property that is declared to hold a number. */
+  static boolean canBeCounted(List<Row> rows) {
+    return rows.stream()
+        .allMatch(
+            row ->
+                row.statement().getKeyProperties().length == 1
+                    && COUNTABLE.contains(holder(row).getSetterType(property(row))));
+  }
+
+  static void assign(Statement executed, Row row) {
+    Jdbc3KeyGenerator.INSTANCE.processBatch(row.statement(), executed, row.parameter);
+  }
+
+  static void assign(Statement executed, List<Row> rows, Database database) throws SQLException {
+    Syntax syntax = database.dialect().syntax();
+    if (syntax == Syntax.MYSQL || syntax == Syntax.MARIADB) {
+      count(executed, rows, database);
+    } else {
+      List<@Nullable Object> parameters = new ArrayList<>(rows.size());
+      rows.forEach(row -> parameters.add(row.parameter));
+      Jdbc3KeyGenerator.INSTANCE.processBatch(rows.get(0).statement(), executed, parameters);
+    }
+  }
+
+  /**
+   * The server reports the first id. MariaDB's driver passes on only that one, and MySQL's counts
+   * on with the step that was set when it connected.
+   */
+  private static void count(Statement executed, List<Row> rows, Database database)
+      throws SQLException {
+    List<BigInteger> reported = new ArrayList<>();
+    try (ResultSet keys = executed.getGeneratedKeys()) {
+      while (keys.next()) {
+        reported.add(keys.getBigDecimal(1).toBigInteger());
+      }
+    }
+    if (reported.isEmpty()) {
+      return;
+    }
+    BigInteger step =
+        new Jdbc(database.connection()::prepareStatement)
+            .sql("SELECT @@auto_increment_increment")
+            .query(row -> BigInteger.valueOf(row.getLong(1)))
+            .get(0);
+    // A sharding layer makes up ids of its own, and reports each.
+    boolean told = reported.size() == rows.size() && !isEvenlySpaced(reported);
+    BigInteger next = reported.get(0);
+    for (int i = 0; i < rows.size(); i++, next = next.add(step)) {
+      Row row = rows.get(i);
+      MetaObject holder = holder(row);
+      Class<?> type = holder.getSetterType(property(row));
+      Class<?> boxed = type == long.class ? Long.class : type == int.class ? Integer.class : type;
+      holder.setValue(property(row), GeneratedValues.convert(told ? reported.get(i) : next, boxed));
+    }
+  }
+
+  private static boolean isEvenlySpaced(List<BigInteger> ids) {
+    for (int i = 2; i < ids.size(); i++) {
+      if (!ids.get(i).subtract(ids.get(i - 1)).equals(ids.get(1).subtract(ids.get(0)))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static MetaObject holder(Row row) {
+    return row.statement().getConfiguration().newMetaObject(requireNonNull(row.parameter));
+  }
+
+  private static String property(Row row) {
+    return row.statement().getKeyProperties()[0];
+  }
+}

@@ -1,0 +1,97 @@
+package io.github.mybatisidempotent.internal.bulk;
+
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.sql.RowChange;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Decides, from its SQL and its table, whether a change's rows are independent of each other. */
+final class Independence {
+  private Independence() {}
+
+  static Fold fold(RowChange change, TableShape shape, Connection connection) throws SQLException {
+    if (!change.tested().stream().allMatch(name -> shape.column(name) != null)
+        || !assignsFreely(change, shape)) {
+      return Fold.NEVER;
+    }
+    Fold fold = byUniqueKey(change, shape);
+    boolean deletes = change.assigned().isEmpty();
+    return fold == Fold.NEVER
+            || Ties.ofPostgreSql(shape, change.table(), connection)
+            || (deletes && Ties.byForeignKey(shape, change.table(), connection, true))
+        ? Fold.NEVER
+        : fold;
+  }
+
+  /**
+   * In a join MySQL assigns in no set order, so a value may read only its own column. And whether a
+   * unique value is free depends on the rows before it.
+   */
+  private static boolean assignsFreely(RowChange change, TableShape shape) {
+    Set<String> assigned = new HashSet<>();
+    for (RowChange.Assigned assignment : change.assigned()) {
+      Column column = shape.column(assignment.column());
+      if (column == null
+          || !assigned.add(column.name())
+          || !assignment.reads().stream().allMatch(name -> column.equals(shape.column(name)))) {
+        return false;
+      }
+    }
+    if (assigned.isEmpty()) {
+      return true;
+    }
+    shape.columns().stream().filter(Column::generated).forEach(each -> assigned.add(each.name()));
+    return shape.uniqueIndexes().stream()
+        .allMatch(
+            index -> isPlain(index) && index.columns().stream().noneMatch(assigned::contains));
+  }
+
+  /** Finds a unique index that WHERE pins. */
+  private static Fold byUniqueKey(RowChange change, TableShape shape) {
+    Set<String> constant = new HashSet<>();
+    for (RowChange.Constant test : change.constants()) {
+      Column column = Objects.requireNonNull(shape.column(test.column()));
+      // A number equals many strings: 5, '5' and '05'.
+      if (ValueKind.ofColumn(column, shape.syntax())
+          == (test.text() ? ValueKind.TEXT : ValueKind.INTEGER)) {
+        constant.add(column.name());
+      }
+    }
+    Map<String, Integer> pinned = new HashMap<>();
+    for (int p = 0; p < change.uses().size(); p++) {
+      RowChange.Use use = change.uses().get(p);
+      if (use.role() == RowChange.Role.PINNED) {
+        Column column = shape.column(Objects.requireNonNull(use.column()));
+        pinned.putIfAbsent(Objects.requireNonNull(column).name(), p);
+      }
+    }
+    for (UniqueIndex index : shape.uniqueIndexes()) {
+      List<Integer> key = new ArrayList<>();
+      boolean covered = isPlain(index) && !index.deferrable();
+      for (String column : index.columns()) {
+        if (pinned.containsKey(column)) {
+          key.add(pinned.get(column));
+        } else {
+          covered &= constant.contains(column);
+        }
+      }
+      if (covered && !key.isEmpty()) {
+        return new ChangeFold(change, shape, index.name(), key);
+      }
+    }
+    return Fold.NEVER;
+  }
+
+  private static boolean isPlain(UniqueIndex index) {
+    return index.wholeColumns() && index.predicate() == null;
+  }
+}

@@ -1,0 +1,60 @@
+package io.github.mybatisidempotent.internal.bulk;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.UndeclaredThrowableException;
+import java.sql.SQLException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A call of a JDBC method, kept so that it can be made later. */
+final class JdbcCall {
+  final Method method;
+  final @Nullable Object[] arguments;
+  private final boolean setsNull;
+
+  JdbcCall(Method method, @Nullable Object @Nullable [] arguments) {
+    this.method = method;
+    this.setsNull = method.getName().equals("setNull");
+    this.arguments = arguments == null ? new Object[0] : arguments;
+  }
+
+  /** The value that a setter binds. */
+  @Nullable Object bound() {
+    return setsNull ? null : arguments[1];
+  }
+
+  /** For two setters of one placeholder. */
+  boolean isSameAs(JdbcCall other) {
+    return method.equals(other.method) && Arrays.deepEquals(arguments, other.arguments);
+  }
+
+  @Nullable Object on(Object target) throws SQLException {
+    try {
+      return method.invoke(target, arguments);
+    } catch (InvocationTargetException e) {
+      if (e.getCause() instanceof SQLException sql) {
+        throw sql;
+      }
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw e.getCause() instanceof RuntimeException runtime
+          ? runtime
+          : new UndeclaredThrowableException(e.getCause());
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("JDBC's methods are public", e);
+    }
+  }
+
+  /** Makes the call with another first argument: a setter's index, or the SQL to prepare. */
+  @Nullable Object on(Object target, Object first) throws SQLException {
+    Object own = arguments[0];
+    arguments[0] = first;
+    try {
+      return on(target);
+    } finally {
+      arguments[0] = own;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package io.github.mybatisidempotent.internal.bulk;
+
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.ibatis.executor.statement.StatementHandler;
+import org.jspecify.annotations.Nullable;
+
+/** A connection whose prepared statements are {@link Row}s. Everything else is real. */
+final class RecordingConnection implements InvocationHandler {
+  private static final int MAX_DESCRIBED = 64;
+
+  final Connection standIn = proxy(Connection.class, this);
+
+  private final Connection connection;
+  private final Map<String, ParameterTypes> described = new HashMap<>();
+  private boolean capturing;
+  private @Nullable Row captured;
+
+  RecordingConnection(Connection connection) {
+    this.connection = connection;
+  }
+
+  static <T> T proxy(Class<T> type, InvocationHandler handler) {
+    return type.cast(
+        Proxy.newProxyInstance(Row.class.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+
+  /** Returns the row behind the statement, or null if a plugin kept it from the batch. */
+  @Nullable Row capture(StatementHandler handler, Statement statement) throws SQLException {
+    captured = null;
+    capturing = true;
+    try {
+      handler.batch(statement);
+      return captured;
+    } finally {
+      capturing = false;
+    }
+  }
+
+  /** Returns false for a batch that is not the element's, and so must really be run. */
+  boolean offer(Row row) {
+    boolean taken = capturing && captured == null;
+    if (taken) {
+      captured = row;
+    }
+    return taken;
+  }
+
+  ParameterTypes parameterTypes(Row row) {
+    ParameterTypes known = described.get(row.sql);
+    if (known == null) {
+      if (described.size() == MAX_DESCRIBED) {
+        described.clear();
+      }
+      known = new ParameterTypes(row);
+      described.put(row.sql, known);
+    }
+    return known;
+  }
+
+  @Override
+  public @Nullable Object invoke(Object proxy, Method method, @Nullable Object @Nullable [] given)
+      throws SQLException {
+    JdbcCall call = new JdbcCall(method, given);
+    return method.getName().equals("prepareStatement")
+        ? proxy(PreparedStatement.class, new Row(this, connection, call))
+        : call.on(connection);
+  }
+}

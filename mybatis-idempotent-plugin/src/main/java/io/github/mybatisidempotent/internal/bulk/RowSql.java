@@ -1,0 +1,65 @@
+package io.github.mybatisidempotent.internal.bulk;
+
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.sql.RowChange;
+import io.github.mybatisidempotent.internal.sql.RowInsert;
+import io.github.mybatisidempotent.internal.sql.Statements;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/** One element's SQL, and the ways in which many of it can be sent. Thread-safe. */
+public final class RowSql {
+  private static final int MAX_SHAPES = 64;
+
+  /** Whether the driver answers it with one count, as a batch needs. */
+  final boolean countable;
+
+  private final @Nullable RowInsert insert;
+  private final @Nullable RowChange change;
+
+  /** By identity, so that a table is judged again whenever its shape is read again. */
+  private final Map<TableShape, Fold> folds = Collections.synchronizedMap(new IdentityHashMap<>(2));
+
+  public RowSql(String sql, Syntax syntax) {
+    countable = isCountable(sql, syntax);
+    insert = RowInsert.read(sql, syntax).orElse(null);
+    // H2 runs in this process, where a batch costs no round trips.
+    change = syntax == Syntax.H2 ? null : RowChange.read(sql, syntax).orElse(null);
+  }
+
+  Fold fold(Database database, MappedStatement statement) throws SQLException {
+    String table = insert != null ? insert.table() : change != null ? change.table() : null;
+    TableShape shape = table == null ? null : database.shape(statement, table);
+    if (shape == null || shape.hasTriggers() || !shape.transactional()) {
+      return Fold.NEVER;
+    }
+    Fold fold = folds.get(shape);
+    if (fold == null) {
+      fold =
+          insert != null
+              ? InsertFold.of(insert, shape, database)
+              : change != null
+                  ? Independence.fold(change, shape, database.connection())
+                  : Fold.NEVER;
+      if (folds.size() >= MAX_SHAPES) {
+        folds.clear();
+      }
+      folds.put(shape, fold);
+    }
+    return fold;
+  }
+
+  private static boolean isCountable(String sql, Syntax syntax) {
+    try {
+      return Statements.isSingle(sql, syntax) && !Statements.returnsRows(sql, syntax);
+    } catch (UnsafeSqlException unreadable) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package io.github.mybatisidempotent.internal.sql;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** Splits a condition into the terms that a row must all pass. */
+final class Conjuncts {
+  private Conjuncts() {}
+
+  /** Finds them, in no set order, also within brackets that only AND joins to the rest. */
+  static List<Span> of(Tokens t, Span condition) {
+    List<Span> terms = new ArrayList<>();
+    IntList pending = new IntList(8);
+    addConjuncts(t, condition, pending);
+    while (pending.size() > 0) {
+      int to = pending.removeLast();
+      Span term = new Span(pending.removeLast(), to);
+      if (t.isBracketed(term)) {
+        addConjuncts(t, t.inside(term.from()), pending);
+      } else {
+        terms.add(term);
+      }
+    }
+    return terms;
+  }
+
+  /** Adds the bounds of each term between ANDs, or nothing if a looser operator is among them. */
+  private static void addConjuncts(Tokens t, Span span, IntList terms) {
+    if (t.startsQuery(span.from())) {
+      return;
+    }
+    boolean mysql = t.syntax.isMySqlFamily();
+    int before = terms.size();
+    int start = span.from();
+    int cases = 0;
+    int betweens = 0;
+    for (int i = start; i < span.to(); i = t.next(i)) {
+      boolean ampersands = mysql && t.is(i, '&') && t.is(i + 1, '&');
+      if (t.is(i, "CASE")) {
+        cases++;
+      } else if (cases > 0) {
+        cases -= t.is(i, "END") && t.followsOperand(i) ? 1 : 0;
+      } else if (isLooserThanAnd(t, i)) {
+        while (terms.size() > before) {
+          terms.removeLast();
+        }
+        return;
+      } else if (t.is(i, "BETWEEN")) {
+        betweens++;
+      } else if (t.is(i, "AND") && betweens > 0) {
+        betweens--;
+      } else if (t.is(i, "AND") || ampersands) {
+        terms.add(start);
+        terms.add(i);
+        start = ampersands ? i + 2 : i + 1;
+      }
+    }
+    terms.add(start);
+    terms.add(span.to());
+  }
+
+  private static boolean isLooserThanAnd(Tokens t, int i) {
+    return t.is(i, "OR")
+        || (t.is(i, ':') && t.is(i + 1, '='))
+        || (t.syntax.isMySqlFamily() && (t.is(i, "XOR") || (t.is(i, '|') && t.is(i + 1, '|'))));
+  }
+}

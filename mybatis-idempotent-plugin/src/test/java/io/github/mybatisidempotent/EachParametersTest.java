@@ -1,0 +1,339 @@
+package io.github.mybatisidempotent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.github.mybatisidempotent.fixtures.Vendor;
+import java.sql.CallableStatement;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.ibatis.annotations.Delete;
+import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Options;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.mapping.StatementType;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.type.BaseTypeHandler;
+import org.apache.ibatis.type.JdbcType;
+import org.apache.ibatis.type.MappedTypes;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The ways to declare an {@code @Each} parameter, and the mistakes. */
+@ParameterizedClass
+@MethodSource("io.github.mybatisidempotent.Setup#databases")
+class EachParametersTest extends Contract {
+  private static final String SAVE = "UPDATE account SET point = #{point} WHERE id = #{id}";
+
+  record Change(long id, int point, long version) {}
+
+  public static class Tagged {
+    public long id;
+    public List<String> tags;
+  }
+
+  @MappedTypes(List.class)
+  public static class JoinedText extends BaseTypeHandler<List<String>> {
+    @Override
+    public void setNonNullParameter(PreparedStatement ps, int i, List<String> tags, JdbcType type)
+        throws SQLException {
+      ps.setString(i, String.join("+", tags));
+    }
+
+    @Override
+    public List<String> getNullableResult(ResultSet row, String column) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public List<String> getNullableResult(ResultSet row, int column) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public List<String> getNullableResult(CallableStatement call, int column) {
+      throw new UnsupportedOperationException();
+    }
+  }
+
+  interface Generic<T> {
+    @VersionGuarded
+    @Update(SAVE)
+    int inherited(@Each List<T> rows);
+  }
+
+  interface Forms extends Generic<Account> {
+    @VersionGuarded
+    @Update(SAVE)
+    int sole(@Each Collection<Account> accounts);
+
+    @VersionGuarded
+    @Update(SAVE)
+    int array(@Each Account... accounts);
+
+    @VersionGuarded
+    @Update(SAVE)
+    int iterable(@Each Iterable<? extends Account> accounts);
+
+    @VersionGuarded(property = "account.version")
+    @Update("UPDATE account SET point = #{account.point} WHERE id = #{id}")
+    int named(@Each @Param("account") List<Account> accounts);
+
+    @VersionGuarded
+    @Update(
+        "<script>UPDATE account SET point = #{account.point}"
+            + "<if test='name != null'>, name = #{name}</if>"
+            + "<if test='account.name == null'>, name = #{fallback}</if>"
+            + " WHERE id = #{id} AND tenant_id IN"
+            + " <foreach collection='tenants' item='point' open='(' separator=',' close=')'>#{point}</foreach>"
+            + "</script>")
+    int dynamic(
+        @Param("fallback") String fallback,
+        @Each @Param("account") List<Account> accounts,
+        @Param("tenants") List<Integer> tenants);
+
+    @VersionGuarded
+    @Update(SAVE)
+    int records(@Each List<Change> changes);
+
+    @VersionGuarded
+    @Update("UPDATE account SET point = #{point}, name = #{name} WHERE id = #{id}")
+    int maps(@Each List<Map<String, Object>> rows);
+
+    @VersionGuarded
+    @Delete("DELETE FROM account WHERE id = #{id}")
+    int sharedVersion(@Each @Param("id") long[] ids, @Param("version") long version);
+
+    @DedupInsert(scope = "s", key = "requestId", onDuplicate = OnDuplicate.SKIP)
+    @Insert("INSERT INTO orders (request_id, amount) VALUES (#{requestId}, 1)")
+    int values(@Each List<String> ids);
+
+    @Insert("INSERT INTO orders (request_id, amount) VALUES (#{name}, #{amount})")
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int keyByProperty(@Param("amount") int amount, @Each @Param("a") List<Account> rows);
+
+    @Insert("INSERT INTO orders (request_id, amount) VALUES (#{name}, #{amount})")
+    @Options(useGeneratedKeys = true, keyProperty = "a.id", keyColumn = "id")
+    int keyByName(@Param("amount") int amount, @Each @Param("a") List<Map<String, Object>> rows);
+
+    @VersionGuarded
+    @Update("UPDATE account SET point = ${point} WHERE id = ${id}")
+    @Options(statementType = StatementType.STATEMENT)
+    int unprepared(@Each List<Account> accounts);
+
+    @VersionGuarded
+    @Update(SAVE + " RETURNING id")
+    int returning(@Each List<Account> accounts);
+
+    @Update("UPDATE account SET name = #{name,jdbcType=CLOB} WHERE id = #{id}")
+    int streams(@Each List<Account> accounts);
+
+    @Update("UPDATE account SET point = #{pont} WHERE id = #{id}")
+    int misspelt(@Each List<Account> accounts);
+  }
+
+  interface Typed {
+    @Update("UPDATE account SET name = #{tags} WHERE id = #{id}")
+    int tag(@Each List<Tagged> rows);
+  }
+
+  interface Mistaken {
+    @Update(SAVE)
+    int notACollection(@Each Account account);
+
+    @Update(SAVE)
+    int two(@Each List<Account> some, @Each List<Account> others);
+
+    @VersionGuarded(property = "revision")
+    @Update(SAVE)
+    int noSuchVersion(@Each List<Account> accounts);
+
+    @DedupInsert(scope = "s", key = "account.token")
+    @Update(SAVE)
+    int noSuchKey(@Each @Param("account") List<Account> accounts);
+
+    @Select("SELECT point FROM account WHERE id = #{id}")
+    int select(@Each List<Long> ids);
+
+    @UniqueInsert(columns = "id")
+    @Insert("INSERT INTO account (id, point) VALUES (#{id}, 1)")
+    int unique(@Each List<Account> accounts);
+  }
+
+  private final List<Account> accounts = new ArrayList<>();
+
+  @BeforeEach
+  void readAccounts() {
+    accounts.clear();
+    IntStream.rangeClosed(1, 3).forEach(id -> accounts.add(new Account(id, 10 * id, 7L)));
+  }
+
+  private List<Object> names() {
+    return db.rows("SELECT name FROM account ORDER BY id").stream().map(row -> row.get(0)).toList();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void takesAnyCollectionWithOrWithoutParameterNames(boolean actualNames) {
+    Configuration configuration = new Configuration();
+    configuration.setUseActualParamName(actualNames);
+    factory = factory(configuration, new IdempotentInterceptor());
+
+    assertThat(write(Forms.class, forms -> forms.sole(accounts))).isEqualTo(3);
+    assertThat(write(Forms.class, forms -> forms.sole(new LinkedHashSet<>(accounts)))).isEqualTo(3);
+    assertThat(write(Forms.class, forms -> forms.array(accounts.toArray(Account[]::new))))
+        .isEqualTo(3);
+    assertThat(write(Forms.class, forms -> forms.iterable(() -> accounts.stream().iterator())))
+        .isEqualTo(3);
+    assertThat(write(Forms.class, forms -> forms.named(accounts))).isEqualTo(3);
+    assertThat(write(Forms.class, forms -> forms.inherited(accounts))).isEqualTo(3);
+    assertThat(write(Forms.class, forms -> forms.unprepared(accounts))).isEqualTo(3);
+    assertThat(write(Forms.class, forms -> forms.values(List.of("a", "b", "a")))).isEqualTo(2);
+
+    assertAccount(2, 20, 14);
+    assertThat(accounts.get(1).version).isEqualTo(14);
+    assertOrdersAndKeys(2, 2);
+  }
+
+  @Test
+  void sessionCanBeCalledWithTheListItself() {
+    try (SqlSession session = factory.openSession(true)) {
+      mapper(session, Forms.class);
+      assertThat(session.update(Forms.class.getName() + ".sole", accounts)).isEqualTo(3);
+    }
+    assertAccount(3, 30, 8);
+  }
+
+  @Test
+  void dynamicSqlSeesTheElementAndTheSharedParameters() {
+    accounts.get(1).name = "own";
+
+    assertThat(write(Forms.class, forms -> forms.dynamic("shared", accounts, List.of(5, 1))))
+        .isEqualTo(3);
+
+    assertThat(names()).containsExactly("shared", "own", "shared");
+    assertAccount(3, 30, 8);
+  }
+
+  @Test
+  void elementsMayBeRecordsMapsOrPlainValues() {
+    write(Forms.class, forms -> forms.records(List.of(new Change(1, 5, 7), new Change(2, 6, 7))));
+    List<Map<String, Object>> maps =
+        List.of(
+            new HashMap<>(Map.of("id", 1, "point", 8, "version", 8, "name", "x")),
+            new HashMap<>(Map.of("id", 2, "point", 9, "version", 8)));
+    write(Forms.class, forms -> forms.maps(maps));
+
+    assertThat(maps).extracting(map -> map.get("version")).containsOnly(9);
+    assertThat(names()).containsExactly("x", null, "c");
+    assertThat(write(Forms.class, forms -> forms.sharedVersion(new long[] {1, 2}, 9))).isEqualTo(2);
+    assertThat(names()).containsExactly("c");
+  }
+
+  @Test
+  void keyPropertyWorksWithAndWithoutTheParametersName() {
+    accounts.forEach(account -> account.name = "n" + account.id);
+    List<Map<String, Object>> maps =
+        List.of(new HashMap<>(Map.of("name", "x")), new HashMap<>(Map.of("name", "y")));
+
+    write(Forms.class, forms -> forms.keyByProperty(4, accounts));
+    write(Forms.class, forms -> forms.keyByName(4, maps));
+
+    assertThat(accounts.get(2).id)
+        .isEqualTo(db.number("SELECT id FROM orders WHERE request_id = 'n3'"));
+    assertThat(((Number) maps.get(1).get("id")).longValue())
+        .isEqualTo(db.number("SELECT id FROM orders WHERE request_id = 'y'"));
+  }
+
+  @Test
+  void propertysDeclaredTypePicksItsHandler() {
+    factory.getConfiguration().getTypeHandlerRegistry().register(JoinedText.class);
+    List<Tagged> rows = List.of(new Tagged(), new Tagged());
+    for (int i = 0; i < 2; i++) {
+      rows.get(i).id = i + 1L;
+      rows.get(i).tags = List.of("t", "u" + i);
+    }
+
+    write(Typed.class, typed -> typed.tag(rows));
+
+    assertThat(names()).containsExactly("t+u0", "t+u1", "c");
+  }
+
+  @Test
+  void streamsAreWrittenInOrderWithTheOtherRows() {
+    accounts.get(0).name = "first";
+    accounts.get(2).name = "third";
+    Account again = new Account(2, 0, 7L);
+    again.name = "after null";
+    accounts.add(again);
+
+    assertThat(write(Forms.class, forms -> forms.streams(accounts))).isEqualTo(4);
+
+    assertThat(names()).containsExactly("first", "after null", "third");
+  }
+
+  @Test
+  void returnedRowsStandForTheCount() {
+    assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
+    assertThat(write(Forms.class, forms -> forms.returning(accounts))).isEqualTo(3);
+    rivalWrites(2);
+
+    assertThat(stale(() -> write(Forms.class, forms -> forms.returning(accounts))).conflicts())
+        .extracting(StaleVersionException.Conflict::index)
+        .containsExactly(1);
+  }
+
+  @Test
+  void emptyCollectionSendsNothing() {
+    assertThat(write(Forms.class, forms -> forms.sole(List.of()))).isZero();
+    assertThat(spy.seen).isEmpty();
+  }
+
+  @Test
+  void nullsAreRefusedBeforeAnythingIsSent() {
+    assertRefused(() -> write(Forms.class, forms -> forms.sole(null)), "Forms.sole", "null");
+    assertRefused(() -> write(Forms.class, forms -> forms.named(null)), "'account' is null");
+    accounts.get(2).version = null;
+    assertRefused(() -> write(Forms.class, forms -> forms.sole(accounts)), "version", "index 2");
+    accounts.set(1, null);
+    assertRefused(() -> write(Forms.class, forms -> forms.sole(accounts)), "Element 1");
+
+    assertThat(spy.seen).isEmpty();
+  }
+
+  @Test
+  void misspeltPropertyFailsAsInMyBatis() {
+    assertThatThrownBy(() -> write(Forms.class, forms -> forms.misspelt(accounts)))
+        .hasMessageContaining("no getter for property named 'pont'");
+  }
+
+  @Test
+  void mistakesAreReportedBeforeAnyCall() {
+    factory.getConfiguration().addMapper(Mistaken.class);
+
+    assertRefused(
+        factory::openSession,
+        "notACollection: @Each is on",
+        "two: It has @Each on two",
+        "noSuchVersion: 'revision' does not exist",
+        "noSuchKey: 'account.token' does not exist: Account has no 'token'",
+        "select: @Each",
+        "unique: @Each");
+  }
+}
