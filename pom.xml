@@ -35,6 +35,7 @@
     <module>src-test-fixtures</module>
     <module>mybatis-idempotent-plugin</module>
     <module>mybatis-idempotent-spring-boot-starter</module>
+    <module>mybatis-idempotent-redis</module>
     <module>compatibility</module>
     <module>example-mapper-project</module>
   </modules>

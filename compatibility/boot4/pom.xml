@@ -30,6 +30,12 @@
       <artifactId>spring-boot-flyway</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.github.mybatisidempotent</groupId>
+      <artifactId>mybatis-idempotent-redis</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- The other modules have no AspectJ, so both kinds of proxy creator are covered. -->
     <dependency>
       <groupId>org.aspectj</groupId>

@@ -1,0 +1,65 @@
+package io.github.mybatisidempotent.redis.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.mybatisidempotent.spring.RedisUnavailableException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
+import org.redisson.api.RedissonClient;
+
+/**
+ * The client, with a limit on each wait that holds whatever the client's own retry settings are.
+ */
+final class Redis implements AutoCloseable {
+  final RedissonClient client;
+  final String prefix;
+  final Duration timeout;
+  private final boolean owned;
+
+  Redis(RedissonClient client, boolean owned, String prefix, Duration timeout) {
+    this.client = client;
+    this.owned = owned;
+    this.prefix = prefix;
+    this.timeout = timeout;
+  }
+
+  /**
+   * Sends a command. Redisson throws some failures, such as that of the first connection, at once.
+   */
+  static <T> CompletableFuture<T> send(Supplier<? extends CompletionStage<T>> command) {
+    try {
+      return command.get().toCompletableFuture();
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  /** Ignores interrupts and keeps their mark, so that an interrupted thread still cleans up. */
+  <T> T await(String caller, CompletableFuture<T> answer) {
+    try {
+      // A copy, so that the command's own future still reports an answer that comes too late.
+      return answer.copy().orTimeout(timeout.toMillis(), MILLISECONDS).join();
+    } catch (CompletionException e) {
+      throw new RedisUnavailableException(
+          caller
+              + ": Redis failed, or gave no answer in "
+              + timeout.toMillis()
+              + " ms. Check the server and the spring.data.redis settings, and try again.",
+          e.getCause());
+    }
+  }
+
+  <T> T call(String caller, Supplier<? extends CompletionStage<T>> command) {
+    return await(caller, send(command));
+  }
+
+  @Override
+  public void close() {
+    if (owned) {
+      client.shutdown(0, timeout.toMillis(), MILLISECONDS);
+    }
+  }
+}

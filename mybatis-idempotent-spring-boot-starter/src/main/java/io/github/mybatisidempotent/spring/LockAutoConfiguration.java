@@ -1,0 +1,13 @@
+package io.github.mybatisidempotent.spring;
+
+import io.github.mybatisidempotent.spring.internal.LockBeans;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.context.annotation.Import;
+
+/** Sets up {@link KeyLocked} and {@link RequiresToken}. */
+// Advisors of equal order nest as they were registered, and one of these has to be the innermost.
+@AutoConfiguration(after = IdempotentAutoConfiguration.class)
+@Import(LockBeans.class)
+public final class LockAutoConfiguration {
+  LockAutoConfiguration() {}
+}

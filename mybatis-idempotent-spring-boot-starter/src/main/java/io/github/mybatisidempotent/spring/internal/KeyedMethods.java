@@ -1,0 +1,107 @@
+package io.github.mybatisidempotent.spring.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.spring.KeyLocked;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.aop.support.StaticMethodMatcherPointcut;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.MethodClassKey;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Finds the methods that have {@code @KeyLocked} or {@code @RequiresToken}. */
+final class KeyedMethods extends StaticMethodMatcherPointcut {
+  private static final String REDIS_MODULE =
+      "io.github.mybatisidempotent.redis.RedisStoreAutoConfiguration";
+
+  private final ConfigurableListableBeanFactory beans;
+  private final Map<MethodClassKey, KeyedMethod> known = new ConcurrentHashMap<>();
+
+  KeyedMethods(ConfigurableListableBeanFactory beans) {
+    this.beans = beans;
+    setClassFilter(this::check);
+  }
+
+  @Override
+  public boolean matches(Method method, Class<?> type) {
+    return KeyedMethod.isAnnotated(AopUtils.getMostSpecificMethod(method, type));
+  }
+
+  KeyedMethod of(MethodInvocation call) {
+    Class<?> type = AopUtils.getTargetClass(requireNonNull(call.getThis()));
+    return known.computeIfAbsent(
+        new MethodClassKey(call.getMethod(), type),
+        key -> KeyedMethod.read(AopUtils.getMostSpecificMethod(call.getMethod(), type), beans));
+  }
+
+  /** Runs as each bean is made, so that a mistake stops start-up. */
+  private boolean check(Class<?> type) {
+    if (!AnnotationUtils.isCandidateClass(type, KeyLocked.class)) {
+      return false;
+    }
+    Class<?> user = ClassUtils.getUserClass(type);
+    List<Method> annotated =
+        Arrays.stream(ReflectionUtils.getAllDeclaredMethods(user))
+            .filter(method -> !method.isBridge() && KeyedMethod.isAnnotated(method))
+            .toList();
+    for (Method method : annotated) {
+      KeyedMethod keyed = KeyedMethod.read(method, beans);
+      checkReachable(keyed.name(), method, user);
+      checkStores(keyed);
+    }
+    return !annotated.isEmpty();
+  }
+
+  private static void checkReachable(String name, Method method, Class<?> type) {
+    int modifiers = method.getModifiers();
+    // A JDK proxy's methods are all final, and are reached through its interfaces.
+    if (!Proxy.isProxyClass(type)
+        && (modifiers & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) != 0) {
+      throw new SetupException(
+          name + " is private, static or final, so no proxy can guard it.",
+          "Remove that modifier.",
+          null);
+    }
+    if ((modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) == 0
+        && !method.getDeclaringClass().getPackageName().equals(type.getPackageName())) {
+      throw new SetupException(
+          name
+              + " is package-private and its bean is in another package, so no proxy can guard it.",
+          "Make it public or protected.",
+          null);
+    }
+  }
+
+  private void checkStores(KeyedMethod method) {
+    if (method.token() != null && !has(TokenStore.class)) {
+      throw new SetupException(
+          method.name() + " has @RequiresToken, and there is no store for tokens.",
+          "Add mybatis-idempotent-redis, and do not exclude its auto-configuration.",
+          null);
+    }
+    if (method.lock() != null
+        && !has(SharedLocks.class)
+        && ClassUtils.isPresent(REDIS_MODULE, beans.getBeanClassLoader())) {
+      throw new SetupException(
+          method.name()
+              + " has @KeyLocked, and mybatis-idempotent-redis is present but not set up, so the lock would cover only this process.",
+          "Do not exclude RedisStoreAutoConfiguration, or remove the module.",
+          null);
+    }
+  }
+
+  private boolean has(Class<?> type) {
+    return BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false).length > 0;
+  }
+}
