@@ -201,6 +201,20 @@ class EachDedupTest extends Contract {
   }
 
   @Test
+  void expiredKeysAreWonBesideDuplicatesAndNewOnes() {
+    write(Bulk.class, bulk -> bulk.createNew(requests("a", "b", "c")));
+    db.update("UPDATE idempotent_key SET expires_at = 1");
+    write(Bulk.class, bulk -> bulk.createNew(requests("b")));
+    List<Request> requests = requests("a", "b", "c", "d");
+
+    assertThat(write(Bulk.class, bulk -> bulk.createNew(requests))).isEqualTo(3);
+
+    assertThat(requests)
+        .extracting(each -> each.id == null)
+        .containsExactly(false, true, false, false);
+  }
+
+  @Test
   void keyIsCheckedBeforeTheVersion() {
     Supplier<List<Request>> payments =
         () -> {

@@ -124,6 +124,21 @@ class EachFoldingTest extends Contract {
   }
 
   @Test
+  void postgreSqlPlansByTheKeyWhateverItsStatisticsSay() {
+    assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
+    db.execute(
+        "INSERT INTO item (id, n) SELECT id, 0 FROM generate_series(100, 5000) id",
+        "ANALYZE item",
+        "UPDATE item SET n = 1");
+    List<String> sent =
+        sent("UPDATE item SET m = #{n} WHERE id = #{id} AND n = 1", rows(ROWS, id -> id));
+
+    String plan = db.rows("EXPLAIN " + sent.get(sent.size() - 1).replace("?", "1")).toString();
+
+    assertThat(plan).contains("Index Cond: (id = ").doesNotContain("Filter: (n = 1)");
+  }
+
+  @Test
   void longListsAreCutByRowsAndByBytes() {
     assertThat(foldedStatements(INSERT, rows(2500, id -> id))).isEqualTo(3);
     assertThat(
@@ -233,6 +248,26 @@ class EachFoldingTest extends Contract {
         .isEqualTo(ROWS);
 
     assertThat(db.number("SELECT n FROM item WHERE id = 1")).isEqualTo(1 + ROWS);
+  }
+
+  @Test
+  void tableThatCannotRollBackIsRefused() {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    db.execute("CREATE TABLE part (id INT PRIMARY KEY) ENGINE = MyISAM");
+
+    assertRefused(
+        () -> sent("INSERT IGNORE INTO part VALUES (#{id})", rows(ROWS, id -> id)),
+        "GivenSql.each",
+        "InnoDB");
+    assertThat(db.number("SELECT COUNT(*) FROM part")).isZero();
+  }
+
+  @Test
+  void catalogThatCannotBeReadOnlyCostsTheFold() {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    spy.failNext("SHOW", new SQLException("denied"));
+
+    assertNotFolded(SET_N);
   }
 
   @Test

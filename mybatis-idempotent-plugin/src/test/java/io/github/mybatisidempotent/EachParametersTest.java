@@ -276,6 +276,16 @@ class EachParametersTest extends Contract {
   }
 
   @Test
+  void handlerForEveryHashMapIsRefused() throws ClassNotFoundException {
+    factory
+        .getConfiguration()
+        .getTypeHandlerRegistry()
+        .register(HashMap.class.getName(), JoinedText.class.getName());
+
+    assertRefused(() -> write(Forms.class, forms -> forms.sole(accounts)), "Forms.sole", "HashMap");
+  }
+
+  @Test
   void streamsAreWrittenInOrderWithTheOtherRows() {
     accounts.get(0).name = "first";
     accounts.get(2).name = "third";

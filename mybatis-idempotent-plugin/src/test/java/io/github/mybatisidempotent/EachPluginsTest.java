@@ -206,7 +206,7 @@ class EachPluginsTest extends Contract {
     assertAccount(5, 500, 7);
     assertThat(
             spy.seen.stream()
-                .anyMatch(sql -> sql.matches("UPDATE .*(each_row|CASE).* tenant_id = 1")))
+                .anyMatch(sql -> sql.matches("UPDATE .*(each_row|CASE).* tenant_id = 1.*")))
         .isEqualTo(setup.vendor() != Vendor.H2);
   }
 

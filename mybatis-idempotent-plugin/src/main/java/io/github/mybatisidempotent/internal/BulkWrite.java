@@ -89,12 +89,12 @@ final class BulkWrite {
     if (plan.dedup != null) {
       savepoints.touch();
       keys = new ElementKeys(transaction, elements);
-      fresh = keys.claim();
+      fresh = keys.newElements();
     }
     if (fresh.isEmpty()) {
       return 0;
     }
-    ElementWriter writer = new ElementWriter(transaction, savepoints, ownsTransaction);
+    ElementWriter writer = new ElementWriter(transaction, plan, savepoints, ownsTransaction);
     try {
       int rows = rule.loops ? writer.writeInOne(loopOver(fresh), fresh) : writer.write(fresh);
       if (keys != null) {

@@ -106,6 +106,11 @@ final class EachRule implements Scheme {
 
   /** Returns the arguments for each element of the call's collection. */
   private List<ElementArguments> split(@Nullable Object parameter) {
+    if (!loops && MyBatisInternals.hasTypeHandler(configuration, ElementArguments.class)) {
+      throw new InvalidGuardException(
+          "A type handler is registered for HashMap, so MyBatis would bind all of an element's arguments as one value."
+              + " Register it for Map, or name it in the placeholders that need it.");
+    }
     Map<String, @Nullable Object> shared = entries(parameter);
     Object collection = collection(parameter);
     shared.keySet().removeAll(collectionNames);

@@ -20,20 +20,22 @@ final class ElementKeys {
   private final SessionTransaction transaction;
   private final List<Element> elements;
   private final Call first;
+  private final Claim claim;
 
   /** The elements whose key an earlier element of the same call has won. */
   private final List<Element> repeats = new ArrayList<>();
 
-  ElementKeys(SessionTransaction transaction, List<Element> elements) {
+  /** Claims the keys. If anything fails from here on, the caller rolls the claim back. */
+  ElementKeys(SessionTransaction transaction, List<Element> elements) throws SQLException {
     this.transaction = transaction;
     this.elements = elements;
     this.first = elements.get(0).call();
+    List<Key> keys = elements.stream().map(Element::key).toList();
+    this.claim = Claims.around(transaction, first.statement, first.plan.name, keys, bid -> bid);
   }
 
-  /** Returns the new elements. If anything fails from here on, the caller rolls the claim back. */
-  List<Element> claim() throws SQLException {
-    List<Key> keys = elements.stream().map(Element::key).toList();
-    Claim claim = Claims.around(transaction, first.statement, first.plan.name, keys, won -> won);
+  /** Returns the new elements, and does with the duplicates what the method asks. */
+  List<Element> newElements() {
     if (claim.won().size() == elements.size()) {
       return elements;
     }
@@ -74,7 +76,7 @@ final class ElementKeys {
     for (Element element : written) {
       generated.put(element.key(), element.call().generatedValues());
     }
-    transaction.link.dedupTable(first.statement, first.plan.name).storeGenerated(generated);
+    claim.storeGenerated(generated);
     for (Element repeat : repeats) {
       DedupRule.replay(requireNonNull(generated.get(repeat.key())), repeat.call().replaySlots);
     }

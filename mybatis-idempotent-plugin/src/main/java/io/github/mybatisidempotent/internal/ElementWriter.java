@@ -38,8 +38,8 @@ final class ElementWriter {
 
   private long total;
 
-  ElementWriter(SessionTransaction transaction, Savepoints savepoints, boolean ownsTransaction)
-      throws SQLException {
+  ElementWriter(
+      SessionTransaction transaction, Plan plan, Savepoints savepoints, boolean ownsTransaction) {
     this.transaction = transaction;
     this.link = transaction.link;
     this.ownsTransaction = ownsTransaction;
@@ -57,7 +57,7 @@ final class ElementWriter {
     if (configuration.getInterceptors().size() > 1) {
       savepoints.touch(); // Another plugin may write too.
     }
-    sender = new RowSender(new LinkedDatabase(link), savepoints);
+    sender = new RowSender(new LinkedDatabase(link, plan), savepoints);
     conflicts = new Conflicts(transaction);
   }
 

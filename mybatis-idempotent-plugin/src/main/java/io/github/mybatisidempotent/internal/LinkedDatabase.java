@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.bulk.Database;
 import io.github.mybatisidempotent.internal.bulk.RowSql;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
@@ -11,7 +12,7 @@ import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** What bulk writes may see of a session's link. */
-record LinkedDatabase(Link link) implements Database {
+record LinkedDatabase(Link link, Plan plan) implements Database {
   @Override
   public Connection connection() throws SQLException {
     return link.connection();
@@ -20,6 +21,11 @@ record LinkedDatabase(Link link) implements Database {
   @Override
   public Dialect dialect() throws SQLException {
     return link.dialect();
+  }
+
+  @Override
+  public InvalidGuardException refusal(String problem) {
+    return plan.refusal(problem);
   }
 
   @Override

@@ -31,13 +31,9 @@ final class ChangeFold implements Fold {
   private final Syntax syntax;
   private final List<@Nullable Column> columns = new ArrayList<>();
 
-  /** The placeholders that, with any literals, pin all columns of a unique index. */
-  private final List<Integer> key;
+  private final RowChange.Key key;
 
-  private final String index;
-
-  ChangeFold(RowChange change, TableShape shape, String index, List<Integer> key) {
-    this.index = index;
+  ChangeFold(RowChange change, TableShape shape, RowChange.Key key) {
     this.change = change;
     this.syntax = shape.syntax();
     this.key = key;
@@ -57,7 +53,7 @@ final class ChangeFold implements Fold {
     boolean integerKey = true;
     for (int p = 0; p < columns.size(); p++) {
       varying.set(p, varies(rows, p));
-      if (varying.get(p) || key.contains(p)) {
+      if (varying.get(p) || key.placeholders().contains(p)) {
         Role role = change.uses().get(p).role();
         Column column = columns.get(p);
         ValueKind kind = column == null ? null : ValueKind.of(rows, p, column, syntax);
@@ -66,20 +62,22 @@ final class ChangeFold implements Fold {
         }
         times.set(p, kind == ValueKind.TIME && syntax != Syntax.POSTGRESQL);
         comparesText |= varying.get(p) && kind == ValueKind.TEXT && role != Role.ASSIGNED;
-        integerKey &= !key.contains(p) || !varying.get(p) || kind == ValueKind.INTEGER;
+        integerKey &=
+            !key.placeholders().contains(p) || !varying.get(p) || kind == ValueKind.INTEGER;
       }
     }
-    List<Integer> picking = key.stream().filter(varying::get).toList();
+    List<Integer> picking = key.placeholders().stream().filter(varying::get).toList();
     if (!differ(rows, picking)) {
       return null;
     }
     List<Row> ordered = integerKey ? sorted(rows, picking.get(0)) : rows;
     List<Part> parts = new ArrayList<>();
     if (syntax == Syntax.POSTGRESQL || (syntax == Syntax.MYSQL && !comparesText)) {
+      if (syntax == Syntax.POSTGRESQL) {
+        key.placeholders().forEach(varying::set);
+      }
       parts.add(
-          part(
-              new FoldedChange(change, varying, times, rows.size()).joined(syntax, index),
-              ordered));
+          part(new FoldedChange(change, varying, times, rows.size()).joined(syntax, key), ordered));
     } else if (picking.size() == 1 && !change.assigned().isEmpty()) {
       // No hint keeps a DELETE ... IN from scanning, and so locking, all of a small table.
       // A CASE binds the key again beside each value.
@@ -89,7 +87,7 @@ final class ChangeFold implements Fold {
         parts.add(
             part(
                 new FoldedChange(change, varying, times, some.size())
-                    .cased(syntax, index, picking.get(0)),
+                    .cased(syntax, key.index(), picking.get(0)),
                 some));
       }
     }

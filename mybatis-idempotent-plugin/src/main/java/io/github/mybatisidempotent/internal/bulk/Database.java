@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import java.sql.Connection;
@@ -12,6 +13,8 @@ public interface Database {
   Connection connection() throws SQLException;
 
   Dialect dialect() throws SQLException;
+
+  InvalidGuardException refusal(String problem);
 
   RowSql read(String sql) throws SQLException;
 

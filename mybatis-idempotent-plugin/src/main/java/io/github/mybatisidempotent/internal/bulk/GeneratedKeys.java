@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.dedup.GeneratedValues;
 import io.github.mybatisidempotent.internal.dedup.Jdbc;
-import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.ResultSet;
@@ -45,8 +44,7 @@ final class GeneratedKeys {
   }
 
   static void assign(Statement executed, List<Row> rows, Database database) throws SQLException {
-    Syntax syntax = database.dialect().syntax();
-    if (syntax == Syntax.MYSQL || syntax == Syntax.MARIADB) {
+    if (database.dialect().syntax().isMySqlFamily()) {
       count(executed, rows, database);
     } else {
       List<@Nullable Object> parameters = new ArrayList<>(rows.size());

@@ -57,13 +57,13 @@ final class Independence {
 
   /** Finds a unique index that WHERE pins. */
   private static Fold byUniqueKey(RowChange change, TableShape shape) {
-    Set<String> constant = new HashSet<>();
+    Map<String, RowChange.Constant> constant = new HashMap<>();
     for (RowChange.Constant test : change.constants()) {
       Column column = Objects.requireNonNull(shape.column(test.column()));
       // A number equals many strings: 5, '5' and '05'.
       if (ValueKind.ofColumn(column, shape.syntax())
-          == (test.text() ? ValueKind.TEXT : ValueKind.INTEGER)) {
-        constant.add(column.name());
+          == (test.isText() ? ValueKind.TEXT : ValueKind.INTEGER)) {
+        constant.put(column.name(), test);
       }
     }
     Map<String, Integer> pinned = new HashMap<>();
@@ -76,16 +76,17 @@ final class Independence {
     }
     for (UniqueIndex index : shape.uniqueIndexes()) {
       List<Integer> key = new ArrayList<>();
-      boolean covered = isPlain(index) && !index.deferrable();
+      List<RowChange.Constant> constants = new ArrayList<>();
       for (String column : index.columns()) {
         if (pinned.containsKey(column)) {
           key.add(pinned.get(column));
-        } else {
-          covered &= constant.contains(column);
+        } else if (constant.containsKey(column)) {
+          constants.add(constant.get(column));
         }
       }
-      if (covered && !key.isEmpty()) {
-        return new ChangeFold(change, shape, index.name(), key);
+      boolean covered = key.size() + constants.size() == index.columns().size();
+      if (covered && !key.isEmpty() && isPlain(index) && !index.deferrable()) {
+        return new ChangeFold(change, shape, new RowChange.Key(index.name(), key, constants));
       }
     }
     return Fold.NEVER;

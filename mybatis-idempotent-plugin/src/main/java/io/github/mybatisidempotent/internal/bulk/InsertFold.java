@@ -3,7 +3,6 @@ package io.github.mybatisidempotent.internal.bulk;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
-import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -26,7 +25,7 @@ final class InsertFold implements Fold {
 
   private InsertFold(RowInsert insert, TableShape shape) {
     this.insert = insert;
-    this.mysql = shape.syntax() == Syntax.MYSQL || shape.syntax() == Syntax.MARIADB;
+    this.mysql = shape.syntax().isMySqlFamily();
     this.autoIncrement = shape.columns().stream().anyMatch(Column::identity);
   }
 

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.bulk;
 import io.github.mybatisidempotent.internal.bulk.Fold.Folded;
 import io.github.mybatisidempotent.internal.dialect.Aftermath;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -33,10 +34,15 @@ public final class RowSender {
 
   private static final Set<String> CANCELLED = Set.of("57014", "70100");
 
+  private interface Question<T> {
+    @Nullable T ask() throws SQLException;
+  }
+
   private final Database database;
   private final Savepoints savepoints;
   private final List<Row> rows = new ArrayList<>();
   private long bytes;
+  private boolean catalogFails;
   private boolean foldsFail;
   private boolean batchesFail;
 
@@ -73,7 +79,8 @@ public final class RowSender {
   public int[] send(boolean guarded) throws SQLException {
     try {
       RowSql sql = database.read(rows.get(0).sql);
-      int[] counts = sql.countable && rows.size() > 1 ? together(sql, guarded) : null;
+      int[] counts =
+          canUndo(sql) && sql.countable && rows.size() > 1 ? together(sql, guarded) : null;
       return counts != null ? counts : oneByOne(sql.countable);
     } finally {
       savepoints.endRun();
@@ -93,9 +100,39 @@ public final class RowSender {
     }
   }
 
+  /** MySQL lets a rollback pass over a table whose engine has none. A view may stand for one. */
+  private boolean canUndo(RowSql sql) throws SQLException {
+    String table = sql.table;
+    TableShape shape =
+        table == null || !database.dialect().syntax().isMySqlFamily()
+            ? null
+            : askCatalog(() -> database.shape(rows.get(0).statement(), table));
+    if (shape != null && !shape.transactional() && !shape.uniqueIndexes().isEmpty()) {
+      throw database.refusal(
+          "The table "
+              + table
+              + " has an engine that cannot roll back, so it cannot be written all or nothing. Use InnoDB.");
+    }
+    return shape == null || shape.transactional();
+  }
+
+  /** Returns null if the catalog is closed to this user, or hidden by a proxy. */
+  private <T> @Nullable T askCatalog(Question<T> question) throws SQLException {
+    try {
+      return catalogFails ? null : question.ask();
+    } catch (SQLException e) {
+      if (isFinal(e) || database.dialect().syntax() == Syntax.POSTGRESQL) {
+        throw e;
+      }
+      catalogFails = true;
+      return null;
+    }
+  }
+
   private int @Nullable [] together(RowSql sql, boolean guarded) throws SQLException {
     boolean worthASavepoint = rows.size() >= WORTH_A_SAVEPOINT || !savepoints.isTouched();
-    Folded folded = foldsFail ? null : sql.fold(database, rows.get(0).statement()).of(rows);
+    Fold fold = foldsFail ? null : askCatalog(() -> sql.fold(database, rows.get(0).statement()));
+    Folded folded = fold == null ? null : fold.of(rows);
     if (folded != null) {
       // Elsewhere a statement that fails undoes itself, and nothing more.
       boolean mayNeedUndo = !folded.inserts() || database.dialect().syntax() == Syntax.POSTGRESQL;

@@ -20,6 +20,8 @@ public final class RowSql {
   /** Whether the driver answers it with one count, as a batch needs. */
   final boolean countable;
 
+  final @Nullable String table;
+
   private final @Nullable RowInsert insert;
   private final @Nullable RowChange change;
 
@@ -28,14 +30,17 @@ public final class RowSql {
 
   public RowSql(String sql, Syntax syntax) {
     countable = isCountable(sql, syntax);
+    table = Statements.target(sql, syntax).orElse(null);
     insert = RowInsert.read(sql, syntax).orElse(null);
     // H2 runs in this process, where a batch costs no round trips.
     change = syntax == Syntax.H2 ? null : RowChange.read(sql, syntax).orElse(null);
   }
 
   Fold fold(Database database, MappedStatement statement) throws SQLException {
-    String table = insert != null ? insert.table() : change != null ? change.table() : null;
-    TableShape shape = table == null ? null : database.shape(statement, table);
+    TableShape shape =
+        table == null || (insert == null && change == null)
+            ? null
+            : database.shape(statement, table);
     if (shape == null || shape.hasTriggers() || !shape.transactional()) {
       return Fold.NEVER;
     }

@@ -42,7 +42,7 @@ final class Ties {
       TableShape shape, String table, Connection connection, boolean orCascades)
       throws SQLException {
     String database = null;
-    if (shape.syntax() == Syntax.MYSQL || shape.syntax() == Syntax.MARIADB) {
+    if (shape.syntax().isMySqlFamily()) {
       List<String> parts = Names.parts(table, shape.syntax());
       database = parts.size() > 1 ? parts.get(0) : connection.getCatalog();
     }

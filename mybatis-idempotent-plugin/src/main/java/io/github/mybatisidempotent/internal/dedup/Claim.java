@@ -88,6 +88,29 @@ public final class Claim {
     return !inDoubt;
   }
 
+  /**
+   * Keeps the values of {@code keyProperty} for every key that was won. An upsert finds many rows
+   * by their keys in one statement, and unlike an UPDATE with a list it is never run as a scan.
+   */
+  public void storeGenerated(Map<Key, List<@Nullable Object>> values) throws SQLException {
+    String clause =
+        switch (table.dialect.syntax()) {
+          case MYSQL, MARIADB -> " ON DUPLICATE KEY UPDATE generated_key = VALUES(generated_key)";
+          case POSTGRESQL ->
+              " ON CONFLICT (key_scope, key_value) DO UPDATE SET generated_key = EXCLUDED.generated_key";
+          default -> null;
+        };
+    if (clause == null) {
+      table.storeGenerated(values);
+      return;
+    }
+    for (int from = 0; from < won.size(); from += CHUNK) {
+      insert(won.subList(from, Math.min(from + CHUNK, won.size())), 0L, values)
+          .sql(clause)
+          .update();
+    }
+  }
+
   private static List<Key> distinct(List<Key> keys, String caller) {
     List<Key> sorted = new ArrayList<>(keys);
     Collections.sort(sorted);
@@ -105,14 +128,26 @@ public final class Claim {
   }
 
   private void upsert(List<Key> keys, @Nullable Long now, String clause) throws SQLException {
-    if (insert(keys, now).sql(clause).update() == keys.size()) {
+    int count = insert(keys, now, Map.of()).sql(clause).update();
+    if (count == keys.size()) {
       won.addAll(keys);
       return;
     }
     inDoubt = true;
-    Map<Key, StoredKey> rows = read(keys);
+    // Each taken key moves the count by one, so if that many are read, all the rest were won. On
+    // MySQL a takeover moves it too, and then only a read of all keys can tell.
+    Map<Key, StoredKey> rows = read(select(keys).sql(" AND claim_id <> ").value(id));
+    boolean complete = rows.size() == Math.abs(count - keys.size());
+    if (!complete) {
+      rows = read(select(keys));
+    }
     for (Key key : keys) {
-      settle(key, requireNonNull(rows.get(key), "A claimed key is missing from the dedup table"));
+      StoredKey row = rows.get(key);
+      if (row == null && complete) {
+        won.add(key);
+      } else {
+        settle(key, requireNonNull(row, "A claimed key is missing from the dedup table"));
+      }
     }
     inDoubt = false;
   }
@@ -122,7 +157,7 @@ public final class Claim {
     for (int attempt = 0; attempt < MAX_INSERT_ATTEMPTS; attempt++) {
       long now = table.readClock();
       try {
-        insert(List.of(key), now).update();
+        insert(List.of(key), now, Map.of()).update();
         won.add(key);
         return;
       } catch (SQLException e) {
@@ -157,7 +192,8 @@ public final class Claim {
   }
 
   /** Leaves out the columns that no key needs: in bulk, each costs as much as the key itself. */
-  private Jdbc insert(List<Key> keys, @Nullable Long now) {
+  private Jdbc insert(
+      List<Key> keys, @Nullable Long now, Map<Key, List<@Nullable Object>> generated) {
     boolean expiry = keys.stream().anyMatch(key -> key.ttlMicros != 0);
     boolean fingerprint = keys.stream().anyMatch(key -> key.fingerprint != null);
     boolean shard = keys.stream().anyMatch(key -> key.shard != null);
@@ -166,7 +202,8 @@ public final class Claim {
             .sql("INSERT INTO " + table.name + " (key_scope, key_value, claim_id, first_seen")
             .sql(expiry ? ", expires_at" : "")
             .sql(fingerprint ? ", fingerprint" : "")
-            .sql(shard ? ", shard_value" : "");
+            .sql(shard ? ", shard_value" : "")
+            .sql(generated.isEmpty() ? "" : ", generated_key");
     String before = ") VALUES (";
     for (Key key : keys) {
       insert.sql(before).value(key.scopeBytes).sql(", ").value(key.bytes).sql(", ").value(id);
@@ -183,6 +220,9 @@ public final class Claim {
       if (shard) {
         insert.sql(", ").value(Objects.toString(key.shard, null));
       }
+      if (!generated.isEmpty()) {
+        insert.sql(", ").value(GeneratedValues.encode(requireNonNull(generated.get(key))));
+      }
     }
     return insert.sql(")");
   }
@@ -196,7 +236,12 @@ public final class Claim {
   }
 
   /** A plain read is enough: the upsert has made these rows this transaction's latest. */
-  private Map<Key, StoredKey> read(List<Key> sorted) throws SQLException {
+  private static Map<Key, StoredKey> read(Jdbc select) throws SQLException {
+    return select.query(StoredKey::new).stream()
+        .collect(Collectors.toMap(row -> row.key, row -> row));
+  }
+
+  private Jdbc select(List<Key> sorted) {
     Jdbc select = table.select();
     byte[] scope = null;
     for (Key key : sorted) {
@@ -204,15 +249,14 @@ public final class Claim {
         select.sql(", ");
       } else {
         select
-            .sql(scope == null ? " WHERE" : ") OR")
-            .sql(" key_scope = ")
+            .sql(scope == null ? " WHERE (" : ") OR ")
+            .sql("key_scope = ")
             .value(key.scopeBytes)
             .sql(" AND key_value IN (");
         scope = key.scopeBytes;
       }
       select.value(key.bytes);
     }
-    return select.sql(")").query(StoredKey::new).stream()
-        .collect(Collectors.toMap(row -> row.key, row -> row));
+    return select.sql("))");
   }
 }

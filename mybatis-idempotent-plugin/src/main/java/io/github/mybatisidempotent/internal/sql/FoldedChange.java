@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.sql;
 
+import io.github.mybatisidempotent.internal.sql.RowChange.Constant;
+import io.github.mybatisidempotent.internal.sql.RowChange.Key;
 import io.github.mybatisidempotent.internal.sql.RowChange.Use;
 import java.util.BitSet;
 import java.util.function.IntConsumer;
@@ -36,19 +38,21 @@ public final class FoldedChange {
   }
 
   /**
-   * Joins the table with a VALUES list that holds the varying placeholders. Not for MariaDB, which
-   * cuts a prepared list's values to the size of its first row.
+   * Joins the table with a VALUES list that holds the varying placeholders; on PostgreSQL these
+   * must include the key's. Not for MariaDB, which cuts a prepared list's values to the size of its
+   * first row.
    */
-  public Splice joined(Syntax syntax, String index) {
+  public Splice joined(Syntax syntax, Key key) {
     IntConsumer reference = p -> sql.append(" " + ROWS + "." + COLUMN).append(p).append(' ');
     if (syntax == Syntax.MYSQL) {
       copyToTable().values(syntax);
       sql.append(" STRAIGHT_JOIN ");
-      copyTable(index, syntax);
+      copyTable(key.index(), syntax);
     } else {
       copyTo(change.whereStart(), reference);
       sql.append(change.assigned().isEmpty() ? " USING " : " FROM ");
       values(syntax);
+      whereByKey(key, reference);
     }
     return copyTo(change.sql().length(), reference).build();
   }
@@ -93,6 +97,26 @@ public final class FoldedChange {
   private void copyTable(String index, Syntax syntax) {
     copyTo(change.tableEnd(), p -> {});
     sql.append(" FORCE INDEX (").append(Names.quote(index, syntax)).append(") ");
+  }
+
+  /**
+   * Shows PostgreSQL's planner the key and nothing else. Its statistics lag behind a version, so it
+   * would expect one row where all match, and compare each of them with the whole list.
+   */
+  private void whereByKey(Key key, IntConsumer reference) {
+    copyTo(change.whereStart() + "WHERE".length(), reference).sql.append(' ');
+    for (int p : key.placeholders()) {
+      sql.append(change.uses().get(p).column()).append(" =");
+      reference.accept(p);
+      sql.append("AND ");
+    }
+    for (Constant constant : key.constants()) {
+      sql.append(constant.column()).append(" = ").append(constant.literal()).append(" AND ");
+    }
+    sql.append("CASE WHEN");
+    reference.accept(key.placeholders().get(0));
+    sql.append("IS NOT NULL THEN (");
+    copyTo(change.whereEnd(), reference).sql.append(") END");
   }
 
   private void values(Syntax syntax) {

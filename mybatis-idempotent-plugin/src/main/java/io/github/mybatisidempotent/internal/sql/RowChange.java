@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param tableStart the offset of the table's name
  * @param tableEnd the offset after that name, or after its alias
  * @param whereStart the offset of the keyword WHERE
+ * @param whereEnd the offset after its condition
  */
 public record RowChange(
     String sql,
@@ -29,13 +30,25 @@ public record RowChange(
     int fromStart,
     int tableStart,
     int tableEnd,
-    int whereStart) {
+    int whereStart,
+    int whereEnd) {
 
   /** An assigned column, and the columns that its new value reads. */
   public record Assigned(String column, List<String> reads) {}
 
   /** A column that WHERE equates with a string or a number. */
-  public record Constant(String column, boolean text) {}
+  public record Constant(String column, String literal) {
+    public boolean isText() {
+      return literal.startsWith("'");
+    }
+  }
+
+  /**
+   * A unique index, and the tests of WHERE that pin all its columns.
+   *
+   * @param index its name as stored
+   */
+  public record Key(String index, List<Integer> placeholders, List<Constant> constants) {}
 
   /** What a placeholder does with its column. */
   public enum Role {

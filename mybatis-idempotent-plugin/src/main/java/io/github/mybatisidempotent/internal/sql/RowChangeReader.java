@@ -80,7 +80,8 @@ final class RowChangeReader {
         t.start(1),
         t.start(tables.from()),
         t.end(tables.last()),
-        t.start(clauses.where.from() - 1));
+        t.start(clauses.where.from() - 1),
+        t.end(clauses.where.last()));
   }
 
   private boolean expression(Span span, List<String> columns) {
@@ -133,9 +134,9 @@ final class RowChangeReader {
           && t.isName(condition.from())
           && t.nameEnd(condition.from()) == last - 1) {
         String literal = t.text(last);
-        boolean text = literal.startsWith("'");
-        if (text || literal.chars().allMatch(c -> Characters.isDigit((char) c))) {
-          constants.add(new Constant(PlainValues.text(t, condition.from(), last - 1), text));
+        if (literal.startsWith("'")
+            || literal.chars().allMatch(c -> Characters.isDigit((char) c))) {
+          constants.add(new Constant(PlainValues.text(t, condition.from(), last - 1), literal));
         }
       }
     }

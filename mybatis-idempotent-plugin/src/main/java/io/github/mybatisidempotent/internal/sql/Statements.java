@@ -1,9 +1,15 @@
 package io.github.mybatisidempotent.internal.sql;
 
+import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** Questions about a statement of any kind. */
 public final class Statements {
+  private static final List<String> BEFORE_TARGET =
+      List.of(
+          "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE", "INTO", "FROM", "ONLY");
+
   private Statements() {}
 
   /**
@@ -20,6 +26,27 @@ public final class Statements {
           int verb = Outline.read(t, 0, Outline.end(t)).verb();
           return t.kind(verb) == Kind.WORD ? t.text(verb).toUpperCase(Locale.ROOT) : "";
         });
+  }
+
+  /**
+   * The first name after the verb and its modifiers, as written. For most writes it is the table.
+   */
+  public static Optional<String> target(String sql, Syntax syntax) {
+    try {
+      return Readings.agreed(
+          sql,
+          syntax,
+          t -> {
+            int end = Outline.end(t);
+            int name =
+                t.find(Outline.read(t, 0, end).verb() + 1, end, i -> !t.isAny(i, BEFORE_TARGET));
+            return t.isName(name)
+                ? Optional.of(PlainValues.text(t, name, t.nameEnd(name)))
+                : Optional.empty();
+          });
+    } catch (UnsafeSqlException unreadable) {
+      return Optional.empty();
+    }
   }
 
   /** Whether the SQL is readable and is one statement. Semicolons may follow it. */

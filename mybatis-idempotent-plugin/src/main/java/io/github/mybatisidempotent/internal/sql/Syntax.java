@@ -8,7 +8,7 @@ public enum Syntax {
   H2,
   STANDARD;
 
-  boolean isMySqlFamily() {
+  public boolean isMySqlFamily() {
     return this == MYSQL || this == MARIADB;
   }
 }
