@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.internal.sql;
 
 import io.github.mybatisidempotent.internal.sql.RowChange.Constant;
-import io.github.mybatisidempotent.internal.sql.RowChange.Key;
 import io.github.mybatisidempotent.internal.sql.RowChange.Use;
 import java.util.BitSet;
 import java.util.function.IntConsumer;
@@ -42,7 +41,7 @@ public final class FoldedChange {
    * must include the key's. Not for MariaDB, which cuts a prepared list's values to the size of its
    * first row.
    */
-  public Splice joined(Syntax syntax, Key key) {
+  public Splice joined(Syntax syntax, RowChange.Key key) {
     IntConsumer reference = p -> sql.append(" " + ROWS + "." + COLUMN).append(p).append(' ');
     if (syntax == Syntax.MYSQL) {
       copyToTable().values(syntax);
@@ -103,7 +102,7 @@ public final class FoldedChange {
    * Shows PostgreSQL's planner the key and nothing else. Its statistics lag behind a version, so it
    * would expect one row where all match, and compare each of them with the whole list.
    */
-  private void whereByKey(Key key, IntConsumer reference) {
+  private void whereByKey(RowChange.Key key, IntConsumer reference) {
     copyTo(change.whereStart() + "WHERE".length(), reference).sql.append(' ');
     for (int p : key.placeholders()) {
       sql.append(change.uses().get(p).column()).append(" =");
