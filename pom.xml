@@ -38,6 +38,7 @@
     <module>mybatis-idempotent-redis</module>
     <module>compatibility</module>
     <module>example-mapper-project</module>
+    <module>fault-tests</module>
   </modules>
 
   <properties>

@@ -1,0 +1,174 @@
+package io.github.mybatisidempotent.faults;
+
+import io.github.mybatisidempotent.fixtures.LocalServer;
+import io.github.mybatisidempotent.fixtures.TestDatabase;
+import io.github.mybatisidempotent.fixtures.Vendor;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+
+/** Runs the clients on one database, and strikes them with faults until the settings are met. */
+final class FaultRun implements AutoCloseable {
+  /** How long a fault may take to show, before it is tried again. */
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private static final Duration LAST_ANSWERS = Duration.ofMinutes(1);
+
+  private final LocalServer server;
+  private final TestDatabase database;
+  private final Settings settings;
+  private final Random random;
+  private final Instant deadline;
+  private final CuttingProxy proxy;
+  private final Progress progress;
+  private final List<ClientProcess> clients = new ArrayList<>();
+
+  private FaultRun(LocalServer server, TestDatabase database, Settings settings, List<Path> logs)
+      throws IOException {
+    this.server = server;
+    this.database = database;
+    this.settings = settings;
+    this.random = new Random(settings.seed());
+    this.deadline = Instant.now().plus(settings.limit());
+    this.proxy = new CuttingProxy(server.port());
+    this.progress = new Progress(logs);
+  }
+
+  /** Starts a server that differs from the defaults only in a lock time-out of one second. */
+  static LocalServer startServer(Vendor vendor) {
+    return LocalServer.start(
+        vendor, vendor == Vendor.MYSQL ? "--innodb-lock-wait-timeout=1" : "--lock_timeout=1s");
+  }
+
+  /** Creates the bank's database. It has no TLS, so that the proxy can see the commits. */
+  static TestDatabase createDatabase(LocalServer server) {
+    TestDatabase database =
+        server.createDatabase(
+            server.vendor() == Vendor.MYSQL ? "sslMode=DISABLED" : "sslmode=disable");
+    Bank.create(database);
+    return database;
+  }
+
+  /** Leaves the clients' logs in the folder, and returns the faults that were seen to strike. */
+  static Map<Fault, Integer> run(
+      LocalServer server, TestDatabase database, Settings settings, Path folder) throws Exception {
+    Files.createDirectories(folder);
+    List<Path> logs = new ArrayList<>();
+    for (int client = 0; client < settings.clients(); client++) {
+      logs.add(Files.createFile(ClientLog.of(folder, client)));
+    }
+    try (FaultRun run = new FaultRun(server, database, settings, logs)) {
+      String url = database.url().replace(":" + server.port() + "/", ":" + run.proxy.port() + "/");
+      for (int client = 0; client < settings.clients(); client++) {
+        run.clients.add(new ClientProcess(settings, folder, client, url));
+      }
+      return run.strikeAll();
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    clients.forEach(ClientProcess::close);
+    proxy.close();
+  }
+
+  private Map<Fault, Integer> strikeAll() throws Exception {
+    List<Fault> faults = new ArrayList<>(settings.faults());
+    Collections.shuffle(faults, random);
+    Map<Fault, Integer> struck = new EnumMap<>(Fault.class);
+    for (int i = 0; i < faults.size(); i++) {
+      awaitRequests((i + 1L) * settings.requests() / (faults.size() + 1));
+      int victim = random.nextInt(clients.size());
+      do {
+        // A fault needs work to strike, also straight after a restart.
+        int answers = progress.count(victim, "ACK");
+        await(settings.limit(), () -> progress.count(victim, "ACK") > answers + Client.THREADS);
+      } while (!strike(faults.get(i), victim));
+      struck.merge(faults.get(i), 1, Integer::sum);
+    }
+    awaitRequests(settings.requests());
+    for (ClientProcess client : clients) {
+      client.tell(Client.STOP);
+    }
+    for (ClientProcess client : clients) {
+      client.awaitEnd(LAST_ANSWERS);
+    }
+    return struck;
+  }
+
+  /** Returns whether the fault was seen to have its effect. */
+  private boolean strike(Fault fault, int victim) throws Exception {
+    return switch (fault) {
+      case KILL_CLIENT -> clients.get(victim).killAndRestart();
+      case KILL_SERVER -> killServer();
+      case EXHAUST_POOL -> exhaustPool(victim);
+      case HOLD_LOCKS -> holdLocks();
+      case CUT_BEFORE_COMMIT, CUT_AFTER_COMMIT, LATE_COMMIT, CUT_AFTER_STATEMENT -> {
+        Future<Boolean> cut = proxy.cut(fault);
+        yield await(PATIENCE, cut::isDone) && cut.get();
+      }
+    };
+  }
+
+  private boolean killServer() throws Exception {
+    int broken = progress.count(Reason.BROKEN_CONNECTION.name());
+    server.restart();
+    database.dataSource().getHikariPoolMXBean().softEvictConnections();
+    return progress.count(Reason.BROKEN_CONNECTION.name()) > broken;
+  }
+
+  private boolean exhaustPool(int victim) throws Exception {
+    int refused = progress.count(victim, Reason.NO_CONNECTION.name());
+    int exhausted = progress.count(victim, "EXHAUSTED");
+    int released = progress.count(victim, "RELEASED");
+    clients.get(victim).tell(Client.EXHAUST);
+    return await(PATIENCE, () -> progress.count(victim, "RELEASED") > released)
+        && progress.count(victim, "EXHAUSTED") > exhausted
+        && progress.count(victim, Reason.NO_CONNECTION.name()) > refused;
+  }
+
+  /** Locks accounts until the clients have had several lock time-outs. */
+  private boolean holdLocks() throws Exception {
+    int timeouts = progress.count(Reason.LOCK_TIMEOUT.name());
+    try (Connection connection = database.dataSource().getConnection();
+        Statement statement = connection.createStatement()) {
+      connection.setAutoCommit(false);
+      statement.execute("SELECT id FROM account WHERE id < 20 FOR UPDATE SKIP LOCKED");
+      return await(
+          PATIENCE, () -> progress.count(Reason.LOCK_TIMEOUT.name()) > timeouts + clients.size());
+    }
+  }
+
+  private void awaitRequests(long requests) throws Exception {
+    await(settings.limit(), () -> progress.count("SEND") >= requests);
+  }
+
+  private boolean await(Duration patience, Callable<Boolean> condition) throws Exception {
+    Instant end = Instant.now().plus(patience);
+    while (!condition.call()) {
+      clients.forEach(ClientProcess::checkAlive);
+      if (Instant.now().isAfter(deadline)) {
+        throw new TimeoutException(
+            "The run passed its time limit after " + progress.count("SEND") + " requests");
+      }
+      if (Instant.now().isAfter(end)) {
+        return false;
+      }
+      Thread.sleep(20);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,52 @@
+package io.github.mybatisidempotent.faults;
+
+import io.github.mybatisidempotent.IdempotencyException;
+import io.github.mybatisidempotent.StaleVersionException;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+
+/** Why an attempt failed. */
+enum Reason {
+  STALE,
+  LOST_RACE,
+  LOCK_TIMEOUT,
+  NO_CONNECTION,
+  BROKEN_CONNECTION,
+  /** No fault explains it, so the checker reports it. */
+  UNEXPECTED;
+
+  static Reason of(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof StaleVersionException) {
+        return STALE;
+      }
+      if (cause instanceof IdempotencyException) {
+        return UNEXPECTED;
+      }
+      if (cause instanceof SQLException sql && ofSql(sql) != UNEXPECTED) {
+        return ofSql(sql);
+      }
+    }
+    return UNEXPECTED;
+  }
+
+  private static Reason ofSql(SQLException e) {
+    String state = String.valueOf(e.getSQLState());
+    if (e instanceof SQLTransientConnectionException) {
+      return NO_CONNECTION;
+    }
+    if (e.getErrorCode() == 1205 || state.equals("55P03")) {
+      return LOCK_TIMEOUT;
+    }
+    if (state.equals("40001") || state.equals("40P01")) {
+      return LOST_RACE;
+    }
+    // The pool and Connector/J have no such state for a connection that they closed earlier.
+    boolean broken =
+        state.startsWith("08")
+            || state.startsWith("57P")
+            || "Connection is closed".equals(e.getMessage())
+            || "No operations allowed after statement closed.".equals(e.getMessage());
+    return broken ? BROKEN_CONNECTION : UNEXPECTED;
+  }
+}
