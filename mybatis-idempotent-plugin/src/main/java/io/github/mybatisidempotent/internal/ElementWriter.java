@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.internal.bulk.RecordingExecutor;
 import io.github.mybatisidempotent.internal.bulk.Row;
 import io.github.mybatisidempotent.internal.bulk.RowSender;
 import io.github.mybatisidempotent.internal.bulk.Savepoints;
+import io.github.mybatisidempotent.internal.dedup.Key;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -69,11 +70,15 @@ final class ElementWriter {
   /** Returns the sum of the row counts, or throws if any element is stale. */
   int write(List<Element> elements) throws SQLException {
     Call first = elements.get(0).call();
-    boolean defer = elements.size() > 1 && recorder.canDefer(first.statement);
+    // ShardingSphere cannot route a folded statement, nor roll every shard back to a run's start.
+    boolean defer =
+        elements.size() > 1 && link.router() == null && recorder.canDefer(first.statement);
     DerivedStatement derived = derive(first, defer);
     try {
       for (Element element : elements) {
-        add(afterEarlierSave(element), derived, defer);
+        DerivedStatement.Sender next =
+            ShardCheck.around(transaction, element.call().key, executor::update);
+        add(afterEarlierSave(element), derived, next, defer);
       }
       sendWaiting();
     } catch (SQLException e) {
@@ -94,7 +99,9 @@ final class ElementWriter {
 
   /** Runs a statement that has its own loop over the elements. */
   int writeInOne(Call loop, List<Element> elements) throws SQLException {
-    int rows = derive(loop, false).send(loop, executor::update);
+    List<Key> keys = elements.stream().map(Element::key).toList();
+    int rows =
+        derive(loop, false).send(loop, ShardCheck.aroundAll(transaction, keys, executor::update));
     if (loop.rendered == null) {
       throw Conflicts.unknownCount(loop, rows);
     }
@@ -115,13 +122,15 @@ final class ElementWriter {
         : DerivedStatement.forSingleCalls(call.statement, false);
   }
 
-  private void add(Element element, DerivedStatement derived, boolean defer) throws SQLException {
+  private void add(
+      Element element, DerivedStatement derived, DerivedStatement.Sender next, boolean defer)
+      throws SQLException {
     Call call = element.call();
     calls.add(call);
     if (defer) {
       recorder.defer(call.statement);
     }
-    int reported = derived.send(call, executor::update);
+    int reported = derived.send(call, next);
     element.arguments().rendered();
     if (call.rendered == null) {
       throw Conflicts.unknownCount(call, reported);

@@ -76,6 +76,11 @@ final class GuardedExecutor implements Executor {
         command.run(session(), statement);
         return 0;
       }
+      if (session != null && ShardCheck.applies(session.transaction.link, null)) {
+        return ShardCheck.around(
+                session.transaction, null, session.pastBatch(next, statement)::update)
+            .send(statement, parameter);
+      }
       int rows = next.update(statement, parameter);
       if (session != null && session.batch != null) {
         session.batch.queuedUnguarded();

@@ -8,6 +8,8 @@ import java.util.List;
 import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.logging.LogFactory;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.ExecutorType;
 import org.jspecify.annotations.Nullable;
 
 /** The plugin's part in one session's life: its transaction, its batch, and their ends. */
@@ -80,6 +82,22 @@ final class GuardedSession implements Host.Listener {
     if (batch != null) {
       flush();
     }
+  }
+
+  /**
+   * Returns an executor that runs a statement at once. In a batch, that means sending what waits
+   * and entering a simple executor at our own place among the plugins.
+   */
+  Executor pastBatch(Executor next, MappedStatement statement) throws SQLException {
+    if (batch == null) {
+      return next;
+    }
+    flush();
+    next.clearLocalCache();
+    if (statement.isFlushCacheRequired()) {
+      SharedCache.flush(next, statement.getCache());
+    }
+    return MyBatisInternals.innermost(transaction.link.sideExecutor(ExecutorType.SIMPLE));
   }
 
   /**

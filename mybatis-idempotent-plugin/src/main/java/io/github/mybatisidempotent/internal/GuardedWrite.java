@@ -41,7 +41,7 @@ final class GuardedWrite {
     this.session = session;
     this.transaction = session.transaction;
     this.call = call;
-    this.sender = sender;
+    this.sender = ShardCheck.around(transaction, call.key, sender);
     this.batch = batch;
     this.ownsTransaction = call.key != null && !transaction.isOpen();
   }
@@ -53,9 +53,12 @@ final class GuardedWrite {
       @Nullable Object parameter,
       Executor next)
       throws SQLException {
-    return new GuardedWrite(
-            session, begin(session, plan, statement, parameter, null), next::update, session.batch)
-        .run();
+    Call call = begin(session, plan, statement, parameter, null);
+    if (ShardCheck.applies(session.transaction.link, call.key)) {
+      return new GuardedWrite(session, call, session.pastBatch(next, statement)::update, null)
+          .run();
+    }
+    return new GuardedWrite(session, call, next::update, session.batch).run();
   }
 
   /** For a write with RETURNING, mapped as a select. */

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.StoredKey;
+import io.github.mybatisidempotent.internal.shard.KeyRouter;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
@@ -29,10 +30,6 @@ public final class KeyCommands {
 
   private interface Action<T> {
     T run(GuardedSession session, MappedStatement statement) throws SQLException;
-  }
-
-  private interface TableAction<T> {
-    T run(DedupTable table) throws SQLException;
   }
 
   /** The statement's parameter. */
@@ -85,6 +82,10 @@ public final class KeyCommands {
               Claims.around(
                   transaction, statement, CALLER, keys, claim -> new HashSet<>(claim.won()));
           if (!won.isEmpty()) {
+            KeyRouter router = transaction.link.router();
+            if (router != null) {
+              router.pin(won);
+            }
             transaction.promise();
             transaction.count(Host.Event.WRITE, statement, won.size());
           }
@@ -100,19 +101,23 @@ public final class KeyCommands {
   }
 
   public boolean release(Key key) {
-    return run((guarded, statement) -> change(guarded, statement, table -> table.release(key)));
+    return run(
+        (guarded, statement) ->
+            change(guarded, statement, () -> table(guarded, statement).release(key)));
   }
 
   public long purge() {
     return run(
         (guarded, statement) -> {
           long total = 0;
-          int chunk;
-          do {
-            chunk = change(guarded, statement, DedupTable::purgeChunk);
-            guarded.transaction.count(Host.Event.PURGED, statement, chunk);
-            total += chunk;
-          } while (chunk == DedupTable.PURGE_CHUNK && !Thread.currentThread().isInterrupted());
+          for (DedupTable part : table(guarded, statement).parts()) {
+            int chunk;
+            do {
+              chunk = change(guarded, statement, part::purgeChunk);
+              guarded.transaction.count(Host.Event.PURGED, statement, chunk);
+              total += chunk;
+            } while (chunk == DedupTable.PURGE_CHUNK && !Thread.currentThread().isInterrupted());
+          }
           return total;
         });
   }
@@ -127,13 +132,13 @@ public final class KeyCommands {
   }
 
   private static <T> T change(
-      GuardedSession guarded, MappedStatement statement, TableAction<T> action)
+      GuardedSession guarded, MappedStatement statement, OwnTransaction.Work<T> work)
       throws SQLException {
     return OwnTransaction.retrying(
         guarded.transaction,
         statement,
         () -> {
-          T result = action.run(table(guarded, statement));
+          T result = work.run();
           guarded.transaction.promise();
           return result;
         });

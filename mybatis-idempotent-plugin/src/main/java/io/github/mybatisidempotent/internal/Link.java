@@ -6,6 +6,8 @@ import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.shard.KeyRouter;
+import io.github.mybatisidempotent.internal.shard.ShardingSphere;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -29,6 +31,7 @@ final class Link {
   final Transaction transaction;
   private @Nullable Connection connection;
   private @Nullable Dialect dialect;
+  private @Nullable KeyRouter router;
 
   Link(Guards guards, Transaction transaction) {
     this.guards = guards;
@@ -38,10 +41,23 @@ final class Link {
   Connection connection() throws SQLException {
     Connection current = transaction.getConnection();
     if (current != connection) {
+      ShardingSphere shards = ShardingSphere.behind(current);
+      router = shards == null ? null : new KeyRouter(shards, guards.dedupTable);
       connection = current;
       dialect = null;
     }
     return current;
+  }
+
+  /** Null unless the latest {@link #connection} is ShardingSphere's. */
+  @Nullable KeyRouter router() {
+    return router;
+  }
+
+  void transactionEnded() {
+    if (router != null) {
+      router.transactionEnded();
+    }
   }
 
   Dialect dialect() throws SQLException {
@@ -84,7 +100,11 @@ final class Link {
               + connection().getMetaData().getDatabaseProductName()
               + ". It works on MySQL, MariaDB, PostgreSQL and H2.");
     }
-    return new DedupTable(guards.dedupTable, dialect(), preparer(statement));
+    return new DedupTable(
+        guards.dedupTable,
+        dialect(),
+        preparer(statement),
+        router == null ? null : new ShardedTable(this, router, statement, caller));
   }
 
   /**
@@ -105,22 +125,25 @@ final class Link {
 
   /** Prepares SQL with the logging and the time-out of the statement that it serves. */
   Jdbc.Preparer preparer(MappedStatement statement) {
-    return sql -> {
-      Connection logged =
-          statement.getStatementLog().isDebugEnabled()
-              ? ConnectionLogger.newInstance(connection(), statement.getStatementLog(), 0)
-              : connection();
-      Integer timeout =
-          statement.getTimeout() != null
-              ? statement.getTimeout()
-              : guards.configuration.getDefaultStatementTimeout();
-      Integer remaining = transaction.getTimeout();
-      PreparedStatement prepared = logged.prepareStatement(sql);
-      if (timeout != null) {
-        prepared.setQueryTimeout(timeout);
-      }
-      StatementUtil.applyTransactionTimeout(prepared, timeout, remaining);
-      return prepared;
-    };
+    return sql -> prepare(connection(), statement, sql);
+  }
+
+  PreparedStatement prepare(Connection target, MappedStatement statement, String sql)
+      throws SQLException {
+    Connection logged =
+        statement.getStatementLog().isDebugEnabled()
+            ? ConnectionLogger.newInstance(target, statement.getStatementLog(), 0)
+            : target;
+    Integer timeout =
+        statement.getTimeout() != null
+            ? statement.getTimeout()
+            : guards.configuration.getDefaultStatementTimeout();
+    Integer remaining = transaction.getTimeout();
+    PreparedStatement prepared = logged.prepareStatement(sql);
+    if (timeout != null) {
+      prepared.setQueryTimeout(timeout);
+    }
+    StatementUtil.applyTransactionTimeout(prepared, timeout, remaining);
+    return prepared;
   }
 }

@@ -205,6 +205,7 @@ final class SessionTransaction {
     } else {
       versions.undoFrom(0);
     }
+    link.transactionEnded();
     open = false;
     promised = false;
     rolledBack = false;

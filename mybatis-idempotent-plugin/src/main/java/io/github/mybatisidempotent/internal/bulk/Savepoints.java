@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.shard.ShardingSphere;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,7 +15,10 @@ public final class Savepoints {
   private final Connection connection;
   private final String name;
 
-  /** Elsewhere a savepoint replaces the last one of its name; PostgreSQL would pile them up. */
+  /**
+   * Elsewhere a savepoint replaces the last one of its name. PostgreSQL would pile them up, and
+   * ShardingSphere would go on setting it on other shards.
+   */
   private final boolean release;
 
   /** Null if the transaction holds nothing but this write. */
@@ -29,7 +33,11 @@ public final class Savepoints {
       throws SQLException {
     this.connection = connection;
     this.name = "each_" + Integer.toHexString(method.hashCode());
-    this.release = syntax == Syntax.POSTGRESQL;
+    ShardingSphere shards = ownsTransaction ? null : ShardingSphere.behind(connection);
+    if (shards != null) {
+      shards.spreadSavepoint();
+    }
+    this.release = syntax == Syntax.POSTGRESQL || shards != null;
     this.start = ownsTransaction ? null : connection.setSavepoint(name);
   }
 

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,9 @@ public final class Claim {
   private static final List<String> TAKEN_OVER =
       List.of("claim_id", "first_seen", "fingerprint", "generated_key", "expires_at");
 
+  private static final List<String> TAKEN_OVER_WITH_SHARD =
+      Stream.concat(Stream.of("shard_value"), TAKEN_OVER.stream()).toList();
+
   private final DedupTable table;
   private final long id;
   private final List<Key> won = new ArrayList<>();
@@ -50,18 +54,8 @@ public final class Claim {
    * @throws KeyReusedException if a key came before, in the table or the list, with another payload
    */
   public void bidFor(List<Key> keys, String caller) throws SQLException {
-    List<Key> sorted = distinct(keys, caller);
-    String clause =
-        table.dialect.claimClause(table.name.substring(table.name.indexOf('.') + 1), TAKEN_OVER);
-    if (clause == null) {
-      for (Key key : sorted) {
-        insertOrLock(key);
-      }
-    } else {
-      Long now = sorted.size() < READ_CLOCK_FROM ? null : table.readClock();
-      for (int from = 0; from < sorted.size(); from += CHUNK) {
-        upsert(sorted.subList(from, Math.min(from + CHUNK, sorted.size())), now, clause);
-      }
+    for (Map.Entry<DedupTable, List<Key>> part : table.split(distinct(keys, caller)).entrySet()) {
+      bid(part.getKey(), part.getValue());
     }
     for (Map.Entry<Key, StoredKey> entry : taken.entrySet()) {
       entry.getKey().checkPayload(entry.getValue().fingerprint, caller);
@@ -104,10 +98,13 @@ public final class Claim {
       table.storeGenerated(values);
       return;
     }
-    for (int from = 0; from < won.size(); from += CHUNK) {
-      insert(won.subList(from, Math.min(from + CHUNK, won.size())), 0L, values)
-          .sql(clause)
-          .update();
+    for (Map.Entry<DedupTable, List<Key>> part : table.split(won).entrySet()) {
+      List<Key> keys = part.getValue();
+      for (int from = 0; from < keys.size(); from += CHUNK) {
+        insert(part.getKey(), keys.subList(from, Math.min(from + CHUNK, keys.size())), 0L, values)
+            .sql(clause)
+            .update();
+      }
     }
   }
 
@@ -127,8 +124,27 @@ public final class Claim {
     return distinct;
   }
 
-  private void upsert(List<Key> keys, @Nullable Long now, String clause) throws SQLException {
-    int count = insert(keys, now, Map.of()).sql(clause).update();
+  private void bid(DedupTable part, List<Key> sorted) throws SQLException {
+    boolean sharded = sorted.stream().anyMatch(key -> key.shard != null);
+    String clause =
+        part.dialect.claimClause(
+            part.name.substring(part.name.indexOf('.') + 1),
+            sharded ? TAKEN_OVER_WITH_SHARD : TAKEN_OVER);
+    if (clause == null) {
+      for (Key key : sorted) {
+        insertOrLock(part, key);
+      }
+    } else {
+      Long now = sorted.size() < READ_CLOCK_FROM ? null : part.readClock();
+      for (int from = 0; from < sorted.size(); from += CHUNK) {
+        upsert(part, sorted.subList(from, Math.min(from + CHUNK, sorted.size())), now, clause);
+      }
+    }
+  }
+
+  private void upsert(DedupTable part, List<Key> keys, @Nullable Long now, String clause)
+      throws SQLException {
+    int count = insert(part, keys, now, Map.of()).sql(clause).update();
     if (count == keys.size()) {
       won.addAll(keys);
       return;
@@ -136,10 +152,10 @@ public final class Claim {
     inDoubt = true;
     // Each taken key moves the count by one, so if that many are read, all the rest were won. On
     // MySQL a takeover moves it too, and then only a read of all keys can tell.
-    Map<Key, StoredKey> rows = read(select(keys).sql(" AND claim_id <> ").value(id));
+    Map<Key, StoredKey> rows = read(select(part, keys).sql(" AND claim_id <> ").value(id));
     boolean complete = rows.size() == Math.abs(count - keys.size());
     if (!complete) {
-      rows = read(select(keys));
+      rows = read(select(part, keys));
     }
     for (Key key : keys) {
       StoredKey row = rows.get(key);
@@ -153,25 +169,25 @@ public final class Claim {
   }
 
   /** For a database whose transactions survive a unique violation. */
-  private void insertOrLock(Key key) throws SQLException {
+  private void insertOrLock(DedupTable part, Key key) throws SQLException {
     for (int attempt = 0; attempt < MAX_INSERT_ATTEMPTS; attempt++) {
-      long now = table.readClock();
+      long now = part.readClock();
       try {
-        insert(List.of(key), now, Map.of()).update();
+        insert(part, List.of(key), now, Map.of()).update();
         won.add(key);
         return;
       } catch (SQLException e) {
-        if (table.dialect.classify(e) != Failure.DUPLICATE_KEY) {
+        if (part.dialect.classify(e) != Failure.DUPLICATE_KEY) {
           throw e;
         }
       }
-      if (DedupTable.whereKey(table.sql("DELETE FROM " + table.name), key)
+      if (DedupTable.whereKey(part.sql("DELETE FROM " + part.name), key)
               .sql(" AND expires_at <= ")
               .value(now)
               .update()
           == 0) {
         for (StoredKey row :
-            DedupTable.whereKey(table.select(), key).sql(" FOR UPDATE").query(StoredKey::new)) {
+            DedupTable.whereKey(part.select(), key).sql(" FOR UPDATE").query(StoredKey::new)) {
           settle(key, row);
           return;
         }
@@ -193,13 +209,15 @@ public final class Claim {
 
   /** Leaves out the columns that no key needs: in bulk, each costs as much as the key itself. */
   private Jdbc insert(
-      List<Key> keys, @Nullable Long now, Map<Key, List<@Nullable Object>> generated) {
+      DedupTable part,
+      List<Key> keys,
+      @Nullable Long now,
+      Map<Key, List<@Nullable Object>> generated) {
     boolean expiry = keys.stream().anyMatch(key -> key.ttlMicros != 0);
     boolean fingerprint = keys.stream().anyMatch(key -> key.fingerprint != null);
     boolean shard = keys.stream().anyMatch(key -> key.shard != null);
     Jdbc insert =
-        table
-            .sql("INSERT INTO " + table.name + " (key_scope, key_value, claim_id, first_seen")
+        part.sql("INSERT INTO " + part.name + " (key_scope, key_value, claim_id, first_seen")
             .sql(expiry ? ", expires_at" : "")
             .sql(fingerprint ? ", fingerprint" : "")
             .sql(shard ? ", shard_value" : "")
@@ -241,8 +259,8 @@ public final class Claim {
         .collect(Collectors.toMap(row -> row.key, row -> row));
   }
 
-  private Jdbc select(List<Key> sorted) {
-    Jdbc select = table.select();
+  private static Jdbc select(DedupTable part, List<Key> sorted) {
+    Jdbc select = part.select();
     byte[] scope = null;
     for (Key key : sorted) {
       if (Arrays.equals(scope, key.scopeBytes)) {

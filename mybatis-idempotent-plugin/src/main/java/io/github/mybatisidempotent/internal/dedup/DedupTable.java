@@ -1,13 +1,19 @@
 package io.github.mybatisidempotent.internal.dedup;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -21,14 +27,24 @@ public final class DedupTable {
   private static final Pattern NAME = Pattern.compile("([A-Za-z_]\\w{0,62}\\.)?[A-Za-z_]\\w{0,62}");
   private static final String BY_KEY = " WHERE key_scope = ? AND key_value = ?";
 
+  /** The physical tables behind a sharded one. */
+  public interface Parts {
+    Map<DedupTable, List<Key>> split(Collection<Key> keys) throws SQLException;
+
+    /** Those that may hold a key with this shard value; all of them for null. */
+    List<DedupTable> holding(@Nullable Object shard) throws SQLException;
+  }
+
   final String name;
   final Dialect dialect;
   private final Jdbc.Preparer preparer;
+  private final @Nullable Parts parts;
 
-  public DedupTable(String name, Dialect dialect, Jdbc.Preparer preparer) {
+  public DedupTable(String name, Dialect dialect, Jdbc.Preparer preparer, @Nullable Parts parts) {
     this.name = name;
     this.dialect = dialect;
     this.preparer = preparer;
+    this.parts = parts;
   }
 
   /** Returns the name, fit to be written into SQL. */
@@ -44,36 +60,51 @@ public final class DedupTable {
     return stripped;
   }
 
+  /** The physical tables: this one, unless it is sharded. */
+  public List<DedupTable> parts() throws SQLException {
+    return holding(null);
+  }
+
   /** Fails unless the table is there with the columns that the plugin reads. */
   public void check() throws SQLException {
-    select().sql(" WHERE 1 = 0").query(StoredKey::new);
+    for (DedupTable part : parts()) {
+      part.select().sql(" WHERE 1 = 0").query(StoredKey::new);
+    }
   }
 
+  /** A key with no shard value is looked for on every shard, and the earliest is returned. */
   public Optional<StoredKey> find(Key key) throws SQLException {
-    return unexpired(whereKey(select(), key)).query(StoredKey::new).stream().findAny();
+    List<StoredKey> found = new ArrayList<>();
+    for (DedupTable part : holding(key.shard)) {
+      found.addAll(part.unexpired(whereKey(part.select(), key)).query(StoredKey::new));
+    }
+    return found.stream().min(Comparator.comparing(StoredKey::firstSeen));
   }
 
+  /** A key with no shard value is freed on every shard. */
   public boolean release(Key key) throws SQLException {
-    return unexpired(whereKey(sql("DELETE FROM " + name), key)).update() > 0;
+    int freed = 0;
+    for (DedupTable part : holding(key.shard)) {
+      freed += part.unexpired(whereKey(part.sql("DELETE FROM " + part.name), key)).update();
+    }
+    return freed > 0;
   }
 
   /** Keeps the values of {@code keyProperty} for later duplicates of keys that the caller holds. */
   public void storeGenerated(Map<Key, List<@Nullable Object>> values) throws SQLException {
-    sql("UPDATE " + name + " SET generated_key = ?" + BY_KEY)
-        .batch(
-            values.entrySet().stream()
-                .map(
-                    e ->
-                        List.of(
-                            GeneratedValues.encode(e.getValue()),
-                            e.getKey().scopeBytes,
-                            e.getKey().bytes))
-                .toList());
+    forEachKey(
+        values.keySet(),
+        table -> "UPDATE " + table + " SET generated_key = ?",
+        key ->
+            List.of(
+                GeneratedValues.encode(requireNonNull(values.get(key))),
+                key.scopeBytes,
+                key.bytes));
   }
 
   /**
-   * Deletes up to a chunk of expired keys. It never waits for a lock, so it cannot deadlock with a
-   * writer or another purger.
+   * Deletes up to a chunk of expired keys from one of the {@link #parts}. It never waits for a
+   * lock, so it cannot deadlock with a writer or another purger.
    */
   public int purgeChunk() throws SQLException {
     List<Key> expired =
@@ -89,8 +120,12 @@ public final class DedupTable {
    * Deletes keys that the caller has locked. One by one: a list could be run as a scan that waits.
    */
   void delete(Collection<Key> keys) throws SQLException {
-    sql("DELETE FROM " + name + BY_KEY)
-        .batch(keys.stream().map(key -> List.of(key.scopeBytes, key.bytes)).toList());
+    forEachKey(keys, table -> "DELETE FROM " + table, key -> List.of(key.scopeBytes, key.bytes));
+  }
+
+  /** Sorts keys by their physical tables, and keeps their order within each. */
+  Map<DedupTable, List<Key>> split(List<Key> keys) throws SQLException {
+    return parts == null ? Map.of(this, keys) : parts.split(keys);
   }
 
   Jdbc sql(String start) {
@@ -114,6 +149,20 @@ public final class DedupTable {
     return clock == null
         ? ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now())
         : sql("SELECT " + clock).query(row -> row.getLong(1)).get(0);
+  }
+
+  private List<DedupTable> holding(@Nullable Object shard) throws SQLException {
+    return parts == null ? List.of(this) : parts.holding(shard);
+  }
+
+  private void forEachKey(
+      Collection<Key> keys, UnaryOperator<String> start, Function<Key, List<Object>> values)
+      throws SQLException {
+    for (Map.Entry<DedupTable, List<Key>> group : split(List.copyOf(keys)).entrySet()) {
+      DedupTable part = group.getKey();
+      part.sql(start.apply(part.name) + BY_KEY)
+          .batch(group.getValue().stream().map(values).toList());
+    }
   }
 
   private Jdbc unexpired(Jdbc statement) throws SQLException {

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.KeyReusedException;
 import java.time.Duration;
+import java.time.temporal.Temporal;
 import java.util.Arrays;
+import java.util.Date;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -85,10 +87,15 @@ public final class Key implements Comparable<Key> {
   }
 
   public Key withShard(@Nullable Object value) {
-    boolean usable = value instanceof Number || value instanceof UUID || value instanceof String;
+    boolean usable =
+        value instanceof Number
+            || value instanceof UUID
+            || value instanceof String
+            || value instanceof Temporal
+            || value instanceof Date;
     if (value == null || !usable || value.toString().length() > MAX_SHARD_CHARS) {
       throw new InvalidGuardException(
-          "The shardBy value must be a number, a UUID or text of at most "
+          "The shardBy value must be a number, a UUID, a date or time, or text of at most "
               + MAX_SHARD_CHARS
               + " characters, and not null.");
     }
@@ -97,6 +104,11 @@ public final class Key implements Comparable<Key> {
 
   public String scope() {
     return scope;
+  }
+
+  /** The caller's own object, since a sharding algorithm may go by its type. */
+  public @Nullable Object shard() {
+    return shard;
   }
 
   public List<Object> parts() {

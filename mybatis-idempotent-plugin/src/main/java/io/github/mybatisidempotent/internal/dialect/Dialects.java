@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.shard.ShardingSphere;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -18,10 +19,21 @@ public final class Dialects {
 
   /** Picks the dialect for one connection: behind a routing data source, the next may differ. */
   public static Dialect of(Connection connection) throws SQLException {
+    ShardingSphere shards = ShardingSphere.behind(connection);
+    if (shards != null) {
+      return named(shards.product());
+    }
     DatabaseMetaData database = connection.getMetaData();
-    return switch (database.getDatabaseProductName()) {
-      // Connector/J calls every server MySQL.
-      case "MySQL" -> database.getDatabaseProductVersion().contains("MariaDB") ? MARIADB : MYSQL;
+    Dialect dialect = named(database.getDatabaseProductName());
+    // Connector/J calls every server MySQL.
+    return dialect == MYSQL && database.getDatabaseProductVersion().contains("MariaDB")
+        ? MARIADB
+        : dialect;
+  }
+
+  private static Dialect named(String product) {
+    return switch (product) {
+      case "MySQL" -> MYSQL;
       case "MariaDB" -> MARIADB;
       case "PostgreSQL" -> POSTGRESQL;
       case "H2" -> H2;

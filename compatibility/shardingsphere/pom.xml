@@ -1,0 +1,61 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <!-- Not the folder above, whose Spring suite this module does not run. -->
+  <parent>
+    <groupId>io.github.mybatisidempotent</groupId>
+    <artifactId>mybatis-idempotent-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>compatibility-shardingsphere</artifactId>
+  <name>mybatis-idempotent on ShardingSphere</name>
+  <description>The plugin on ShardingSphere-JDBC over two MySQL servers, set up as docs/sharding.md says.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.github.mybatisidempotent</groupId>
+      <artifactId>mybatis-idempotent-plugin</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mybatis</groupId>
+      <artifactId>mybatis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.github.mybatisidempotent</groupId>
+      <artifactId>src-test-fixtures</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.shardingsphere</groupId>
+      <artifactId>shardingsphere-jdbc</artifactId>
+      <version>5.5.2</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <!-- A test restarts a server, so the pools must test every connection that they lend. -->
+            <com.zaxxer.hikari.aliveBypassWindowMs>-1</com.zaxxer.hikari.aliveBypassWindowMs>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

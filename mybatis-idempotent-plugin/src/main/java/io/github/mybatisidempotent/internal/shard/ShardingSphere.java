@@ -1,0 +1,189 @@
+package io.github.mybatisidempotent.internal.shard;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.ibatis.io.Resources;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One logical connection of ShardingSphere-JDBC. It has no public way to tell where a statement
+ * goes (PREVIEW is for its proxy only), so this asks its own router and statements.
+ */
+public final class ShardingSphere {
+  private static final String ROOT = "org.apache.shardingsphere.";
+
+  /** Empty without ShardingSphere on the class path. Release 4 is known only to be refused. */
+  private static final Class<?>[] CONNECTION_TYPES =
+      Stream.of(
+              "driver.jdbc.core.connection.ShardingSphereConnection",
+              "shardingjdbc.jdbc.core.connection.ShardingConnection")
+          .flatMap(name -> installed(ROOT + name))
+          .toArray(Class<?>[]::new);
+
+  /** A physical table. */
+  public record Node(String dataSource, String table) {}
+
+  private final Connection logical;
+  private final Foreign own;
+
+  private ShardingSphere(Connection logical) {
+    this.logical = logical;
+    this.own = new Foreign(logical);
+  }
+
+  /** Returns null for any other connection. */
+  public static @Nullable ShardingSphere behind(Connection connection) throws SQLException {
+    for (Class<?> type : CONNECTION_TYPES) {
+      if (connection.isWrapperFor(type)) {
+        return new ShardingSphere((Connection) connection.unwrap(type));
+      }
+    }
+    return null;
+  }
+
+  /** The shards' database product. JDBC's metadata would borrow a connection to a random one. */
+  public String product() throws SQLException {
+    try {
+      return storageUnits().elements().get(0).get("StorageType", "Type").text();
+    } catch (InvalidGuardException otherRelease) {
+      // A version guard needs no more than this, so it works on any release.
+      return logical.getMetaData().getDatabaseProductName();
+    }
+  }
+
+  /** The names, in lower case, of the tables whose rows are split over several databases. */
+  public Set<String> splitTables() throws SQLException {
+    Set<String> names = new HashSet<>();
+    for (Foreign rule : database().get("RuleMetaData", "Rules").elements()) {
+      if (rule.value().getClass().getName().equals(ROOT + "sharding.rule.ShardingRule")) {
+        for (Foreign table : rule.get("ShardingTables").elements()) {
+          if (table.get("ActualDataSourceNames").elements().size() > 1) {
+            names.add(table.get("LogicTable").text().toLowerCase(Locale.ROOT));
+          }
+        }
+      }
+    }
+    return names;
+  }
+
+  /**
+   * For each value, where a write to the table's rows with that value in the column would go. Null
+   * stands for any value. Nothing is sent, and no connection is borrowed.
+   */
+  public List<List<Node>> route(String table, String column, List<@Nullable Object> values)
+      throws SQLException {
+    String anyRow = "DELETE FROM " + table;
+    try (PreparedStatement some = logical.prepareStatement(anyRow + " WHERE " + column + " = ?")) {
+      List<List<Node>> routes = new ArrayList<>();
+      Map<@Nullable Object, List<Node>> known = new HashMap<>();
+      for (Object value : values) {
+        if (known.containsKey(value)) {
+          routes.add(known.get(value));
+          continue;
+        }
+        if (value == null) {
+          try (PreparedStatement all = logical.prepareStatement(anyRow)) {
+            routes.add(route(all, table));
+          }
+        } else {
+          some.setObject(1, value);
+          routes.add(route(some, table));
+        }
+        known.put(value, routes.get(routes.size() - 1));
+      }
+      return routes;
+    }
+  }
+
+  /** The connection on which the logical one runs a single write to that data source. */
+  public Connection connection(String dataSource) throws SQLException {
+    own.call("beginTransactionIfNeededWhenAutoCommitFalse");
+    Foreign mode =
+        own.constant(ROOT + "infra.executor.sql.execute.engine.ConnectionMode", "MEMORY_STRICTLY");
+    Foreign connections =
+        own.get("DatabaseConnectionManager")
+            .call("getConnections", databaseName(), dataSource, 0, 1, mode.value());
+    return (Connection) connections.elements().get(0).value();
+  }
+
+  /** The driver's own connections on which a statement has just run. */
+  public Set<Connection> usedBy(Statement statement) throws SQLException {
+    Set<Connection> used = Collections.newSetFromMap(new IdentityHashMap<>());
+    Foreign unwrapped =
+        own.unwrap(statement, ROOT + "driver.jdbc.adapter.AbstractStatementAdapter");
+    for (Foreign routed : unwrapped.get("RoutedStatements").elements()) {
+      used.add(((Statement) routed.value()).getConnection().unwrap(Connection.class));
+    }
+    return used;
+  }
+
+  /**
+   * Call before setting a savepoint. A shard that joins the transaction later is given only the
+   * latest one, so if the caller has set one, every shard has to join now.
+   */
+  public void spreadSavepoint() throws SQLException {
+    Foreign replayed =
+        own.get("DatabaseConnectionManager")
+            .field("methodInvocationRecorder")
+            .field("methodInvocations");
+    if (((Map<?, ?>) replayed.value()).containsKey("setSavepoint")) {
+      for (Object dataSource : ((Map<?, ?>) storageUnits().value()).keySet()) {
+        connection((String) dataSource);
+      }
+    }
+  }
+
+  private List<Node> route(PreparedStatement statement, String table) throws SQLException {
+    Foreign query = new Foreign(statement).call("createQueryContext");
+    Foreign database = query.get("UsedDatabase");
+    Foreign router =
+        own.create(
+            ROOT + "infra.route.engine.SQLRouteEngine",
+            database.get("RuleMetaData", "Rules").value(),
+            query.get("MetaData", "Props").value());
+    Object globalRules = query.get("MetaData", "GlobalRuleMetaData").value();
+    Foreign route = router.call("route", query.value(), globalRules, database.value());
+    List<Node> nodes = new ArrayList<>();
+    for (Foreign unit : route.get("RouteUnits").elements()) {
+      List<Foreign> tables = unit.get("TableMappers").elements();
+      nodes.add(
+          new Node(
+              unit.get("DataSourceMapper", "ActualName").text(),
+              tables.isEmpty() ? table : tables.get(0).get("ActualName").text()));
+    }
+    return nodes;
+  }
+
+  private String databaseName() throws SQLException {
+    return own.get("CurrentDatabaseName").text();
+  }
+
+  private Foreign database() throws SQLException {
+    return own.get("ContextManager").call("getDatabase", databaseName());
+  }
+
+  private Foreign storageUnits() throws SQLException {
+    return database().get("ResourceMetaData", "StorageUnits");
+  }
+
+  private static Stream<Class<?>> installed(String name) {
+    try {
+      return Stream.of(Resources.classForName(name));
+    } catch (ClassNotFoundException e) {
+      return Stream.empty();
+    }
+  }
+}
