@@ -12,7 +12,7 @@ CREATE TABLE IF NOT EXISTS idempotent_key (
   PRIMARY KEY (key_scope, key_value)
 );
 CREATE INDEX IF NOT EXISTS idempotent_key_expiry ON idempotent_key (expires_at) WHERE expires_at IS NOT NULL;
--- For @InsertIfAbsent. A slot is 20 bits of a hash, so there are at most 1,048,576 rows.
+-- For @InsertIfAbsent. A slot is 24 bits of a hash, so there are at most 16,777,216 rows.
 CREATE TABLE IF NOT EXISTS idempotent_lock (
   slot INT NOT NULL,
   turn BIGINT NOT NULL,

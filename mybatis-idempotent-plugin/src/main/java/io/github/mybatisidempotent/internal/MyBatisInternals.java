@@ -7,15 +7,22 @@ import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
+import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.plugin.Plugin;
 import org.apache.ibatis.reflection.Reflector;
 import org.apache.ibatis.reflection.ReflectorFactory;
+import org.apache.ibatis.reflection.SystemMetaObject;
+import org.apache.ibatis.scripting.defaults.RawSqlSource;
+import org.apache.ibatis.scripting.xmltags.DynamicSqlSource;
+import org.apache.ibatis.scripting.xmltags.MixedSqlNode;
+import org.apache.ibatis.scripting.xmltags.StaticTextSqlNode;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.type.TypeHandlerRegistry;
 import org.jspecify.annotations.Nullable;
@@ -90,6 +97,23 @@ final class MyBatisInternals {
     } catch (IllegalAccessException e) {
       throw unreachable(e);
     }
+  }
+
+  /**
+   * The text that every rendering of the SQL starts with, as far as that shows. It may be empty.
+   */
+  static String fixedStart(SqlSource source) {
+    if (source instanceof RawSqlSource) {
+      return source.getBoundSql(null).getSql();
+    }
+    return source instanceof DynamicSqlSource
+            && SystemMetaObject.forObject(source).getValue("rootSqlNode")
+                instanceof MixedSqlNode root
+            && SystemMetaObject.forObject(root).getValue("contents") instanceof List<?> nodes
+            && !nodes.isEmpty()
+            && nodes.get(0) instanceof StaticTextSqlNode first
+        ? String.valueOf(SystemMetaObject.forObject(first).getValue("text"))
+        : "";
   }
 
   private static Executor wrappedBy(Executor executor) {

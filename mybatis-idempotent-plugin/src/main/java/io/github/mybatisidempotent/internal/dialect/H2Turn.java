@@ -1,10 +1,10 @@
 package io.github.mybatisidempotent.internal.dialect;
 
-import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLTransactionRollbackException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -43,12 +43,8 @@ final class H2Turn implements Turn {
     }
     for (Inserted row : earlier) {
       if (row.table != null && !(row.table.equals(tableId()) && sees(row.rowId))) {
-        if (hasMoreRowsThanSnapshot()) {
-          throw Turn.snapshotTooOld();
-        }
-        throw new InvalidGuardException(
-            "The row last inserted under this key is deleted or too new for this transaction, and H2's"
-                + " REPEATABLE READ cannot tell which. Use READ COMMITTED or SERIALIZABLE.");
+        requireWholeTableCurrent();
+        return true;
       }
     }
     return true;
@@ -93,13 +89,30 @@ final class H2Turn implements Turn {
         .isEmpty();
   }
 
-  private boolean hasMoreRowsThanSnapshot() throws SQLException {
-    return request
-        .sql("SELECT MAX(ROW_COUNT_ESTIMATE) > (SELECT COUNT(*) FROM " + request.table() + ")")
-        .sql(" FROM INFORMATION_SCHEMA.TABLES WHERE UPPER(TABLE_NAME) = ")
-        .value(tableName())
-        .query(row -> row.getBoolean(1))
-        .get(0);
+  /**
+   * A row that is not in the snapshot is deleted or too new. It is deleted if the snapshot's rows
+   * are all unchanged, which locking them shows, and the table has no others.
+   */
+  private void requireWholeTableCurrent() throws SQLException {
+    int visible =
+        request.sql("SELECT 1 FROM " + request.table() + " FOR UPDATE").query(row -> true).size();
+    List<String> name = Names.parts(request.table().toUpperCase(Locale.ROOT), Syntax.H2);
+    List<Long> stored =
+        request
+            .sql(
+                "SELECT ROW_COUNT_ESTIMATE FROM INFORMATION_SCHEMA.TABLES WHERE UPPER(TABLE_NAME) = ")
+            .value(tableName())
+            .sql(" AND UPPER(TABLE_SCHEMA) = UPPER(COALESCE(")
+            .value(name.size() > 1 ? name.get(name.size() - 2) : null)
+            .sql(", CURRENT_SCHEMA))")
+            .query(row -> row.getLong(1));
+    if (!stored.equals(List.of((long) visible))) {
+      throw new SQLTransactionRollbackException(
+          "The row last inserted under this key may be too new for this transaction. Try again in a new"
+              + " one; to delete from a table and then insert into it, use READ COMMITTED on H2.",
+          "40001",
+          40001);
+    }
   }
 
   private Long tableId() {

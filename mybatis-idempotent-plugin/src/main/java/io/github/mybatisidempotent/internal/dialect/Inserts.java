@@ -71,7 +71,7 @@ public abstract class Inserts {
   }
 
   /** The assignment that makes an UPDATE report its row's generated key, if one is needed. */
-  public @Nullable String reportKey(String identity) {
+  public @Nullable String reportKey(String label, String identity) {
     return null;
   }
 

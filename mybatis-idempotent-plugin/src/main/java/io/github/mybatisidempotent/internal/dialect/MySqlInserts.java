@@ -35,16 +35,16 @@ final class MySqlInserts extends Inserts {
   public String updateClause(UniqueIndex index, Overwrite overwrite) {
     String sameKey =
         index.columns().stream()
-            .map(c -> quote(c) + " = VALUES(" + quote(c) + ")")
+            .map(c -> overwrite.label() + "." + quote(c) + " = VALUES(" + quote(c) + ")")
             .collect(Collectors.joining(" AND "));
     boolean none = overwrite.columns().isEmpty();
     String first = quote(none ? overwrite.idle() : overwrite.columns().get(0));
-    String value = none ? first : "VALUES(" + first + ")";
+    String value = none ? overwrite.label() + "." + first : "VALUES(" + first + ")";
     List<String> set = new ArrayList<>();
     set.add(first + " = IF(" + LARGEST + " + IF(" + sameKey + ", 0, 1) > 0, " + value + ", NULL)");
     overwrite.columns().forEach(c -> set.add(quote(c) + " = VALUES(" + quote(c) + ")"));
     if (overwrite.identity() != null) {
-      set.add(reportKey(overwrite.identity()));
+      set.add(reportKey(overwrite.label(), overwrite.identity()));
     }
     return " ON DUPLICATE KEY UPDATE " + String.join(", ", set);
   }
@@ -65,8 +65,8 @@ final class MySqlInserts extends Inserts {
   }
 
   @Override
-  public String reportKey(String identity) {
-    return quote(identity) + " = LAST_INSERT_ID(" + quote(identity) + ")";
+  public String reportKey(String label, String identity) {
+    return quote(identity) + " = LAST_INSERT_ID(" + label + "." + quote(identity) + ")";
   }
 
   /**
@@ -93,7 +93,9 @@ final class MySqlInserts extends Inserts {
   /** Every loser of a race holds a shared lock by now, so asking for more would deadlock. */
   @Override
   public String sharedRead() {
-    return mariaDb ? " LOCK IN SHARE MODE" : " FOR SHARE";
+    // Tenant plugins cannot parse MariaDB's words. If one drops the comment, the read may miss a
+    // new row, and the database's own error stands.
+    return mariaDb ? " /*! LOCK IN SHARE MODE */" : " FOR SHARE";
   }
 
   @Override
