@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.function.Function;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.SqlSessionFactory;
+import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,9 +75,20 @@ public final class StaleRetry {
     return new StaleRetry(maxAttempts, new Backoff(first, max));
   }
 
-  /** Gives each attempt a new session, and commits it if the work returns. */
+  /**
+   * Gives each attempt a new session, and commits it if the work returns.
+   *
+   * @throws InvalidGuardException if Spring or a container ends the factory's transactions, so that
+   *     a failed attempt could not be rolled back
+   */
   public <T extends @Nullable Object> T inTransaction(
       SqlSessionFactory factory, Function<SqlSession, T> work) {
+    if (!(factory.getConfiguration().getEnvironment().getTransactionFactory()
+        instanceof JdbcTransactionFactory)) {
+      throw new InvalidGuardException(
+          "StaleRetry.inTransaction: This factory's sessions do not end their own transactions, so a failed attempt would stay written."
+              + " Use @RetryOnStale, or StaleRetry.call around your own transaction.");
+    }
     return call(
         attempt -> {
           try (SqlSession session = factory.openSession(false)) {

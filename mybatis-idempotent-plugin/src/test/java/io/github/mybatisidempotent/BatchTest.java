@@ -8,8 +8,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.util.List;
 import java.util.OptionalLong;
 import org.apache.ibatis.annotations.One;
+import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Result;
 import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.FetchType;
@@ -227,7 +229,7 @@ class BatchTest extends Contract {
   }
 
   @Test
-  void duplicatesShowAtTheCallAndReplayWaitsForTheFlush() {
+  void duplicatesShowAtTheCall() {
     Order first = new Order("a", 1);
     Order resent = new Order("a", 1);
     orders.createOrReplay(first);
@@ -289,5 +291,47 @@ class BatchTest extends Contract {
       mapper(other, Accounts.class).addPoints(1, 1, 6);
       assertRefused(other::commit, "counts were lost");
     }
+  }
+
+  interface Mixed {
+    @VersionGuarded
+    @DedupInsert(scope = "save", key = "id")
+    @Update("UPDATE account SET point = #{point} WHERE id = #{id}")
+    int saveOnce(Account account);
+
+    @VersionGuarded
+    @Update(
+        "<script>UPDATE account SET point = 1 <if test='owner.account != null'>, name = 'owned'</if> WHERE id = #{a.id}</script>")
+    int saveReadingALazyProperty(@Param("a") Account account, @Param("owner") Owner owner);
+  }
+
+  @Test
+  void flushInTheMiddleOfACallKeepsTheObjectInStep() {
+    needsCounts();
+    Owner owner = mapper(session, Lazy.class).owner();
+    Account account = new Account(1, 1, 7L);
+    accounts.save(account);
+    mapper(session, Mixed.class).saveReadingALazyProperty(account, owner);
+    session.commit();
+    assertThat(account.version).isEqualTo(9);
+
+    try (SqlSession auto = factory.openSession(ExecutorType.BATCH, true)) {
+      mapper(auto, Accounts.class).save(account);
+      mapper(auto, Mixed.class).saveOnce(account);
+    }
+    assertThat(account.version).isEqualTo(11);
+    assertAccount(1, 1, 11);
+  }
+
+  @Test
+  void refilledObjectDoesNotMixUpTheIdsToReplay() {
+    Order scratch = new Order("a", 1);
+    orders.createOrReplay(scratch);
+    scratch.requestId = "b";
+    orders.createOrReplay(scratch);
+    session.commit();
+    Order resent = new Order("a", 1);
+    orders.createOrReplay(resent);
+    assertThat(resent.id).isEqualTo(db.number("SELECT id FROM orders WHERE request_id = 'a'"));
   }
 }

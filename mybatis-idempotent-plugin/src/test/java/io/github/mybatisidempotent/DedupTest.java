@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import java.io.Reader;
+import java.io.StringReader;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;
@@ -255,9 +258,12 @@ class DedupTest extends Contract {
   void replayFillsAMap() {
     Order first = new Order("a", 1);
     write(Orders.class, m -> m.createOrReplay(first));
-    Map<String, Object> resent = new HashMap<>(Map.of("requestId", "a", "amount", 1));
+    Account buyer = new Account(-1, 0, 7L);
+    Map<String, Object> resent =
+        new HashMap<>(Map.of("requestId", "a", "amount", 1, "buyer", buyer));
     assertThat(write(More.class, m -> m.fromMap(resent))).isZero();
     assertThat(resent).containsEntry("id", first.id);
+    assertThat(buyer.id).isEqualTo(-1);
 
     write(More.class, m -> m.fromMap(new HashMap<>(Map.of("requestId", "b", "amount", 1))));
     Order fromBean = new Order("b", 1);
@@ -429,5 +435,32 @@ class DedupTest extends Contract {
     write(Orders.class, m -> m.create(new Order("a", 1)));
     db.runScript(setup.vendor().schemaResource());
     assertOrdersAndKeys(1, 1);
+  }
+
+  @Test
+  void readAfterADuplicateFindsTheFirstRequestsRow() {
+    try (SqlSession session = factory.openSession(true)) {
+      Orders orders = mapper(session, Orders.class);
+      assertThat(orders.count()).isZero();
+      write(Orders.class, m -> m.create(new Order("a", 1)));
+      orders.createOrSkip(new Order("a", 1));
+      assertThat(orders.count()).isEqualTo(1);
+    }
+  }
+
+  interface Streaming {
+    @DedupInsert(scope = "stream", key = "request")
+    @Insert("INSERT INTO orders (request_id, amount) VALUES (#{text}, 1)")
+    int create(@Param("request") String request, @Param("text") Reader text);
+  }
+
+  @Test
+  void writeThatHasReadAStreamIsNotRunAgain() {
+    spy.failNext(
+        "INSERT INTO orders",
+        new SQLException("deadlock", "40P01", setup.vendor() == Vendor.H2 ? 40001 : 1213));
+    assertRefused(
+        () -> write(Streaming.class, m -> m.create("a", new StringReader("text"))), "streams");
+    assertOrdersAndKeys(0, 0);
   }
 }

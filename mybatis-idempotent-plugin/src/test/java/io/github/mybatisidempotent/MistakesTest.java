@@ -99,6 +99,14 @@ class MistakesTest {
         shardBy = "user")
     @Insert(Orders.INSERT)
     int create(Order order);
+
+    @DedupInsert(scope = "s", key = "order")
+    @Insert(Orders.INSERT)
+    int beanAsKey(@Param("order") Order order);
+
+    @DedupInsert(scope = "s", key = "requestId", onDuplicate = OnDuplicate.SKIP)
+    @Select(Orders.INSERT + " RETURNING id")
+    long returning(Order order);
   }
 
   interface Base<T> {
@@ -109,6 +117,17 @@ class MistakesTest {
 
   interface WithoutVersion extends Base<Order> {}
 
+  interface Generated {
+    @Update(SQL)
+    int save(Account account);
+  }
+
+  interface Guarded extends Generated {
+    @Override
+    @VersionGuarded
+    int save(Account account);
+  }
+
   @Test
   void oneReportNamesEveryMistakeOfEveryMapper() {
     Configuration configuration =
@@ -116,7 +135,13 @@ class MistakesTest {
             new Environment(
                 "test", new JdbcTransactionFactory(), new org.h2.jdbcx.JdbcDataSource()));
     configuration.addInterceptor(new IdempotentInterceptor());
-    Stream.of(Accounts.class, Wrong.class, AlsoWrong.class, WithoutVersion.class)
+    Stream.of(
+            Accounts.class,
+            Wrong.class,
+            AlsoWrong.class,
+            WithoutVersion.class,
+            Generated.class,
+            Guarded.class)
         .forEach(configuration::addMapper);
     SqlSessionFactory factory = new SqlSessionFactoryBuilder().build(configuration);
 
@@ -144,6 +169,9 @@ class MistakesTest {
         .containsPattern("AlsoWrong.create: 'total'")
         .containsPattern("AlsoWrong.create: 'user'")
         .containsPattern("WithoutVersion.save: 'version' does not exist")
+        .containsPattern("AlsoWrong.beanAsKey: .*no stable form")
+        .containsPattern("AlsoWrong.returning: .*no row to return")
+        .containsPattern("Guarded.save: Its SQL belongs to Generated")
         .doesNotContain("Accounts.");
     assertThatThrownBy(factory::openSession).hasMessage(report);
   }

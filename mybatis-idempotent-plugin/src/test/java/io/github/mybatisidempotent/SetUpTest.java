@@ -3,10 +3,12 @@ package io.github.mybatisidempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.io.StringReader;
+import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -19,7 +21,6 @@ import java.util.List;
 import java.util.Properties;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
-import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -38,6 +39,8 @@ import org.apache.ibatis.transaction.managed.ManagedTransactionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Registering the plugin in plain MyBatis, and catching its exceptions by type. */
 class SetUpTest {
@@ -72,23 +75,74 @@ class SetUpTest {
         .isEqualTo(System.getProperty("mybatis.version", "3.5.19"));
   }
 
-  @Test
-  void managedTransactionIsRolledBackAfterAFailedFlush() throws SQLException {
+  private SqlSession managedSession(ExecutorType type, Connection container) throws SQLException {
     SqlSessionFactory factory = factory(db.dataSource(), new IdempotentInterceptor());
     ManagedTransactionFactory managed = new ManagedTransactionFactory();
     Properties properties = new Properties();
     properties.setProperty("closeConnection", "false");
     managed.setProperties(properties);
     factory.getConfiguration().setEnvironment(new Environment("test", managed, db.dataSource()));
+    container.setAutoCommit(false);
+    return factory.openSession(type, container);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void containerCannotCommitAKeyWithoutItsBatchedRow(boolean writeFails) throws SQLException {
     try (Connection container = db.dataSource().getConnection()) {
-      container.setAutoCommit(false);
-      try (SqlSession session = factory.openSession(ExecutorType.BATCH, container)) {
-        session.getMapper(Orders.class).createOrSkip(new Order("x".repeat(41), 1));
-        Contract.thrown(PersistenceException.class, session::flushStatements);
+      try (SqlSession session = managedSession(ExecutorType.BATCH, container)) {
+        Throwable failure =
+            catchThrowable(
+                () ->
+                    session
+                        .getMapper(Orders.class)
+                        .createOrSkip(new Order(writeFails ? "x".repeat(41) : "a", 1)));
+        assertThat(failure != null).isEqualTo(writeFails);
+        session.rollback();
       }
       container.commit();
     }
-    assertThat(db.number("SELECT COUNT(*) FROM idempotent_key")).isZero();
+    assertThat(db.number("SELECT COUNT(*) FROM idempotent_key"))
+        .isEqualTo(db.number("SELECT COUNT(*) FROM orders"))
+        .isEqualTo(writeFails ? 0 : 1);
+  }
+
+  @Test
+  void versionIsNotKeptForATransactionThatAContainerMayRollBack() throws SQLException {
+    Account account = new Account(1, 5, 7L);
+    try (Connection container = db.dataSource().getConnection();
+        SqlSession session = managedSession(ExecutorType.SIMPLE, container)) {
+      session.getMapper(Accounts.class).save(account);
+      session.commit();
+      assertThat(account.version).isEqualTo(8);
+    }
+    assertThat(account.version).isEqualTo(7);
+  }
+
+  @Test
+  void sharedInterceptorKeepsNoConfigurationAlive() {
+    IdempotentInterceptor shared = new IdempotentInterceptor();
+    WeakReference<Configuration> dropped = useOnce(shared);
+    System.gc();
+    assertThat(dropped.refersTo(null)).isTrue();
+    Reference.reachabilityFence(shared);
+  }
+
+  private WeakReference<Configuration> useOnce(Interceptor plugin) {
+    try (SqlSession session = factory(db.dataSource(), plugin).openSession()) {
+      session.getMapper(Accounts.class).addPoints(1, 1, 7);
+      return new WeakReference<>(session.getConfiguration());
+    }
+  }
+
+  @Test
+  void retryRefusesAFactoryThatCannotRollBackAnAttempt() {
+    SqlSessionFactory factory = factory(db.dataSource(), new IdempotentInterceptor());
+    factory
+        .getConfiguration()
+        .setEnvironment(new Environment("test", new ManagedTransactionFactory(), db.dataSource()));
+    Contract.assertRefused(
+        () -> StaleRetry.defaults().inTransaction(factory, session -> 1), "@RetryOnStale");
   }
 
   @Test

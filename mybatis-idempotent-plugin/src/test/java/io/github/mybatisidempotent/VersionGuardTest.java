@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent;
 
+import org.apache.ibatis.annotations.Param;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -271,5 +272,63 @@ class VersionGuardTest extends Contract {
       session.commit();
     }
     assertAccount(1, 5, 10);
+  }
+
+  interface Awkward {
+    @VersionGuarded
+    @SelectKey(
+        statement = "SELECT version FROM account WHERE id = #{id}",
+        keyProperty = "version",
+        before = false,
+        resultType = Long.class)
+    @Update("UPDATE account SET point = #{point} WHERE id = #{id}")
+    int saveAndReadVersion(Account account);
+
+    @VersionGuarded(property = "a.version")
+    @Update(
+        "<script>UPDATE account SET point = 0 WHERE id = #{a.id} <foreach collection='others' item='o'> AND id != #{o.id}</foreach></script>")
+    int besideOthers(@Param("a") Account account, @Param("others") List<Account> others);
+
+    @VersionGuarded
+    @Update(
+        "UPDATE account SET point = 0 WHERE id = #{id} AND version = ${version} AND CAST(#{version} AS DECIMAL) = version")
+    int checkedWithALiteralAndACast(Account account);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SIMPLE", "BATCH"})
+  void selectKeyCannotGiveAStaleObjectTheRivalsVersion(ExecutorType type) {
+    rivalWrites(1);
+    rivalWrites(1);
+    Account account = new Account(1, 5, 7L);
+    try (SqlSession session = factory.openSession(type)) {
+      stale(
+          () -> {
+            mapper(session, Awkward.class).saveAndReadVersion(account);
+            session.commit();
+          });
+    }
+    assertThat(account.version).isEqualTo(7);
+  }
+
+  @Test
+  void listThatIsOnlyReadDoesNotNeedEach() {
+    assertThat(
+            write(
+                Awkward.class,
+                m -> m.besideOthers(new Account(1, 0, 7L), List.of(new Account(2, 0, 3L)))))
+        .isEqualTo(1);
+  }
+
+  @Test
+  void checkWithALiteralOrACastDoesNotMakeAChangedRowLookGone() {
+    assertThat(
+            stale(
+                    () ->
+                        write(
+                            Awkward.class,
+                            m -> m.checkedWithALiteralAndACast(new Account(1, 0, 6L))))
+                .actualVersion())
+        .hasValue(7);
   }
 }

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent;
 
+import org.apache.ibatis.annotations.Param;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -8,6 +9,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import java.io.ByteArrayInputStream;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.time.Duration;
@@ -18,12 +21,16 @@ import org.apache.ibatis.annotations.CacheNamespace;
 import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.builder.xml.XMLMapperBuilder;
 import org.apache.ibatis.exceptions.PersistenceException;
+import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.TransactionIsolationLevel;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#drivers")
@@ -167,8 +174,9 @@ class VersionStateTest extends Contract {
     assertAccount(3, 300, 7);
   }
 
-  @Test
-  void deadlockVictimCannotCommitTheRemainder() {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void deadlockVictimCannotCommitTheRemainder(boolean guardedFirst) {
     CyclicBarrier bothHoldOne = new CyclicBarrier(2);
     List<Throwable> refusedCommits = new CopyOnWriteArrayList<>();
     Race.run(
@@ -177,7 +185,11 @@ class VersionStateTest extends Contract {
           try (SqlSession session = factory.openSession(TransactionIsolationLevel.READ_COMMITTED)) {
             Accounts accounts = mapper(session, Accounts.class);
             Account own = new Account(1 + thread, 0, 7L);
-            accounts.save(own);
+            if (guardedFirst) {
+              accounts.save(own);
+            } else {
+              accounts.renameUnguarded(own.id, "own");
+            }
             bothHoldOne.await();
             // The deadlock strikes a statement with no annotation, and the caller swallows it.
             Throwable deadlock = catchThrowable(() -> accounts.renameUnguarded(2 - thread, "x"));
@@ -191,7 +203,7 @@ class VersionStateTest extends Contract {
           }
         });
     assertThat(refusedCommits).singleElement().returns(Failure.DEADLOCK, Contract::failureOf);
-    assertThat(db.number("SELECT SUM(version) FROM account")).isEqualTo(22);
+    assertThat(db.number("SELECT SUM(version) FROM account")).isEqualTo(guardedFirst ? 22 : 21);
   }
 
   @Test
@@ -236,5 +248,60 @@ class VersionStateTest extends Contract {
           }
         });
     assertAccount(1, 100 + 1_600, 7 + 1_600);
+  }
+
+  @CacheNamespace(readWrite = false)
+  interface Shared {
+    @Select("SELECT id, name, point, version FROM account WHERE id = #{id}")
+    Account find(long id);
+
+    @VersionGuarded
+    @Update("UPDATE account SET point = #{point} WHERE id = #{a.id}")
+    int set(@Param("a") Account account, @Param("point") int point);
+  }
+
+  interface CachedInXml {
+    Account find(long id);
+
+    @VersionGuarded
+    @Update("UPDATE account SET point = #{point} WHERE id = #{id}")
+    int save(Account account);
+  }
+
+  @Test
+  void objectThatAReadOnlyCacheSharesIsNotRaisedForItsOtherReaders() {
+    Account mine = call(Shared.class, m -> m.find(1));
+    Account theirs = call(Shared.class, m -> m.find(1));
+    assertThat(theirs).isSameAs(mine);
+    write(Shared.class, m -> m.set(mine, mine.point + 10));
+    stale(() -> write(Shared.class, m -> m.set(theirs, theirs.point + 1)));
+    assertAccount(1, 110, 8);
+  }
+
+  @Test
+  void cacheDeclaredInXmlIsClearedForAnAnnotatedStatement() {
+    String xml =
+        """
+        <!DOCTYPE mapper PUBLIC "-//mybatis.org//DTD Mapper 3.0//EN" "https://mybatis.org/dtd/mybatis-3-mapper.dtd">
+        <mapper namespace="%s">
+          <cache/>
+          <select id="find" resultType="%s">SELECT id, point, version FROM account WHERE id = #{id}</select>
+        </mapper>
+        """
+            .formatted(CachedInXml.class.getName(), Account.class.getName());
+    Configuration configuration = factory.getConfiguration();
+    new XMLMapperBuilder(
+            new ByteArrayInputStream(xml.getBytes(StandardCharsets.UTF_8)),
+            configuration,
+            "cached",
+            configuration.getSqlFragments())
+        .parse();
+    Account cached = call(CachedInXml.class, m -> m.find(1));
+    rivalWrites(1);
+    stale(() -> write(CachedInXml.class, m -> m.save(cached)));
+    Account fresh = call(CachedInXml.class, m -> m.find(1));
+    write(CachedInXml.class, m -> m.save(fresh));
+    assertThat(fresh.version).isEqualTo(9);
+    assertThat(call(CachedInXml.class, m -> m.find(1)).version).isEqualTo(9);
   }
 }

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.compatibility;
 
+import io.github.mybatisidempotent.DedupInsert;
 import static io.github.mybatisidempotent.compatibility.Apps.app;
 import static io.github.mybatisidempotent.compatibility.Apps.failureReport;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -218,5 +219,15 @@ class StartupTest {
         .sources(Apps.Mappers.class)
         .run("--spring.flyway.enabled=true", "--spring.flyway.locations=filesystem:" + migrations)
         .close();
+  }
+
+  static class AnnotatedService {
+    @DedupInsert(scope = "order", key = "requestId")
+    void place(String requestId) {}
+  }
+
+  @Test
+  void mapperAnnotationOnAnotherBeanStopsStartUp() {
+    assertThat(failureReport(app(db, Apps.Mappers.class, AnnotatedService.class))).contains("AnnotatedService.place", "DedupKeys");
   }
 }

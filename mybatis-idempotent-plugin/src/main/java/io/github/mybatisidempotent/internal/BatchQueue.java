@@ -3,13 +3,11 @@ package io.github.mybatisidempotent.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.StaleVersionException;
-import io.github.mybatisidempotent.internal.dedup.Key;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import org.apache.ibatis.executor.BatchExecutorException;
 import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
@@ -48,6 +46,9 @@ final class BatchQueue {
 
   private int queued;
 
+  /** Counts flushes, since a lazy load can cause one while a call is being queued. */
+  private int round;
+
   BatchQueue(Executor executor, SessionTransaction transaction) {
     this.executor = executor;
     this.transaction = transaction;
@@ -77,6 +78,7 @@ final class BatchQueue {
       shown.replace(shown.expected(), expected);
     }
     int result;
+    int startedIn = round;
     try {
       result =
           derived
@@ -85,14 +87,16 @@ final class BatchQueue {
                   statement -> DerivedStatement.forBatches(statement, call.plan.version != null))
               .send(call, executor::update);
     } finally {
-      if (shown != null && expected != shown.expected()) {
+      if (shown != null && round == startedIn) {
         shown.replace(expected, shown.expected());
       }
     }
     if (call.rendered == null) {
       throw Conflicts.unknownCount(call, result);
     }
-    Waiting added = new Waiting(call, queued++, shown == null ? 0 : shown.expected());
+    Waiting added =
+        new Waiting(
+            call, queued++, shown != null && round == startedIn ? shown.expected() : expected);
     waiting.add(added);
     if (shown != null && shown.holder() != null && call.raisesVersion()) {
       latestSave.put(shown.holder(), added);
@@ -108,7 +112,7 @@ final class BatchQueue {
     try {
       List<BatchResult> results = send();
       check(results);
-      storeGeneratedKeys();
+
       for (Waiting entry : waiting) {
         if (entry.reused) {
           entry.call.version = null;
@@ -139,11 +143,23 @@ final class BatchQueue {
     latestSave.clear();
     derived.clear();
     queued = 0;
+    round++;
   }
 
   private List<BatchResult> send() throws SQLException {
+    // A selectKey runs in the flush, also after a miss, and could give an object a rival's version.
+    List<Version> shown =
+        waiting.stream()
+            .map(entry -> entry.call.version)
+            .filter(Objects::nonNull)
+            .map(Version::shown)
+            .toList();
     try {
-      return executor.flushStatements();
+      try {
+        return executor.flushStatements();
+      } finally {
+        shown.forEach(Version::reset);
+      }
     } catch (BatchExecutorException e) {
       SQLException cause = e.getBatchUpdateException();
       List<Waiting> suspects =
@@ -203,19 +219,6 @@ final class BatchQueue {
     }
     if (!conflicts.isEmpty()) {
       throw conflicts.toException(null);
-    }
-  }
-
-  private void storeGeneratedKeys() throws SQLException {
-    Map<Key, List<@Nullable Object>> generated = new LinkedHashMap<>();
-    for (Waiting entry : waiting) {
-      if (!entry.call.replaySlots.isEmpty()) {
-        generated.put(requireNonNull(entry.call.key), entry.call.generatedValues());
-      }
-    }
-    if (!generated.isEmpty()) {
-      Call first = waiting.get(0).call;
-      transaction.link.dedupTable(first.statement, first.plan.name).storeGenerated(generated);
     }
   }
 }

@@ -1,6 +1,9 @@
 package io.github.mybatisidempotent.internal;
 
+import java.io.InputStream;
+import java.io.Reader;
 import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,18 @@ final class BoundValues {
     return isOfLoopElement(configuration, bound, property)
         ? read(configuration, bound, placeholder)
         : lookUp(configuration, bound, property);
+  }
+
+  /** Before a call runs again: a stream that was read once would be written as empty. */
+  static void requireNoStream(Plan plan, MappedStatement statement, @Nullable Object parameter) {
+    BoundSql bound = statement.getBoundSql(parameter);
+    for (int i = 0; i < bound.getParameterMappings().size(); i++) {
+      Object value = read(statement.getConfiguration(), bound, i);
+      if (value instanceof InputStream || value instanceof Reader) {
+        throw plan.refusal(
+            "It lost a race for a lock, and cannot run again because it has read its streams. Call it again with new ones.");
+      }
+    }
   }
 
   /**

@@ -2,12 +2,9 @@ package io.github.mybatisidempotent.internal;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.bulk.Savepoints;
-import java.io.InputStream;
-import java.io.Reader;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -135,23 +132,11 @@ final class BulkWrite {
     }
   }
 
-  /** A stream that was read once would be written as empty the second time. */
   private void requireRepeatable() {
     if (rule.loops) {
-      requireNoStream(statement.getBoundSql(parameter));
+      BoundValues.requireNoStream(plan, statement, parameter);
     } else {
-      elements.forEach(each -> requireNoStream(statement.getBoundSql(each.arguments())));
-    }
-  }
-
-  private void requireNoStream(BoundSql bound) {
-    for (int i = 0; i < bound.getParameterMappings().size(); i++) {
-      Object value = BoundValues.read(rule.configuration, bound, i);
-      if (value instanceof InputStream || value instanceof Reader) {
-        throw plan.refusal(
-            "It lost a race for a lock, and cannot run again because it has read its streams."
-                + " Call it again with new ones.");
-      }
+      elements.forEach(each -> BoundValues.requireNoStream(plan, statement, each.arguments()));
     }
   }
 }

@@ -89,7 +89,7 @@ final class Conflicts {
             index,
             requireNonNull(call.version).expected(),
             actual == null ? OptionalLong.empty() : OptionalLong.of(actual)));
-    transaction.distrust(call.statement.getCache());
+    transaction.distrust(SharedCache.of(call.statement));
     transaction.count(Host.Event.CONFLICT, call.statement, 1);
   }
 

@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -85,6 +86,13 @@ final class Declaration {
     }
     return bySignature.values().stream()
         .collect(Collectors.groupingBy(declaration -> declaration.method.getName()));
+  }
+
+  static Optional<String> firstAnnotatedMethod(Class<?> type) {
+    return methodsNearestFirst(type).stream()
+        .filter(Declaration::isAnnotated)
+        .map(Method::getName)
+        .findFirst();
   }
 
   <A extends Annotation> @Nullable A annotation(Class<A> type) {

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dedup.GeneratedValues;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.StoredKey;
+import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code @DedupInsert} asks of one method. Thread-safe. */
@@ -38,7 +40,10 @@ final class DedupRule {
   DedupRule(DedupInsert annotation, Planner planner) {
     onDuplicate = annotation.onDuplicate();
     scope = annotation.scope();
-    key = Stream.of(annotation.key()).map(path -> planner.path(path, type -> {})).toList();
+    key =
+        Stream.of(annotation.key())
+            .map(path -> planner.path(path, DedupRule::checkPartType))
+            .toList();
     fingerprint =
         Stream.of(annotation.fingerprint()).map(path -> planner.path(path, type -> {})).toList();
     shardBy =
@@ -54,8 +59,31 @@ final class DedupRule {
     if (key.isEmpty()) {
       planner.mistake("The key is empty. Name the values that identify a request.");
     }
+    MappedStatement statement = planner.statement();
+    if (statement != null && statement.getSqlCommandType() == SqlCommandType.SELECT) {
+      boolean needsARow =
+          planner.overloads().stream()
+              .map(overload -> overload.method.getReturnType())
+              .anyMatch(type -> type.isPrimitive() && type != void.class);
+      if (onDuplicate == OnDuplicate.REPLAY || (onDuplicate == OnDuplicate.SKIP && needsARow)) {
+        planner.mistake(
+            "It is a select, and a duplicate has no row to return. Use THROW, a return type that can be null with SKIP, or an insert with keyProperty.");
+      }
+    }
     if (onDuplicate == OnDuplicate.UPDATE) {
       planner.mistake("OnDuplicate.UPDATE is for @UniqueInsert. Use THROW, SKIP or REPLAY.");
+    }
+  }
+
+  /** Catches the usual slip, a bean named as the key. Only a call can judge other types. */
+  private static void checkPartType(Class<?> type) {
+    if (!PropertyPath.isValue(type)
+        && !Modifier.isAbstract(type.getModifiers())
+        && !CharSequence.class.isAssignableFrom(type)) {
+      throw new InvalidGuardException(
+          "The key holds a "
+              + type.getName()
+              + ", which has no stable form. Name its properties one by one.");
     }
   }
 

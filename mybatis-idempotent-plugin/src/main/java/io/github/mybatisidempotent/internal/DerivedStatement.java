@@ -59,6 +59,7 @@ final class DerivedStatement implements SqlSource {
                 builder
                     // A cached row with an old version can never be saved, and a cached write never
                     // runs.
+                    .cache(SharedCache.of(original))
                     .flushCacheRequired(
                         original.isFlushCacheRequired()
                             || versioned

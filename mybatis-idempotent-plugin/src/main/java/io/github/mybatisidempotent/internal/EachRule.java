@@ -88,7 +88,7 @@ final class EachRule implements Scheme {
     BulkWrite write = new BulkWrite(session.transaction, plan, this, statement, parameter, split);
     next.clearLocalCache();
     if (statement.isFlushCacheRequired() || plan.version != null) {
-      SharedCache.flush(next, statement.getCache());
+      SharedCache.flush(next, SharedCache.of(statement));
     }
     return write.run();
   }

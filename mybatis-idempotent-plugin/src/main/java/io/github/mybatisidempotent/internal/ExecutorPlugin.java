@@ -2,23 +2,24 @@ package io.github.mybatisidempotent.internal;
 
 import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.keygen.NoKeyGenerator;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Invocation;
 import org.apache.ibatis.session.Configuration;
 
 /** The interceptor's workings, kept out of the API. It wraps executors and nothing else. */
 public abstract class ExecutorPlugin implements Interceptor {
-  private final Map<Configuration, Guards> guards = new ConcurrentHashMap<>();
+  private static final String GUARDS = "mybatis-idempotent:Guards";
+
+  private volatile boolean inUse;
   private volatile String table = DedupTable.DEFAULT_NAME;
 
   protected ExecutorPlugin() {}
 
   protected final void useTable(String name) {
-    if (!guards.isEmpty()) {
+    if (inUse) {
       throw new IllegalStateException(
           "IdempotentInterceptor is already in use. Set its options first.");
     }
@@ -26,8 +27,27 @@ public abstract class ExecutorPlugin implements Interceptor {
   }
 
   final Guards guards(Configuration configuration) {
-    Guards known = guards.get(configuration);
-    return known != null ? known : guards.computeIfAbsent(configuration, c -> new Guards(c, table));
+    if (!configuration.hasKeyGenerator(GUARDS)) {
+      synchronized (configuration) {
+        if (!configuration.hasKeyGenerator(GUARDS)) {
+          inUse = true;
+          configuration.addKeyGenerator(GUARDS, new Keeper(new Guards(configuration, table)));
+        }
+      }
+    }
+    return ((Keeper) configuration.getKeyGenerator(GUARDS)).guards;
+  }
+
+  /**
+   * Stores our state in the configuration, which has no registry for such things, so that a shared
+   * interceptor keeps no configuration alive. No statement uses it as a key generator.
+   */
+  private static final class Keeper extends NoKeyGenerator {
+    final Guards guards;
+
+    Keeper(Guards guards) {
+      this.guards = guards;
+    }
   }
 
   @Override

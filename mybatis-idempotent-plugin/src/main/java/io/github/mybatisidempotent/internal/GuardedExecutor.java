@@ -33,8 +33,6 @@ final class GuardedExecutor implements Executor {
   /** Made at the first guarded work, so that other sessions pay nothing for it. */
   private @Nullable GuardedSession session;
 
-  private boolean standingAside;
-
   private GuardedExecutor(
       Executor next, Guards guards, @Nullable GuardedSession session, boolean calledBySession) {
     this.next = next;
@@ -54,11 +52,6 @@ final class GuardedExecutor implements Executor {
     return new GuardedExecutor(next, guards, session, true);
   }
 
-  /** For an executor that only runs the plugin's own statements. */
-  void standAside() {
-    standingAside = true;
-  }
-
   static Executor unwrap(Executor executor) {
     return executor instanceof GuardedExecutor ours ? ours.next : executor;
   }
@@ -66,13 +59,18 @@ final class GuardedExecutor implements Executor {
   @Override
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     try {
-      Plan plan = plan(statement);
+      Plan plan = guards.plan(statement);
       if (plan != null) {
+        // A duplicate never reaches the executor, and the caller will now look for the first row.
+        if (plan.dedup != null || plan.scheme != null) {
+          next.clearLocalCache();
+        }
         return plan.scheme != null
             ? plan.scheme.update(session(), plan, statement, parameter, next)
             : GuardedWrite.update(session(), plan, statement, parameter, next);
       }
       if (parameter instanceof KeyCommands.Command<?> command) {
+        next.clearLocalCache();
         command.run(session(), statement);
         return 0;
       }
@@ -112,13 +110,14 @@ final class GuardedExecutor implements Executor {
       @Nullable BoundSql sql)
       throws SQLException {
     try {
-      Plan plan = plan(statement);
+      Plan plan = guards.plan(statement);
       if (plan != null) {
         if (handler != null
             || bounds.getOffset() != RowBounds.NO_ROW_OFFSET
             || bounds.getLimit() != RowBounds.NO_ROW_LIMIT) {
           throw uncounted(plan);
         }
+        next.clearLocalCache();
         return plan.scheme != null
             ? plan.scheme.query(session(), plan, statement, parameter, sql, next)
             : GuardedWrite.query(session(), plan, statement, parameter, sql, next);
@@ -137,7 +136,7 @@ final class GuardedExecutor implements Executor {
   public <E> Cursor<E> queryCursor(MappedStatement statement, Object parameter, RowBounds bounds)
       throws SQLException {
     try {
-      Plan plan = plan(statement);
+      Plan plan = guards.plan(statement);
       if (plan != null) {
         throw uncounted(plan);
       }
@@ -228,10 +227,6 @@ final class GuardedExecutor implements Executor {
     next.setExecutorWrapper(executor);
   }
 
-  private @Nullable Plan plan(MappedStatement statement) {
-    return standingAside ? null : guards.plan(statement);
-  }
-
   private GuardedSession session() {
     if (session == null) {
       session = new GuardedSession(next, guards, false);
@@ -246,10 +241,10 @@ final class GuardedExecutor implements Executor {
   }
 
   private void failed(Exception e) {
-    if (session != null) {
-      session.transaction.failed(e);
+    if (!next.isClosed()) {
+      session().transaction.failed(e);
     }
-    if (calledBySession && !standingAside && e instanceof IdempotencyException ours) {
+    if (calledBySession && e instanceof IdempotencyException ours) {
       throw new SessionEscape(ours);
     }
   }

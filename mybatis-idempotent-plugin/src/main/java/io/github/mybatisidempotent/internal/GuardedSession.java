@@ -10,6 +10,8 @@ import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.logging.LogFactory;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.transaction.jdbc.JdbcTransaction;
+import org.apache.ibatis.transaction.managed.ManagedTransaction;
 import org.jspecify.annotations.Nullable;
 
 /** The plugin's part in one session's life: its transaction, its batch, and their ends. */
@@ -55,9 +57,17 @@ final class GuardedSession implements Host.Listener {
     transaction.begin();
   }
 
-  boolean mustFlushAtOnce() {
+  /**
+   * Whether someone could end the transaction without a flush, and so lose the call or keep its
+   * key.
+   */
+  boolean mustFlushAtOnce(Call call) {
     Link link = transaction.link;
-    return lastFlushDone || (!transaction.isOpen() && link.guards.host().holds(link.transaction));
+    if (!transaction.isOpen()) {
+      return link.guards.host().holds(link.transaction);
+    }
+    return lastFlushDone
+        || (call.key != null && joined == null && !(link.transaction instanceof JdbcTransaction));
   }
 
   List<BatchResult> flush() throws SQLException {
@@ -114,10 +124,12 @@ final class GuardedSession implements Host.Listener {
       throw e;
     }
     transaction.clearDistrustedCaches();
-    if (joined == null) {
-      transaction.ended(true);
-    } else {
+    if (joined != null) {
       lastFlushDone = true;
+    } else if (!(transaction.link.transaction instanceof ManagedTransaction)) {
+      // A container may yet roll back unseen, so there the versions go back when the session
+      // closes.
+      transaction.ended(true);
     }
   }
 
@@ -129,6 +141,9 @@ final class GuardedSession implements Host.Listener {
               "A session was rolled back while guarded writes were waiting in its batch."));
     }
     discardBatch();
+    if (joined == null) {
+      rollBackIfDoomed();
+    }
     try {
       executor.rollback(required || transaction.isOpen());
     } finally {

@@ -6,7 +6,6 @@ import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.StaleVersionException;
-import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.StoredKey;
 import java.sql.SQLException;
@@ -32,6 +31,8 @@ final class GuardedWrite {
 
   /** Whether the plugin opens the transaction, and so can run the call again. */
   private final boolean ownsTransaction;
+
+  private boolean sent;
 
   private GuardedWrite(
       GuardedSession session,
@@ -98,6 +99,10 @@ final class GuardedWrite {
       @Nullable BoundSql given)
       throws SQLException {
     session.begin();
+    if (plan.dedup != null && !session.transaction.isOpen()) {
+      session.flushIfBatching(); // What waits is no part of the plugin's transaction, and may raise
+      // versions.
+    }
     Link link = session.transaction.link;
     return new Call(plan, statement, parameter, given, link.guards, link.dialect().syntax());
   }
@@ -112,9 +117,7 @@ final class GuardedWrite {
           && !(call.statement.getKeyGenerator() instanceof SelectKeyGenerator)) {
         call.render(call.parameter); // Refuses unsafe SQL before the claim is sent.
       }
-      if (ownsTransaction) {
-        session.flushIfBatching();
-      }
+
       return OwnTransaction.retrying(transaction, call.statement, () -> claimAndWrite(key));
     } catch (Throwable e) {
       call.restoreVersion();
@@ -123,6 +126,9 @@ final class GuardedWrite {
   }
 
   private int claimAndWrite(Key key) throws SQLException {
+    if (sent) {
+      BoundValues.requireNoStream(call.plan, call.statement, call.parameter);
+    }
     call.executed = false;
     return Claims.around(
         transaction,
@@ -135,6 +141,7 @@ final class GuardedWrite {
             return duplicate(key, earlier);
           }
           try {
+            sent = true;
             return write();
           } catch (Throwable e) {
             call.restoreVersion();
@@ -150,8 +157,10 @@ final class GuardedWrite {
 
   private int duplicate(Key key, StoredKey earlier) throws SQLException {
     call.restoreVersion();
+    transaction.distrust(SharedCache.of(call.statement));
     transaction.count(Host.Event.DUPLICATE, call.statement, 1);
-    if (requireNonNull(call.plan.dedup).onDuplicate != OnDuplicate.THROW && replay(key, earlier)) {
+    if (requireNonNull(call.plan.dedup).onDuplicate != OnDuplicate.THROW
+        && DedupRule.replay(earlier, call.replaySlots)) {
       return 0;
     }
     throw Claims.duplicate(
@@ -161,26 +170,15 @@ final class GuardedWrite {
                 0, key.scope(), key.parts(), earlier.firstSeen())));
   }
 
-  private boolean replay(Key key, StoredKey earlier) throws SQLException {
-    if (DedupRule.replay(earlier, call.replaySlots)) {
-      return true;
-    }
-    if (batch == null || !batch.hasGuardedCalls()) {
-      return false;
-    }
-    // The first call may still be waiting for its generated key.
-    session.flush();
-    return table()
-        .find(key)
-        .filter(flushed -> DedupRule.replay(flushed, call.replaySlots))
-        .isPresent();
-  }
-
   private int write() throws SQLException {
     if (batch != null) {
       int result = batch.add(call);
-      if (ownsTransaction || session.mustFlushAtOnce()) {
+      // A generated key has to be stored before the caller can fill its object with another
+      // request.
+      if (ownsTransaction || !call.replaySlots.isEmpty() || session.mustFlushAtOnce(call)) {
         session.flush();
+        call.executed = true;
+        storeGeneratedKey();
       }
       return result;
     }
@@ -193,9 +191,7 @@ final class GuardedWrite {
       transaction.doom(unknown);
       throw unknown;
     }
-    if (!call.replaySlots.isEmpty()) {
-      table().storeGenerated(Map.of(requireNonNull(call.key), call.generatedValues()));
-    }
+    storeGeneratedKey();
     transaction.applied(call);
     return rows;
   }
@@ -218,6 +214,9 @@ final class GuardedWrite {
       throw stale;
     } finally {
       call.plan.giveBack(derived);
+      if (call.version != null) {
+        call.version.reset();
+      }
     }
   }
 
@@ -227,7 +226,12 @@ final class GuardedWrite {
     return conflicts.toException(cause);
   }
 
-  private DedupTable table() throws SQLException {
-    return transaction.link.dedupTable(call.statement, call.plan.name);
+  private void storeGeneratedKey() throws SQLException {
+    if (!call.replaySlots.isEmpty()) {
+      transaction
+          .link
+          .dedupTable(call.statement, call.plan.name)
+          .storeGenerated(Map.of(requireNonNull(call.key), call.generatedValues()));
+    }
   }
 }

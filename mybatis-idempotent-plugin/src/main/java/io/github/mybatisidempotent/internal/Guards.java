@@ -6,10 +6,12 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.plugin.Interceptor;
@@ -48,6 +50,15 @@ public final class Guards {
     }
     throw new InvalidGuardException(
         "This MyBatis configuration has no IdempotentInterceptor. Add one with addInterceptor or <plugin>.");
+  }
+
+  /** The name of a method of the type, or of a supertype, that has one of our annotations. */
+  public static Optional<String> firstAnnotatedMethod(Class<?> type) {
+    return Stream.<Class<?>>iterate(
+            type, each -> each != null && each != Object.class, Class::getSuperclass)
+        .map(Declaration::firstAnnotatedMethod)
+        .flatMap(Optional::stream)
+        .findFirst();
   }
 
   public String dedupTable() {

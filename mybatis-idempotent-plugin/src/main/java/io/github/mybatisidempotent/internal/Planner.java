@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Planner {
   final Configuration configuration;
+  private final Class<?> mapper;
   private final String id;
   private final String name;
   private final List<Declaration> overloads;
@@ -32,6 +33,7 @@ final class Planner {
       List<Declaration> overloads,
       Set<String> mistakes) {
     this.configuration = configuration;
+    this.mapper = mapper;
     this.id = mapper.getName() + "." + method;
     this.name = mapper.getSimpleName() + "." + method;
     this.overloads = overloads.stream().filter(overload -> !overload.hasBody()).toList();
@@ -69,6 +71,9 @@ final class Planner {
             "It is a select, and only writes can be protected. Remove the annotation; if its dynamic SQL does write, set affectData.");
       }
     }
+    if (statement == null) {
+      checkParents(mapper, method);
+    }
     DedupInsert dedup = method.annotation(DedupInsert.class);
     EachRule each = EachPlanner.plan(method, this);
     return new Plan(
@@ -76,6 +81,24 @@ final class Planner {
         VersionRule.plan(method, this),
         dedup == null ? null : new DedupRule(dedup, this),
         each != null ? each : InsertScheme.plan(method, this));
+  }
+
+  /**
+   * MyBatis may run a parent's statement for the method, and the executor sees only that one's id.
+   */
+  private void checkParents(Class<?> type, Declaration method) {
+    String methodName = method.method.getName();
+    for (Class<?> parent : type.getInterfaces()) {
+      if (!configuration.hasStatement(parent.getName() + "." + methodName, false)) {
+        checkParents(parent, method);
+      } else if (Declaration.annotatedIn(parent).getOrDefault(methodName, List.of()).stream()
+          .noneMatch(method::agreesWith)) {
+        mistake(
+            "Its SQL belongs to "
+                + parent.getSimpleName()
+                + ", whose method is not annotated alike. Put the annotation there.");
+      }
+    }
   }
 
   void mistake(String problem) {
@@ -108,6 +131,7 @@ final class Planner {
     return new PropertyPath(
         text,
         configuration,
+        !overloads.stream().allMatch(Declaration::passesArgumentBare),
         head -> overloads.stream().anyMatch(overload -> namesBareArgument(head, overload)));
   }
 

@@ -27,7 +27,15 @@ final class PropertyPath {
   final boolean namesBareArgument;
   private final Configuration configuration;
 
-  PropertyPath(String text, Configuration configuration, Predicate<String> namesBareArgument) {
+  /** Whether a plain map stands for the method's arguments, as in a call by statement id. */
+  private final boolean namedArguments;
+
+  PropertyPath(
+      String text,
+      Configuration configuration,
+      boolean namedArguments,
+      Predicate<String> namesBareArgument) {
+    this.namedArguments = namedArguments;
     this.text = text.strip();
     this.configuration = configuration;
     this.steps = Stream.of(this.text.split("\\.", -1)).map(Step::new).toList();
@@ -66,7 +74,8 @@ final class PropertyPath {
     if (!head.isOn(parameter)) {
       if (namesBareArgument && !(parameter instanceof ParamMap)) {
         first = 1;
-      } else if (parameter instanceof Map<?, ?> named) {
+      } else if (parameter instanceof Map<?, ?> named
+          && (namedArguments || named instanceof ParamMap)) {
         holder = argumentWith(head, named);
       }
     }

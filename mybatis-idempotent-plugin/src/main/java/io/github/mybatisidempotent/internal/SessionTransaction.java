@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.internal.dialect.Aftermath;
+import io.github.mybatisidempotent.internal.dialect.Dialects;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
 import java.util.Collections;
@@ -40,6 +41,12 @@ final class SessionTransaction {
 
   private @Nullable SQLException lastFailure;
 
+  /**
+   * A deadlock that the caller swallowed before any guarded work, which would join a mere
+   * remainder.
+   */
+  private @Nullable SQLException raceLostEarlier;
+
   SessionTransaction(Link link) {
     this.link = link;
   }
@@ -68,6 +75,9 @@ final class SessionTransaction {
 
   void begin() {
     open = true;
+    if (raceLostEarlier != null) {
+      failed(raceLostEarlier);
+    }
   }
 
   void count(Host.Event event, MappedStatement statement, long amount) {
@@ -119,11 +129,17 @@ final class SessionTransaction {
   /** Finds out what a failed statement, guarded or not, has done to the transaction. */
   void failed(Throwable failure) {
     SQLException e = Causes.find(failure, SQLException.class);
-    if (!open || e == null || e == lastFailure || rolledBack) {
+    if (e == null || e == lastFailure || rolledBack) {
       return;
     }
-    lastFailure = e;
     try {
+      if (!open) {
+        if (Dialects.classifyAny(e).lostARace() && !link.connection().getAutoCommit()) {
+          raceLostEarlier = e;
+        }
+        return;
+      }
+      lastFailure = e;
       Aftermath aftermath = link.dialect().aftermath(e, link.connection());
       abortedBy = aftermath == Aftermath.ABORTED ? Objects.requireNonNullElse(abortedBy, e) : null;
       if (aftermath == Aftermath.ROLLED_BACK) {
@@ -212,5 +228,6 @@ final class SessionTransaction {
     doom = null;
     abortedBy = null;
     lastFailure = null;
+    raceLostEarlier = null;
   }
 }

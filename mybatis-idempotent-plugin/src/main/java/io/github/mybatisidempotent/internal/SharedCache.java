@@ -2,17 +2,50 @@ package io.github.mybatisidempotent.internal;
 
 import org.apache.ibatis.cache.Cache;
 import org.apache.ibatis.cache.TransactionalCacheManager;
+import org.apache.ibatis.cache.decorators.SerializedCache;
+import org.apache.ibatis.cache.impl.PerpetualCache;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.reflection.MetaObject;
 import org.apache.ibatis.reflection.SystemMetaObject;
+import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
-/** MyBatis's second-level cache, for a write that does not pass the session's own executor. */
+/** MyBatis's second-level cache. */
 final class SharedCache {
   private SharedCache() {}
 
-  /** Hides the cache from this session now, and clears it at the commit, as any write does. */
+  /** An annotated statement has no cache of its own if its mapper declares one in XML. */
+  static @Nullable Cache of(MappedStatement statement) {
+    if (statement.getCache() != null) {
+      return statement.getCache();
+    }
+    String id = statement.getId();
+    String namespace = id.substring(0, Math.max(0, id.lastIndexOf('.')));
+    Configuration configuration = statement.getConfiguration();
+    return configuration.hasCache(namespace) ? configuration.getCache(namespace) : null;
+  }
+
+  /** Whether it hands one object to every session, as a read-only cache in memory does. */
+  static boolean sharesObjects(@Nullable Cache cache) {
+    Cache layer = cache;
+    while (layer != null
+        && !(layer instanceof PerpetualCache || layer instanceof SerializedCache)) {
+      MetaObject decorator = SystemMetaObject.forObject(layer);
+      layer =
+          decorator.hasGetter("delegate") && decorator.getValue("delegate") instanceof Cache inner
+              ? inner
+              : null;
+    }
+    return layer instanceof PerpetualCache;
+  }
+
+  /**
+   * For a write that does not pass the session's own executor: hides the cache from this session
+   * now, and clears it at the commit.
+   */
   static void flush(Executor session, @Nullable Cache cache) {
     if (cache == null) {
       return;

@@ -43,6 +43,22 @@ record Version(
     replace(expected + 1, expected);
   }
 
+  /** Undoes whatever the call itself did to the version, as a {@code selectKey} that reads it. */
+  void reset() {
+    if (holder != null
+        && property != null
+        && !(property.get(holder) instanceof Number now && now.longValue() == expected)) {
+      property.set(holder, type.box(expected));
+    }
+  }
+
+  /** The version that the holder has now. */
+  Version shown() {
+    return holder != null && property != null && property.get(holder) instanceof Number now
+        ? expecting(now.longValue())
+        : this;
+  }
+
   /** Leaves alone a holder that the caller has since given some other version. */
   void replace(long from, long to) {
     if (holder != null

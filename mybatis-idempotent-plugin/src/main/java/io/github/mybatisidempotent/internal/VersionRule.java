@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import java.lang.reflect.Type;
+import java.util.stream.IntStream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -30,6 +31,8 @@ final class VersionRule {
   /** Most methods always render the same SQL, and so skip the shared cache. */
   private volatile @Nullable Spliced latest;
 
+  private volatile @Nullable Boolean sharesObjects;
+
   private VersionRule(boolean checks, String column, @Nullable PropertyPath path, Planner planner) {
     this.checks = checks;
     this.column = column.strip();
@@ -50,10 +53,12 @@ final class VersionRule {
       return new VersionRule(true, guarded.column(), null, planner);
     }
     PropertyPath path = planner.path(guarded.property(), VersionType::checkDeclared);
-    PropertyPath.Step last = path.steps.get(path.steps.size() - 1);
+    boolean plainParameter =
+        IntStream.range(0, method.parameterTypes.length)
+            .anyMatch(i -> method.parameterName(i, planner.configuration).equals(path.text));
     for (Type type : method.parameterTypes) {
       Class<?> element = DeclaredPath.elementType(type);
-      if (element != null && last.ofClass(element) != null) {
+      if (plainParameter && element != null && path.steps.get(0).ofClass(element) != null) {
         planner.mistake(ownVersions());
       }
     }
@@ -78,11 +83,24 @@ final class VersionRule {
     }
     PropertyPath.Slot slot = path.locate(parameter);
     Object value = slot == null ? null : slot.get();
-    if (slot == null || slot.property() == null || slot.holder() instanceof ParamMap) {
+    if (slot == null
+        || slot.property() == null
+        || slot.holder() instanceof ParamMap
+        || sharesObjects(statement)) {
       return Version.of(value, null, null, path.text);
     }
     return MyBatisPlusLocker.seeThrough(
         Version.of(value, slot.holder(), slot.property(), path.text), statement, parameter, column);
+  }
+
+  /** Raising a shared object would give its other readers the new version with their old data. */
+  private boolean sharesObjects(MappedStatement statement) {
+    Boolean known = sharesObjects;
+    if (known == null) {
+      known = SharedCache.sharesObjects(SharedCache.of(statement));
+      sharesObjects = known;
+    }
+    return known;
   }
 
   Version readFromSql(VersionedSql sql, BoundSql bound, Configuration configuration) {

@@ -4,12 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.InaccessibleObjectException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.sql.Time;
 import java.sql.Timestamp;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
@@ -123,8 +127,45 @@ final class KeyEncoding {
       payload(
           Stream.of(value.getClass().getRecordComponents()).map(c -> component(value, c)).toList(),
           depth);
+    } else if (isBean(value)) {
+      unordered("bean", fields(value), depth);
     } else {
       scalar(value);
+    }
+  }
+
+  private static boolean isBean(Object value) {
+    return value.getClass().getClassLoader() != null
+        && !(value instanceof Enum
+            || value instanceof CharSequence
+            || value instanceof Date
+            || value instanceof Number);
+  }
+
+  /** Null fields are left out, so that adding a property does not change every stored digest. */
+  private static List<List<Object>> fields(Object bean) {
+    List<List<Object>> fields = new ArrayList<>();
+    for (Class<?> type = bean.getClass(); type != null; type = type.getSuperclass()) {
+      for (Field field : type.getDeclaredFields()) {
+        if (!field.isSynthetic()
+            && (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0) {
+          Object value = read(field, bean);
+          if (value != null) {
+            fields.add(List.of(field.getName(), value));
+          }
+        }
+      }
+    }
+    return fields;
+  }
+
+  private static @Nullable Object read(Field field, Object owner) {
+    try {
+      field.setAccessible(true);
+      return field.get(owner);
+    } catch (IllegalAccessException | InaccessibleObjectException e) {
+      throw new InvalidGuardException(
+          "The fingerprint cannot read " + field + ". Name the properties one by one.", e);
     }
   }
 
@@ -177,6 +218,10 @@ final class KeyEncoding {
       scalar(time.toInstant());
     } else if (value instanceof ZonedDateTime time) {
       scalar(time.toInstant());
+    } else if (value instanceof java.sql.Date date) {
+      scalar(date.toLocalDate());
+    } else if (value instanceof Time time) {
+      scalar(time.toLocalTime());
     } else if (value instanceof Date date
         && (date instanceof Timestamp || date.getClass() == Date.class)) {
       scalar(date.toInstant());

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.sql;
 
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An UPDATE or DELETE with the version spliced in. The user's text stays as it is, comments and
@@ -19,6 +20,7 @@ public final class VersionedSql {
   private final int placeholders;
   private final int[] whereSources;
   private final int boundVersion;
+  private volatile @Nullable Splice probe;
 
   /**
    * Checks the version, and raises it if the statement is an UPDATE.
@@ -87,7 +89,8 @@ public final class VersionedSql {
     }
     write = out.finish(clauses.end);
 
-    List<VersionCheck> checks = VersionCheck.find(t, where, version);
+    List<VersionCheck> checks =
+        VersionCheck.find(t, where, version).stream().filter(check -> check.source() >= 0).toList();
     raises = clauses.update;
     returnsRows = clauses.outline.returnsRows(t, clauses.end);
     placeholders = t.placeholders();
@@ -185,7 +188,7 @@ public final class VersionedSql {
 
   /**
    * A SELECT of the version of the rows that the user's own condition matches, hand-written version
-   * checks aside. It is built anew on each call, since only a miss needs it.
+   * checks aside. It is built at the first call, since only a miss or a batch needs it.
    *
    * @throws IllegalStateException if this came from {@link #bump}
    */
@@ -193,7 +196,12 @@ public final class VersionedSql {
     if (!guarded) {
       throw new IllegalStateException("Only a guarded statement has a probe");
     }
-    Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes()));
-    return Probe.of(clauses, new VersionColumn(clauses, clauses.assignments(), column));
+    Splice built = probe;
+    if (built == null) {
+      Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes()));
+      built = Probe.of(clauses, new VersionColumn(clauses, clauses.assignments(), column));
+      probe = built;
+    }
+    return built;
   }
 }

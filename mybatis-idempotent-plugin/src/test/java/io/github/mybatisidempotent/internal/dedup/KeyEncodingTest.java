@@ -116,7 +116,6 @@ class KeyEncodingTest {
             List.of(1),
             Double.NaN,
             new byte[0],
-            new java.sql.Date(0),
             BigInteger.TWO.pow(4096),
             new byte[KeyEncoding.MAX_KEY_CHARS / 2],
             "|".repeat(KeyEncoding.MAX_KEY_CHARS / 2))) {

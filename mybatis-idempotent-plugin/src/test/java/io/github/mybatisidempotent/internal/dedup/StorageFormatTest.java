@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.sql.Time;
 import java.sql.Timestamp;
 import java.time.Duration;
 import java.time.Instant;
@@ -71,6 +72,8 @@ class StorageFormatTest {
             ZonedDateTime.parse("2026-01-02T01:00+01:00[Europe/Paris]"), "t:2026-01-02T00:00:00Z"),
         Arguments.of(LocalDate.of(2026, 1, 2), "date:2026-01-02"),
         Arguments.of(LocalTime.NOON, "time:12:00"),
+        Arguments.of(java.sql.Date.valueOf("2026-01-02"), "date:2026-01-02"),
+        Arguments.of(Time.valueOf(LocalTime.NOON), "time:12:00"),
         Arguments.of(OffsetTime.of(LocalTime.NOON, ZoneOffset.UTC), "time:12:00Z"),
         Arguments.of(LocalDateTime.of(2026, 1, 2, 3, 4, 5), "datetime:2026-01-02T03:04:05"),
         Arguments.of(Year.of(2026), "year:2026"),
@@ -141,5 +144,22 @@ class StorageFormatTest {
             + "&LocalDateTime:1970-01-01T00%3A00&OffsetDateTime:1970-01-01T00%3A00Z&Timestamp:1970-01-01T00%3A00%3A00Z&Date:1970-01-01T00%3A00%3A00Z";
     assertThat(GeneratedValues.encode(values)).isEqualTo(text);
     assertThat(GeneratedValues.decode(text)).containsExactlyElementsOf(values);
+  }
+
+  static class Item {
+    static final int CONSTANT = 1;
+    String sku = "a";
+    transient String label = "ignored";
+  }
+
+  static class Gift extends Item {
+    int count = 2;
+    String note;
+  }
+
+  @Test
+  void beanHasTheFixedDigestOfItsFieldsThatAreSet() {
+    assertThat(HexFormat.of().formatHex(KeyEncoding.fingerprint(List.of(new Gift()))))
+        .isEqualTo("7bc99ed9bd368846cae3a9a25eb8db9e17d38f13b854fe041c49fb2614b0eec1");
   }
 }

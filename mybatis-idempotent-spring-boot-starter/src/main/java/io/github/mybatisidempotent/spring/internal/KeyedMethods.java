@@ -1,32 +1,23 @@
 package io.github.mybatisidempotent.spring.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.mybatisidempotent.spring.KeyLocked;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.MethodClassKey;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Finds the methods that have {@code @KeyLocked} or {@code @RequiresToken}. */
-final class KeyedMethods extends StaticMethodMatcherPointcut {
+final class KeyedMethods extends AnnotatedMethods<KeyedMethod> {
   private static final String REDIS_MODULE =
       "io.github.mybatisidempotent.redis.RedisStoreAutoConfiguration";
 
   private final ConfigurableListableBeanFactory beans;
-  private final Map<MethodClassKey, KeyedMethod> known = new ConcurrentHashMap<>();
 
   KeyedMethods(ConfigurableListableBeanFactory beans) {
     this.beans = beans;
@@ -38,11 +29,9 @@ final class KeyedMethods extends StaticMethodMatcherPointcut {
     return KeyedMethod.isAnnotated(AopUtils.getMostSpecificMethod(method, type));
   }
 
-  KeyedMethod of(MethodInvocation call) {
-    Class<?> type = AopUtils.getTargetClass(requireNonNull(call.getThis()));
-    return known.computeIfAbsent(
-        new MethodClassKey(call.getMethod(), type),
-        key -> KeyedMethod.read(AopUtils.getMostSpecificMethod(call.getMethod(), type), beans));
+  @Override
+  KeyedMethod read(Method called, Class<?> type) {
+    return KeyedMethod.read(AopUtils.getMostSpecificMethod(called, type), beans);
   }
 
   /** Runs as each bean is made, so that a mistake stops start-up. */
@@ -65,9 +54,7 @@ final class KeyedMethods extends StaticMethodMatcherPointcut {
 
   private static void checkReachable(String name, Method method, Class<?> type) {
     int modifiers = method.getModifiers();
-    // A JDK proxy's methods are all final, and are reached through its interfaces.
-    if (!Proxy.isProxyClass(type)
-        && (modifiers & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) != 0) {
+    if (cannotBeProxied(method, type)) {
       throw new SetupException(
           name + " is private, static or final, so no proxy can guard it.",
           "Remove that modifier.",

@@ -50,7 +50,7 @@ public final class LockBeans {
   static Advisor idempotentKeyedAdvisor(
       KeyedMethods methods, LockHooks hooks, ObjectProvider<TokenStore> tokens) {
     Supplier<TokenStore> store = SingletonSupplier.of(() -> tokens.getObject());
-    return new OuterAdvisor(methods, new KeyedInterceptor(methods, hooks.locks, store));
+    return new OuterAdvisor(ORDER, methods, new KeyedInterceptor(methods, hooks.locks, store));
   }
 
   /** Has the lowest precedence and is registered last, which puts it inside the transaction. */
@@ -76,16 +76,6 @@ public final class LockBeans {
     @Override
     public int getOrder() {
       return LOWEST_PRECEDENCE;
-    }
-  }
-
-  private static final class OuterAdvisor extends DefaultPointcutAdvisor
-      implements PriorityOrdered {
-    private static final long serialVersionUID = 1L;
-
-    OuterAdvisor(KeyedMethods methods, MethodInterceptor advice) {
-      super(methods, advice);
-      setOrder(ORDER);
     }
   }
 }

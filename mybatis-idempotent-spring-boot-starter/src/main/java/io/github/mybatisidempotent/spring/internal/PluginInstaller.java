@@ -39,6 +39,7 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
     if (bean instanceof ConfigurableTransactionManager manager) {
       transactions.follow(manager);
     }
+    MyBatisBeans.requireNoStrayAnnotation(bean);
     Configuration configuration = MyBatisBeans.configurationOf(bean, name);
     if (configuration != null) {
       install(configuration);

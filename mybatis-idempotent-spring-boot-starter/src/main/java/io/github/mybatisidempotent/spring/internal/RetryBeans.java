@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.spring.internal;
 
-import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
@@ -38,7 +37,7 @@ public final class RetryBeans {
   @Bean
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static Advisor idempotentRetryAdvisor(RetryMethods methods, PluginInstaller installer) {
-    return new OutermostAdvisor(methods, new RetryInterceptor(methods, installer.counts));
+    return new OuterAdvisor(ORDER, methods, new RetryInterceptor(methods, installer.counts));
   }
 
   /** Has the lowest precedence and is registered late, which puts it inside the transaction. */
@@ -46,16 +45,6 @@ public final class RetryBeans {
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static Advisor idempotentAttemptAdvisor(RetryMethods methods, BeanFactory beans) {
     return new DefaultPointcutAdvisor(methods, new AttemptInterceptor(methods, beans));
-  }
-
-  private static final class OutermostAdvisor extends DefaultPointcutAdvisor
-      implements PriorityOrdered {
-    private static final long serialVersionUID = 1L;
-
-    OutermostAdvisor(RetryMethods methods, MethodInterceptor advice) {
-      super(methods, advice);
-      setOrder(ORDER);
-    }
   }
 
   /** Needs no AspectJ, and gives way to a more capable proxy creator if there is one. */

@@ -6,17 +6,11 @@ import io.github.mybatisidempotent.StaleRetry;
 import io.github.mybatisidempotent.spring.RetryOnStale;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
-import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.core.MethodClassKey;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.transaction.TransactionDefinition;
@@ -26,7 +20,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Finds the methods that {@code @RetryOnStale} applies to, and what each one asks for. */
-final class RetryMethods extends StaticMethodMatcherPointcut {
+final class RetryMethods extends AnnotatedMethods<RetryMethods.Retried> {
   /**
    * One annotated method.
    *
@@ -43,7 +37,6 @@ final class RetryMethods extends StaticMethodMatcherPointcut {
   }
 
   private final BeanFactory beans;
-  private final Map<MethodClassKey, Retried> known = new ConcurrentHashMap<>();
 
   RetryMethods(BeanFactory beans) {
     this.beans = beans;
@@ -55,18 +48,8 @@ final class RetryMethods extends StaticMethodMatcherPointcut {
     return annotation(AopUtils.getMostSpecificMethod(method, type)) != null;
   }
 
-  Retried of(MethodInvocation call) {
-    Class<?> type = AopUtils.getTargetClass(requireNonNull(call.getThis()));
-    MethodClassKey key = new MethodClassKey(call.getMethod(), type);
-    Retried retried = known.get(key);
-    if (retried == null) {
-      retried = read(call.getMethod(), type);
-      known.put(key, retried);
-    }
-    return retried;
-  }
-
-  private Retried read(Method called, Class<?> type) {
+  @Override
+  Retried read(Method called, Class<?> type) {
     Method method = AopUtils.getMostSpecificMethod(called, type);
     TransactionAttribute transaction =
         beans.getBeanProvider(TransactionAttributeSource.class).stream()
@@ -91,9 +74,7 @@ final class RetryMethods extends StaticMethodMatcherPointcut {
       if (annotation == null) {
         continue;
       }
-      // A JDK proxy's methods are all final, and are reached through its interfaces.
-      if (!Proxy.isProxyClass(type)
-          && (method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) != 0) {
+      if (cannotBeProxied(method, type)) {
         throw mistake(
             method,
             "It is private, static or final, so no proxy can run it again.",
