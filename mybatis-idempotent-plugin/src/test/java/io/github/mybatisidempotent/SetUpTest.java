@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.io.StringReader;
-import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -125,7 +124,7 @@ class SetUpTest {
     WeakReference<Configuration> dropped = useOnce(shared);
     System.gc();
     assertThat(dropped.refersTo(null)).isTrue();
-    Reference.reachabilityFence(shared);
+    assertThat(factory(db.dataSource(), shared).getConfiguration().getInterceptors()).hasSize(1);
   }
 
   private WeakReference<Configuration> useOnce(Interceptor plugin) {

@@ -1,14 +1,15 @@
 package io.github.mybatisidempotent.compatibility;
 
-import io.github.mybatisidempotent.DedupInsert;
 import static io.github.mybatisidempotent.compatibility.Apps.app;
 import static io.github.mybatisidempotent.compatibility.Apps.failureReport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.IdempotentInterceptor;
+import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.Race;
@@ -21,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.junit.jupiter.api.AfterEach;
@@ -228,6 +230,28 @@ class StartupTest {
 
   @Test
   void mapperAnnotationOnAnotherBeanStopsStartUp() {
-    assertThat(failureReport(app(db, Apps.Mappers.class, AnnotatedService.class))).contains("AnnotatedService.place", "DedupKeys");
+    assertThat(failureReport(app(db, Apps.Mappers.class, AnnotatedService.class)))
+        .contains("AnnotatedService.place", "DedupKeys");
+  }
+
+  interface LessonMapper {
+    @InsertIfAbsent(where = "id = #{id}")
+    @Insert("INSERT INTO account (id) VALUES (#{id})")
+    int book(long id);
+  }
+
+  static class Lessons {
+    Lessons(SqlSessionFactory factory) {
+      factory.getConfiguration().addMapper(LessonMapper.class);
+    }
+  }
+
+  @Test
+  void missingLockTableStopsStartUp() {
+    app(db, Apps.Mappers.class, Lessons.class).run().close();
+    db.execute("DROP TABLE idempotent_lock");
+
+    assertThat(failureReport(app(db, Apps.Mappers.class, Lessons.class), NEVER))
+        .contains("LessonMapper.book", "idempotent_lock");
   }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * statement of its own, since a statement does not see what was committed while it waited.
  */
 final class AbsentWrite {
-  private static final String LOCK_TABLE = "idempotent_lock";
+
   private static final String LOCKING = " FOR UPDATE";
 
   private final AbsenceRule rule;
@@ -127,11 +127,9 @@ final class AbsentWrite {
         .copy(Around.NOTHING, keys.condition.text(), where);
   }
 
-  /** The lock table lies in the dedup table's schema. */
   private Turn takeTurn(List<Long> slots) throws SQLException {
     Link link = call.link;
-    String dedupTable = link.guards.dedupTable;
-    String lockTable = dedupTable.substring(0, dedupTable.indexOf('.') + 1) + LOCK_TABLE;
+    String lockTable = link.guards.lockTable();
     try {
       return call.inserts.takeTurn(
           new Turn.Request(

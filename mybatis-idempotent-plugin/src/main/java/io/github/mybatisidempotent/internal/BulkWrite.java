@@ -17,7 +17,7 @@ final class BulkWrite {
   private final MappedStatement statement;
   private final @Nullable Object parameter;
   private final List<Element> elements = new ArrayList<>();
-  private final KeyProperties keyProperties;
+  private final SavedProperties keyProperties;
   private final boolean ownsTransaction;
   private boolean attempted;
 
@@ -47,7 +47,7 @@ final class BulkWrite {
             e.getMessage() + " The element is at index " + elements.size() + ".", e.getCause());
       }
     }
-    keyProperties = new KeyProperties(single, split);
+    keyProperties = SavedProperties.ofElements(single, split);
   }
 
   int run() throws SQLException {

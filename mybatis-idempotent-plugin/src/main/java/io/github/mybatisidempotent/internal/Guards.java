@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
@@ -87,12 +88,22 @@ public final class Guards {
 
   /** The methods that need the dedup table. */
   public List<String> dedupMethods() {
+    return methods(plan -> plan.dedup != null);
+  }
+
+  /** It lies in the dedup table's schema. */
+  public String lockTable() {
+    return dedupTable.substring(0, dedupTable.indexOf('.') + 1) + "idempotent_lock";
+  }
+
+  /** The methods that need the lock table. */
+  public List<String> lockMethods() {
+    return methods(plan -> plan.scheme instanceof AbsenceRule);
+  }
+
+  private List<String> methods(Predicate<Plan> wanted) {
     checkMappers();
-    return plans.values().stream()
-        .filter(plan -> plan.dedup != null)
-        .map(plan -> plan.name)
-        .sorted()
-        .toList();
+    return plans.values().stream().filter(wanted).map(plan -> plan.name).sorted().toList();
   }
 
   /** Returns null for a statement with no annotation. */

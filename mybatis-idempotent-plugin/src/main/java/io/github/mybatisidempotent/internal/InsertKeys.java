@@ -7,7 +7,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.IntFunction;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
@@ -18,23 +17,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Sees that the caller's objects get the keys of their own rows, and no other. */
 final class InsertKeys {
-  private record Saved(MetaObject holder, String property, @Nullable Object value) {
-    void restore() {
-      if (holder.hasGetter(property) && !Objects.equals(holder.getValue(property), value)) {
-        holder.setValue(property, value);
-      }
-    }
-  }
-
   private final MappedStatement statement;
   private final @Nullable Object parameter;
   private final String @Nullable [] properties;
 
   /** What a selectKey may overwrite before the outcome is known. */
-  private final List<Saved> selected = new ArrayList<>();
+  private final SavedProperties selected = new SavedProperties();
 
   /** What rows that go one by one may overwrite before a later one fails. */
-  private final List<Saved> ofElements = new ArrayList<>();
+  private SavedProperties ofElements = new SavedProperties();
 
   InsertKeys(MappedStatement statement, @Nullable Object parameter) {
     this.statement = statement;
@@ -68,13 +59,13 @@ final class InsertKeys {
 
   /** Call if no row was written. */
   void restore() {
-    selected.forEach(Saved::restore);
+    selected.restore();
     restoreElements();
   }
 
   void restoreElements() {
-    ofElements.forEach(Saved::restore);
-    ofElements.clear();
+    ofElements.restore();
+    ofElements = new SavedProperties();
   }
 
   /**
@@ -105,17 +96,15 @@ final class InsertKeys {
   }
 
   /** A keyProperty may start with the name of the parameter that holds the elements. */
-  private void save(@Nullable Object object, List<Saved> saved) {
+  private void save(@Nullable Object object, SavedProperties saved) {
     if (object == null || properties == null || PropertyPath.isValue(object.getClass())) {
       return;
     }
     MetaObject holder = statement.getConfiguration().newMetaObject(object);
     for (String path : properties) {
       for (String property : List.of(path, path.substring(path.indexOf('.') + 1))) {
-        if (!(object instanceof Collection) && holder.hasSetter(property)) {
-          saved.add(
-              new Saved(
-                  holder, property, holder.hasGetter(property) ? holder.getValue(property) : null));
+        if (!(object instanceof Collection)) {
+          saved.save(holder, property);
         }
       }
     }

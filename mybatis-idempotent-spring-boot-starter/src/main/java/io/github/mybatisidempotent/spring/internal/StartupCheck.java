@@ -1,10 +1,12 @@
 package io.github.mybatisidempotent.spring.internal;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.Guards;
 import io.github.mybatisidempotent.internal.Host;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.apache.ibatis.exceptions.PersistenceException;
@@ -14,6 +16,9 @@ import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 /**
  * Stops start-up at a wrong annotation or a missing table. It runs once all other singletons exist,
@@ -39,7 +44,7 @@ final class StartupCheck implements SmartInitializingSingleton {
       installation.schema.run();
     }
     if (installer.properties.checkTable()) {
-      installer.installations().forEach(StartupCheck::checkTable);
+      installer.installations().forEach(StartupCheck::checkTables);
     }
   }
 
@@ -64,41 +69,60 @@ final class StartupCheck implements SmartInitializingSingleton {
     }
   }
 
-  private static void checkTable(Installation installation) {
-    List<String> methods = installation.guards.dedupMethods();
+  private static void checkTables(Installation installation) {
+    Guards guards = installation.guards;
+    checkTable(
+        installation,
+        guards.dedupTable(),
+        guards.dedupMethods(),
+        (database, connection) -> database.keys(connection, Host.NONE).checkTable());
+    checkTable(
+        installation,
+        guards.lockTable(),
+        guards.lockMethods(),
+        (database, connection) ->
+            new JdbcTemplate(new SingleConnectionDataSource(connection, true))
+                .execute("SELECT slot FROM " + guards.lockTable() + " WHERE 1 = 0"));
+  }
+
+  private static void checkTable(
+      Installation installation,
+      String table,
+      List<String> methods,
+      BiConsumer<Database, Connection> check) {
     if (methods.isEmpty()) {
       return;
     }
     for (Database database : installation.databases()) {
       try {
-        database.connect(connection -> checkTable(database, connection, methods));
+        database.connect(
+            connection -> {
+              // Not the URL, which may hold a password.
+              String name = connection.getCatalog();
+              try {
+                check.accept(database, connection);
+              } catch (InvalidGuardException | PersistenceException | DataAccessException e) {
+                throw missing(table + " in the database " + name, methods, e);
+              }
+            });
       } catch (SQLException e) {
-        LOG.warn("Could not reach a database to check that it has " + database.table(), e);
+        LOG.warn("Could not reach a database to check that it has " + table, e);
       }
     }
   }
 
-  private static void checkTable(Database database, Connection connection, List<String> methods)
-      throws SQLException {
-    // Not the URL, which may hold a password.
-    String name = connection.getCatalog();
-    try {
-      database.keys(connection, Host.NONE).checkTable();
-    } catch (InvalidGuardException | PersistenceException e) {
-      Throwable reason =
-          e instanceof InvalidGuardException ? e : NestedExceptionUtils.getMostSpecificCause(e);
-      throw new SetupException(
-          "These mapper methods need the table "
-              + database.table()
-              + " in the database "
-              + name
-              + ":\n  - "
-              + String.join("\n  - ", methods)
-              + "\n"
-              + reason.getMessage(),
-          "Add the plugin's DDL to your migrations, or set mybatis-idempotent.initialize-schema=always."
-              + " If those methods never run on this database, set mybatis-idempotent.check-table=false.",
-          e);
-    }
+  private static SetupException missing(String table, List<String> methods, RuntimeException e) {
+    Throwable reason =
+        e instanceof InvalidGuardException ? e : NestedExceptionUtils.getMostSpecificCause(e);
+    return new SetupException(
+        "These mapper methods need the table "
+            + table
+            + ":\n  - "
+            + String.join("\n  - ", methods)
+            + "\n"
+            + reason.getMessage(),
+        "Add the plugin's DDL to your migrations, or set mybatis-idempotent.initialize-schema=always."
+            + " If those methods never run on this database, set mybatis-idempotent.check-table=false.",
+        e);
   }
 }
