@@ -40,6 +40,7 @@
     <module>compatibility/shardingsphere</module>
     <module>example-mapper-project</module>
     <module>fault-tests</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
