@@ -49,7 +49,7 @@ class EachDedupTest extends Contract {
     int createAll(@Each List<Request> requests);
 
     @DedupInsert(scope = "order", key = "requestId", onDuplicate = OnDuplicate.SKIP)
-    @Insert(INSERT)
+    @Insert("INSERT INTO orders (request_id, amount) VALUES (#{requestId}, #{amount})")
     @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
     int createNew(@Each List<Request> requests);
 

@@ -54,7 +54,7 @@ class EachEqualsRowByRowTest extends Contract {
     int folded = 0;
     int applied = 0;
     for (int seed = 0; seed < CASES; seed++) {
-      String sql = new RandomRows(seed, setup.vendor()).sql;
+      String sql = new RandomRows(seed, setup).sql;
       Guard guard =
           seed / 3 % 5 == 0
               ? Guard.KEY
@@ -79,8 +79,14 @@ class EachEqualsRowByRowTest extends Contract {
 
   private Outcome run(int seed, BiFunction<SqlSession, List<Map<String, Object>>, String> work)
       throws SQLException {
-    List<Map<String, Object>> rows = new RandomRows(seed, setup.vendor()).rows();
+    List<Map<String, Object>> rows = new RandomRows(seed, setup).rows();
     try (SqlSession session = factory.openSession()) {
+      if (setup.vendor() == Vendor.POSTGRESQL) {
+        // Only a plan made for its values rejects one that no row gets, and a loop has both kinds.
+        try (Statement statement = session.getConnection().createStatement()) {
+          statement.execute("SET LOCAL plan_cache_mode = force_generic_plan");
+        }
+      }
       String result = work.apply(session, rows);
       List<String> table = new ArrayList<>();
       try (Statement statement = session.getConnection().createStatement();

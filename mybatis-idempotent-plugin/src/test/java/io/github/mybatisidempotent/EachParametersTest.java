@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.mybatisidempotent.fixtures.DocSnippets;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.CallableStatement;
 import java.sql.PreparedStatement;
@@ -331,6 +332,12 @@ class EachParametersTest extends Contract {
   void misspeltPropertyFailsAsInMyBatis() {
     assertThatThrownBy(() -> write(Forms.class, forms -> forms.misspelt(accounts)))
         .hasMessageContaining("no getter for property named 'pont'");
+  }
+
+  @Test
+  void docsShowTheCodeThatTestsRun() {
+    DocSnippets.of("docs/bulk.md")
+        .assertAppearIn("java", "mybatis-idempotent-plugin/src/test/java");
   }
 
   @Test

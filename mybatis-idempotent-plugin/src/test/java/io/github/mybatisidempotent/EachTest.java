@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.github.mybatisidempotent.StaleVersionException.Conflict;
 import io.github.mybatisidempotent.fixtures.Race;
+import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToIntFunction;
@@ -239,6 +241,23 @@ class EachTest extends Contract {
     assertAccount(1, 115, 10);
     assertAccount(2, 205, 8);
     assertAccount(4, 405, 8);
+  }
+
+  @Test
+  void textStaysTextAfterANumberInTheSamePlaceholder() {
+    List<Map<String, Object>> rows =
+        List.of(
+            Map.of("id", 1, "name", new BigDecimal("1.50")),
+            Map.of("id", 2, "name", "05.10"),
+            Map.of("id", 3, "name", 3),
+            Map.of("id", 4, "name", "007"));
+
+    write(
+        GivenSql.class,
+        sql -> sql.each("UPDATE account SET name = #{name} WHERE id = #{id}", rows));
+
+    assertThat(db.rows("SELECT name FROM account WHERE id <= 4 ORDER BY id"))
+        .containsExactly(List.of("1.50"), List.of("05.10"), List.of("3"), List.of("007"));
   }
 
   @Test

@@ -71,14 +71,17 @@ final class RandomRows {
   private final Random random;
   private final Vendor vendor;
   private final int length;
+  private final boolean mixesTypes;
 
   /** Whether the list has repeated, missing and stale rows, and values of mixed types. */
   private final boolean awkward;
 
-  RandomRows(int seed, Vendor vendor) {
+  RandomRows(int seed, Setup setup) {
+    // A statement that MySQL has cached converts values by the types of its earlier calls.
+    this.mixesTypes = !setup.option().contains("cachePrepStmts");
     // Three seeds share a statement and a length, so that prepared statements are used again.
     this.random = new Random(seed / 3 * 0x9E3779B97F4A7C15L);
-    this.vendor = vendor;
+    this.vendor = setup.vendor();
     this.length = 1 + random.nextInt(10);
     Map<String, String> values = new LinkedHashMap<>();
     for (int count = 1 + random.nextInt(4); count > 0; count--) {
@@ -163,7 +166,7 @@ final class RandomRows {
     if (random.nextInt(12) == 0) {
       return null;
     }
-    return odd() ? pick(List.<Object>of(3, 2.5, new BigDecimal("1.50"), "4")) : usual;
+    return odd() && mixesTypes ? pick(List.<Object>of(3, 2.5, new BigDecimal("1.50"), "4")) : usual;
   }
 
   private boolean odd() {

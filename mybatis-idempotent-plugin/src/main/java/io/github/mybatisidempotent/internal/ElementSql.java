@@ -80,7 +80,7 @@ final class ElementSql implements SqlSource {
     }
     int dot = property.indexOf('.');
     String head = dot < 0 ? property : property.substring(0, dot);
-    boolean namesElement = arguments.getOrDefault(head, null) == arguments.element;
+    boolean namesElement = rule.elementNames.contains(head);
     if (!namesElement && arguments.containsKey(head)) {
       return mapping;
     }

@@ -52,6 +52,7 @@ final class GuardedExecutor implements Executor {
     return new GuardedExecutor(next, guards, session, true);
   }
 
+  /** In a BATCH session, one of us stands around MyBatis's own wrapper. */
   static Executor unwrap(Executor executor) {
     return executor instanceof GuardedExecutor ours ? ours.next : executor;
   }

@@ -14,9 +14,9 @@ interface Fold {
    * The statements for some rows.
    *
    * @param inserts whether it is one INSERT, which writes all of its rows or fails
-   * @param distinct whether the rows are known to differ without the database's count to show it
+   * @param mayMiss whether the result stands even if some elements match no row
    */
-  record Folded(List<Part> parts, boolean inserts, boolean distinct) {}
+  record Folded(List<Part> parts, boolean inserts, boolean mayMiss) {}
 
   /** One statement, with the setter of each of its placeholders. */
   record Part(String sql, List<JdbcCall> values) {}

@@ -9,7 +9,6 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -21,14 +20,6 @@ import org.jspecify.annotations.Nullable;
  * outcome is undone, and the next is tried.
  */
 public final class RowSender {
-  /** Well under the 65,535 parameters of the servers' protocols, and pgjdbc's older 32,767. */
-  static final int MAX_VALUES = 30_000;
-
-  private static final int MAX_ROWS = 1000;
-
-  /** A quarter of the smallest default packet limit. */
-  private static final int MAX_BYTES = 1 << 20;
-
   /** Below this, a savepoint costs more round trips than it saves. */
   private static final int WORTH_A_SAVEPOINT = 4;
 
@@ -40,8 +31,8 @@ public final class RowSender {
 
   private final Database database;
   private final Savepoints savepoints;
-  private final List<Row> rows = new ArrayList<>();
-  private long bytes;
+  private final Run run = new Run();
+  private final List<Row> rows = run.rows;
   private boolean catalogFails;
   private boolean foldsFail;
   private boolean batchesFail;
@@ -53,22 +44,11 @@ public final class RowSender {
 
   /** Whether the row can join those that wait. */
   public boolean fits(Row row) {
-    if (rows.isEmpty()) {
-      return true;
-    }
-    Row first = rows.get(0);
-    return first.live == null
-        && row.live == null
-        && row.sql.equals(first.sql)
-        && row.wantsKeys() == first.wantsKeys()
-        && rows.size() < MAX_ROWS
-        && (rows.size() + 1) * first.size() <= MAX_VALUES
-        && bytes + row.bytes <= MAX_BYTES;
+    return run.fits(row);
   }
 
   public void add(Row row) {
-    rows.add(row);
-    bytes += row.bytes;
+    run.add(row);
   }
 
   /**
@@ -90,14 +70,7 @@ public final class RowSender {
 
   /** Drops the rows that wait. */
   public void close() throws SQLException {
-    List<Row> dropped = List.copyOf(rows);
-    rows.clear();
-    bytes = 0;
-    for (Row row : dropped) {
-      if (row.live != null) {
-        row.live.close();
-      }
-    }
+    run.clear();
   }
 
   /** MySQL lets a rollback pass over a table whose engine has none. A view may stand for one. */
@@ -163,7 +136,7 @@ public final class RowSender {
     int[] counts = new int[rows.size()];
     if (total == rows.size()) {
       Arrays.fill(counts, 1);
-    } else if (total >= 0 && folded.distinct() && !guarded) {
+    } else if (total >= 0 && folded.mayMiss() && !guarded) {
       counts[0] = total;
     } else {
       if (mayNeedUndo) {

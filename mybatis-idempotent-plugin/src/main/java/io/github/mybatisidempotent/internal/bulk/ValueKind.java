@@ -42,7 +42,9 @@ enum ValueKind {
     return isExactNumber() || this == TEXT || this == UUID_VALUE || this == BYTES;
   }
 
-  /** The kind that all rows have at a placeholder, or null if it is none or not the column's. */
+  /**
+   * The kind that a run's rows have at a placeholder, or null if it is none or not the column's.
+   */
   static @Nullable ValueKind of(List<Row> rows, int placeholder, Column column, Syntax syntax) {
     ValueKind own = ofColumn(column, syntax);
     JdbcCall model = null;
@@ -58,14 +60,11 @@ enum ValueKind {
         continue;
       }
       kind = ofValue(value);
-      if (model == null || modelValue == null) {
+      if (model == null) {
         model = setter;
         modelValue = value;
       }
-      if (kind == null
-          || setter.arguments.length != 2
-          || !setter.method.equals(model.method)
-          || value.getClass() != modelValue.getClass()) {
+      if (kind == null || setter.arguments.length != 2 || !setter.method.equals(model.method)) {
         return null;
       }
     }

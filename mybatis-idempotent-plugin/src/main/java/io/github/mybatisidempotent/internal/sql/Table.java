@@ -15,11 +15,7 @@ record Table(Name name, Name label, Span labelSpan, boolean optional) {
 
   /** The label as the user wrote it, less any comments in it. */
   String labelSql(Tokens t) {
-    StringBuilder text = new StringBuilder();
-    for (int i = labelSpan.from(); i < labelSpan.to(); i++) {
-      text.append(t.text(i));
-    }
-    return text.toString();
+    return PlainValues.text(t, labelSpan.from(), labelSpan.to());
   }
 
   Table asOptional() {
