@@ -76,8 +76,8 @@ final class GuardedExecutor implements Executor {
         return 0;
       }
       if (session != null && ShardCheck.applies(session.transaction.link, null)) {
-        return ShardCheck.around(
-                session.transaction, null, session.pastBatch(next, statement)::update)
+        Executor atOnce = session.pastBatch(next, statement, false);
+        return ShardCheck.around(session.transaction, null, atOnce::update)
             .send(statement, parameter);
       }
       int rows = next.update(statement, parameter);

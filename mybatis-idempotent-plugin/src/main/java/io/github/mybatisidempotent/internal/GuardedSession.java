@@ -98,13 +98,14 @@ final class GuardedSession implements Host.Listener {
    * Returns an executor that runs a statement at once. In a batch, that means sending what waits
    * and entering a simple executor at our own place among the plugins.
    */
-  Executor pastBatch(Executor next, MappedStatement statement) throws SQLException {
+  Executor pastBatch(Executor next, MappedStatement statement, boolean alwaysFlushCache)
+      throws SQLException {
     if (batch == null) {
       return next;
     }
     flush();
     next.clearLocalCache();
-    if (statement.isFlushCacheRequired()) {
+    if (alwaysFlushCache || statement.isFlushCacheRequired()) {
       SharedCache.flush(next, statement.getCache());
     }
     return MyBatisInternals.innermost(transaction.link.sideExecutor(ExecutorType.SIMPLE));

@@ -56,8 +56,8 @@ final class GuardedWrite {
       throws SQLException {
     Call call = begin(session, plan, statement, parameter, null);
     if (ShardCheck.applies(session.transaction.link, call.key)) {
-      return new GuardedWrite(session, call, session.pastBatch(next, statement)::update, null)
-          .run();
+      Executor atOnce = session.pastBatch(next, statement, plan.version != null);
+      return new GuardedWrite(session, call, atOnce::update, null).run();
     }
     return new GuardedWrite(session, call, next::update, session.batch).run();
   }

@@ -94,9 +94,14 @@ final class InsertCall {
               + link.connection().getMetaData().getDatabaseProductName()
               + ". It works on MySQL, MariaDB, PostgreSQL and H2.");
     }
+    if (link.router() != null) {
+      throw plan.refusal(
+          "Its annotation does not work through ShardingSphere, where an index or a lock covers only one shard."
+              + " Use @DedupInsert with shardBy.");
+    }
     inserts = known;
     keys = new InsertKeys(statement, parameter);
-    executor = session.batch == null ? next : pastBatch(session, next);
+    executor = session.pastBatch(next, statement, isQuery());
   }
 
   boolean isQuery() {
@@ -264,16 +269,6 @@ final class InsertCall {
         executor.query(derived, arguments, RowBounds.DEFAULT, Executor.NO_RESULT_HANDLER);
     returned.addAll(rows);
     return rows.size();
-  }
-
-  /** Sends what waits, and enters a simple executor at our own place among the plugins. */
-  private Executor pastBatch(GuardedSession session, Executor batching) throws SQLException {
-    session.flushIfBatching();
-    batching.clearLocalCache();
-    if (statement.isFlushCacheRequired() || isQuery()) {
-      transaction.distrust(statement.getCache());
-    }
-    return MyBatisInternals.innermost(link.sideExecutor(ExecutorType.SIMPLE));
   }
 
   private static TableShape usable(@Nullable TableShape shape, String table) {

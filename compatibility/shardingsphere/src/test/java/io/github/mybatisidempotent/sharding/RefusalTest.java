@@ -188,7 +188,16 @@ class RefusalTest extends OnShards {
     assertNothingChanged();
   }
 
-  // UNIQUE
+  @Test
+  void insertsThatRestOnAnIndexOrALock() {
+    assertThatExceptionOfType(InvalidGuardException.class)
+        .isThrownBy(() -> shop.openUnique(9))
+        .withMessageContaining("ShardingSphere");
+    assertThatExceptionOfType(InvalidGuardException.class)
+        .isThrownBy(() -> shop.openIfAbsent(9))
+        .withMessageContaining("ShardingSphere");
+    assertNothingChanged();
+  }
 
   private void assertCannotCommit(
       ExecutorType executor, String message, BiConsumer<SqlSession, Shop> work) {
