@@ -1,6 +1,8 @@
 package io.github.mybatisidempotent.compatibility;
 
+import io.github.mybatisidempotent.Each;
 import io.github.mybatisidempotent.VersionGuarded;
+import java.util.List;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 
@@ -11,4 +13,8 @@ interface AccountMapper {
   @VersionGuarded
   @Update("UPDATE account SET points = #{points} WHERE id = #{id}")
   int save(Account account);
+
+  @VersionGuarded
+  @Update("UPDATE account SET points = #{points} WHERE id = #{id}")
+  int saveAll(@Each List<Account> accounts);
 }

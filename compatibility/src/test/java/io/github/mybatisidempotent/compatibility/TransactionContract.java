@@ -48,6 +48,27 @@ abstract class TransactionContract extends RunningApp {
   }
 
   @Test
+  void bulkWriteIsAllOrNothingAndFollowsTheTransaction() {
+    Account fresh = accounts.find(1).add(1);
+    Account stale = stale(2);
+    assertThatThrownBy(() -> accounts.saveAll(List.of(fresh, stale)))
+        .isInstanceOf(StaleVersionException.class);
+    inTransaction(
+        () -> {
+          assertThatThrownBy(() -> accounts.saveAll(List.of(fresh, stale)))
+              .isInstanceOf(StaleVersionException.class);
+          orders.create("a");
+        });
+    assertThat(List.of(points(1), rows("orders"))).containsExactly(0L, 1L);
+
+    List<Account> both = List.of(fresh, accounts.find(2));
+    rolledBack(REQUIRED, () -> accounts.saveAll(both));
+    assertThat(fresh.version).isZero();
+    assertThat(batchAccounts.saveAll(both)).isEqualTo(2);
+    assertThat(List.of(points(1), fresh.version)).containsExactly(1L, 1L);
+  }
+
+  @Test
   void caughtDuplicateLeavesTheTransactionUsable() {
     orders.create("a");
 

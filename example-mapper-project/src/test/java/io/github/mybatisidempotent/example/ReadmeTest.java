@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.example.tour.SqlRecorder;
+import io.github.mybatisidempotent.fixtures.DocSnippets;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.util.List;
@@ -21,9 +22,13 @@ import org.apache.ibatis.session.SqlSessionFactoryBuilder;
 import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The README's three steps, in plain MyBatis. */
 class ReadmeTest {
+  private static final String GUARDED_SQL =
+      "UPDATE account SET point = point + ?, version = version + 1 WHERE (id = ?) AND version = ?";
+
   record Order(String requestId, int amount) {}
 
   interface AccountMapper {
@@ -61,10 +66,7 @@ class ReadmeTest {
         assertThat(send(mapper, 7, order)).isEqualTo(201);
         assertThat(sql.take().keySet())
             .satisfiesExactly(
-                update ->
-                    assertThat(update)
-                        .isEqualTo(
-                            "UPDATE account SET point = point + ?, version = version + 1 WHERE (id = ?) AND version = ?"),
+                update -> assertThat(update).isEqualTo(GUARDED_SQL),
                 claim -> assertThat(claim).startsWith("INSERT").contains("INTO idempotent_key"),
                 insert ->
                     assertThat(insert)
@@ -76,6 +78,13 @@ class ReadmeTest {
       assertThat(db.rows("SELECT point, version FROM account")).containsExactly(List.of(140, 9L));
       assertThat(db.number("SELECT COUNT(*) FROM orders")).isOne();
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"README.md", "README.zh-CN.md"})
+  void readmeShowsThisCode(String page) {
+    DocSnippets.of(page).assertAppearIn("java", "example-mapper-project/src/test/java");
+    assertThat(DocSnippets.of(page).block("sql", "UPDATE")).contains(GUARDED_SQL);
   }
 
   private static int send(AccountMapper mapper, long versionRead, Order order) {

@@ -9,6 +9,8 @@ import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.function.Supplier;
+import org.apache.ibatis.cache.Cache;
+import org.apache.ibatis.cache.TransactionalCacheManager;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
@@ -16,6 +18,7 @@ import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.plugin.Plugin;
+import org.apache.ibatis.reflection.MetaObject;
 import org.apache.ibatis.reflection.Reflector;
 import org.apache.ibatis.reflection.ReflectorFactory;
 import org.apache.ibatis.reflection.SystemMetaObject;
@@ -73,6 +76,18 @@ final class MyBatisInternals {
 
   static boolean hasTypeHandler(Configuration configuration, Class<?> type) {
     return (Boolean) ask(HAS_TYPE_HANDLER, configuration.getTypeHandlerRegistry(), type);
+  }
+
+  static TransactionalCacheManager cacheManager(CachingExecutor executor) {
+    return (TransactionalCacheManager) SystemMetaObject.forObject(executor).getValue("tcm");
+  }
+
+  /** The next layer of a cache, or null if it is not one of MyBatis's decorators. */
+  static @Nullable Cache decoratedBy(Cache cache) {
+    MetaObject decorator = SystemMetaObject.forObject(cache);
+    return decorator.hasGetter("delegate") && decorator.getValue("delegate") instanceof Cache inner
+        ? inner
+        : null;
   }
 
   static void copyParamNameResolver(MappedStatement from, MappedStatement to) {

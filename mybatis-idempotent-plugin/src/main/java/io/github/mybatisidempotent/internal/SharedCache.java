@@ -1,15 +1,12 @@
 package io.github.mybatisidempotent.internal;
 
 import org.apache.ibatis.cache.Cache;
-import org.apache.ibatis.cache.TransactionalCacheManager;
 import org.apache.ibatis.cache.decorators.SerializedCache;
 import org.apache.ibatis.cache.impl.PerpetualCache;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.reflection.MetaObject;
-import org.apache.ibatis.reflection.SystemMetaObject;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -33,11 +30,7 @@ final class SharedCache {
     Cache layer = cache;
     while (layer != null
         && !(layer instanceof PerpetualCache || layer instanceof SerializedCache)) {
-      MetaObject decorator = SystemMetaObject.forObject(layer);
-      layer =
-          decorator.hasGetter("delegate") && decorator.getValue("delegate") instanceof Cache inner
-              ? inner
-              : null;
+      layer = MyBatisInternals.decoratedBy(layer);
     }
     return layer instanceof PerpetualCache;
   }
@@ -52,8 +45,7 @@ final class SharedCache {
     }
     Executor wrapper = MyBatisInternals.wrapper((BaseExecutor) MyBatisInternals.innermost(session));
     if (GuardedExecutor.unwrap(wrapper) instanceof CachingExecutor caching) {
-      ((TransactionalCacheManager) SystemMetaObject.forObject(caching).getValue("tcm"))
-          .clear(cache);
+      MyBatisInternals.cacheManager(caching).clear(cache);
     }
   }
 }

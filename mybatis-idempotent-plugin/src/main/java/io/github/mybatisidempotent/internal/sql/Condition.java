@@ -54,14 +54,7 @@ public record Condition(Fragment text, List<Equality> equalities, List<String> n
   }
 
   private static void collect(Tokens t, Span span, List<Equality> found) {
-    List<Span> terms = terms(t, span);
-    for (Span term : terms) {
-      if (t.isBracketed(term)) {
-        if (!t.startsQuery(term.from() + 1)) {
-          collect(t, t.inside(term.from()), found);
-        }
-        continue;
-      }
+    for (Span term : Conjuncts.of(t, span)) {
       int operator = t.find(term.from(), term.to(), i -> t.is(i, '=') || t.is(i, "IN"));
       Span left = new Span(term.from(), operator);
       Span right = new Span(operator + 1, term.to());
@@ -89,40 +82,5 @@ public record Condition(Fragment text, List<Equality> equalities, List<String> n
         found.add(new Equality(t.text(column.last()), fragment));
       }
     }
-  }
-
-  /** The terms that AND joins; none if an operator that binds less tightly stands among them. */
-  private static List<Span> terms(Tokens t, Span span) {
-    List<Span> terms = new ArrayList<>();
-    int from = span.from();
-    int cases = 0;
-    int betweens = 0;
-    for (int i = from; i < span.to(); i = t.next(i)) {
-      if (isLooserThanAnd(t, i)) {
-        return List.of();
-      }
-      if (t.is(i, "CASE")) {
-        cases++;
-      } else if (cases > 0) {
-        // MySQL lets a column be called end.
-        cases -= t.is(i, "END") && t.followsOperand(i) ? 1 : 0;
-      } else if (t.is(i, "BETWEEN")) {
-        betweens++;
-      } else if (t.is(i, "AND") && betweens > 0) {
-        betweens--;
-      } else if (t.is(i, "AND")) {
-        terms.add(new Span(from, i));
-        from = i + 1;
-      }
-    }
-    terms.add(new Span(from, span.to()));
-    return terms;
-  }
-
-  private static boolean isLooserThanAnd(Tokens t, int i) {
-    return t.is(i, "OR")
-        || t.is(i, "XOR")
-        || (t.is(i, ':') && t.is(i + 1, '='))
-        || (t.syntax.isMySqlFamily() && t.is(i, '|') && t.is(i + 1, '|'));
   }
 }

@@ -1,13 +1,14 @@
 package io.github.mybatisidempotent.internal.sql;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 
 /** Splits a condition into the terms that a row must all pass. */
 final class Conjuncts {
   private Conjuncts() {}
 
-  /** Finds them, in no set order, also within brackets that only AND joins to the rest. */
+  /** Finds them, in order, also within brackets that only AND joins to the rest. */
   static List<Span> of(Tokens t, Span condition) {
     List<Span> terms = new ArrayList<>();
     IntList pending = new IntList(8);
@@ -21,6 +22,7 @@ final class Conjuncts {
         terms.add(term);
       }
     }
+    terms.sort(Comparator.comparingInt(Span::from));
     return terms;
   }
 

@@ -188,10 +188,6 @@ public record InsertSql(
   }
 
   private static String name(Tokens t, int from) {
-    StringBuilder name = new StringBuilder();
-    for (int i = from; i < t.nameEnd(from); i++) {
-      name.append(t.text(i));
-    }
-    return name.toString();
+    return PlainValues.text(t, from, t.nameEnd(from));
   }
 }

@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.internal.sql;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 
 /**
@@ -23,7 +22,7 @@ record VersionCheck(Span span, int source) {
                     : -1));
       }
     }
-    checks.sort(Comparator.comparingInt(check -> check.span().from()));
+
     return checks;
   }
 

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.internal.Guards;
 import io.github.mybatisidempotent.internal.Host;
 import io.github.mybatisidempotent.internal.KeyCommands;
+import io.github.mybatisidempotent.internal.shard.ShardingSphere;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -56,6 +57,9 @@ record Database(DataSource source, String table) {
 
   /** Asked first, because MySQL lets a privileged user write to a replica and break it. */
   private static boolean serverIsReadOnly(Connection connection) throws SQLException {
+    if (ShardingSphere.behind(connection) != null) {
+      return false; // It would ask a replica, although it sends writes to the primary.
+    }
     String query =
         switch (connection.getMetaData().getDatabaseProductName()) {
           case "MySQL", "MariaDB" -> "SELECT @@read_only";
