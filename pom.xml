@@ -263,6 +263,17 @@
       </build>
     </profile>
 
+    <!-- The formatter's last release for Java 17 does not run on 25. -->
+    <profile>
+      <id>newer-jdk</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <google-java-format.version>1.30.0</google-java-format.version>
+      </properties>
+    </profile>
+
     <!-- A module is published if it has a module name, in src/main/MANIFEST.MF. -->
     <profile>
       <id>published</id>

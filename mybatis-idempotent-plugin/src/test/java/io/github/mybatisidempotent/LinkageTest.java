@@ -55,7 +55,9 @@ class LinkageTest {
 
   private static boolean exists(String[] call) {
     try {
-      Class<?> owner = Class.forName(call[0].replace('/', '.'));
+      // Newer compilers name the interface as the owner of Object's methods.
+      Class<?> named = Class.forName(call[0].replace('/', '.'));
+      Class<?> owner = call[1].equals("getClass") ? Object.class : named;
       MethodType type = MethodType.fromMethodDescriptorString(call[2], owner.getClassLoader());
       return call[1].equals("<init>")
           ? owner.getDeclaredConstructor(type.parameterArray()) != null
