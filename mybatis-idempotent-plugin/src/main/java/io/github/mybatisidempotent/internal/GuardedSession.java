@@ -106,7 +106,7 @@ final class GuardedSession implements Host.Listener {
     flush();
     next.clearLocalCache();
     if (alwaysFlushCache || statement.isFlushCacheRequired()) {
-      SharedCache.flush(next, statement.getCache());
+      SharedCache.flush(next, SharedCache.of(statement));
     }
     return MyBatisInternals.innermost(transaction.link.sideExecutor(ExecutorType.SIMPLE));
   }

@@ -6,10 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.mybatisidempotent.DedupKey;
 import io.github.mybatisidempotent.DedupKeys;
+import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.UniqueInsert;
+import java.time.LocalDate;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.BeforeAll;
@@ -21,7 +25,18 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Set-ups in which a key and its row could part. */
 class RefusalTest extends OnShards {
   private static final List<String> TABLES =
-      List.of("broadcast_key", "reversed_key", "by_id_key", "split_key_0", "split_key_1");
+      List.of(
+          "broadcast_key", "reversed_key", "by_id_key", "dated_key", "split_key_0", "split_key_1");
+
+  interface Accounts {
+    @UniqueInsert(columns = "user_id")
+    @Insert("INSERT INTO account (user_id) VALUES (#{userId})")
+    int openUnique(long userId);
+
+    @InsertIfAbsent(where = "user_id = #{userId}")
+    @Insert("INSERT INTO account (user_id) VALUES (#{userId})")
+    int openIfAbsent(long userId);
+  }
 
   @BeforeAll
   static void createOtherDedupTables(Cluster cluster) {
@@ -41,6 +56,10 @@ class RefusalTest extends OnShards {
           actualDataNodes: ds_${0..1}.by_id_key
           databaseStrategy:
             standard: {shardingColumn: claim_id, shardingAlgorithmName: by_id}
+        dated_key:
+          actualDataNodes: ds_${0..1}.dated_key
+          databaseStrategy:
+            standard: {shardingColumn: shard_value, shardingAlgorithmName: by_year}
         split_key:
           actualDataNodes: ds_${0..1}.split_key_${0..1}
           databaseStrategy:
@@ -51,6 +70,7 @@ class RefusalTest extends OnShards {
     String algorithms =
         """
         reversed: {type: INLINE, props: {algorithm-expression: "ds_${(shard_value + 1) % 2}"}}
+        by_year: {type: INLINE, props: {algorithm-expression: "ds_${shard_value.year % 2}"}}
         by_id: {type: INLINE, props: {algorithm-expression: "ds_${claim_id % 2}"}}
         split: {type: INLINE, props: {algorithm-expression: "split_key_${shard_value.intdiv(2) % 2}"}}
         """;
@@ -100,6 +120,16 @@ class RefusalTest extends OnShards {
           "UPDATE split_key_0 SET expires_at = 1", "UPDATE split_key_1 SET expires_at = 1");
       assertThat(DedupKeys.of(own).purge()).isEqualTo(4);
     }
+  }
+
+  @Test
+  void theAlgorithmGetsTheCallersOwnObject() throws Exception {
+    try (SqlSession own = Cluster.factory(cluster.start(yaml()), "dated_key").openSession()) {
+      DedupKeys.of(own).claim(DedupKey.of("order", "a").shardBy(LocalDate.of(2027, 1, 2)));
+      own.commit();
+    }
+
+    assertThat(cluster.count("dated_key WHERE shard_value = '2027-01-02'")).containsExactly(0L, 1L);
   }
 
   @Test
@@ -190,11 +220,14 @@ class RefusalTest extends OnShards {
 
   @Test
   void insertsThatRestOnAnIndexOrALock() {
+    factory.getConfiguration().addMapper(Accounts.class);
+    Accounts accounts = session.getMapper(Accounts.class);
+
     assertThatExceptionOfType(InvalidGuardException.class)
-        .isThrownBy(() -> shop.openUnique(9))
+        .isThrownBy(() -> accounts.openUnique(9))
         .withMessageContaining("ShardingSphere");
     assertThatExceptionOfType(InvalidGuardException.class)
-        .isThrownBy(() -> shop.openIfAbsent(9))
+        .isThrownBy(() -> accounts.openIfAbsent(9))
         .withMessageContaining("ShardingSphere");
     assertNothingChanged();
   }

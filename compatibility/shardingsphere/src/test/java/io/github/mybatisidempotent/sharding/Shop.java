@@ -2,9 +2,7 @@ package io.github.mybatisidempotent.sharding;
 
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.Each;
-import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.OnDuplicate;
-import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
 import io.github.mybatisidempotent.VersionGuarded;
 import java.util.List;
@@ -103,12 +101,4 @@ interface Shop {
   @DedupInsert(scope = "bonus", key = "requestId", shardBy = "userId")
   @Update("/* SHARDINGSPHERE_HINT: DATA_SOURCE_NAME=ds_1 */ UPDATE account SET balance = 0")
   int hintedToShardOne(String requestId, long userId);
-
-  @UniqueInsert(columns = "user_id")
-  @Insert("INSERT INTO account (user_id) VALUES (#{userId})")
-  int openUnique(long userId);
-
-  @InsertIfAbsent(where = "user_id = #{userId}")
-  @Insert("INSERT INTO account (user_id) VALUES (#{userId})")
-  int openIfAbsent(long userId);
 }
