@@ -334,4 +334,37 @@ class BatchTest extends Contract {
     orders.createOrReplay(resent);
     assertThat(resent.id).isEqualTo(db.number("SELECT id FROM orders WHERE request_id = 'a'"));
   }
+
+  @Test
+  void versionThatTheCallerSetsWhileTheSaveWaitsIsLeftAlone() {
+    needsCounts();
+    Account account = new Account(1, 1, 7L);
+    accounts.save(account);
+    account.version = 3L;
+
+    session.commit();
+
+    assertThat(account.version).isEqualTo(3);
+    assertAccount(1, 1, 8);
+  }
+
+  @Test
+  void batchWithNoGuardedCallGivesItsResults() {
+    accounts.renameUnguarded(1, "x");
+
+    assertThat(session.flushStatements()).hasSize(1);
+  }
+
+  @Test
+  void callsDroppedByARollbackAreForgotten() {
+    needsCounts();
+    Account account = new Account(1, 1, 7L);
+    accounts.save(account);
+    session.rollback();
+
+    accounts.save(account);
+    session.commit();
+
+    assertAccount(1, 1, 8);
+  }
 }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.internal.dialect.Failure;
 import java.io.Reader;
 import java.io.StringReader;
@@ -456,11 +455,10 @@ class DedupTest extends Contract {
 
   @Test
   void writeThatHasReadAStreamIsNotRunAgain() {
-    spy.failNext(
-        "INSERT INTO orders",
-        new SQLException("deadlock", "40P01", setup.vendor() == Vendor.H2 ? 40001 : 1213));
+    spy.failNext("INSERT INTO orders", setup.deadlock());
     assertRefused(
         () -> write(Streaming.class, m -> m.create("a", new StringReader("text"))), "streams");
+    assertThat(spy.seen).filteredOn(sql -> sql.startsWith("INSERT INTO orders")).hasSize(1);
     assertOrdersAndKeys(0, 0);
   }
 }

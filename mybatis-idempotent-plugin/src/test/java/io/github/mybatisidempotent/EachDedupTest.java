@@ -21,6 +21,7 @@ import org.apache.ibatis.annotations.SelectKey;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.session.SqlSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -308,6 +309,7 @@ class EachDedupTest extends Contract {
   }
 
   @Test
+  @Tag("race")
   void racingListsWriteEachKeyOnce() {
     AtomicInteger written = new AtomicInteger();
     write(Bulk.class, bulk -> bulk.createNew(List.of()));

@@ -27,6 +27,7 @@ import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.TransactionIsolationLevel;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -323,6 +324,7 @@ class EachTest extends Contract {
   }
 
   @Test
+  @Tag("race")
   void racingWritersOfTheSameRowsLoseNothing() {
     AtomicInteger applied = new AtomicInteger();
     write(Bulk.class, bulk -> bulk.saveAll(List.of()));

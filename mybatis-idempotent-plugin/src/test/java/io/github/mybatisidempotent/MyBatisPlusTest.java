@@ -15,6 +15,7 @@ import com.baomidou.mybatisplus.extension.plugins.inner.TenantLineInnerIntercept
 import java.util.List;
 import net.sf.jsqlparser.expression.LongValue;
 import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
@@ -140,5 +141,31 @@ class MyBatisPlusTest extends Contract {
     }
     assertThat(entity.version).isEqualTo(9);
     assertAccount(1, 5, 9);
+  }
+
+  interface Once {
+    @DedupInsert(scope = "save", key = "et.id", onDuplicate = OnDuplicate.SKIP)
+    @VersionGuarded
+    @Update("UPDATE account SET point = #{et.point} WHERE id = #{et.id}")
+    int save(@Param("et") Entity entity);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void writeThatIsSkippedOrDroppedLeavesTheVersionAsItWas(boolean usFirst) {
+    register(usFirst);
+    Entity entity = new Entity(1, 5, 7);
+    assertThat(write(Once.class, m -> m.save(entity))).isOne();
+    assertThat(write(Once.class, m -> m.save(entity))).isZero();
+    assertThat(entity.version).isEqualTo(8);
+
+    try (SqlSession session = factory.openSession(ExecutorType.BATCH)) {
+      mapper(session, Entities.class).updateById(entity);
+      session.rollback();
+      assertThat(entity.version).isEqualTo(8);
+      mapper(session, Entities.class).updateById(entity);
+    }
+    assertThat(entity.version).isEqualTo(8);
+    assertAccount(1, 5, 8);
   }
 }

@@ -306,4 +306,27 @@ class ParametersTest extends Contract {
     }
     assertAccount(1, 5, 8);
   }
+
+  interface Loose {
+    @VersionGuarded
+    @Update("UPDATE account SET point = 1 WHERE id = #{id}")
+    int withANumber(@Param("id") long id, @Param("version") Number version);
+
+    @VersionGuarded
+    @Update("UPDATE account SET point = #{others[0].point} WHERE id = #{account.id}")
+    int copy(@Param("account") Account account, @Param("others") List<Account> others);
+  }
+
+  @Test
+  void versionDeclaredAsANumberIsJudgedByItsValue() {
+    assertRefused(() -> write(Loose.class, m -> m.withANumber(1, 7.0)), "not an integer");
+    write(Loose.class, m -> m.withANumber(1, 7));
+    assertAccount(1, 1, 8);
+  }
+
+  @Test
+  void objectIsGuardedBesideAListOfOthersThatHaveVersions() {
+    write(Loose.class, m -> m.copy(new Account(1, 0, 7L), List.of(new Account(2, 5, 3L))));
+    assertAccount(1, 5, 8);
+  }
 }

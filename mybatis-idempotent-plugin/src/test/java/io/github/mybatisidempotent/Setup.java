@@ -2,6 +2,7 @@ package io.github.mybatisidempotent;
 
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.sql.SQLException;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.ibatis.session.TransactionIsolationLevel;
@@ -12,20 +13,26 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
   static final String BULK = "useBulkStmts=true";
   private static final String AFFECTED_ROWS = "useAffectedRows=true";
 
+  /** Mutation testing runs each test hundreds of times, so it keeps to H2 with its defaults. */
+  private static final boolean H2_ONLY = Boolean.getBoolean("test.h2Only");
+
   static Stream<Setup> databases() {
-    return Stream.of(Vendor.values()).map(vendor -> new Setup(vendor, "", null));
+    return Stream.of(Vendor.values())
+        .map(vendor -> new Setup(vendor, "", null))
+        .filter(Setup::selected);
   }
 
   /** Each database, and each driver option that changes counts or the way SQL is sent. */
   static Stream<Setup> drivers() {
     return Stream.concat(
-        databases(),
-        Stream.of(
-            new Setup(Vendor.MYSQL, AFFECTED_ROWS, null),
-            new Setup(Vendor.MYSQL, "rewriteBatchedStatements=true", null),
-            new Setup(Vendor.MYSQL, "useServerPrepStmts=true", null),
-            new Setup(Vendor.MARIADB, BULK, null),
-            new Setup(Vendor.MARIADB, SNAPSHOT_ISOLATION, null)));
+            databases(),
+            Stream.of(
+                new Setup(Vendor.MYSQL, AFFECTED_ROWS, null),
+                new Setup(Vendor.MYSQL, "rewriteBatchedStatements=true", null),
+                new Setup(Vendor.MYSQL, "useServerPrepStmts=true", null),
+                new Setup(Vendor.MARIADB, BULK, null),
+                new Setup(Vendor.MARIADB, SNAPSHOT_ISOLATION, null)))
+        .filter(Setup::selected);
   }
 
   /** Each database, and both of MySQL's count modes, at each level. */
@@ -37,13 +44,20 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
                         TransactionIsolationLevel.READ_COMMITTED,
                         TransactionIsolationLevel.REPEATABLE_READ,
                         TransactionIsolationLevel.SERIALIZABLE)
-                    .map(level -> new Setup(setup.vendor, setup.option, level)));
+                    .map(level -> new Setup(setup.vendor, setup.option, level)))
+        .filter(Setup::selected);
   }
 
   static Stream<Setup> isolationsAndDrivers() {
     return Stream.concat(
         isolations(),
         drivers().filter(setup -> !setup.option.isEmpty() && !setup.option.equals(AFFECTED_ROWS)));
+  }
+
+  private boolean selected() {
+    return !H2_ONLY
+        || (vendor == Vendor.H2
+            && (isolation == null || isolation == TransactionIsolationLevel.READ_COMMITTED));
   }
 
   TestDatabase open() {
@@ -53,6 +67,15 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
       database.dataSource().setTransactionIsolation("TRANSACTION_" + isolation);
     }
     return database;
+  }
+
+  /** A failure with the codes that this database gives the victim of a deadlock. */
+  SQLException deadlock() {
+    return switch (vendor) {
+      case MYSQL, MARIADB -> new SQLException("deadlock", "40001", 1213);
+      case POSTGRESQL -> new SQLException("deadlock", "40P01");
+      case H2 -> new SQLException("deadlock", "40001", 40001);
+    };
   }
 
   /** Whether, at REPEATABLE READ, a write to a row that is newer than the snapshot is an error. */

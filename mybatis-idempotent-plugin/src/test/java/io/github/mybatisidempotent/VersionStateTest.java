@@ -23,9 +23,12 @@ import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.builder.xml.XMLMapperBuilder;
 import org.apache.ibatis.exceptions.PersistenceException;
+import org.apache.ibatis.executor.BatchExecutor;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.TransactionIsolationLevel;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -227,6 +230,7 @@ class VersionStateTest extends Contract {
   }
 
   @Test
+  @Tag("race")
   void sixteenThreadsLoseNoIncrement() {
     assumeTrue(setup.option().isEmpty() || setup.option().equals(Setup.SNAPSHOT_ISOLATION));
     StaleRetry retry =
@@ -303,5 +307,17 @@ class VersionStateTest extends Contract {
     write(CachedInXml.class, m -> m.save(fresh));
     assertThat(fresh.version).isEqualTo(9);
     assertThat(call(CachedInXml.class, m -> m.find(1)).version).isEqualTo(9);
+  }
+
+  @Test
+  void saveInABatchClearsTheCacheThatHoldsTheOldVersion() {
+    assumeTrue(!setup.option().equals(Setup.BULK));
+    Account account = call(Cached.class, m -> m.find(1));
+    try (SqlSession session = factory.openSession(ExecutorType.BATCH)) {
+      assertThat(mapper(session, Cached.class).save(account))
+          .isEqualTo(BatchExecutor.BATCH_UPDATE_RETURN_VALUE);
+      session.commit();
+    }
+    assertThat(call(Cached.class, m -> m.find(1)).version).isEqualTo(8);
   }
 }

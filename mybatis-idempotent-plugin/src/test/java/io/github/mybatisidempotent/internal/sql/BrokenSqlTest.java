@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class BrokenSqlTest {
   @ParameterizedTest
   @EnumSource
+  @Tag("fuzz")
   void statementCutOffAnywhereIsRefusedOrSoundlyGuarded(Syntax syntax) throws IOException {
     for (SqlCase each : SqlCase.all()) {
       String whole = Rehearsal.toJdbc(each.sql());

@@ -1,10 +1,13 @@
 package io.github.mybatisidempotent.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConditionTest {
   @ParameterizedTest
@@ -17,6 +20,9 @@ class ConditionTest {
           where ((? = t.a) AND (b IN (?)));                   -> a b
           (a, b) = (?, c)                                     -> a
           a = LOWER(?) AND b = CAST(? AS CHAR) AND c = NOW()  -> a b
+          (a, ?) = (c, b)                                     -> b
+          (a, b) = (?, ?, ?) AND (c, d) = (SELECT 1, 2)       -> ~~
+          a = ? AND @v := b AND c = ?                         -> ~~
           a = ? AND (b = ? OR c = ?)                          -> a
           a = ? AND b = ? OR c = ?                            -> ~~
           a = ? AND b = ? XOR c = ?                           -> ~~
@@ -37,5 +43,22 @@ class ConditionTest {
                 .map(Condition.Equality::column)
                 .collect(Collectors.joining(" ")))
         .isEqualTo(columns);
+  }
+
+  @Test
+  void textAndNamesLeaveOutWhatSurroundsTheCondition() {
+    Condition condition = Condition.read("WHERE a = ? /* c */ AND fetch > 'x'; -- c", Syntax.H2);
+
+    assertThat(condition.text().sql()).isEqualTo("a = ? /* c */ AND fetch > 'x'");
+    assertThat(condition.names()).contains("a", "fetch").doesNotContain("WHERE", "?", "'x'");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"WHERE", "a = ? ORDER BY a", "a = ? LIMIT 1", "a = ?; SELECT 1", "a /*! OR 1 */"})
+  void anythingButOneConditionIsRefused(String where) {
+    assertThatThrownBy(() -> Condition.read(where, Syntax.MYSQL))
+        .isInstanceOf(UnsafeSqlException.class)
+        .hasMessageContaining("The where");
   }
 }

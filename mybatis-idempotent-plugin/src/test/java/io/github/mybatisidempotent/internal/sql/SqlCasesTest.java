@@ -1,58 +1,61 @@
 package io.github.mybatisidempotent.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+import static org.junit.jupiter.api.Assertions.assertAll;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
-import java.io.IOException;
 import java.sql.SQLException;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Runs cases.txt on each database. */
 class SqlCasesTest {
+  private static final boolean H2_ONLY = Boolean.getBoolean("test.h2Only");
+
+  /** Null if the database is left out, and the cases are only read. */
   @AutoClose private Rehearsal rehearsal;
 
-  @TestFactory
-  Stream<DynamicTest> onMySql() throws Exception {
-    return cases(Vendor.MYSQL);
-  }
-
-  @TestFactory
-  Stream<DynamicTest> onMariaDb() throws Exception {
-    return cases(Vendor.MARIADB);
-  }
-
-  @TestFactory
-  Stream<DynamicTest> onPostgreSql() throws Exception {
-    return cases(Vendor.POSTGRESQL);
-  }
-
-  @TestFactory
-  Stream<DynamicTest> onH2() throws Exception {
-    return cases(Vendor.H2);
-  }
-
-  private Stream<DynamicTest> cases(Vendor vendor) throws IOException, SQLException {
-    rehearsal = new Rehearsal(vendor);
-    rehearsal.addUnusualTables();
-    return SqlCase.all().stream()
-        .filter(each -> each.runsOn(vendor))
-        .map(each -> dynamicTest(each.name(), () -> check(each, vendor)));
+  /** One test for all cases, because mutation testing would make a database for each test. */
+  @ParameterizedTest
+  @EnumSource
+  void eachCaseIsGuardedOrRefusedAsItSays(Vendor vendor) throws Exception {
+    if (vendor == Vendor.H2 || !H2_ONLY) {
+      rehearsal = new Rehearsal(vendor);
+      rehearsal.addUnusualTables();
+    }
+    assertAll(
+        SqlCase.all().stream()
+            .filter(each -> each.runsOn(vendor))
+            .map(
+                each ->
+                    () ->
+                        assertThatCode(() -> check(each, vendor))
+                            .as(each.name())
+                            .doesNotThrowAnyException()));
   }
 
   private void check(SqlCase each, Vendor vendor) throws SQLException {
     String column = each.options().get("column");
     if (each.refused()) {
       assertThatThrownBy(
-              () -> VersionedSql.guard(Rehearsal.toJdbc(each.sql()), rehearsal.syntax, column),
+              () ->
+                  VersionedSql.guard(
+                      Rehearsal.toJdbc(each.sql()), Syntax.valueOf(vendor.name()), column),
               each.name())
           .isInstanceOf(UnsafeSqlException.class)
           .hasMessageContaining(each.options().get("says").replace('_', ' '))
           .hasMessageContaining("(line ");
+      return;
+    }
+    if (rehearsal == null) {
+      assertThat(
+              VersionedSql.guard(
+                      Rehearsal.toJdbc(each.sql()), Syntax.valueOf(vendor.name()), column)
+                  .placeholders())
+          .isEqualTo(Rehearsal.PARAMETER.matcher(each.sql()).results().count());
       return;
     }
     String mode = each.options().get("mode");

@@ -63,4 +63,12 @@ class StatementsTest {
     assertThat(Statements.returnsRows("INSERT INTO a SELECT 1 AS returning", POSTGRESQL)).isFalse();
     assertThat(Statements.returnsRows("UPDATE a SET returning = 1", H2)).isFalse();
   }
+
+  @Test
+  void targetIsTheFirstNameAfterTheVerbAndItsModifiers() {
+    assertThat(Statements.target("INSERT IGNORE INTO s . `t` VALUES (1)", MYSQL)).hasValue("s.`t`");
+    assertThat(Statements.target("UPDATE t SET a = 1", MYSQL)).hasValue("t");
+    assertThat(Statements.target("UPDATE (t) SET a = 1", MYSQL)).isEmpty();
+    assertThat(Statements.target("UPDATE t SET a = '", MYSQL)).isEmpty();
+  }
 }

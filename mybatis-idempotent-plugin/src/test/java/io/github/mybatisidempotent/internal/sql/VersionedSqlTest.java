@@ -102,6 +102,7 @@ class VersionedSqlTest {
   @ValueSource(
       strings = {
         "? = version",
+        "x | y && version = ?",
         "a.`VERSION`=? && id = 1",
         "n BETWEEN 1 AND 2 AND version = ?",
         "CASE WHEN x OR y THEN end END AND version = ?",
@@ -240,5 +241,23 @@ class VersionedSqlTest {
     assertThatThrownBy(() -> guard("UPDATE a\r\nSET n = '😀',\r  m = 1\n, s = '😀' || 'secret", H2))
         .isInstanceOf(UnsafeSqlException.class)
         .hasMessage("The SQL has a quote that is never closed (line 4, column 14). Close it.");
+  }
+
+  @Test
+  void checkAgainstALiteralBindsNoVersion() {
+    assertThat(guard("UPDATE a SET version = ? WHERE version = 7", H2).boundVersion()).isZero();
+  }
+
+  @Test
+  void statementWhoseRowCouldNotBeReadAfterAMissIsRefusedAtOnce() {
+    String sql = "DELETE FROM a /*! PARTITION (x) FOR PORTION OF p FROM 1 TO 2 */ WHERE b";
+
+    assertThatThrownBy(() -> guard(sql, MARIADB)).hasMessageContaining("executable comment");
+  }
+
+  @Test
+  void columnMayHoldDigitsAndDollarSigns() {
+    assertThat(VersionedSql.guard("DELETE FROM a WHERE b", H2, "v1$").write().sql())
+        .endsWith(" v1$ = ?");
   }
 }
