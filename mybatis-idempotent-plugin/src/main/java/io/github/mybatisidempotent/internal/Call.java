@@ -2,7 +2,6 @@ package io.github.mybatisidempotent.internal;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.Key;
-import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
@@ -10,7 +9,6 @@ import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.mapping.BoundSql;
@@ -158,30 +156,20 @@ final class Call implements DerivedStatement.Renderer {
   }
 
   private BoundSql withVersion(VersionRule rule, BoundSql bound) {
-    VersionedSql sql = rule.splice(bound, syntax, guards);
-    List<ParameterMapping> own = bound.getParameterMappings();
-    if (own.size() != sql.placeholders()) {
-      throw new InvalidGuardException(
-          "Its SQL has "
-              + sql.placeholders()
-              + " placeholders, but MyBatis binds "
-              + own.size()
-              + " values. Take any #{...} out of comments and quotes, and write no bare question mark.");
-    }
+    VersionRule.Spliced spliced = rule.splice(bound, syntax, guards);
+    VersionedSql sql = spliced.sql();
     if (rule.checks && version == null) {
       version = rule.readFromSql(sql, bound, guards.configuration);
     }
     if (version != null && sql.raises()) {
       version.checkRoomToRise();
     }
-    Splice write = sql.write();
-    int[] sources = write.sources();
-    List<ParameterMapping> mappings = new ArrayList<>(sources.length);
-    for (int source : sources) {
-      mappings.add(source == Splice.VERSION ? guards.versionMapping : own.get(source));
-    }
     BoundSql guarded =
-        new BoundSql(guards.configuration, write.sql(), mappings, bound.getParameterObject());
+        new BoundSql(
+            guards.configuration,
+            sql.write().sql(),
+            spliced.mappings(),
+            bound.getParameterObject());
     guarded.getAdditionalParameters().putAll(bound.getAdditionalParameters());
     if (version != null) {
       guarded.getAdditionalParameters().put(EXPECTED_VERSION, version.expected());

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.keygen.NoKeyGenerator;
 import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -214,7 +215,7 @@ final class GuardedWrite {
       throw stale;
     } finally {
       call.plan.giveBack(derived);
-      if (call.version != null) {
+      if (call.version != null && !(call.statement.getKeyGenerator() instanceof NoKeyGenerator)) {
         call.version.reset();
       }
     }

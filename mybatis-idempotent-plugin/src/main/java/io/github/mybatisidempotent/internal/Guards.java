@@ -32,7 +32,10 @@ public final class Guards {
   private final Set<String> mistakes = new TreeSet<>();
   private final AtomicLong claimIds = new AtomicLong(new SecureRandom().nextLong());
 
-  /** How many mappers there were when all were last found sound. */
+  /**
+   * How many mappers there were when all were last found sound; -1 during a check or after a
+   * mistake.
+   */
   private volatile int soundMappers;
 
   private volatile Host host = Host.NONE;
@@ -108,6 +111,10 @@ public final class Guards {
 
   /** Returns null for a statement with no annotation. */
   @Nullable Plan plan(MappedStatement statement) {
+    Plan known = plans.get(statement.getId());
+    if (known != null && soundMappers >= 0) {
+      return known;
+    }
     checkMappers();
     return plans.get(statement.getId());
   }
@@ -122,6 +129,7 @@ public final class Guards {
   }
 
   private synchronized void planNewMappers() {
+    soundMappers = -1;
     List<Class<?>> mappers = List.copyOf(configuration.getMapperRegistry().getMappers());
     for (Class<?> mapper : mappers) {
       if (!planned.contains(mapper)) {

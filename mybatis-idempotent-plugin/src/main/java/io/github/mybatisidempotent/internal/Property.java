@@ -52,10 +52,11 @@ interface Property {
     Invoker getter = bean.getGetInvoker(name);
     Invoker setter = isWritable(bean, name) ? bean.getSetInvoker(name) : null;
     Class<?> type = box(bean.getGetterType(name));
+    Object[] none = {};
     return new Property() {
       @Override
       public @Nullable Object get(Object holder) {
-        return invoke(getter, holder);
+        return invoke(getter, holder, none);
       }
 
       @Override

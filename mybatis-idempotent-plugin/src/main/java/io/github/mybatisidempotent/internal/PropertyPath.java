@@ -22,6 +22,8 @@ final class PropertyPath {
     }
   }
 
+  private record Found(Class<?> type, Property property) {}
+
   final String text;
   final List<Step> steps;
   final boolean namesBareArgument;
@@ -151,6 +153,9 @@ final class PropertyPath {
     private final Property ofMap;
     private final Map<Class<?>, Optional<Property>> ofBeans = new ConcurrentHashMap<>();
 
+    /** Nearly every call brings the same class, and so skips the map. */
+    private volatile @Nullable Found first;
+
     private Step(String text) {
       int bracket = text.indexOf('[');
       name = (bracket < 0 ? text : text.substring(0, bracket)).strip();
@@ -159,8 +164,17 @@ final class PropertyPath {
     }
 
     @Nullable Property ofClass(Class<?> type) {
-      Optional<Property> known = ofBeans.get(type);
-      return (known != null ? known : ofBeans.computeIfAbsent(type, this::reflect)).orElse(null);
+      Found known = first;
+      if (known != null && known.type == type) {
+        return known.property;
+      }
+      Optional<Property> cached = ofBeans.get(type);
+      Property property =
+          (cached != null ? cached : ofBeans.computeIfAbsent(type, this::reflect)).orElse(null);
+      if (known == null && property != null) {
+        first = new Found(type, property);
+      }
+      return property;
     }
 
     private boolean isOn(Object holder) {

@@ -1,8 +1,7 @@
 package io.github.mybatisidempotent.internal;
 
 import java.lang.ref.WeakReference;
-import java.util.ArrayList;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The versions that a transaction has raised. After a rollback an object that kept its new version
@@ -16,6 +15,7 @@ final class VersionLog {
     final long from;
     final VersionType type;
     final Property property;
+    @Nullable Raise previous;
 
     Raise(Object holder, Property property, Version version, long position) {
       super(holder);
@@ -26,19 +26,20 @@ final class VersionLog {
     }
   }
 
-  private final List<Raise> raises = new ArrayList<>();
+  private @Nullable Raise latest;
   private long position;
-  private int pruneAt = FIRST_PRUNE;
+  private long pruneAt = FIRST_PRUNE;
 
   void add(Version version) {
     if (version.holder() == null || version.property() == null) {
       return;
     }
-    if (raises.size() >= pruneAt) {
-      raises.removeIf(raise -> raise.refersTo(null));
-      pruneAt = Math.max(FIRST_PRUNE, 2 * raises.size());
+    Raise raise = new Raise(version.holder(), version.property(), version, position++);
+    raise.previous = latest;
+    latest = raise;
+    if (position >= pruneAt) {
+      pruneAt = position + Math.max(FIRST_PRUNE, dropCollectedBefore(raise));
     }
-    raises.add(new Raise(version.holder(), version.property(), version, position++));
   }
 
   long position() {
@@ -47,13 +48,26 @@ final class VersionLog {
 
   /** Restores, latest first, every version raised at or after the position. */
   void undoFrom(long start) {
-    for (int i = raises.size() - 1; i >= 0 && raises.get(i).position >= start; i--) {
-      Raise raise = raises.remove(i);
+    while (latest != null && latest.position >= start) {
+      Raise raise = latest;
+      latest = raise.previous;
       new Version(raise.from, raise.type, raise.get(), raise.property).restore();
     }
   }
 
   void forget() {
-    raises.clear();
+    latest = null;
+  }
+
+  /** Returns how many are left. */
+  private static int dropCollectedBefore(Raise newest) {
+    int kept = 0;
+    for (Raise raise = newest; raise != null; raise = raise.previous) {
+      while (raise.previous != null && raise.previous.refersTo(null)) {
+        raise.previous = raise.previous.previous;
+      }
+      kept++;
+    }
+    return kept;
   }
 }

@@ -3,9 +3,12 @@ package io.github.mybatisidempotent.internal;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.VersionBumped;
 import io.github.mybatisidempotent.VersionGuarded;
+import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.mapping.BoundSql;
@@ -18,7 +21,10 @@ import org.jspecify.annotations.Nullable;
 final class VersionRule {
   private static final String DYNAMIC_SQL = "org.mybatis.dynamic.sql.";
 
-  private record Spliced(String sql, Syntax syntax, VersionedSql result) {}
+  /** The SQL to send, with the user's mappings and the version's in its order. */
+  record Spliced(VersionedSql sql, List<ParameterMapping> mappings) {}
+
+  private record Fixed(String sql, Syntax syntax, List<ParameterMapping> own, Spliced spliced) {}
 
   /** False if the version is only raised. */
   final boolean checks;
@@ -28,8 +34,8 @@ final class VersionRule {
   /** Null if there is no check, or if the statement itself binds the version. */
   private final @Nullable PropertyPath path;
 
-  /** Most methods always render the same SQL, and so skip the shared cache. */
-  private volatile @Nullable Spliced latest;
+  /** Static SQL comes with the same objects at every call, and so skips the shared cache. */
+  private volatile @Nullable Fixed fixed;
 
   private volatile @Nullable Boolean sharesObjects;
 
@@ -114,19 +120,39 @@ final class VersionRule {
         BoundValues.read(configuration, bound, sql.boundVersion()), null, null, column);
   }
 
-  VersionedSql splice(BoundSql bound, Syntax syntax, Guards guards) {
-    String sql = bound.getSql();
-    Spliced known = latest;
-    if (known != null && known.syntax == syntax && known.sql.equals(sql)) {
-      return known.result;
+  @SuppressWarnings(
+      "ReferenceEquality") // Only the very same objects are sure to need no new splice.
+  Spliced splice(BoundSql bound, Syntax syntax, Guards guards) {
+    String text = bound.getSql();
+    List<ParameterMapping> own = bound.getParameterMappings();
+    Fixed known = fixed;
+    if (known != null && known.own == own && known.sql == text && known.syntax == syntax) {
+      return known.spliced;
     }
-    VersionedSql result =
+    VersionedSql sql =
         guards.sqlCache.get(
-            this, syntax, sql, () -> spliceNew(bound, syntax, guards.configuration));
-    if (known == null && sql.length() <= SqlCache.MAX_SQL_CHARS) {
-      latest = new Spliced(sql, syntax, result);
+            this, syntax, text, () -> spliceNew(bound, syntax, guards.configuration));
+    if (own.size() != sql.placeholders()) {
+      throw new InvalidGuardException(
+          "Its SQL has "
+              + sql.placeholders()
+              + " placeholders, but MyBatis binds "
+              + own.size()
+              + " values. Take any #{...} out of comments and quotes, and write no bare question mark.");
     }
-    return result;
+    int[] sources = sql.write().sources();
+    List<ParameterMapping> mappings = new ArrayList<>(sources.length);
+    for (int source : sources) {
+      mappings.add(source == Splice.VERSION ? guards.versionMapping : own.get(source));
+    }
+    Spliced spliced = new Spliced(sql, mappings);
+    // Dynamic SQL always has additional parameters, and its mappings may hold the caller's values.
+    if (known == null
+        && bound.getAdditionalParameters().isEmpty()
+        && text.length() <= SqlCache.MAX_SQL_CHARS) {
+      fixed = new Fixed(text, syntax, own, spliced);
+    }
+    return spliced;
   }
 
   private VersionedSql spliceNew(BoundSql bound, Syntax syntax, Configuration configuration) {
