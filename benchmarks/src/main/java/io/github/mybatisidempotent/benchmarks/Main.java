@@ -27,8 +27,6 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  * log.
  */
 public final class Main {
-  static final String TRIPS = "Statements sent to MySQL: ";
-
   private final CommandLineOptions options;
   private final ByteArrayOutputStream log = new ByteArrayOutputStream();
 
@@ -55,8 +53,8 @@ public final class Main {
   }
 
   private void report(Contest contest) throws RunnerException {
-    List<double[]> micros = contest.kind() == Contest.Kind.SOLO ? solo(contest) : paired(contest);
     System.out.println(contest.name());
+    List<double[]> micros = contest.kind() == Contest.Kind.SOLO ? solo(contest) : paired(contest);
     for (int i = 0; i < micros.size(); i++) {
       double[] own = micros.get(i);
       System.out.printf(
@@ -78,10 +76,6 @@ public final class Main {
       }
       System.out.println();
     }
-    log.toString(UTF_8)
-        .lines()
-        .filter(line -> line.startsWith(TRIPS) && !line.contains("[0"))
-        .forEach(line -> System.out.println("  " + line));
   }
 
   private List<double[]> solo(Contest contest) throws RunnerException {

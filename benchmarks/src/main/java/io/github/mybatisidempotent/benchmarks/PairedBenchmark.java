@@ -79,7 +79,9 @@ public class PairedBenchmark {
           entrant.prepare().run();
           sent.add(arena.statementsSent(entrant.run()));
         }
-        System.out.println("\n" + Main.TRIPS + sent);
+        if (!sent.contains(0L)) {
+          System.out.println("  Statements sent to MySQL: " + sent);
+        }
       }
     }
   }
