@@ -112,6 +112,7 @@ public final class Main {
                     .param("contest", contest.name())
                     .param("entrant", String.valueOf(entrant))
                     .jvmArgs("-Xms" + heap, "-Xmx" + heap)
+                    .warmupIterations(options.getWarmupIterations().orElse(warmUps(contest)))
                     .shouldFailOnError(true)
                     .build(),
                 OutputFormatFactory.createFormatInstance(
@@ -120,6 +121,11 @@ public final class Main {
     return result.getBenchmarkResults().stream()
         .flatMap(fork -> fork.getIterationResults().stream())
         .toList();
+  }
+
+  /** Single rows take a millisecond each, so the compiler needs longer to see enough calls. */
+  private static int warmUps(Contest contest) {
+    return contest.kind() == Contest.Kind.PAIRED && contest.units() == 1 ? 24 : 6;
   }
 
   private static double total(IterationResult iteration, String counter) {

@@ -20,7 +20,7 @@ import org.openjdk.jmh.annotations.Warmup;
 /** Runs a contest's entrants in turns, in a new random order each round, and times each turn. */
 @State(Scope.Thread)
 @BenchmarkMode(Mode.AverageTime)
-@Warmup(iterations = 1, time = 8)
+@Warmup(time = 1)
 @Measurement(iterations = 9, time = 1)
 @Fork(1)
 public class PairedBenchmark {

@@ -125,21 +125,40 @@ public final class Claim {
   }
 
   private void bid(DedupTable part, List<Key> sorted) throws SQLException {
-    boolean sharded = sorted.stream().anyMatch(key -> key.shard != null);
-    String clause =
-        part.dialect.claimClause(
-            part.name.substring(part.name.indexOf('.') + 1),
-            sharded ? TAKEN_OVER_WITH_SHARD : TAKEN_OVER);
-    if (clause == null) {
+    String lock = claimClause(part, List.of());
+    if (lock == null) {
       for (Key key : sorted) {
         insertOrLock(part, key);
       }
-    } else {
-      Long now = sorted.size() < READ_CLOCK_FROM ? null : part.readClock();
-      for (int from = 0; from < sorted.size(); from += CHUNK) {
-        upsert(part, sorted.subList(from, Math.min(from + CHUNK, sorted.size())), now, clause);
+      return;
+    }
+    Long now = sorted.size() < READ_CLOCK_FROM ? null : part.readClock();
+    for (int from = 0; from < sorted.size(); from += CHUNK) {
+      List<Key> keys = sorted.subList(from, Math.min(from + CHUNK, sorted.size()));
+      // The takeover is a quarter of a claim's time on MySQL, and keys with no ttl seldom need it.
+      if (keys.stream().allMatch(key -> key.ttlMicros == 0)) {
+        upsert(part, keys, now, lock);
+        keys = keys.stream().filter(this::mayHaveExpired).toList();
+        keys.forEach(taken::remove);
+      }
+      if (!keys.isEmpty()) {
+        boolean sharded = keys.stream().anyMatch(key -> key.shard != null);
+        upsert(
+            part,
+            keys,
+            now,
+            requireNonNull(claimClause(part, sharded ? TAKEN_OVER_WITH_SHARD : TAKEN_OVER)));
       }
     }
+  }
+
+  private boolean mayHaveExpired(Key key) {
+    StoredKey row = taken.get(key);
+    return row != null && row.expiresAt() != null;
+  }
+
+  private static @Nullable String claimClause(DedupTable part, List<String> takenOver) {
+    return part.dialect.claimClause(part.name.substring(part.name.indexOf('.') + 1), takenOver);
   }
 
   private void upsert(DedupTable part, List<Key> keys, @Nullable Long now, String clause)

@@ -44,7 +44,8 @@ public abstract class Dialect {
    * was won. Null if the database has no such clause that is safe under races.
    *
    * @param table the table's name, without a schema
-   * @param columns what a takeover overwrites; {@code expires_at} comes last
+   * @param columns what a takeover overwrites; {@code expires_at} comes last. With none, it only
+   *     locks
    */
   public @Nullable String claimClause(String table, List<String> columns) {
     return null;

@@ -68,8 +68,9 @@ final class MySqlDialect extends Dialect {
   @Override
   public String claimClause(String table, List<String> columns) {
     return columns.stream()
-        .map(c -> c + " = IF(expires_at <= VALUES(first_seen), VALUES(" + c + "), " + c + ")")
-        .collect(Collectors.joining(", ", " ON DUPLICATE KEY UPDATE touches = touches + 1, ", ""));
+        .map(
+            c -> ", " + c + " = IF(expires_at <= VALUES(first_seen), VALUES(" + c + "), " + c + ")")
+        .collect(Collectors.joining("", " ON DUPLICATE KEY UPDATE touches = touches + 1", ""));
   }
 
   @Override

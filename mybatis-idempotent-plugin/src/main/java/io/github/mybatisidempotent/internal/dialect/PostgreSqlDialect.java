@@ -52,6 +52,9 @@ final class PostgreSqlDialect extends Dialect {
   /** DO UPDATE locks the row even where its WHERE is false, so no purge can come in between. */
   @Override
   public String claimClause(String table, List<String> columns) {
+    if (columns.isEmpty()) {
+      return " ON CONFLICT (key_scope, key_value) DO UPDATE SET claim_id = 0 WHERE FALSE";
+    }
     return columns.stream()
         .map(c -> c + " = EXCLUDED." + c)
         .collect(
