@@ -2,18 +2,26 @@ package io.github.mybatisidempotent.internal;
 
 import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
+import java.lang.ref.WeakReference;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Invocation;
 import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
 
 /** The interceptor's workings, kept out of the API. It wraps executors and nothing else. */
 public abstract class ExecutorPlugin implements Interceptor {
   private static final String GUARDS = "mybatis-idempotent:Guards";
 
   private volatile boolean inUse;
+
+  /**
+   * Nearly every interceptor serves one configuration, and so skips the look-up at each session.
+   */
+  private volatile WeakReference<@Nullable Guards> first = new WeakReference<>(null);
+
   private volatile String table = DedupTable.DEFAULT_NAME;
 
   protected ExecutorPlugin() {}
@@ -27,6 +35,10 @@ public abstract class ExecutorPlugin implements Interceptor {
   }
 
   final Guards guards(Configuration configuration) {
+    Guards usual = first.get();
+    if (usual != null && usual.configuration == configuration) {
+      return usual;
+    }
     if (!configuration.hasKeyGenerator(GUARDS)) {
       synchronized (configuration) {
         if (!configuration.hasKeyGenerator(GUARDS)) {
@@ -35,7 +47,11 @@ public abstract class ExecutorPlugin implements Interceptor {
         }
       }
     }
-    return ((Keeper) configuration.getKeyGenerator(GUARDS)).guards;
+    Guards guards = ((Keeper) configuration.getKeyGenerator(GUARDS)).guards;
+    if (usual == null) {
+      first = new WeakReference<>(guards);
+    }
+    return guards;
   }
 
   /**
