@@ -15,6 +15,10 @@
   <name>mybatis-idempotent on ShardingSphere</name>
   <description>The plugin on ShardingSphere-JDBC over two MySQL servers, set up as docs/sharding.md says.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>
