@@ -26,6 +26,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>${archunit.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.baomidou</groupId>
       <artifactId>mybatis-plus</artifactId>
       <version>${mybatis-plus.version}</version>
@@ -107,6 +113,7 @@
               </systemPropertyVariables>
               <excludes>
                 <exclude>**/internal/sql/**</exclude>
+                <exclude>**/ArchitectureTest.java</exclude>
                 <exclude>**/*$*</exclude>
               </excludes>
               <!-- MyBatis-Plus does not run on it. -->

@@ -1,7 +1,7 @@
 package io.github.mybatisidempotent;
 
-import io.github.mybatisidempotent.internal.KeyCommands;
 import io.github.mybatisidempotent.internal.dedup.Key;
+import io.github.mybatisidempotent.internal.plugin.KeyCommands;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;

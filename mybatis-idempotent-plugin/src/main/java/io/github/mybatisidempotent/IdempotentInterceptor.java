@@ -1,8 +1,11 @@
 package io.github.mybatisidempotent;
 
-import io.github.mybatisidempotent.internal.ExecutorPlugin;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
+import io.github.mybatisidempotent.internal.mybatis.PluginChain;
+import io.github.mybatisidempotent.internal.plugin.ExecutorPlugin;
 import java.util.Properties;
+import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.plugin.Invocation;
 
 /**
  * The plugin. Register it once, and annotated mapper methods are protected:
@@ -14,8 +17,10 @@ import java.util.Properties;
  * <p>It is thread-safe, and one instance may serve several configurations. If a configuration has
  * two, the first one acts.
  */
-public final class IdempotentInterceptor extends ExecutorPlugin {
+public final class IdempotentInterceptor implements Interceptor, PluginChain.OurPlugin {
   private static final String DEDUP_TABLE = "dedupTable";
+
+  private final ExecutorPlugin plugin = new ExecutorPlugin();
 
   /** Creates the plugin with default options. */
   public IdempotentInterceptor() {}
@@ -42,8 +47,21 @@ public final class IdempotentInterceptor extends ExecutorPlugin {
                 + DEDUP_TABLE
                 + ".");
       }
-      useTable(DedupTable.checkName(properties.getProperty(name)));
+      plugin.useTable(DedupTable.checkName(properties.getProperty(name)));
     }
+  }
+
+  @Override
+  public Object plugin(Object target) {
+    return plugin.plugin(target);
+  }
+
+  /**
+   * Not called: {@link #plugin(Object)} returns a plain wrapper, which is far cheaper than a proxy.
+   */
+  @Override
+  public Object intercept(Invocation invocation) throws Throwable {
+    return invocation.proceed();
   }
 
   /** Collects options. Not thread-safe. */
@@ -66,7 +84,7 @@ public final class IdempotentInterceptor extends ExecutorPlugin {
     /** Returns a new plugin with these options. */
     public IdempotentInterceptor build() {
       IdempotentInterceptor interceptor = new IdempotentInterceptor();
-      interceptor.useTable(dedupTable);
+      interceptor.plugin.useTable(dedupTable);
       return interceptor;
     }
   }

@@ -1,8 +1,8 @@
 package io.github.mybatisidempotent;
 
-import io.github.mybatisidempotent.internal.Backoff;
-import io.github.mybatisidempotent.internal.Causes;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
+import io.github.mybatisidempotent.internal.transaction.Backoff;
+import io.github.mybatisidempotent.internal.transaction.Causes;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Function;

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.mybatisidempotent.fixtures.TestDatabase;
-import io.github.mybatisidempotent.internal.Causes;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.transaction.Causes;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.github.mybatisidempotent;
 
-import static io.github.mybatisidempotent.internal.Host.Event.CONFLICT;
-import static io.github.mybatisidempotent.internal.Host.Event.DUPLICATE;
-import static io.github.mybatisidempotent.internal.Host.Event.RETRY;
-import static io.github.mybatisidempotent.internal.Host.Event.WRITE;
+import static io.github.mybatisidempotent.internal.transaction.Framework.Event.CONFLICT;
+import static io.github.mybatisidempotent.internal.transaction.Framework.Event.DUPLICATE;
+import static io.github.mybatisidempotent.internal.transaction.Framework.Event.RETRY;
+import static io.github.mybatisidempotent.internal.transaction.Framework.Event.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -20,11 +20,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 @ParameterizedClass
 @MethodSource("io.github.mybatisidempotent.Setup#databases")
 class OwnTransactionTest extends Contract {
-  private FakeHost host;
+  private FakeFramework framework;
 
   @BeforeEach
-  void useHost() {
-    host = new FakeHost(factory);
+  void useFramework() {
+    framework = new FakeFramework(factory);
   }
 
   private int create() {
@@ -43,18 +43,18 @@ class OwnTransactionTest extends Contract {
     assertThat(create()).isZero();
     stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 6)));
 
-    assertThat(host.events).containsExactly(RETRY, WRITE, DUPLICATE, CONFLICT);
+    assertThat(framework.events).containsExactly(RETRY, WRITE, DUPLICATE, CONFLICT);
     assertOrdersAndKeys(1, 1);
   }
 
   @Test
   void twentiethLostRaceIsThrown() {
     loseNextWrite();
-    host.onRetry = this::loseNextWrite;
+    framework.onRetry = this::loseNextWrite;
 
     assertThatThrownBy(this::create).hasRootCauseMessage("deadlock");
 
-    assertThat(host.events).hasSize(19).containsOnly(RETRY);
+    assertThat(framework.events).hasSize(19).containsOnly(RETRY);
     assertOrdersAndKeys(0, 0);
   }
 
@@ -64,7 +64,7 @@ class OwnTransactionTest extends Contract {
 
     assertThatThrownBy(this::create).hasRootCauseMessage("write");
 
-    assertThat(host.events).isEmpty();
+    assertThat(framework.events).isEmpty();
     assertThat(spy.seen).noneMatch(sql -> sql.startsWith("DELETE"));
     assertOrdersAndKeys(0, 0);
   }

@@ -2,8 +2,10 @@ package io.github.mybatisidempotent.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.dialect.BulkDialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.dialect.ValueKind;
 import io.github.mybatisidempotent.internal.sql.FoldedChange;
 import io.github.mybatisidempotent.internal.sql.RowChange;
 import io.github.mybatisidempotent.internal.sql.RowChange.Role;
@@ -29,11 +31,13 @@ final class ChangeFold implements Fold {
 
   private final RowChange change;
   private final Syntax syntax;
+  private final BulkDialect dialect;
   private final List<@Nullable Column> columns = new ArrayList<>();
 
   private final RowChange.Key key;
 
-  ChangeFold(RowChange change, TableShape shape, RowChange.Key key) {
+  ChangeFold(RowChange change, TableShape shape, BulkDialect dialect, RowChange.Key key) {
+    this.dialect = dialect;
     this.change = change;
     this.syntax = shape.syntax();
     this.key = key;
@@ -43,7 +47,7 @@ final class ChangeFold implements Fold {
   }
 
   @Override
-  public @Nullable Folded of(List<Row> rows) {
+  public @Nullable Folded of(List<RecordedStatement> rows) {
     if (rows.stream().anyMatch(row -> row.size() != columns.size())) {
       return null;
     }
@@ -56,11 +60,11 @@ final class ChangeFold implements Fold {
       if (varying.get(p) || key.placeholders().contains(p)) {
         Role role = change.uses().get(p).role();
         Column column = columns.get(p);
-        ValueKind kind = column == null ? null : ValueKind.of(rows, p, column, syntax);
+        ValueKind kind = column == null ? null : kindOf(rows, p, column);
         if (kind == null || !suits(kind, role) || (role != Role.ASSIGNED && hasNull(rows, p))) {
           return null;
         }
-        times.set(p, kind == ValueKind.TIME && syntax != Syntax.POSTGRESQL);
+        times.set(p, kind == ValueKind.TIME);
         comparesText |= varying.get(p) && kind == ValueKind.TEXT && role != Role.ASSIGNED;
         integerKey &=
             !key.placeholders().contains(p) || !varying.get(p) || kind == ValueKind.INTEGER;
@@ -70,20 +74,17 @@ final class ChangeFold implements Fold {
     if (!differ(rows, picking)) {
       return null;
     }
-    List<Row> ordered = integerKey ? sorted(rows, picking.get(0)) : rows;
+    List<RecordedStatement> ordered = integerKey ? sorted(rows, picking.get(0)) : rows;
     List<Part> parts = new ArrayList<>();
-    if (syntax == Syntax.POSTGRESQL || (syntax == Syntax.MYSQL && !comparesText)) {
-      if (syntax == Syntax.POSTGRESQL) {
-        key.placeholders().forEach(varying::set);
-      }
+    if (dialect.joinsValues(comparesText)) {
       parts.add(
           part(new FoldedChange(change, varying, times, rows.size()).joined(syntax, key), ordered));
     } else if (picking.size() == 1 && !change.assigned().isEmpty()) {
       // No hint keeps a DELETE ... IN from scanning, and so locking, all of a small table.
       // A CASE binds the key again beside each value.
-      int size = Math.min(MAX_CASES, Run.MAX_VALUES / (2 * columns.size()) + 1);
+      int size = Math.min(MAX_CASES, RowGroup.MAX_VALUES / (2 * columns.size()) + 1);
       for (int from = 0; from < rows.size(); from += size) {
-        List<Row> some = ordered.subList(from, Math.min(from + size, rows.size()));
+        List<RecordedStatement> some = ordered.subList(from, Math.min(from + size, rows.size()));
         parts.add(
             part(
                 new FoldedChange(change, varying, times, some.size())
@@ -92,6 +93,32 @@ final class ChangeFold implements Fold {
       }
     }
     return parts.isEmpty() ? null : new Folded(parts, false, integerKey);
+  }
+
+  /** The kind that the rows have at a placeholder, or null if it is none or not the column's. */
+  private @Nullable ValueKind kindOf(List<RecordedStatement> rows, int placeholder, Column column) {
+    ValueKind own = ValueKind.ofColumn(column, syntax);
+    ValueKind kind = own;
+    JdbcCall model = null;
+    for (RecordedStatement row : rows) {
+      JdbcCall setter = row.value(placeholder);
+      Object value = setter.bound();
+      if (value != null) {
+        kind = ValueKind.ofValue(value);
+        model = model == null ? setter : model;
+        if (kind == null || setter.arguments.length != 2 || !setter.method.equals(model.method)) {
+          return null;
+        }
+      } else if (setter.setsFloatingType() && own != ValueKind.DOUBLE) {
+        return null;
+      }
+    }
+    return model == null
+            || (kind != null
+                && kind.fits(model.bound(), column, syntax)
+                && !model.method.getName().equals("setNString"))
+        ? kind
+        : null;
   }
 
   private static boolean suits(ValueKind kind, Role role) {
@@ -104,18 +131,18 @@ final class ChangeFold implements Fold {
   }
 
   /** MySQL may take a prepared NULL for text, and then compute with the whole list as floats. */
-  private static boolean hasNull(List<Row> rows, int placeholder) {
+  private static boolean hasNull(List<RecordedStatement> rows, int placeholder) {
     return rows.stream().anyMatch(row -> row.value(placeholder).bound() == null);
   }
 
-  private static boolean varies(List<Row> rows, int placeholder) {
+  private static boolean varies(List<RecordedStatement> rows, int placeholder) {
     JdbcCall first = rows.get(0).value(placeholder);
     return rows.stream().anyMatch(row -> !row.value(placeholder).isSameAs(first));
   }
 
-  private static boolean differ(List<Row> rows, List<Integer> picking) {
+  private static boolean differ(List<RecordedStatement> rows, List<Integer> picking) {
     Set<Object> seen = new HashSet<>(2 * rows.size());
-    for (Row row : rows) {
+    for (RecordedStatement row : rows) {
       List<Object> values = new ArrayList<>(picking.size());
       for (int p : picking) {
         Object value = row.value(p).bound();
@@ -129,15 +156,15 @@ final class ChangeFold implements Fold {
   }
 
   /** Two calls that lock the same rows in one order do not deadlock. */
-  private static List<Row> sorted(List<Row> rows, int key) {
-    List<Row> sorted = new ArrayList<>(rows);
+  private static List<RecordedStatement> sorted(List<RecordedStatement> rows, int key) {
+    List<RecordedStatement> sorted = new ArrayList<>(rows);
     sorted.sort(
         Comparator.comparingLong(
             row -> ((Number) requireNonNull(row.value(key).bound())).longValue()));
     return sorted;
   }
 
-  private Part part(Splice splice, List<Row> rows) {
+  private Part part(Splice splice, List<RecordedStatement> rows) {
     int[] sources = splice.sources();
     List<JdbcCall> values = new ArrayList<>(sources.length);
     for (int source : sources) {

@@ -8,7 +8,7 @@ interface Fold {
   Fold NEVER = rows -> null;
 
   /** Returns null unless these rows give the same result folded as one by one. */
-  @Nullable Folded of(List<Row> rows);
+  @Nullable Folded of(List<RecordedStatement> rows);
 
   /**
    * The statements for some rows.

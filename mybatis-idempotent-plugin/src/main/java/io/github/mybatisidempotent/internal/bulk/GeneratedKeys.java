@@ -3,7 +3,8 @@ package io.github.mybatisidempotent.internal.bulk;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.dedup.GeneratedValues;
-import io.github.mybatisidempotent.internal.dedup.Jdbc;
+import io.github.mybatisidempotent.internal.mapper.Property;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.ResultSet;
@@ -19,33 +20,27 @@ import org.jspecify.annotations.Nullable;
 /** Gives generated keys to the elements that their rows came from. */
 final class GeneratedKeys {
   private static final Set<Class<?>> COUNTABLE =
-      Set.of(
-          Long.class,
-          long.class,
-          Integer.class,
-          int.class,
-          BigInteger.class,
-          BigDecimal.class,
-          String.class);
+      Set.of(Long.class, Integer.class, BigInteger.class, BigDecimal.class, String.class);
 
   private GeneratedKeys() {}
 
   /** Whether each row's key goes to one property that is declared to hold a number. */
-  static boolean canBeCounted(List<Row> rows) {
+  static boolean canBeCounted(List<RecordedStatement> rows) {
     return rows.stream()
         .allMatch(
             row ->
                 row.statement().getKeyProperties().length == 1
-                    && COUNTABLE.contains(holder(row).getSetterType(property(row))));
+                    && COUNTABLE.contains(Property.box(holder(row).getSetterType(property(row)))));
   }
 
-  static void assign(Statement executed, Row row) {
+  static void assign(Statement executed, RecordedStatement row) {
     Jdbc3KeyGenerator.INSTANCE.processBatch(row.statement(), executed, row.parameter);
   }
 
-  static void assign(Statement executed, List<Row> rows, Database database) throws SQLException {
-    if (database.dialect().syntax().isMySqlFamily()) {
-      count(executed, rows, database);
+  static void assign(Statement executed, List<RecordedStatement> rows, SessionConnection connection)
+      throws SQLException {
+    if (connection.dialect().bulk().insertsRowsLoosely()) {
+      count(executed, rows, connection);
     } else {
       List<@Nullable Object> parameters = new ArrayList<>(rows.size());
       rows.forEach(row -> parameters.add(row.parameter));
@@ -57,7 +52,8 @@ final class GeneratedKeys {
    * The server reports the first id. MariaDB's driver passes on only that one, and MySQL's counts
    * on with the step that was set when it connected.
    */
-  private static void count(Statement executed, List<Row> rows, Database database)
+  private static void count(
+      Statement executed, List<RecordedStatement> rows, SessionConnection connection)
       throws SQLException {
     List<BigInteger> reported = new ArrayList<>();
     try (ResultSet keys = executed.getGeneratedKeys()) {
@@ -69,18 +65,14 @@ final class GeneratedKeys {
       return;
     }
     BigInteger step =
-        new Jdbc(database.connection()::prepareStatement)
-            .sql("SELECT @@auto_increment_increment")
-            .query(row -> BigInteger.valueOf(row.getLong(1)))
-            .get(0);
+        BigInteger.valueOf(connection.dialect().bulk().idStep(connection.jdbc()::prepareStatement));
     // A sharding layer makes up ids of its own, and reports each.
     boolean told = reported.size() == rows.size() && !isEvenlySpaced(reported);
     BigInteger next = reported.get(0);
     for (int i = 0; i < rows.size(); i++, next = next.add(step)) {
-      Row row = rows.get(i);
+      RecordedStatement row = rows.get(i);
       MetaObject holder = holder(row);
-      Class<?> type = holder.getSetterType(property(row));
-      Class<?> boxed = type == long.class ? Long.class : type == int.class ? Integer.class : type;
+      Class<?> boxed = Property.box(holder.getSetterType(property(row)));
       holder.setValue(property(row), GeneratedValues.convert(told ? reported.get(i) : next, boxed));
     }
   }
@@ -94,11 +86,11 @@ final class GeneratedKeys {
     return true;
   }
 
-  private static MetaObject holder(Row row) {
+  private static MetaObject holder(RecordedStatement row) {
     return row.statement().getConfiguration().newMetaObject(requireNonNull(row.parameter));
   }
 
-  private static String property(Row row) {
+  private static String property(RecordedStatement row) {
     return row.statement().getKeyProperties()[0];
   }
 }

@@ -1,10 +1,12 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.dialect.BulkDialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.dialect.ValueKind;
 import io.github.mybatisidempotent.internal.sql.RowChange;
-import java.sql.Connection;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,16 +20,19 @@ import java.util.Set;
 final class Independence {
   private Independence() {}
 
-  static Fold fold(RowChange change, TableShape shape, Connection connection) throws SQLException {
+  static Fold fold(RowChange change, TableShape shape, SessionConnection connection)
+      throws SQLException {
+    BulkDialect dialect = connection.dialect().bulk();
     if (!change.tested().stream().allMatch(name -> shape.column(name) != null)
         || !assignsFreely(change, shape)) {
       return Fold.NEVER;
     }
-    Fold fold = byUniqueKey(change, shape);
+    Fold fold = byUniqueKey(change, shape, dialect);
     boolean deletes = change.assigned().isEmpty();
     return fold == Fold.NEVER
-            || Ties.ofPostgreSql(shape, change.table(), connection)
-            || (deletes && Ties.byForeignKey(shape, change.table(), connection, true))
+            || dialect.tiesRows(change.table(), connection.jdbc())
+            || (deletes
+                && dialect.tiesRowsByForeignKey(shape, change.table(), connection.jdbc(), true))
         ? Fold.NEVER
         : fold;
   }
@@ -56,7 +61,7 @@ final class Independence {
   }
 
   /** Finds a unique index that WHERE pins. */
-  private static Fold byUniqueKey(RowChange change, TableShape shape) {
+  private static Fold byUniqueKey(RowChange change, TableShape shape, BulkDialect dialect) {
     Map<String, RowChange.Constant> constant = new HashMap<>();
     for (RowChange.Constant test : change.constants()) {
       Column column = Objects.requireNonNull(shape.column(test.column()));
@@ -86,7 +91,8 @@ final class Independence {
       }
       boolean covered = key.size() + constants.size() == index.columns().size();
       if (covered && !key.isEmpty() && isPlain(index) && !index.deferrable()) {
-        return new ChangeFold(change, shape, new RowChange.Key(index.name(), key, constants));
+        return new ChangeFold(
+            change, shape, dialect, new RowChange.Key(index.name(), key, constants));
       }
     }
     return Fold.NEVER;

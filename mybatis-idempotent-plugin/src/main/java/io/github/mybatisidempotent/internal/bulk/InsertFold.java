@@ -1,9 +1,10 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.dialect.BulkDialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
-import java.sql.Connection;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Repeats an INSERT's row. Each value keeps its own placeholder, so none changes its type. */
 final class InsertFold implements Fold {
   private final RowInsert insert;
-  private final boolean mysql;
+  private final boolean loose;
 
   /** Outside strict mode MySQL rejects a NULL here in one row, but makes it a zero in many. */
   private final BitSet required = new BitSet();
@@ -23,21 +24,22 @@ final class InsertFold implements Fold {
   /** The placeholder of MySQL's AUTO_INCREMENT column, or -1. */
   private int id = -1;
 
-  private InsertFold(RowInsert insert, TableShape shape) {
+  private InsertFold(RowInsert insert, TableShape shape, boolean loose) {
     this.insert = insert;
-    this.mysql = shape.syntax().isMySqlFamily();
+    this.loose = loose;
     this.autoIncrement = shape.columns().stream().anyMatch(Column::identity);
   }
 
-  static Fold of(RowInsert insert, TableShape shape, Database database) throws SQLException {
-    InsertFold fold = new InsertFold(insert, shape);
-    if (fold.mysql) {
+  static Fold of(RowInsert insert, TableShape shape, SessionConnection connection)
+      throws SQLException {
+    BulkDialect dialect = connection.dialect().bulk();
+    InsertFold fold = new InsertFold(insert, shape, dialect.insertsRowsLoosely());
+    if (fold.loose) {
       return insert.values().stream().allMatch(value -> fold.note(value, shape)) ? fold : NEVER;
     }
     // Here a foreign key is checked after the last row, so a child could come before its parent.
-    Connection connection = database.connection();
-    return Ties.ofPostgreSql(shape, insert.table(), connection)
-            || Ties.byForeignKey(shape, insert.table(), connection, false)
+    return dialect.tiesRows(insert.table(), connection.jdbc())
+            || dialect.tiesRowsByForeignKey(shape, insert.table(), connection.jdbc(), false)
         ? NEVER
         : fold;
   }
@@ -58,10 +60,10 @@ final class InsertFold implements Fold {
   }
 
   @Override
-  public @Nullable Folded of(List<Row> rows) {
+  public @Nullable Folded of(List<RecordedStatement> rows) {
     List<JdbcCall> values = new ArrayList<>(rows.size() * insert.placeholders());
     int generated = 0;
-    for (Row row : rows) {
+    for (RecordedStatement row : rows) {
       if (row.size() != insert.placeholders()) {
         return null;
       }
@@ -83,7 +85,7 @@ final class InsertFold implements Fold {
     boolean keysKnown =
         !rows.get(0).wantsKeys()
             || (autoIncrement && generated != 0 && GeneratedKeys.canBeCounted(rows));
-    return mysql && (mixed || !keysKnown)
+    return loose && (mixed || !keysKnown)
         ? null
         : new Folded(List.of(new Part(insert.repeated(rows.size()), values)), true, true);
   }

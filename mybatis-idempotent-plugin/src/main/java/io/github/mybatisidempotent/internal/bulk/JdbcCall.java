@@ -4,6 +4,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,12 @@ final class JdbcCall {
   /** The value that a setter binds. */
   @Nullable Object bound() {
     return setsNull ? null : arguments[1];
+  }
+
+  /** One NULL of a floating type would make floats of a whole column of exact numbers. */
+  boolean setsFloatingType() {
+    return arguments[setsNull ? 1 : arguments.length - 1] instanceof Integer code
+        && (code == Types.FLOAT || code == Types.REAL || code == Types.DOUBLE);
   }
 
   /** For two setters of one placeholder. */

@@ -19,7 +19,7 @@ final class ParameterTypes {
 
   private @Nullable SQLException declined;
 
-  ParameterTypes(Row row) {
+  ParameterTypes(RecordedStatement row) {
     try (PreparedStatement statement = row.prepare(row.sql)) {
       ParameterMetaData parameters = statement.getParameterMetaData();
       for (int i = 1; i <= parameters.getParameterCount(); i++) {
@@ -34,7 +34,7 @@ final class ParameterTypes {
     }
   }
 
-  ParameterMetaData standIn(Row row) throws SQLException {
+  ParameterMetaData standIn(RecordedStatement row) throws SQLException {
     if (declined != null) {
       throw declined;
     }

@@ -12,7 +12,9 @@ import java.util.Map;
 import org.apache.ibatis.executor.statement.StatementHandler;
 import org.jspecify.annotations.Nullable;
 
-/** A connection whose prepared statements are {@link Row}s. Everything else is real. */
+/**
+ * A connection whose prepared statements are {@link RecordedStatement}s. Everything else is real.
+ */
 final class RecordingConnection implements InvocationHandler {
   private static final int MAX_DESCRIBED = 64;
 
@@ -21,7 +23,7 @@ final class RecordingConnection implements InvocationHandler {
   private final Connection connection;
   private final Map<String, ParameterTypes> described = new HashMap<>();
   private boolean capturing;
-  private @Nullable Row captured;
+  private @Nullable RecordedStatement captured;
 
   RecordingConnection(Connection connection) {
     this.connection = connection;
@@ -29,11 +31,13 @@ final class RecordingConnection implements InvocationHandler {
 
   static <T> T proxy(Class<T> type, InvocationHandler handler) {
     return type.cast(
-        Proxy.newProxyInstance(Row.class.getClassLoader(), new Class<?>[] {type}, handler));
+        Proxy.newProxyInstance(
+            RecordedStatement.class.getClassLoader(), new Class<?>[] {type}, handler));
   }
 
   /** Returns the row behind the statement, or null if a plugin kept it from the batch. */
-  @Nullable Row capture(StatementHandler handler, Statement statement) throws SQLException {
+  @Nullable RecordedStatement capture(StatementHandler handler, Statement statement)
+      throws SQLException {
     captured = null;
     capturing = true;
     try {
@@ -45,7 +49,7 @@ final class RecordingConnection implements InvocationHandler {
   }
 
   /** Returns false for a batch that is not the element's, and so must really be run. */
-  boolean offer(Row row) {
+  boolean offer(RecordedStatement row) {
     boolean taken = capturing && captured == null;
     if (taken) {
       captured = row;
@@ -53,7 +57,7 @@ final class RecordingConnection implements InvocationHandler {
     return taken;
   }
 
-  ParameterTypes parameterTypes(Row row) {
+  ParameterTypes parameterTypes(RecordedStatement row) {
     ParameterTypes known = described.get(row.sql);
     if (known == null) {
       if (described.size() == MAX_DESCRIBED) {
@@ -70,7 +74,7 @@ final class RecordingConnection implements InvocationHandler {
       throws SQLException {
     JdbcCall call = new JdbcCall(method, given);
     return method.getName().equals("prepareStatement")
-        ? proxy(PreparedStatement.class, new Row(this, connection, call))
+        ? proxy(PreparedStatement.class, new RecordedStatement(this, connection, call))
         : call.on(connection);
   }
 }

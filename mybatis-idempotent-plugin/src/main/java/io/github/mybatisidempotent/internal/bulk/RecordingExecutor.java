@@ -23,36 +23,36 @@ import org.jspecify.annotations.Nullable;
  * prepares every element, so a plugin that rewrites SQL by the element's values sees each one. It
  * shares the session's transaction, and so is never closed.
  */
-public final class RecordingExecutor extends SimpleExecutor {
+final class RecordingExecutor extends SimpleExecutor {
   /** Sends the rows that were recorded earlier. */
-  public interface Flush {
+  interface Flush {
     void run() throws SQLException;
   }
 
   private final Flush flush;
   private @Nullable RecordingConnection recording;
   private @Nullable String deferred;
-  private @Nullable Row recorded;
+  private @Nullable RecordedStatement recorded;
 
-  public RecordingExecutor(Configuration configuration, Transaction transaction, Flush flush) {
+  RecordingExecutor(Configuration configuration, Transaction transaction, Flush flush) {
     super(configuration, transaction);
     this.flush = flush;
   }
 
   /** Whether the statement's rows may wait, as far as MyBatis and other plugins are concerned. */
-  public boolean canDefer(MappedStatement statement) {
+  boolean canDefer(MappedStatement statement) {
     return canWait(statement)
         && configuration.getInterceptors().stream().noneMatch(RecordingExecutor::missesBatches);
   }
 
   /** Records the next write of this statement. Any other write is run at once. */
-  public void defer(MappedStatement statement) {
+  void defer(MappedStatement statement) {
     deferred = statement.getId();
   }
 
   /** Returns the row just recorded, or null if the write was run at once. */
-  public @Nullable Row take() {
-    Row row = recorded;
+  @Nullable RecordedStatement take() {
+    RecordedStatement row = recorded;
     recorded = null;
     return row;
   }

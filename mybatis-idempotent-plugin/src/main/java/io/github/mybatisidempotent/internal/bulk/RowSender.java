@@ -1,17 +1,18 @@
 package io.github.mybatisidempotent.internal.bulk;
 
 import io.github.mybatisidempotent.internal.bulk.Fold.Folded;
-import io.github.mybatisidempotent.internal.dialect.Aftermath;
+import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.dialect.Jdbc;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
-import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.dialect.TransactionState;
+import io.github.mybatisidempotent.internal.transaction.Savepoints;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.write.Plan;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.SQLTimeoutException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,36 +20,32 @@ import org.jspecify.annotations.Nullable;
  * folded, or else as a JDBC batch, or else one by one. A way that turns out not to tell each row's
  * outcome is undone, and the next is tried.
  */
-public final class RowSender {
+final class RowSender implements AutoCloseable {
   /** Below this, a savepoint costs more round trips than it saves. */
   private static final int WORTH_A_SAVEPOINT = 4;
-
-  private static final Set<String> CANCELLED = Set.of("57014", "70100");
 
   private interface Question<T> {
     @Nullable T ask() throws SQLException;
   }
 
-  private final Database database;
+  /** The rows that wait. */
+  final RowGroup group = new RowGroup();
+
+  private final List<RecordedStatement> rows = group.rows;
+  private final SessionConnection connection;
+  private final Dialect dialect;
+  private final Plan plan;
   private final Savepoints savepoints;
-  private final Run run = new Run();
-  private final List<Row> rows = run.rows;
+
   private boolean catalogFails;
   private boolean foldsFail;
   private boolean batchesFail;
 
-  public RowSender(Database database, Savepoints savepoints) {
-    this.database = database;
+  RowSender(SessionConnection connection, Plan plan, Savepoints savepoints) throws SQLException {
+    this.connection = connection;
+    this.dialect = connection.dialect();
+    this.plan = plan;
     this.savepoints = savepoints;
-  }
-
-  /** Whether the row can join those that wait. */
-  public boolean fits(Row row) {
-    return run.fits(row);
-  }
-
-  public void add(Row row) {
-    run.add(row);
   }
 
   /**
@@ -56,9 +53,12 @@ public final class RowSender {
    *
    * @param guarded whether each row needs a count of its own; if not, only their sum is right
    */
-  public int[] send(boolean guarded) throws SQLException {
+  int[] send(boolean guarded) throws SQLException {
     try {
-      RowSql sql = database.read(rows.get(0).sql);
+      String text = rows.get(0).sql;
+      RowSql sql =
+          connection.shared.sqlCache.get(
+              RowSql.class, dialect.syntax(), text, () -> new RowSql(text, dialect));
       int[] counts =
           canUndo(sql) && sql.countable && rows.size() > 1 ? together(sql, guarded) : null;
       return counts != null ? counts : oneByOne(sql.countable);
@@ -69,19 +69,20 @@ public final class RowSender {
   }
 
   /** Drops the rows that wait. */
+  @Override
   public void close() throws SQLException {
-    run.clear();
+    group.clear();
   }
 
   /** MySQL lets a rollback pass over a table whose engine has none. A view may stand for one. */
   private boolean canUndo(RowSql sql) throws SQLException {
     String table = sql.table;
     TableShape shape =
-        table == null || !database.dialect().syntax().isMySqlFamily()
+        table == null || !dialect.bulk().hasEngines()
             ? null
-            : askCatalog(() -> database.shape(rows.get(0).statement(), table));
+            : askCatalog(() -> connection.shape(rows.get(0).statement(), table));
     if (shape != null && !shape.transactional() && !shape.uniqueIndexes().isEmpty()) {
-      throw database.refusal(
+      throw plan.refusal(
           "The table "
               + table
               + " has an engine that cannot roll back, so it cannot be written all or nothing. Use InnoDB.");
@@ -94,7 +95,7 @@ public final class RowSender {
     try {
       return catalogFails ? null : question.ask();
     } catch (SQLException e) {
-      if (isFinal(e) || database.dialect().syntax() == Syntax.POSTGRESQL) {
+      if (isFinal(e) || dialect.failureAborts()) {
         throw e;
       }
       catalogFails = true;
@@ -104,11 +105,11 @@ public final class RowSender {
 
   private int @Nullable [] together(RowSql sql, boolean guarded) throws SQLException {
     boolean worthASavepoint = rows.size() >= WORTH_A_SAVEPOINT || !savepoints.isTouched();
-    Fold fold = foldsFail ? null : askCatalog(() -> sql.fold(database, rows.get(0).statement()));
+    Fold fold = foldsFail ? null : askCatalog(() -> sql.fold(connection, rows.get(0).statement()));
     Folded folded = fold == null ? null : fold.of(rows);
     if (folded != null) {
       // Elsewhere a statement that fails undoes itself, and nothing more.
-      boolean mayNeedUndo = !folded.inserts() || database.dialect().syntax() == Syntax.POSTGRESQL;
+      boolean mayNeedUndo = !folded.inserts() || dialect.failureAborts();
       int[] counts = !mayNeedUndo || worthASavepoint ? fold(folded, guarded, mayNeedUndo) : null;
       if (counts != null) {
         return counts;
@@ -149,7 +150,7 @@ public final class RowSender {
 
   /** Returns -1 if it fails in a way that the rows by themselves might not. */
   private int execute(Fold.Part part, boolean inserts) throws SQLException {
-    Row first = rows.get(0);
+    RecordedStatement first = rows.get(0);
     boolean written = false;
     try (PreparedStatement statement = first.prepare(part.sql())) {
       int index = 1;
@@ -159,7 +160,7 @@ public final class RowSender {
       int count = statement.executeUpdate();
       written = true;
       if (inserts && first.wantsKeys()) {
-        GeneratedKeys.assign(statement, rows, database);
+        GeneratedKeys.assign(statement, rows, connection);
       }
       return count;
     } catch (SQLException e) {
@@ -172,21 +173,18 @@ public final class RowSender {
 
   /** Whether a second try would wait as long again, or would find the transaction gone. */
   private boolean isFinal(SQLException e) throws SQLException {
-    Failure failure = database.dialect().classify(e);
-    String state = String.valueOf(e.getSQLState());
+    Failure failure = dialect.classify(e);
     return failure.lostARace()
         || failure == Failure.LOCK_TIMEOUT
-        || e instanceof SQLTimeoutException
-        || CANCELLED.contains(state)
-        || state.startsWith("08")
-        || (database.dialect().syntax() != Syntax.POSTGRESQL
-            && database.dialect().aftermath(e, database.connection()) != Aftermath.USABLE);
+        || Failure.isCutOff(e)
+        || (!dialect.failureAborts()
+            && dialect.stateAfter(e, connection.jdbc()) != TransactionState.USABLE);
   }
 
   private int @Nullable [] batch() throws SQLException {
     savepoints.beginRun();
     try (PreparedStatement statement = rows.get(0).prepare(rows.get(0).sql)) {
-      for (Row row : rows) {
+      for (RecordedStatement row : rows) {
         row.bind(statement);
         statement.addBatch();
       }
@@ -209,29 +207,20 @@ public final class RowSender {
     int[] counts = new int[rows.size()];
     PreparedStatement statement = rows.get(0).goLive();
     for (int i = 0; i < counts.length; i++) {
-      Row row = rows.get(i);
+      RecordedStatement row = rows.get(i);
       if (i > 0) {
         row.bind(statement);
       }
-      counts[i] = countable ? statement.executeUpdate() : executeAny(statement);
+      if (countable) {
+        counts[i] = statement.executeUpdate();
+      } else {
+        statement.execute();
+        counts[i] = Jdbc.count(statement);
+      }
       if (row.wantsKeys()) {
         GeneratedKeys.assign(statement, row);
       }
     }
     return counts;
-  }
-
-  /** With RETURNING the driver gives rows in place of a count. */
-  private static int executeAny(PreparedStatement statement) throws SQLException {
-    if (!statement.execute()) {
-      return statement.getUpdateCount();
-    }
-    int count = 0;
-    try (ResultSet returned = statement.getResultSet()) {
-      while (returned.next()) {
-        count++;
-      }
-    }
-    return count;
   }
 }

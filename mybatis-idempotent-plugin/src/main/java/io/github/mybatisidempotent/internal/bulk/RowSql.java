@@ -1,11 +1,13 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.sql.RowChange;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -14,7 +16,7 @@ import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** One element's SQL, and the ways in which many of it can be sent. Thread-safe. */
-public final class RowSql {
+final class RowSql {
   private static final int MAX_SHAPES = 64;
 
   /** Whether the driver answers it with one count, as a batch needs. */
@@ -28,19 +30,19 @@ public final class RowSql {
   /** By identity, so that a table is judged again whenever its shape is read again. */
   private final Map<TableShape, Fold> folds = Collections.synchronizedMap(new IdentityHashMap<>(2));
 
-  public RowSql(String sql, Syntax syntax) {
+  RowSql(String sql, Dialect dialect) {
+    Syntax syntax = dialect.syntax();
     countable = isCountable(sql, syntax);
     table = Statements.target(sql, syntax).orElse(null);
     insert = RowInsert.read(sql, syntax).orElse(null);
-    // H2 runs in this process, where a batch costs no round trips.
-    change = syntax == Syntax.H2 ? null : RowChange.read(sql, syntax).orElse(null);
+    change = dialect.bulk().foldsChanges() ? RowChange.read(sql, syntax).orElse(null) : null;
   }
 
-  Fold fold(Database database, MappedStatement statement) throws SQLException {
+  Fold fold(SessionConnection connection, MappedStatement statement) throws SQLException {
     TableShape shape =
         table == null || (insert == null && change == null)
             ? null
-            : database.shape(statement, table);
+            : connection.shape(statement, table);
     if (shape == null || shape.hasTriggers() || !shape.transactional()) {
       return Fold.NEVER;
     }
@@ -48,10 +50,8 @@ public final class RowSql {
     if (fold == null) {
       fold =
           insert != null
-              ? InsertFold.of(insert, shape, database)
-              : change != null
-                  ? Independence.fold(change, shape, database.connection())
-                  : Fold.NEVER;
+              ? InsertFold.of(insert, shape, connection)
+              : change != null ? Independence.fold(change, shape, connection) : Fold.NEVER;
       if (folds.size() >= MAX_SHAPES) {
         folds.clear();
       }

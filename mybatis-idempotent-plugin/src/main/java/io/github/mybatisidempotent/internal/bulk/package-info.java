@@ -1,4 +1,4 @@
-/** Records the statements of a bulk write and sends them in few round trips. Not API. */
+/** Writes the elements of a collection in few round trips. */
 @NullMarked
 package io.github.mybatisidempotent.internal.bulk;
 

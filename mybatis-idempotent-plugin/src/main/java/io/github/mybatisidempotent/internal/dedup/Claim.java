@@ -3,8 +3,9 @@ package io.github.mybatisidempotent.internal.dedup;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.dialect.Jdbc;
+import io.github.mybatisidempotent.internal.transaction.Atomic;
 import java.sql.SQLException;
-import java.sql.SQLTransactionRollbackException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -43,23 +44,33 @@ public final class Claim {
   private final Map<Key, StoredKey> taken = new HashMap<>();
   private boolean inDoubt;
 
-  public Claim(DedupTable table, long id) {
+  private Claim(DedupTable table, long id) {
     this.table = table;
     this.id = id;
   }
 
   /**
-   * Bids in key order, so that two bids do not deadlock. A repeated key counts once.
+   * Bids in key order, so that two bids do not deadlock. A repeated key counts once. The keys are
+   * given back if the attempt fails, and its transaction must be open.
    *
    * @throws KeyReusedException if a key came before, in the table or the list, with another payload
    */
-  public void bidFor(List<Key> keys, String caller) throws SQLException {
-    for (Map.Entry<DedupTable, List<Key>> part : table.split(distinct(keys, caller)).entrySet()) {
-      bid(part.getKey(), part.getValue());
+  public static Claim of(List<Key> keys, DedupTable table, Atomic attempt) throws SQLException {
+    Claim claim = new Claim(table, table.connection.shared.nextClaimId());
+    attempt.onFailure(claim::giveBack);
+    try {
+      for (Map.Entry<DedupTable, List<Key>> part :
+          table.split(distinct(keys, table.caller)).entrySet()) {
+        claim.bid(part.getKey(), part.getValue());
+      }
+    } catch (SQLException e) {
+      table.explainMissing(e);
+      throw e;
     }
-    for (Map.Entry<Key, StoredKey> entry : taken.entrySet()) {
-      entry.getKey().checkPayload(entry.getValue().fingerprint, caller);
+    for (Map.Entry<Key, StoredKey> entry : claim.taken.entrySet()) {
+      entry.getKey().checkPayload(entry.getValue().fingerprint, table.caller);
     }
+    return claim;
   }
 
   public List<Key> won() {
@@ -71,14 +82,9 @@ public final class Claim {
     return taken.get(key);
   }
 
-  /**
-   * Gives back the keys won so far, for a transaction that goes on without the write.
-   *
-   * @return false if the bid broke off at a point where it may hold others too
-   */
-  public boolean undo() throws SQLException {
+  /** Returns false if the bid broke off at a point where it may hold other keys too. */
+  private boolean giveBack() throws SQLException {
     table.delete(won);
-    won.clear();
     return !inDoubt;
   }
 
@@ -87,13 +93,7 @@ public final class Claim {
    * by their keys in one statement, and unlike an UPDATE with a list it is never run as a scan.
    */
   public void storeGenerated(Map<Key, List<@Nullable Object>> values) throws SQLException {
-    String clause =
-        switch (table.dialect.syntax()) {
-          case MYSQL, MARIADB -> " ON DUPLICATE KEY UPDATE generated_key = VALUES(generated_key)";
-          case POSTGRESQL ->
-              " ON CONFLICT (key_scope, key_value) DO UPDATE SET generated_key = EXCLUDED.generated_key";
-          default -> null;
-        };
+    String clause = won.size() == 1 ? null : table.dialect.overwriteClause("generated_key");
     if (clause == null) {
       table.storeGenerated(values);
       return;
@@ -212,10 +212,7 @@ public final class Claim {
         }
       }
     }
-    throw new SQLTransactionRollbackException(
-        "The key was claimed after this transaction took its snapshot. Try again in a new transaction.",
-        "40001",
-        40001);
+    throw Failure.snapshotTooOld("The key was claimed after this transaction took its snapshot.");
   }
 
   private void settle(Key key, StoredKey row) {

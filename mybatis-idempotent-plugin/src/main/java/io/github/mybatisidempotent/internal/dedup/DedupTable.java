@@ -3,18 +3,22 @@ package io.github.mybatisidempotent.internal.dedup;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.Jdbc;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** The dedup table on one connection. The caller owns the transaction. */
@@ -27,24 +31,36 @@ public final class DedupTable {
   private static final Pattern NAME = Pattern.compile("([A-Za-z_]\\w{0,62}\\.)?[A-Za-z_]\\w{0,62}");
   private static final String BY_KEY = " WHERE key_scope = ? AND key_value = ?";
 
-  /** The physical tables behind a sharded one. */
-  public interface Parts {
-    Map<DedupTable, List<Key>> split(Collection<Key> keys) throws SQLException;
-
-    /** Those that may hold a key with this shard value; all of them for null. */
-    List<DedupTable> holding(@Nullable Object shard) throws SQLException;
-  }
-
   final String name;
   final Dialect dialect;
-  private final Jdbc.Preparer preparer;
-  private final @Nullable Parts parts;
+  final String caller;
+  final SessionConnection connection;
+  private final MappedStatement statement;
 
-  public DedupTable(String name, Dialect dialect, Jdbc.Preparer preparer, @Nullable Parts parts) {
-    this.name = name;
-    this.dialect = dialect;
-    this.preparer = preparer;
-    this.parts = parts;
+  /** Null for the table that the session names, which may stand for several. */
+  private final KeyPlaces.@Nullable Node node;
+
+  private DedupTable(
+      SessionConnection connection,
+      MappedStatement statement,
+      String caller,
+      KeyPlaces.@Nullable Node node)
+      throws SQLException {
+    this.connection = connection;
+    this.statement = statement;
+    this.caller = caller;
+    this.node = node;
+    name = node == null ? connection.shared.dedupTable : node.table();
+    dialect = connection.dialect();
+  }
+
+  /** The table as a session sees it, with the logging and the time-out of the statement. */
+  public static DedupTable of(
+      SessionConnection connection, MappedStatement statement, String caller) throws SQLException {
+    if (connection.dialect().schemaResource() == null) {
+      throw connection.unsupported(caller + ": The dedup table");
+    }
+    return new DedupTable(connection, statement, caller, null);
   }
 
   /** Returns the name, fit to be written into SQL. */
@@ -58,6 +74,11 @@ public final class DedupTable {
               + " without quotes, and optionally a schema and a dot before them.");
     }
     return stripped;
+  }
+
+  /** Throws a refusal that says where the DDL is, if the failure is that the table is missing. */
+  public void explainMissing(SQLException failure) throws SQLException {
+    connection.explainMissing(caller + ": The dedup table " + name, failure);
   }
 
   /** The physical tables: this one, unless it is sharded. */
@@ -91,7 +112,7 @@ public final class DedupTable {
   }
 
   /** Keeps the values of {@code keyProperty} for later duplicates of keys that the caller holds. */
-  public void storeGenerated(Map<Key, List<@Nullable Object>> values) throws SQLException {
+  void storeGenerated(Map<Key, List<@Nullable Object>> values) throws SQLException {
     forEachKey(
         values.keySet(),
         table -> "UPDATE " + table + " SET generated_key = ?",
@@ -125,10 +146,22 @@ public final class DedupTable {
 
   /** Sorts keys by their physical tables, and keeps their order within each. */
   Map<DedupTable, List<Key>> split(List<Key> keys) throws SQLException {
-    return parts == null ? Map.of(this, keys) : parts.split(keys);
+    if (!(connection.routing() instanceof KeyPlaces places) || node != null) {
+      return Map.of(this, keys);
+    }
+    Map<DedupTable, List<Key>> parts = new LinkedHashMap<>();
+    for (Map.Entry<KeyPlaces.Node, List<Key>> part : places.place(keys, caller).entrySet()) {
+      parts.put(new DedupTable(connection, statement, caller, part.getKey()), part.getValue());
+    }
+    return parts;
   }
 
+  /** A part's SQL goes straight to its shard, so it is the same SQL as on a single database. */
   Jdbc sql(String start) {
+    Jdbc.Preparer preparer =
+        node != null && connection.routing() instanceof KeyPlaces places
+            ? sql -> connection.prepare(places.connection(node.dataSource()), statement, sql)
+            : connection.preparer(statement);
     return new Jdbc(preparer).sql(start);
   }
 
@@ -152,7 +185,14 @@ public final class DedupTable {
   }
 
   private List<DedupTable> holding(@Nullable Object shard) throws SQLException {
-    return parts == null ? List.of(this) : parts.holding(shard);
+    if (!(connection.routing() instanceof KeyPlaces places) || node != null) {
+      return List.of(this);
+    }
+    List<DedupTable> parts = new ArrayList<>();
+    for (KeyPlaces.Node part : places.search(shard, caller)) {
+      parts.add(new DedupTable(connection, statement, caller, part));
+    }
+    return parts;
   }
 
   private void forEachKey(

@@ -31,8 +31,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns key parts and payloads into bytes. This is storage format 1, described in docs/dedup.md: a
- * change here makes stored keys unrecognisable.
+ * Turns key parts and payloads into bytes. This is storage format 1, described in
+ * docs/reference/dedup.md: a change here makes stored keys unrecognisable.
  */
 final class KeyEncoding {
   /** The most characters that a key's encoding may have before it is digested. */
@@ -313,7 +313,7 @@ final class KeyEncoding {
     }
   }
 
-  private static byte[] sha256(byte[] bytes) {
+  public static byte[] sha256(byte[] bytes) {
     try {
       return MessageDigest.getInstance("SHA-256").digest(bytes);
     } catch (NoSuchAlgorithmException e) {

@@ -1,4 +1,4 @@
-/** The dedup table and its stored format. Not API. */
+/** Request keys, and the table that holds them. */
 @NullMarked
 package io.github.mybatisidempotent.internal.dedup;
 

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.dialect;
 
-import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,7 +25,27 @@ public abstract class Dialect {
     return classify(e) == Failure.SNAPSHOT_CONFLICT;
   }
 
-  public abstract Aftermath aftermath(SQLException e, Connection connection) throws SQLException;
+  public abstract TransactionState stateAfter(SQLException e, Connection connection)
+      throws SQLException;
+
+  /** Whether any failed statement stops its transaction, until a rollback to a savepoint. */
+  public boolean failureAborts() {
+    return false;
+  }
+
+  /** Whether a savepoint stays beside the last one of its name, and so has to be released. */
+  public final boolean pilesUpSavepoints() {
+    return syntax == Syntax.POSTGRESQL;
+  }
+
+  /** Whether the server takes no writes, as a replica does. */
+  public boolean isReadOnly(Jdbc.Preparer preparer) throws SQLException {
+    return false;
+  }
+
+  public final BulkDialect bulk() {
+    return new BulkDialect(syntax);
+  }
 
   /**
    * The classpath resource with the plugin's tables, or null if there is none for this database.
@@ -51,6 +70,11 @@ public abstract class Dialect {
     return null;
   }
 
+  /** The end of an INSERT that sets one column of keys that are there, or null if there is none. */
+  public @Nullable String overwriteClause(String column) {
+    return null;
+  }
+
   /**
    * Reads a table's definition from the catalog. Null if there is no such table, or if this
    * database is not known.
@@ -62,7 +86,7 @@ public abstract class Dialect {
   }
 
   /** Null if this database is not known. */
-  public @Nullable Inserts inserts() {
+  public @Nullable InsertDialect inserts() {
     return null;
   }
 

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.dialect;
 
-import io.github.mybatisidempotent.internal.shard.ShardingSphere;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -19,10 +18,6 @@ public final class Dialects {
 
   /** Picks the dialect for one connection: behind a routing data source, the next may differ. */
   public static Dialect of(Connection connection) throws SQLException {
-    ShardingSphere shards = ShardingSphere.behind(connection);
-    if (shards != null) {
-      return named(shards.product());
-    }
     DatabaseMetaData database = connection.getMetaData();
     Dialect dialect = named(database.getDatabaseProductName());
     // Connector/J calls every server MySQL.
@@ -31,7 +26,8 @@ public final class Dialects {
         : dialect;
   }
 
-  private static Dialect named(String product) {
+  /** Picks the dialect by the name that JDBC gives the product. */
+  public static Dialect named(String product) {
     return switch (product) {
       case "MySQL" -> MYSQL;
       case "MariaDB" -> MARIADB;

@@ -1,5 +1,9 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
+import java.sql.SQLTransactionRollbackException;
+
 /** Why a statement failed, as far as the plugin cares. */
 public enum Failure {
   DEADLOCK,
@@ -13,5 +17,20 @@ public enum Failure {
   /** Whether the database ended the work for a rival's sake, so that a new attempt can pass. */
   public boolean lostARace() {
     return this == DEADLOCK || this == SNAPSHOT_CONFLICT;
+  }
+
+  /** The error that tells callers, and our own retries, to start a new transaction. */
+  public static SQLException snapshotTooOld(String seen) {
+    return new SQLTransactionRollbackException(
+        seen + " Try again in a new transaction.", "40001", 40001);
+  }
+
+  /** Whether the statement was stopped, or its connection lost. */
+  public static boolean isCutOff(SQLException e) {
+    String state = String.valueOf(e.getSQLState());
+    return e instanceof SQLTimeoutException
+        || state.equals("57014")
+        || state.equals("70100")
+        || state.startsWith("08");
   }
 }

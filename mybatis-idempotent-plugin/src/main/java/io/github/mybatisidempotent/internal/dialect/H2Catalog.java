@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.dialect;
 
-import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
@@ -61,8 +60,8 @@ final class H2Catalog {
         name,
         about(COLUMNS).sql(" ORDER BY ORDINAL_POSITION").query(PostgreSqlCatalog::column),
         about(INDEXES).query(PostgreSqlCatalog::index),
-        !about(TRIGGERS).query(row -> true).isEmpty(),
-        !about(BASE_TABLE).query(row -> true).isEmpty(),
+        about(TRIGGERS).exists(),
+        about(BASE_TABLE).exists(),
         true);
   }
 

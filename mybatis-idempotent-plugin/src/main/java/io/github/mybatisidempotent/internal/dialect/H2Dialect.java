@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.dialect;
 
-import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -35,8 +34,8 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
-  public Aftermath aftermath(SQLException e, Connection connection) {
-    return classify(e) == Failure.DEADLOCK ? Aftermath.ROLLED_BACK : Aftermath.USABLE;
+  public TransactionState stateAfter(SQLException e, Connection connection) {
+    return classify(e) == Failure.DEADLOCK ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
   }
 
   @Override
@@ -45,7 +44,7 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
-  public Inserts inserts() {
+  public InsertDialect inserts() {
     return new H2Inserts();
   }
 

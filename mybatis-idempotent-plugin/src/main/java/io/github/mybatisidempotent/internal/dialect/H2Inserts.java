@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
@@ -11,7 +12,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** H2, whose own mode has no clause for duplicates. */
-final class H2Inserts extends Inserts {
+final class H2Inserts extends InsertDialect {
   /** The index, from the text before the first bracket; the values come after it. */
   private static final Pattern BLAMED =
       Pattern.compile(
@@ -65,8 +66,8 @@ final class H2Inserts extends Inserts {
   }
 
   @Override
-  public Turn takeTurn(Turn.Request request) throws SQLException {
-    return new H2Turn(request);
+  public SlotLock lockSlots(SlotLock.Request request) throws SQLException {
+    return new H2SlotLock(request);
   }
 
   private static Around cast(String type) {

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.dialect;
 
-import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.sql.Names;
@@ -36,14 +35,13 @@ final class MySqlCatalog {
       throw e;
     }
     boolean triggers =
-        !new Jdbc(preparer)
+        new Jdbc(preparer)
             .sql("SELECT 1 FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_TABLE = ")
             .value(name)
             .sql(" AND EVENT_OBJECT_SCHEMA = COALESCE(")
             .value(schema)
             .sql(", DATABASE())")
-            .query(row -> true)
-            .isEmpty();
+            .exists();
     // A temporary table is not listed.
     boolean transactional =
         !new Jdbc(preparer)

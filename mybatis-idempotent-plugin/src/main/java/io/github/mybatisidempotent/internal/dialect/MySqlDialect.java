@@ -1,12 +1,10 @@
 package io.github.mybatisidempotent.internal.dialect;
 
-import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -30,21 +28,27 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
-  public Aftermath aftermath(SQLException e, Connection connection) throws SQLException {
+  public TransactionState stateAfter(SQLException e, Connection connection) throws SQLException {
     Failure failure = classify(e);
     boolean lockTableFull = e.getErrorCode() == 1206;
     boolean rolledBack =
         failure.lostARace()
             || lockTableFull
-            || (failure == Failure.LOCK_TIMEOUT && rollsBackOnTimeout(connection));
-    return rolledBack ? Aftermath.ROLLED_BACK : Aftermath.USABLE;
+            || (failure == Failure.LOCK_TIMEOUT
+                && isOn("innodb_rollback_on_timeout", connection::prepareStatement));
+    return rolledBack ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
   }
 
-  private static boolean rollsBackOnTimeout(Connection connection) throws SQLException {
-    try (Statement statement = connection.createStatement();
-        ResultSet setting = statement.executeQuery("SELECT @@innodb_rollback_on_timeout")) {
-      return setting.next() && setting.getBoolean(1);
-    }
+  @Override
+  public boolean isReadOnly(Jdbc.Preparer preparer) throws SQLException {
+    return isOn("read_only", preparer);
+  }
+
+  private static boolean isOn(String setting, Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT @@" + setting)
+        .query(row -> Set.of("1", "ON").contains(row.getString(1)))
+        .contains(true);
   }
 
   @Override
@@ -74,7 +78,12 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
-  public Inserts inserts() {
+  public String overwriteClause(String column) {
+    return " ON DUPLICATE KEY UPDATE " + column + " = VALUES(" + column + ")";
+  }
+
+  @Override
+  public InsertDialect inserts() {
     return new MySqlInserts(syntax());
   }
 

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -11,7 +12,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** MySQL and MariaDB, where ON DUPLICATE KEY UPDATE fires on any unique index. */
-final class MySqlInserts extends Inserts {
+final class MySqlInserts extends InsertDialect {
   /** Adding 1 to this is an error in every SQL mode: the one way for an expression to object. */
   private static final String LARGEST = "18446744073709551615";
 
@@ -118,8 +119,8 @@ final class MySqlInserts extends Inserts {
   }
 
   @Override
-  public Turn takeTurn(Turn.Request request) throws SQLException {
-    return new MySqlTurn(request);
+  public SlotLock lockSlots(SlotLock.Request request) throws SQLException {
+    return new MySqlSlotLock(request);
   }
 
   private static Around cast(String type) {

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.dialect;
 
-import io.github.mybatisidempotent.internal.dedup.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -28,14 +27,26 @@ final class PostgreSqlDialect extends Dialect {
   }
 
   @Override
-  public Aftermath aftermath(SQLException e, Connection connection) {
+  public TransactionState stateAfter(SQLException e, Connection connection) {
     // Only a statement can tell, since a savepoint or the driver's autosave may have rescued it.
     try (Statement statement = connection.createStatement()) {
       statement.execute("SELECT 1");
-      return Aftermath.USABLE;
+      return TransactionState.USABLE;
     } catch (SQLException aborted) {
-      return Aftermath.ABORTED;
+      return TransactionState.ABORTED;
     }
+  }
+
+  @Override
+  public boolean failureAborts() {
+    return true;
+  }
+
+  @Override
+  public boolean isReadOnly(Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT 1 WHERE current_setting('transaction_read_only') = 'on'")
+        .exists();
   }
 
   @Override
@@ -65,7 +76,12 @@ final class PostgreSqlDialect extends Dialect {
   }
 
   @Override
-  public Inserts inserts() {
+  public String overwriteClause(String column) {
+    return " ON CONFLICT (key_scope, key_value) DO UPDATE SET " + column + " = EXCLUDED." + column;
+  }
+
+  @Override
+  public InsertDialect inserts() {
     return new PostgreSqlInserts();
   }
 

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.SQLException;
 import java.util.Collections;
@@ -13,7 +14,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL, where ON CONFLICT names its index. */
-final class PostgreSqlInserts extends Inserts {
+final class PostgreSqlInserts extends InsertDialect {
   /** The types whose equality has a hash function to go with it. */
   private static final Set<String> HASHED =
       Set.of(
@@ -110,13 +111,13 @@ final class PostgreSqlInserts extends Inserts {
    * has changed since the snapshot, and no read could then show the other call's insert.
    */
   @Override
-  public Turn takeTurn(Turn.Request request) throws SQLException {
+  public SlotLock lockSlots(SlotLock.Request request) throws SQLException {
     int created =
         request
             .insert(request.slots())
             .sql(" ON CONFLICT (slot) DO UPDATE SET turn = 0 WHERE FALSE")
             .update();
-    return new Turn() {
+    return new SlotLock() {
       @Override
       public boolean isFirst() {
         return created == request.slots().size();

@@ -18,8 +18,8 @@ final class StandardDialect extends Dialect {
   }
 
   @Override
-  public Aftermath aftermath(SQLException e, Connection connection) {
-    return classify(e) == Failure.DEADLOCK ? Aftermath.ROLLED_BACK : Aftermath.USABLE;
+  public TransactionState stateAfter(SQLException e, Connection connection) {
+    return classify(e) == Failure.DEADLOCK ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
   }
 
   @Override

@@ -75,4 +75,9 @@ public record TableShape(
         .map(UniqueIndex::columns)
         .orElse(List.of());
   }
+
+  /** Whether an INSERT with no list of columns may leave out the last ones. */
+  public boolean takesShortRows() {
+    return syntax == Syntax.POSTGRESQL;
+  }
 }

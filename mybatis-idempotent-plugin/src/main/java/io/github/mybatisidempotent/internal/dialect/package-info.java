@@ -1,4 +1,4 @@
-/** What differs between databases, one small class each. Not API. */
+/** All that differs between databases. */
 @NullMarked
 package io.github.mybatisidempotent.internal.dialect;
 

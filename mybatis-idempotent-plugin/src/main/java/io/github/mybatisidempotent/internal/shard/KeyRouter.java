@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.Key;
-import io.github.mybatisidempotent.internal.shard.ShardingSphere.Node;
+import io.github.mybatisidempotent.internal.dedup.KeyPlaces;
+import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.Dialects;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Finds the physical dedup table of each key, by the user's own sharding rules, and remembers it
  * until the transaction ends. It refuses rules that cannot keep a key with its row.
  */
-public final class KeyRouter {
+public final class KeyRouter implements KeyPlaces {
   private static final String COLUMN = "shard_value";
   private static final String FIX =
       " Shard it by "
@@ -35,24 +38,42 @@ public final class KeyRouter {
   private static final Comparator<Node> ORDER =
       Comparator.comparing(Node::dataSource).thenComparing(Node::table);
 
-  private final ShardingSphere shards;
+  final ShardingSphere shards;
   private final String table;
 
   /** By identity, since one key may come with two shard values. */
   private final IdentityHashMap<Key, Node> placed = new IdentityHashMap<>();
 
-  private final Set<String> pinned = new HashSet<>();
+  final Set<String> pinned = new HashSet<>();
 
-  public KeyRouter(ShardingSphere shards, String table) {
+  private KeyRouter(ShardingSphere shards, String table) {
     this.shards = shards;
     this.table = table;
   }
 
-  public ShardingSphere shards() {
-    return shards;
+  /** Returns null for a connection that is not ShardingSphere's. */
+  public static @Nullable KeyRouter behind(Connection connection, String table)
+      throws SQLException {
+    ShardingSphere shards = ShardingSphere.behind(connection);
+    return shards == null ? null : new KeyRouter(shards, table);
   }
 
-  /** Sorts keys that are being claimed, or are held, by their tables, and keeps their order. */
+  @Override
+  public Dialect dialect() throws SQLException {
+    return Dialects.named(shards.product());
+  }
+
+  @Override
+  public void beforeSavepoint() throws SQLException {
+    shards.spreadSavepoint();
+  }
+
+  @Override
+  public Connection connection(String dataSource) throws SQLException {
+    return shards.connection(dataSource);
+  }
+
+  @Override
   public Map<Node, List<Key>> place(Collection<Key> keys, String caller) throws SQLException {
     List<Key> fresh = keys.stream().filter(key -> !placed.containsKey(key)).toList();
     if (!fresh.isEmpty()) {
@@ -69,25 +90,22 @@ public final class KeyRouter {
     return groups;
   }
 
-  /** The tables that may hold a key with this shard value; all of them for null. */
+  @Override
   public List<Node> search(@Nullable Object shard, String caller) throws SQLException {
     return route(Collections.singletonList(shard), caller).get(0).stream().sorted(ORDER).toList();
   }
 
   /** The data sources of keys that this transaction has placed. */
-  public Set<String> dataSourcesOf(Collection<Key> keys) {
+  Set<String> dataSourcesOf(Collection<Key> keys) {
     return keys.stream().map(key -> nodeOf(key).dataSource()).collect(Collectors.toSet());
   }
 
-  /** Notes keys that stand for the rest of the transaction's work. */
+  @Override
   public void pin(Collection<Key> keys) {
     pinned.addAll(dataSourcesOf(keys));
   }
 
-  public Set<String> pinned() {
-    return pinned;
-  }
-
+  @Override
   public void transactionEnded() {
     placed.clear();
     pinned.clear();

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.shard;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dedup.KeyPlaces.Node;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * One logical connection of ShardingSphere-JDBC. It has no public way to tell where a statement
  * goes (PREVIEW is for its proxy only), so this asks its own router and statements.
  */
-public final class ShardingSphere {
+final class ShardingSphere {
   private static final String ROOT = "org.apache.shardingsphere.";
 
   /** Empty without ShardingSphere on the class path. Release 4 is known only to be refused. */
@@ -33,19 +34,16 @@ public final class ShardingSphere {
           .flatMap(name -> installed(ROOT + name))
           .toArray(Class<?>[]::new);
 
-  /** A physical table. */
-  public record Node(String dataSource, String table) {}
-
   private final Connection logical;
-  private final Foreign own;
+  private final Reflected own;
 
   private ShardingSphere(Connection logical) {
     this.logical = logical;
-    this.own = new Foreign(logical);
+    this.own = new Reflected(logical);
   }
 
   /** Returns null for any other connection. */
-  public static @Nullable ShardingSphere behind(Connection connection) throws SQLException {
+  static @Nullable ShardingSphere behind(Connection connection) throws SQLException {
     for (Class<?> type : CONNECTION_TYPES) {
       if (connection.isWrapperFor(type)) {
         return new ShardingSphere((Connection) connection.unwrap(type));
@@ -55,7 +53,7 @@ public final class ShardingSphere {
   }
 
   /** The shards' database product. JDBC's metadata would borrow a connection to a random one. */
-  public String product() throws SQLException {
+  String product() throws SQLException {
     try {
       return storageUnits().elements().get(0).get("StorageType", "Type").text();
     } catch (InvalidGuardException otherRelease) {
@@ -65,11 +63,11 @@ public final class ShardingSphere {
   }
 
   /** The names, in lower case, of the tables whose rows are split over several databases. */
-  public Set<String> splitTables() throws SQLException {
+  Set<String> splitTables() throws SQLException {
     Set<String> names = new HashSet<>();
-    for (Foreign rule : database().get("RuleMetaData", "Rules").elements()) {
+    for (Reflected rule : database().get("RuleMetaData", "Rules").elements()) {
       if (rule.value().getClass().getName().equals(ROOT + "sharding.rule.ShardingRule")) {
-        for (Foreign table : rule.get("ShardingTables").elements()) {
+        for (Reflected table : rule.get("ShardingTables").elements()) {
           if (table.get("ActualDataSourceNames").elements().size() > 1) {
             names.add(table.get("LogicTable").text().toLowerCase(Locale.ROOT));
           }
@@ -83,7 +81,7 @@ public final class ShardingSphere {
    * For each value, where a write to the table's rows with that value in the column would go. Null
    * stands for any value. Nothing is sent, and no connection is borrowed.
    */
-  public List<List<Node>> route(String table, String column, List<@Nullable Object> values)
+  List<List<Node>> route(String table, String column, List<@Nullable Object> values)
       throws SQLException {
     String anyRow = "DELETE FROM " + table;
     try (PreparedStatement some = logical.prepareStatement(anyRow + " WHERE " + column + " = ?")) {
@@ -109,22 +107,22 @@ public final class ShardingSphere {
   }
 
   /** The connection on which the logical one runs a single write to that data source. */
-  public Connection connection(String dataSource) throws SQLException {
+  Connection connection(String dataSource) throws SQLException {
     own.call("beginTransactionIfNeededWhenAutoCommitFalse");
-    Foreign mode =
+    Reflected mode =
         own.constant(ROOT + "infra.executor.sql.execute.engine.ConnectionMode", "MEMORY_STRICTLY");
-    Foreign connections =
+    Reflected connections =
         own.get("DatabaseConnectionManager")
             .call("getConnections", databaseName(), dataSource, 0, 1, mode.value());
     return (Connection) connections.elements().get(0).value();
   }
 
   /** The driver's own connections on which a statement has just run. */
-  public Set<Connection> usedBy(Statement statement) throws SQLException {
+  Set<Connection> usedBy(Statement statement) throws SQLException {
     Set<Connection> used = Collections.newSetFromMap(new IdentityHashMap<>());
-    Foreign unwrapped =
+    Reflected unwrapped =
         own.unwrap(statement, ROOT + "driver.jdbc.adapter.AbstractStatementAdapter");
-    for (Foreign routed : unwrapped.get("RoutedStatements").elements()) {
+    for (Reflected routed : unwrapped.get("RoutedStatements").elements()) {
       used.add(((Statement) routed.value()).getConnection().unwrap(Connection.class));
     }
     return used;
@@ -134,8 +132,8 @@ public final class ShardingSphere {
    * Call before setting a savepoint. A shard that joins the transaction later is given only the
    * latest one, so if the caller has set one, every shard has to join now.
    */
-  public void spreadSavepoint() throws SQLException {
-    Foreign replayed =
+  void spreadSavepoint() throws SQLException {
+    Reflected replayed =
         own.get("DatabaseConnectionManager")
             .field("methodInvocationRecorder")
             .field("methodInvocations");
@@ -147,18 +145,18 @@ public final class ShardingSphere {
   }
 
   private List<Node> route(PreparedStatement statement, String table) throws SQLException {
-    Foreign query = new Foreign(statement).call("createQueryContext");
-    Foreign database = query.get("UsedDatabase");
-    Foreign router =
+    Reflected query = new Reflected(statement).call("createQueryContext");
+    Reflected database = query.get("UsedDatabase");
+    Reflected router =
         own.create(
             ROOT + "infra.route.engine.SQLRouteEngine",
             database.get("RuleMetaData", "Rules").value(),
             query.get("MetaData", "Props").value());
     Object globalRules = query.get("MetaData", "GlobalRuleMetaData").value();
-    Foreign route = router.call("route", query.value(), globalRules, database.value());
+    Reflected route = router.call("route", query.value(), globalRules, database.value());
     List<Node> nodes = new ArrayList<>();
-    for (Foreign unit : route.get("RouteUnits").elements()) {
-      List<Foreign> tables = unit.get("TableMappers").elements();
+    for (Reflected unit : route.get("RouteUnits").elements()) {
+      List<Reflected> tables = unit.get("TableMappers").elements();
       nodes.add(
           new Node(
               unit.get("DataSourceMapper", "ActualName").text(),
@@ -171,11 +169,11 @@ public final class ShardingSphere {
     return own.get("CurrentDatabaseName").text();
   }
 
-  private Foreign database() throws SQLException {
+  private Reflected database() throws SQLException {
     return own.get("ContextManager").call("getDatabase", databaseName());
   }
 
-  private Foreign storageUnits() throws SQLException {
+  private Reflected storageUnits() throws SQLException {
     return database().get("ResourceMetaData", "StorageUnits");
   }
 

@@ -1,4 +1,4 @@
-/** What the plugin asks of ShardingSphere-JDBC, which it does not depend on. */
+/** Keeps a key with its row under ShardingSphere-JDBC, which is not a dependency. */
 @NullMarked
 package io.github.mybatisidempotent.internal.shard;
 

@@ -26,7 +26,7 @@ public final class FoldedChange {
   /**
    * Prepares to write one statement.
    *
-   * @param times the placeholders to cast to MySQL's DATETIME(6). Prepared on the server, a list
+   * @param times the placeholders of times, which MySQL needs cast. Prepared on the server, a list
    *     would give them all the precision of the first.
    */
   public FoldedChange(RowChange change, BitSet varying, BitSet times, int rows) {
@@ -37,9 +37,8 @@ public final class FoldedChange {
   }
 
   /**
-   * Joins the table with a VALUES list that holds the varying placeholders; on PostgreSQL these
-   * must include the key's. Not for MariaDB, which cuts a prepared list's values to the size of its
-   * first row.
+   * Joins the table with a VALUES list that holds the varying placeholders. Not for MariaDB, which
+   * cuts a prepared list's values to the size of its first row.
    */
   public Splice joined(Syntax syntax, RowChange.Key key) {
     IntConsumer reference = p -> sql.append(" " + ROWS + "." + COLUMN).append(p).append(' ');
@@ -48,6 +47,8 @@ public final class FoldedChange {
       sql.append(" STRAIGHT_JOIN ");
       copyTable(key.index(), syntax);
     } else {
+      key.placeholders().forEach(varying::set);
+      times.clear();
       copyTo(change.whereStart(), reference);
       sql.append(change.assigned().isEmpty() ? " USING " : " FROM ");
       values(syntax);

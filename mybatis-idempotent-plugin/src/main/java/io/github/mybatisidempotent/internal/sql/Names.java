@@ -6,6 +6,11 @@ import java.util.List;
 public final class Names {
   private Names() {}
 
+  /** Accepts a name in any database's quotes. MySQL's rules take both kinds. */
+  public static void check(String written) {
+    read(written, Syntax.MYSQL);
+  }
+
   /** The parts of a dotted name, without their quotes. */
   public static List<String> parts(String written, Syntax syntax) {
     return read(written, syntax).parts().stream().map(Identifier::name).toList();

@@ -12,6 +12,16 @@ public final class Statements {
 
   private Statements() {}
 
+  /** Whether the verb is a write's. A procedure or DDL is none, since it could commit by itself. */
+  public static boolean isWrite(String verb) {
+    return Outline.WRITE_VERBS.contains(verb);
+  }
+
+  /** The {@link #verb} of a statement that may have RETURNING, before its database is known. */
+  public static String verb(String sql) {
+    return verb(sql, Syntax.POSTGRESQL);
+  }
+
   /**
    * The main verb of the first statement in upper case, past comments, brackets and WITH. It is
    * empty if no word stands there.

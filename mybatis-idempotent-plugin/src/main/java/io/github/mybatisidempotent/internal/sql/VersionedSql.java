@@ -82,7 +82,7 @@ public final class VersionedSql {
     }
     if (guarded) {
       version.requireCheckKeepsRows();
-      Probe.requireCopyable(clauses, version);
+      ProbeSql.requireCopyable(clauses, version);
       out.copyTo(t.executable.before(where.from())).text("(");
       out.copyTo(t.executable.after(where.last()));
       out.text(") AND " + version.reference() + " = ").expectedVersion();
@@ -199,7 +199,7 @@ public final class VersionedSql {
     Splice built = probe;
     if (built == null) {
       Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes()));
-      built = Probe.of(clauses, new VersionColumn(clauses, clauses.assignments(), column));
+      built = ProbeSql.of(clauses, new VersionColumn(clauses, clauses.assignments(), column));
       probe = built;
     }
     return built;

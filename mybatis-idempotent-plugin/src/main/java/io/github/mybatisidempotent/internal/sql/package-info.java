@@ -1,4 +1,4 @@
-/** Reads SQL and splices text into it. Knows nothing of MyBatis. Not API. */
+/** Lexes SQL and splices text into it. Knows nothing of MyBatis. */
 @NullMarked
 package io.github.mybatisidempotent.internal.sql;
 

@@ -1,7 +1,5 @@
 package io.github.mybatisidempotent.spring.internal;
 
-import io.github.mybatisidempotent.internal.Host;
-
 /** Passes on what the plugin counts, once there is somewhere to send it. */
 final class Counts {
   interface Sink {

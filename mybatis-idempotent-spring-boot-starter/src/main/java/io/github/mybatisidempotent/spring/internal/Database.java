@@ -1,9 +1,7 @@
 package io.github.mybatisidempotent.spring.internal;
 
 import io.github.mybatisidempotent.IdempotentInterceptor;
-import io.github.mybatisidempotent.internal.Guards;
-import io.github.mybatisidempotent.internal.Host;
-import io.github.mybatisidempotent.internal.KeyCommands;
+import io.github.mybatisidempotent.internal.plugin.KeyCommands;
 import io.github.mybatisidempotent.internal.shard.ShardingSphere;
 import java.sql.Connection;
 import java.sql.ResultSet;

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.spring.internal;
 
-import io.github.mybatisidempotent.internal.Guards;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import javax.sql.DataSource;

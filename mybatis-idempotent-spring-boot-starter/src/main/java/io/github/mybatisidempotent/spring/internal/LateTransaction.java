@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.spring.internal;
 
-import io.github.mybatisidempotent.internal.Host;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.ConnectionHolder;

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.spring.internal;
 
-import io.github.mybatisidempotent.internal.Host;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Map;

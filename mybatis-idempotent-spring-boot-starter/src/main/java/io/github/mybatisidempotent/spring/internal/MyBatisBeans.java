@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.spring.internal;
 
 import io.github.mybatisidempotent.IdempotentInterceptor;
-import io.github.mybatisidempotent.internal.Guards;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.util.Objects;

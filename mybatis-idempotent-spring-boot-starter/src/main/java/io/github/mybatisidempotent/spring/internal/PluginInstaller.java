@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.spring.internal;
 
 import io.github.mybatisidempotent.IdempotentInterceptor;
-import io.github.mybatisidempotent.internal.Guards;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import java.util.LinkedHashMap;
 import java.util.List;

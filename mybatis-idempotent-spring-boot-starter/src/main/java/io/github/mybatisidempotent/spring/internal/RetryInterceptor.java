@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.spring.internal;
 
 import io.github.mybatisidempotent.StaleRetry;
-import io.github.mybatisidempotent.internal.Host;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;

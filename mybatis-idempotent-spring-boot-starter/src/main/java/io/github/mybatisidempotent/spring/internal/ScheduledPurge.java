@@ -1,8 +1,6 @@
 package io.github.mybatisidempotent.spring.internal;
 
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.Host;
-import io.github.mybatisidempotent.internal.Host.Event;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Set;

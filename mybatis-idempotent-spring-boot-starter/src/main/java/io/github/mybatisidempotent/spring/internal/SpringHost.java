@@ -1,7 +1,5 @@
 package io.github.mybatisidempotent.spring.internal;
 
-import io.github.mybatisidempotent.internal.Host;
-import io.github.mybatisidempotent.internal.Host.Event;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.apache.ibatis.session.Configuration;

@@ -2,7 +2,6 @@ package io.github.mybatisidempotent.spring.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.mybatisidempotent.internal.Host;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

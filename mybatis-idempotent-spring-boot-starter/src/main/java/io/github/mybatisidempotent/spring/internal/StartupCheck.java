@@ -1,8 +1,6 @@
 package io.github.mybatisidempotent.spring.internal;
 
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.Guards;
-import io.github.mybatisidempotent.internal.Host;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -1,0 +1,188 @@
+package io.github.mybatisidempotent.internal.bulk;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mapper.DeclaredPath;
+import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
+import io.github.mybatisidempotent.internal.mapper.MethodCheck;
+import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.write.Request;
+import io.github.mybatisidempotent.internal.write.Writer;
+import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** The collection parameter of a method whose elements are guarded one by one. Thread-safe. */
+public final class EachRule {
+
+  static final String NOT_FOR_SELECTS =
+      "@Each, and a key for each element, work only on a write that returns a count. Make it an insert, update or delete.";
+
+  final Configuration configuration;
+  final Class<?> collectionType;
+
+  /** Whether it is the sole parameter, with no {@code @Param}. */
+  final boolean bare;
+
+  /** Whether the SQL has its own loop over the collection, in place of {@code @Each}. */
+  final boolean loops;
+
+  /** The entries under which an element's arguments hold it; the first is the parameter's name. */
+  final List<String> elementNames;
+
+  private final Set<String> collectionNames = new LinkedHashSet<>();
+  private final Set<String> otherNames;
+  private volatile @Nullable MappedStatement latest;
+
+  EachRule(MapperMethodInfo method, MethodCheck check) {
+    configuration = check.configuration;
+    int index = method.each;
+    collectionType = method.method.getParameterTypes()[index];
+    bare = method.passesArgumentBare();
+    loops = method.loops;
+    String name = method.parameterName(index, configuration);
+    otherNames =
+        IntStream.range(0, method.parameterTypes.length)
+            .filter(i -> i != index)
+            .boxed()
+            .flatMap(i -> Stream.of(method.parameterName(i, configuration), "param" + (i + 1)))
+            .filter(other -> !other.equals(name))
+            .collect(Collectors.toUnmodifiableSet());
+    String generic = "param" + (index + 1);
+    elementNames = bare || otherNames.contains(generic) ? List.of(name) : List.of(name, generic);
+    collectionNames.addAll(elementNames);
+    if (bare) {
+      collectionNames.addAll(DeclaredPath.BARE_NAMES);
+    }
+  }
+
+  public Writer writer(Request request) {
+    if (request.returned() != null) {
+      throw request.plan().refusal(NOT_FOR_SELECTS);
+    }
+    return loops ? new LoopWriter(request, this) : new ElementWriter(request, this);
+  }
+
+  /** Returns the arguments for each element of the call's collection. */
+  List<ElementArguments> split(@Nullable Object parameter) {
+    if (!loops && MyBatisInternals.hasTypeHandler(configuration, ElementArguments.class)) {
+      throw new InvalidGuardException(
+          "A type handler is registered for HashMap, so MyBatis would bind all of an element's arguments as one value."
+              + " Register it for Map, or name it in the placeholders that need it.");
+    }
+    Map<String, @Nullable Object> shared = entries(parameter);
+    Object collection = collection(parameter);
+    shared.keySet().removeAll(collectionNames);
+    Iterable<?> elements =
+        collection instanceof Iterable<?> iterable
+            ? iterable
+            : IntStream.range(0, Array.getLength(collection))
+                .mapToObj(i -> Array.get(collection, i))
+                .toList();
+    List<ElementArguments> split = new ArrayList<>();
+    for (Object element : elements) {
+      if (element == null) {
+        throw new InvalidGuardException(
+            "Element " + split.size() + " of '" + name() + "' is null. Leave it out.");
+      }
+      split.add(new ElementArguments(this, shared, element));
+    }
+    return split;
+  }
+
+  /** Returns the call's arguments with a new collection of the elements in place of its own. */
+  @Nullable Object withOnly(@Nullable Object parameter, List<Object> elements) {
+    Object collection = collection(parameter);
+    if (collection instanceof Collection<?> all && all.size() == elements.size()) {
+      return parameter;
+    }
+    Object replacement = elements;
+    if (collection.getClass().isArray()) {
+      replacement = Array.newInstance(collection.getClass().getComponentType(), elements.size());
+      for (int i = 0; i < elements.size(); i++) {
+        Array.set(replacement, i, elements.get(i));
+      }
+    }
+    Map<String, @Nullable Object> arguments =
+        parameter instanceof Map && !(parameter instanceof ParamMap)
+            ? new HashMap<>()
+            : new ParamMap<>();
+    arguments.putAll(entries(parameter));
+    for (String name : collectionNames) {
+      if (arguments.containsKey(name) || parameter == collection) {
+        arguments.put(name, replacement);
+      }
+    }
+    return arguments;
+  }
+
+  /** Returns the statement as it would be if the method took one element. */
+  MappedStatement forOneElement(MappedStatement original) {
+    MappedStatement known = latest;
+    if (known == null || ((ElementSql) known.getSqlSource()).original != original) {
+      String[] own = original.getKeyProperties();
+      String keys =
+          own == null ? null : Stream.of(own).map(this::qualify).collect(Collectors.joining(","));
+      known =
+          DerivedStatement.copy(
+              original, new ElementSql(original, this), builder -> builder.keyProperty(keys));
+      latest = known;
+    }
+    return known;
+  }
+
+  /** Beside other parameters, MyBatis needs to be told whose property a generated key is. */
+  private String qualify(String keyProperty) {
+    String[] path = keyProperty.strip().split("\\.", 2);
+    if (path.length == 2 && otherNames.contains(path[0])) {
+      return keyProperty;
+    }
+    boolean named = path.length == 2 && collectionNames.contains(path[0]);
+    return name() + "." + (named ? path[1] : keyProperty.strip());
+  }
+
+  private String name() {
+    return elementNames.get(0);
+  }
+
+  private Object collection(@Nullable Object parameter) {
+    Object found = parameter;
+    if (parameter instanceof Map<?, ?> arguments) {
+      found =
+          collectionNames.stream()
+              .filter(arguments::containsKey)
+              .findFirst()
+              .map(arguments::get)
+              .orElse(null);
+    }
+    if (found == null || !(found instanceof Iterable || found.getClass().isArray())) {
+      throw new InvalidGuardException(
+          "The collection '"
+              + name()
+              + "' is "
+              + (found == null ? "null or missing" : "a " + found.getClass().getName())
+              + ". Pass a collection or an array, which may be empty.");
+    }
+    return found;
+  }
+
+  private static Map<String, @Nullable Object> entries(@Nullable Object parameter) {
+    Map<String, @Nullable Object> entries = new HashMap<>();
+    if (parameter instanceof Map<?, ?> arguments) {
+      arguments.forEach((name, value) -> entries.put(String.valueOf(name), value));
+    }
+    return entries;
+  }
+}

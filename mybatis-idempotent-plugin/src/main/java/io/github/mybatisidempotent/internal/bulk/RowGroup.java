@@ -1,0 +1,80 @@
+package io.github.mybatisidempotent.internal.bulk;
+
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Neighbouring rows that can share a statement: one SQL, one class for each placeholder. */
+final class RowGroup {
+  /** Well under the 65,535 parameters of the servers' protocols, and pgjdbc's older 32,767. */
+  static final int MAX_VALUES = 30_000;
+
+  private static final int MAX_ROWS = 1000;
+
+  /** A quarter of the smallest default packet limit. */
+  private static final int MAX_BYTES = 1 << 20;
+
+  final List<RecordedStatement> rows = new ArrayList<>();
+
+  /** Once MySQL has prepared a placeholder for a number, it makes numbers of later strings. */
+  private final List<@Nullable Class<?>> types = new ArrayList<>();
+
+  private long bytes;
+
+  boolean fits(RecordedStatement row) {
+    if (rows.isEmpty()) {
+      return true;
+    }
+    RecordedStatement first = rows.get(0);
+    return first.live == null
+        && row.live == null
+        && row.sql.equals(first.sql)
+        && row.wantsKeys() == first.wantsKeys()
+        && rows.size() < MAX_ROWS
+        && (rows.size() + 1) * types.size() <= MAX_VALUES
+        && bytes + row.bytes <= MAX_BYTES
+        && hasTheTypes(row);
+  }
+
+  void add(RecordedStatement row) {
+    rows.add(row);
+    bytes += row.bytes;
+    for (int p = 0, size = row.size(); p < size; p++) {
+      Object value = row.value(p).bound();
+      if (p == types.size()) {
+        types.add(null);
+      }
+      if (value != null) {
+        types.set(p, value.getClass());
+      }
+    }
+  }
+
+  /** Drops the rows, and closes any statement that one has opened. */
+  void clear() throws SQLException {
+    List<RecordedStatement> dropped = List.copyOf(rows);
+    rows.clear();
+    types.clear();
+    bytes = 0;
+    for (RecordedStatement row : dropped) {
+      if (row.live != null) {
+        row.live.close();
+      }
+    }
+  }
+
+  private boolean hasTheTypes(RecordedStatement row) {
+    if (row.size() != types.size()) {
+      return false;
+    }
+    for (int p = 0; p < types.size(); p++) {
+      Object value = row.value(p).bound();
+      Class<?> type = types.get(p);
+      if (value != null && type != null && type != value.getClass()) {
+        return false;
+      }
+    }
+    return true;
+  }
+}

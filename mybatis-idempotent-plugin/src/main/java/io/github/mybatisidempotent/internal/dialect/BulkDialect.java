@@ -1,0 +1,93 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.sql.Names;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+
+/** What one database allows when the rows of many calls are folded into one statement. */
+public final class BulkDialect {
+  /** A unique index does not reach into a table that inherits, and a policy may read any row. */
+  private static final String TIES =
+      """
+      SELECT 1 FROM pg_class c WHERE (c.relrowsecurity OR (c.relhassubclass AND c.relkind = 'r')
+        OR EXISTS (SELECT 1 FROM pg_constraint x WHERE x.conrelid = c.oid AND x.contype = 'x'))
+      AND c.oid = to_regclass(""";
+
+  private final Syntax syntax;
+
+  BulkDialect(Syntax syntax) {
+    this.syntax = syntax;
+  }
+
+  /** H2 runs in this process, where a batch of updates costs no round trips. */
+  public boolean foldsChanges() {
+    return syntax != Syntax.H2;
+  }
+
+  /**
+   * Whether rows can be joined with a VALUES list. On MySQL its text has a collation of its own.
+   */
+  public boolean joinsValues(boolean comparesText) {
+    return syntax == Syntax.POSTGRESQL || (syntax == Syntax.MYSQL && !comparesText);
+  }
+
+  /** Whether a table may have an engine that a rollback passes over. */
+  public boolean hasEngines() {
+    return syntax.isMySqlFamily();
+  }
+
+  /**
+   * Whether a multi-row INSERT treats its rows unlike single ones: it may store a zero for a NULL,
+   * reserves ids for all of them, and reports only the first. Elsewhere it checks foreign keys
+   * late.
+   */
+  public boolean insertsRowsLoosely() {
+    return syntax.isMySqlFamily();
+  }
+
+  /** The distance between the ids of a loose multi-row INSERT. */
+  public long idStep(Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT @@auto_increment_increment")
+        .query(row -> row.getLong(1))
+        .get(0);
+  }
+
+  /** Whether inheritance, row security or an exclusion constraint lets one row affect another. */
+  public boolean tiesRows(String table, Connection connection) throws SQLException {
+    return syntax == Syntax.POSTGRESQL
+        && new Jdbc(connection::prepareStatement).sql(TIES).value(table).sql(")").exists();
+  }
+
+  /**
+   * Whether a foreign key of the table itself refers to it. A namesake in another schema counts.
+   *
+   * @param orCascades also count any foreign key that acts on a DELETE
+   */
+  public boolean tiesRowsByForeignKey(
+      TableShape shape, String table, Connection connection, boolean orCascades)
+      throws SQLException {
+    String database = null;
+    if (syntax.isMySqlFamily()) {
+      List<String> parts = Names.parts(table, syntax);
+      database = parts.size() > 1 ? parts.get(0) : connection.getCatalog();
+    }
+    try (ResultSet keys =
+        connection.getMetaData().getExportedKeys(database, database, shape.name())) {
+      while (keys.next()) {
+        int rule = keys.getInt("DELETE_RULE");
+        boolean acts =
+            rule != DatabaseMetaData.importedKeyRestrict
+                && rule != DatabaseMetaData.importedKeyNoAction;
+        if (shape.name().equalsIgnoreCase(keys.getString("FKTABLE_NAME")) || (orCascades && acts)) {
+          return true;
+        }
+      }
+      return false;
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.sql.Around;
+import io.github.mybatisidempotent.internal.sql.Names;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** One database's ways with an INSERT that may meet a row. Instances hold no state. */
+public abstract class InsertDialect {
+
+  /**
+   * What a duplicate is to overwrite.
+   *
+   * @param label what qualifies the table's columns
+   * @param idle a column to assign to itself if {@code columns} is empty
+   * @param identity the column to report as the generated key, if one is wanted
+   */
+  public record Overwrite(
+      String label, List<String> columns, String idle, @Nullable String identity) {}
+
+  private final Syntax syntax;
+
+  InsertDialect(Syntax syntax) {
+    this.syntax = syntax;
+  }
+
+  /**
+   * The clause that passes over a clash on this index alone, with a count of 0. Null where there is
+   * none; there, a transaction survives a failed statement.
+   */
+  public @Nullable String skipClause(UniqueIndex index) {
+    return null;
+  }
+
+  /**
+   * The clause that overwrites the row that clashes on this index and no other, if there is one.
+   */
+  public @Nullable String updateClause(UniqueIndex index, Overwrite overwrite) {
+    return null;
+  }
+
+  /**
+   * A clause that passes over a clash on any index, if one must be tried before the other clauses.
+   */
+  public @Nullable String openingClause(
+      TableShape table, UniqueIndex index, List<Column> inserted) {
+    return null;
+  }
+
+  /** Whether the update clause gave up on rows that may yet be written in another way. */
+  public boolean updateClauseGaveUp(SQLException e) {
+    return false;
+  }
+
+  /** Whether a count of 0 means that no row was met, and never that one was left as it was. */
+  public boolean countsEveryWrite() {
+    return true;
+  }
+
+  /** Whether this value, though not NULL, makes an identity column take a new number. */
+  public boolean generatesKeyFor(Object value) {
+    return false;
+  }
+
+  /** The assignment that makes an UPDATE report its row's generated key, if one is needed. */
+  public @Nullable String reportKey(String label, String identity) {
+    return null;
+  }
+
+  /** Whether a query reads what {@link #reportKey} reports. */
+  public final boolean readsReportedKey(String query) {
+    return query.toUpperCase(Locale.ROOT).contains("LAST_INSERT_ID");
+  }
+
+  /** Whether the text of a duplicate-key error shows for certain that it is about this index. */
+  public boolean blames(SQLException e, TableShape table, UniqueIndex index) {
+    return false;
+  }
+
+  /** Makes an inserted value compare with its column as the column's own type would. */
+  public Around asStored(Column column) {
+    return Around.NOTHING;
+  }
+
+  /** The end of a SELECT that reads rows as they are now, and lets others read them so too. */
+  public String sharedRead() {
+    return " FOR UPDATE";
+  }
+
+  public String firstRowOnly() {
+    return " LIMIT 1";
+  }
+
+  /**
+   * Turns a value into bytes that are the same for all values that the column takes as equal. Null
+   * if we know no such form for the column's type.
+   */
+  public abstract @Nullable Around canonical(Column column);
+
+  /** Reads the result of {@link #canonical}. */
+  public byte @Nullable [] readCanonical(ResultSet row, int column) throws SQLException {
+    return row.getBytes(column);
+  }
+
+  /** Waits for the given rows of the lock table, and holds them until the transaction ends. */
+  public abstract SlotLock lockSlots(SlotLock.Request request) throws SQLException;
+
+  final String quote(String name) {
+    return Names.quote(name, syntax);
+  }
+}

@@ -1,0 +1,186 @@
+package io.github.mybatisidempotent.internal.mybatis;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.function.UnaryOperator;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
+import org.apache.ibatis.executor.keygen.KeyGenerator;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.mapping.SqlSource;
+import org.apache.ibatis.mapping.StatementType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A copy of a mapped statement that asks the running call for its SQL, and tells that call when the
+ * SQL has run. Rendering stays inside MyBatis's executor, so it follows {@code selectKey} and other
+ * plugins as it would without us. Used by one call at a time.
+ */
+public final class DerivedStatement implements SqlSource {
+  /** Hands a statement to the next executor in the chain. */
+  public interface Sender {
+    int send(MappedStatement statement, @Nullable Object parameter) throws SQLException;
+  }
+
+  /** The running call's side of a send. */
+  public interface Renderer {
+    BoundSql render(@Nullable Object parameter);
+
+    /** The SQL has run without an error. Not called in a batch. */
+    void executed(Statement jdbc);
+
+    /** Whether a {@code selectKey} that comes before the SQL is to run. */
+    default boolean selectsKeyFirst() {
+      return true;
+    }
+
+    /** After {@link #executed}: the object that takes generated keys, or null to drop them. */
+    default @Nullable Object keyHolder(@Nullable Object parameter) {
+      return parameter;
+    }
+  }
+
+  public final MappedStatement original;
+  private final MappedStatement statement;
+  private @Nullable Renderer call;
+  private @Nullable Thread caller;
+
+  private DerivedStatement(MappedStatement original, boolean versioned, boolean watched) {
+    checkType(original);
+    this.original = original;
+    this.statement =
+        copy(
+            original,
+            this,
+            builder ->
+                builder
+                    // A cached row with an old version can never be saved, and a cached write never
+                    // runs.
+                    .cache(SecondLevelCache.of(original))
+                    .flushCacheRequired(
+                        original.isFlushCacheRequired()
+                            || versioned
+                            || original.getSqlCommandType() == SqlCommandType.SELECT)
+                    .keyGenerator(
+                        watched ? watch(original.getKeyGenerator()) : original.getKeyGenerator()));
+  }
+
+  /** Copies a statement, with other SQL and some changes. */
+  public static MappedStatement copy(
+      MappedStatement original, SqlSource sql, UnaryOperator<MappedStatement.Builder> changes) {
+    MappedStatement.Builder builder =
+        new MappedStatement.Builder(
+                original.getConfiguration(), original.getId(), sql, original.getSqlCommandType())
+            .resource(original.getResource())
+            .parameterMap(original.getParameterMap())
+            .resultMaps(original.getResultMaps())
+            .resultSetType(original.getResultSetType())
+            .resultOrdered(original.isResultOrdered())
+            .resultSets(join(original.getResultSets()))
+            .fetchSize(original.getFetchSize())
+            .timeout(original.getTimeout())
+            .cache(original.getCache())
+            .flushCacheRequired(original.isFlushCacheRequired())
+            .keyGenerator(original.getKeyGenerator())
+            .keyProperty(join(original.getKeyProperties()))
+            .keyColumn(join(original.getKeyColumns()))
+            .databaseId(original.getDatabaseId())
+            .lang(original.getLang())
+            .dirtySelect(original.isDirtySelect());
+    MappedStatement copy = changes.apply(builder).build();
+    MyBatisInternals.copyParamNameResolver(original, copy);
+    return copy;
+  }
+
+  public static DerivedStatement forSingleCalls(MappedStatement original, boolean versioned) {
+    return new DerivedStatement(original, versioned, true);
+  }
+
+  /** The batch executor knows key generators by their exact class, so these are not watched. */
+  public static DerivedStatement forBatches(MappedStatement original, boolean versioned) {
+    return new DerivedStatement(original, versioned, false);
+  }
+
+  public static void checkType(MappedStatement statement) {
+    if (statement.getStatementType() == StatementType.CALLABLE) {
+      throw new InvalidGuardException(
+          "It is a callable statement, whose writes and commits cannot be seen. Use a plain INSERT, UPDATE or DELETE.");
+    }
+  }
+
+  public int send(Renderer running, @Nullable Object parameter, Sender sender) throws SQLException {
+    call = running;
+    caller = Thread.currentThread();
+    try {
+      return sender.send(statement, parameter);
+    } finally {
+      call = null;
+      caller = null;
+    }
+  }
+
+  /** A plugin that logs SQL may ask after the call, or from another thread. */
+  private @Nullable Renderer running() {
+    return caller == Thread.currentThread() ? call : null;
+  }
+
+  @Override
+  public BoundSql getBoundSql(@Nullable Object parameter) {
+    Renderer running = running();
+    return running == null ? original.getBoundSql(parameter) : running.render(parameter);
+  }
+
+  /** MyBatis asks the driver for generated keys only if the generator is of its JDBC kind. */
+  private KeyGenerator watch(KeyGenerator generator) {
+    if (generator instanceof Jdbc3KeyGenerator) {
+      return new Jdbc3KeyGenerator() {
+        @Override
+        public void processBefore(
+            Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+          generator.processBefore(executor, ms, jdbc, parameter);
+        }
+
+        @Override
+        public void processAfter(
+            Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+          executed(generator, executor, jdbc, parameter);
+        }
+      };
+    }
+    return new KeyGenerator() {
+      @Override
+      public void processBefore(
+          Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+        Renderer running = running();
+        if (running == null || running.selectsKeyFirst()) {
+          generator.processBefore(executor, ms, jdbc, parameter);
+        }
+      }
+
+      @Override
+      public void processAfter(
+          Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+        executed(generator, executor, jdbc, parameter);
+      }
+    };
+  }
+
+  private void executed(
+      KeyGenerator generator, Executor executor, Statement jdbc, Object parameter) {
+    Renderer running = running();
+    if (running != null) {
+      running.executed(jdbc);
+    }
+    Object holder = running == null ? parameter : running.keyHolder(parameter);
+    if (holder != null || parameter == null) {
+      generator.processAfter(executor, statement, jdbc, holder);
+    }
+  }
+
+  private static @Nullable String join(String @Nullable [] names) {
+    return names == null ? null : String.join(",", names);
+  }
+}

@@ -1,0 +1,205 @@
+package io.github.mybatisidempotent.internal.mybatis;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
+import java.lang.reflect.Proxy;
+import java.lang.reflect.Type;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.ibatis.cache.Cache;
+import org.apache.ibatis.cache.TransactionalCacheManager;
+import org.apache.ibatis.executor.BaseExecutor;
+import org.apache.ibatis.executor.CachingExecutor;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.ParameterMapping;
+import org.apache.ibatis.mapping.SqlSource;
+import org.apache.ibatis.plugin.Plugin;
+import org.apache.ibatis.reflection.MetaObject;
+import org.apache.ibatis.reflection.Reflector;
+import org.apache.ibatis.reflection.ReflectorFactory;
+import org.apache.ibatis.reflection.SystemMetaObject;
+import org.apache.ibatis.scripting.defaults.RawSqlSource;
+import org.apache.ibatis.scripting.xmltags.DynamicSqlSource;
+import org.apache.ibatis.scripting.xmltags.MixedSqlNode;
+import org.apache.ibatis.scripting.xmltags.StaticTextSqlNode;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.type.TypeHandlerRegistry;
+import org.jspecify.annotations.Nullable;
+
+/** Every reach into MyBatis's private fields, and into what only MyBatis 3.6 has. */
+public final class MyBatisInternals {
+  private static final MethodHandle CACHING_DELEGATE =
+      getter(CachingExecutor.class, "delegate", Executor.class);
+  private static final MethodHandle PLUGIN_TARGET = getter(Plugin.class, "target", Object.class);
+  private static final MethodHandle CONFIGURATION =
+      getter(BaseExecutor.class, "configuration", Configuration.class);
+  private static final MethodHandle WRAPPER = getter(BaseExecutor.class, "wrapper", Executor.class);
+
+  private static final @Nullable Field PARAM_NAME_RESOLVER =
+      optionalField(MappedStatement.class, "paramNameResolver");
+  private static final @Nullable Field MAPPING_VALUE =
+      optionalField(ParameterMapping.class, "value");
+
+  // These take a Class in MyBatis 3.5 and a Type in 3.6.
+  private static final MethodHandle FIND_FOR_CLASS =
+      ofClass(ReflectorFactory.class, "findForClass", Reflector.class);
+  private static final MethodHandle HAS_TYPE_HANDLER =
+      ofClass(TypeHandlerRegistry.class, "hasTypeHandler", boolean.class);
+
+  private MyBatisInternals() {}
+
+  public static Configuration configuration(BaseExecutor executor) {
+    return (Configuration) read(CONFIGURATION, executor);
+  }
+
+  /** The executor that runs nested selects and lazy loads. */
+  public static Executor wrapper(BaseExecutor executor) {
+    return (Executor) read(WRAPPER, executor);
+  }
+
+  public static Reflector reflector(Configuration configuration, Class<?> type) {
+    return (Reflector) ask(FIND_FOR_CLASS, configuration.getReflectorFactory(), type);
+  }
+
+  public static boolean hasTypeHandler(Configuration configuration, Class<?> type) {
+    return (Boolean) ask(HAS_TYPE_HANDLER, configuration.getTypeHandlerRegistry(), type);
+  }
+
+  static TransactionalCacheManager cacheManager(CachingExecutor executor) {
+    return (TransactionalCacheManager) SystemMetaObject.forObject(executor).getValue("tcm");
+  }
+
+  /** The next layer of a cache, or null if it is not one of MyBatis's decorators. */
+  static @Nullable Cache decoratedBy(Cache cache) {
+    MetaObject decorator = SystemMetaObject.forObject(cache);
+    return decorator.hasGetter("delegate") && decorator.getValue("delegate") instanceof Cache inner
+        ? inner
+        : null;
+  }
+
+  static void copyParamNameResolver(MappedStatement from, MappedStatement to) {
+    try {
+      if (PARAM_NAME_RESOLVER != null) {
+        PARAM_NAME_RESOLVER.set(to, PARAM_NAME_RESOLVER.get(from));
+      }
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
+  }
+
+  /** Returns the value that dynamic SQL put into the mapping itself, if it did. */
+  public static @Nullable Object valueOr(
+      ParameterMapping mapping, Supplier<@Nullable Object> otherwise) {
+    if (MAPPING_VALUE == null) {
+      return otherwise.get();
+    }
+    try {
+      Object value = MAPPING_VALUE.get(mapping);
+      boolean unset = value != null && value.getClass() == Object.class;
+      return unset ? otherwise.get() : value;
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
+  }
+
+  /**
+   * The text that every rendering of the SQL starts with, as far as that shows. It may be empty.
+   */
+  public static String fixedStart(SqlSource source) {
+    if (source instanceof RawSqlSource) {
+      return source.getBoundSql(null).getSql();
+    }
+    return source instanceof DynamicSqlSource
+            && SystemMetaObject.forObject(source).getValue("rootSqlNode")
+                instanceof MixedSqlNode root
+            && SystemMetaObject.forObject(root).getValue("contents") instanceof List<?> nodes
+            && !nodes.isEmpty()
+            && nodes.get(0) instanceof StaticTextSqlNode first
+        ? String.valueOf(SystemMetaObject.forObject(first).getValue("text"))
+        : "";
+  }
+
+  static Executor wrappedBy(Executor executor) {
+    if (executor instanceof CachingExecutor) {
+      return (Executor) read(CACHING_DELEGATE, executor);
+    }
+    Object wrapper =
+        Proxy.isProxyClass(executor.getClass()) ? Proxy.getInvocationHandler(executor) : executor;
+    if (wrapper instanceof Plugin) {
+      return (Executor) read(PLUGIN_TARGET, wrapper);
+    }
+    try {
+      for (Class<?> type = wrapper.getClass(); type != null; type = type.getSuperclass()) {
+        for (Field field : type.getDeclaredFields()) {
+          if (field.trySetAccessible()
+              && field.get(wrapper) instanceof Executor inner
+              && inner != executor) {
+            return inner;
+          }
+        }
+      }
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
+    throw new InvalidGuardException(
+        wrapper.getClass().getName()
+            + " hides MyBatis's executor. Register IdempotentInterceptor before the plugin that adds it.");
+  }
+
+  private static Object read(MethodHandle getter, Object owner) {
+    try {
+      return (Object) getter.invokeExact(owner);
+    } catch (Throwable e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static Object ask(MethodHandle method, Object owner, Object type) {
+    try {
+      return (Object) method.invokeExact(owner, type);
+    } catch (RuntimeException e) {
+      throw e;
+    } catch (Throwable e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static MethodHandle ofClass(Class<?> owner, String name, Class<?> result) {
+    Class<?> parameter = PARAM_NAME_RESOLVER == null ? Class.class : Type.class;
+    try {
+      return MethodHandles.lookup()
+          .findVirtual(owner, name, MethodType.methodType(result, parameter))
+          .asType(MethodType.genericMethodType(2));
+    } catch (ReflectiveOperationException e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static MethodHandle getter(Class<?> owner, String name, Class<?> type) {
+    try {
+      return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
+          .findGetter(owner, name, type)
+          .asType(MethodType.genericMethodType(1));
+    } catch (ReflectiveOperationException e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static @Nullable Field optionalField(Class<?> owner, String name) {
+    for (Field field : owner.getDeclaredFields()) {
+      if (field.getName().equals(name)) {
+        field.setAccessible(true);
+        return field;
+      }
+    }
+    return null;
+  }
+
+  private static LinkageError unreachable(Throwable cause) {
+    return new LinkageError("mybatis-idempotent does not support this version of MyBatis", cause);
+  }
+}

@@ -1,0 +1,84 @@
+package io.github.mybatisidempotent.internal.plugin;
+
+import io.github.mybatisidempotent.IdempotencyException;
+import io.github.mybatisidempotent.internal.dedup.DedupTable;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.PluginChain;
+import io.github.mybatisidempotent.internal.mybatis.SessionEscape;
+import java.lang.ref.WeakReference;
+import org.apache.ibatis.executor.BaseExecutor;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.keygen.NoKeyGenerator;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** The interceptor's workings, kept out of the API. It wraps executors and nothing else. */
+public final class ExecutorPlugin {
+  private static final String PLANS = "mybatis-idempotent:Plans";
+
+  private volatile boolean inUse;
+
+  /**
+   * Nearly every interceptor serves one configuration, and so skips the look-up at each session.
+   */
+  private volatile WeakReference<@Nullable Plans> first = new WeakReference<>(null);
+
+  private volatile String table = DedupTable.DEFAULT_NAME;
+
+  public void useTable(String name) {
+    if (inUse) {
+      throw new IllegalStateException(
+          "IdempotentInterceptor is already in use. Set its options first.");
+    }
+    table = name;
+  }
+
+  private Plans plans(Configuration configuration) {
+    Plans usual = first.get();
+    if (usual != null && usual.shared.configuration == configuration) {
+      return usual;
+    }
+    if (!configuration.hasKeyGenerator(PLANS)) {
+      synchronized (configuration) {
+        if (!configuration.hasKeyGenerator(PLANS)) {
+          inUse = true;
+          configuration.addKeyGenerator(PLANS, new Keeper(new Plans(configuration, table)));
+        }
+      }
+    }
+    Plans plans = ((Keeper) configuration.getKeyGenerator(PLANS)).plans;
+    if (usual == null) {
+      first = new WeakReference<>(plans);
+    }
+    return plans;
+  }
+
+  /**
+   * Stores our state in the configuration, which has no registry for such things, so that a shared
+   * interceptor keeps no configuration alive. No statement uses it as a key generator.
+   */
+  private static final class Keeper extends NoKeyGenerator {
+    final Plans plans;
+
+    Keeper(Plans plans) {
+      this.plans = plans;
+    }
+  }
+
+  /** Wraps an executor. Given a configuration, it answers with that configuration's plans. */
+  public Object plugin(Object target) {
+    if (!(target instanceof Executor executor)) {
+      return target instanceof Configuration configuration ? plans(configuration) : target;
+    }
+    try {
+      if (!(PluginChain.innermost(executor) instanceof BaseExecutor base)) {
+        return target; // Registered twice.
+      }
+      Plans shared = plans(MyBatisInternals.configuration(base));
+      shared.checkMappers();
+      return GuardedExecutor.wrap(executor, base, shared);
+    } catch (IdempotencyException e) {
+      throw new SessionEscape(e);
+    }
+  }
+}

@@ -1,0 +1,145 @@
+package io.github.mybatisidempotent.internal.plugin;
+
+import io.github.mybatisidempotent.DedupInsert;
+import io.github.mybatisidempotent.InsertIfAbsent;
+import io.github.mybatisidempotent.UniqueInsert;
+import io.github.mybatisidempotent.internal.bulk.EachPlanner;
+import io.github.mybatisidempotent.internal.bulk.EachRule;
+import io.github.mybatisidempotent.internal.dedup.DedupRule;
+import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
+import io.github.mybatisidempotent.internal.mapper.MethodCheck;
+import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.sql.Statements;
+import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.unique.IfAbsentRule;
+import io.github.mybatisidempotent.internal.unique.UniqueRule;
+import io.github.mybatisidempotent.internal.version.VersionRule;
+import io.github.mybatisidempotent.internal.write.DirectWriter;
+import io.github.mybatisidempotent.internal.write.Plan;
+import io.github.mybatisidempotent.internal.write.Request;
+import io.github.mybatisidempotent.internal.write.Writer;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the annotated methods of one configuration into plans. Not thread-safe. */
+final class Planner {
+  /** Picks the writer for a call. */
+  interface Writers {
+    Writer of(Request request) throws SQLException;
+  }
+
+  /** A method's plan, and the way that its calls are written. */
+  record Planned(Plan plan, Writers writers, boolean locks) {}
+
+  final Set<String> mistakes = new TreeSet<>();
+  private final Configuration configuration;
+  private final List<IfAbsentRule> ifAbsentRules = new CopyOnWriteArrayList<>();
+
+  Planner(Configuration configuration) {
+    this.configuration = configuration;
+  }
+
+  /** Adds each annotated method under its statement's id. */
+  void plan(Class<?> mapper, Map<String, Planned> plans) {
+    MapperMethodInfo.annotatedIn(mapper)
+        .forEach(
+            (method, overloads) -> {
+              MethodCheck check =
+                  new MethodCheck(configuration, mapper, method, overloads, mistakes);
+              if (overloads.stream().anyMatch(each -> each.hasBody() && each.isAnnotated())) {
+                check.mistake(
+                    "It is a default or static method, which has no SQL. Move the annotation to the method that it calls.");
+              }
+              check.overloads().stream()
+                  .filter(MapperMethodInfo::isAnnotated)
+                  .findFirst()
+                  .ifPresent(first -> plans.put(check.id, plan(mapper, first, check)));
+            });
+  }
+
+  private Planned plan(Class<?> mapper, MapperMethodInfo method, MethodCheck check) {
+    checkStatement(mapper, method, check);
+    EachRule each = EachPlanner.plan(method, check);
+    DedupInsert dedup = method.annotation(DedupInsert.class);
+    Plan plan =
+        new Plan(
+            check.name,
+            VersionRule.plan(method, check),
+            dedup == null ? null : new DedupRule(dedup, check));
+    if (each != null) {
+      return new Planned(plan, each::writer, false);
+    }
+    UniqueInsert unique = method.annotation(UniqueInsert.class);
+    InsertIfAbsent ifAbsent = method.annotation(InsertIfAbsent.class);
+    if ((unique != null || ifAbsent != null) && method.annotationCount() > 1) {
+      check.mistake(
+          (unique != null ? "@UniqueInsert" : "@InsertIfAbsent")
+              + " decides alone whether a row is written, and the method has another of our annotations. Keep one.");
+    }
+    if (unique != null) {
+      return new Planned(plan, new UniqueRule(unique, check)::writer, false);
+    }
+    if (ifAbsent != null) {
+      IfAbsentRule rule = new IfAbsentRule(ifAbsent, check, ifAbsentRules);
+      ifAbsentRules.add(rule);
+      return new Planned(plan, rule::writer, true);
+    }
+    return new Planned(plan, DirectWriter::new, false);
+  }
+
+  private void checkStatement(Class<?> mapper, MapperMethodInfo method, MethodCheck check) {
+    if (!check.overloads().stream().allMatch(method::agreesWith)) {
+      check.mistake(
+          "Its overloads share one statement but differ in their annotations. Annotate them alike, or rename one.");
+    }
+    MappedStatement statement = check.statement();
+    if (statement == null) {
+      checkParents(mapper, method, check);
+      return;
+    }
+    check.verify(() -> DerivedStatement.checkType(statement));
+    if (statement.getSqlCommandType() == SqlCommandType.SELECT
+        && !writes(statement, check.sample())) {
+      check.mistake(
+          "It is a select, and only writes can be protected. Remove the annotation; if its dynamic SQL does write, set affectData.");
+    }
+  }
+
+  /**
+   * MyBatis may run a parent's statement for the method, and the executor sees only that one's id.
+   */
+  private void checkParents(Class<?> type, MapperMethodInfo method, MethodCheck check) {
+    String methodName = method.method.getName();
+    for (Class<?> parent : type.getInterfaces()) {
+      if (!configuration.hasStatement(parent.getName() + "." + methodName, false)) {
+        checkParents(parent, method, check);
+      } else if (MapperMethodInfo.annotatedIn(parent).getOrDefault(methodName, List.of()).stream()
+          .noneMatch(method::agreesWith)) {
+        check.mistake(
+            "Its SQL belongs to "
+                + parent.getSimpleName()
+                + ", whose method is not annotated alike. Put the annotation there.");
+      }
+    }
+  }
+
+  /** UPDATE ... RETURNING is written as a select. */
+  private static boolean writes(MappedStatement select, @Nullable BoundSql sample) {
+    try {
+      return sample == null
+          ? select.isDirtySelect()
+          : Statements.isWrite(Statements.verb(sample.getSql()));
+    } catch (UnsafeSqlException e) {
+      return select.isDirtySelect();
+    }
+  }
+}

@@ -1,0 +1,121 @@
+package io.github.mybatisidempotent.internal.plugin;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
+import io.github.mybatisidempotent.internal.mybatis.PluginChain;
+import io.github.mybatisidempotent.internal.shard.KeyRouter;
+import io.github.mybatisidempotent.internal.transaction.SharedState;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** The plans of one configuration, made as its mappers become known. Thread-safe. */
+public final class Plans {
+  /** The id of the statement that DedupKeys runs. With no dot, MyBatis gives it no short name. */
+  static final String DEDUP_KEYS = "mybatis-idempotent:DedupKeys";
+
+  public final SharedState shared;
+
+  private final Configuration configuration;
+  private final Planner planner;
+  private final Map<String, Planner.Planned> plans = new ConcurrentHashMap<>();
+  private final Set<Class<?>> planned = new HashSet<>();
+
+  /**
+   * How many mappers there were when all were last found sound; -1 during a check or after a
+   * mistake.
+   */
+  private volatile int soundMappers;
+
+  Plans(Configuration configuration, String dedupTable) {
+    this.configuration = configuration;
+    shared = new SharedState(configuration, dedupTable, KeyRouter::behind);
+    planner = new Planner(configuration);
+  }
+
+  public static Plans of(Configuration configuration) {
+    for (Interceptor interceptor : configuration.getInterceptors()) {
+      if (interceptor instanceof PluginChain.OurPlugin) {
+        return (Plans) interceptor.plugin(configuration);
+      }
+    }
+    throw new InvalidGuardException(
+        "This MyBatis configuration has no IdempotentInterceptor. Add one with addInterceptor or <plugin>.");
+  }
+
+  /** The name of a method of the type, or of a supertype, that has one of our annotations. */
+  public static Optional<String> firstAnnotatedMethod(Class<?> type) {
+    return Stream.<Class<?>>iterate(
+            type, each -> each != null && each != Object.class, Class::getSuperclass)
+        .map(MapperMethodInfo::firstAnnotatedMethod)
+        .flatMap(Optional::stream)
+        .findFirst();
+  }
+
+  /** Whether a mapper method or a {@code DedupKeys} has need of the dedup table. */
+  public boolean usesDedupTable() {
+    return configuration.hasStatement(DEDUP_KEYS, false) || !dedupMethods().isEmpty();
+  }
+
+  /** Plans the mappers that are new, and throws one report of all mistakes in all of them. */
+  public void checkMappers() {
+    if (configuration.getMapperRegistry().getMappers().size() != soundMappers) {
+      planNewMappers();
+    }
+  }
+
+  /** The methods that need the dedup table. */
+  public List<String> dedupMethods() {
+    return methods(method -> method.plan().dedup != null);
+  }
+
+  /** The methods that need the lock table. */
+  public List<String> lockMethods() {
+    return methods(Planner.Planned::locks);
+  }
+
+  private List<String> methods(Predicate<Planner.Planned> wanted) {
+    checkMappers();
+    return plans.values().stream()
+        .filter(wanted)
+        .map(method -> method.plan().name)
+        .sorted()
+        .toList();
+  }
+
+  /** Returns null for a statement with no annotation. */
+  Planner.@Nullable Planned plan(MappedStatement statement) {
+    Planner.Planned known = plans.get(statement.getId());
+    if (known != null && soundMappers >= 0) {
+      return known;
+    }
+    checkMappers();
+    return plans.get(statement.getId());
+  }
+
+  private synchronized void planNewMappers() {
+    soundMappers = -1;
+    List<Class<?>> mappers = List.copyOf(configuration.getMapperRegistry().getMappers());
+    for (Class<?> mapper : mappers) {
+      if (!planned.contains(mapper)) {
+        planner.plan(mapper, plans);
+        planned.add(mapper);
+      }
+    }
+    if (!planner.mistakes.isEmpty()) {
+      throw new InvalidGuardException(
+          "These mapper methods cannot be protected:\n  - "
+              + String.join("\n  - ", planner.mistakes));
+    }
+    soundMappers = mappers.size();
+  }
+}

@@ -1,0 +1,229 @@
+package io.github.mybatisidempotent.internal.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.IdempotencyException;
+import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.Failure;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt at work that happens whole or not at all. This class alone decides whether failed
+ * work is undone, is run again, or leaves its transaction unable to commit.
+ */
+public final class Atomic {
+  private static final int MAX_ATTEMPTS = 20;
+
+  /** Each of these has already waited for the server's whole lock time-out. */
+  private static final int MAX_LOCK_TIMEOUTS = 3;
+
+  private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(2), Duration.ofMillis(100));
+
+  /** What is put around the work. */
+  public enum Boundary {
+    /** Nothing, for one statement, which undoes itself if it fails. */
+    NONE,
+    /** Under autocommit, a transaction that is run again if it loses a race. */
+    TRANSACTION,
+    /** The same, for work that can run only once. */
+    TRANSACTION_ONCE,
+    /** As {@link #TRANSACTION}, and a savepoint in a transaction that is open already. */
+    SAVEPOINT
+  }
+
+  /** Work that is given its attempt. */
+  public interface Work<T> {
+    T run(Atomic attempt) throws SQLException;
+  }
+
+  /** Takes back a step with statements of its own. Returns false if something may be left. */
+  public interface Compensation {
+    boolean run() throws SQLException;
+  }
+
+  /** Whether the plugin opened the transaction, and so can run the work again. */
+  public final boolean ownsTransaction;
+
+  private final SessionTransaction transaction;
+  private final String statement;
+  private @Nullable Savepoints savepoints;
+  private SessionTransaction.@Nullable Mark start;
+  private @Nullable Compensation compensation;
+  private boolean written;
+
+  private Atomic(SessionTransaction transaction, String statement, boolean ownsTransaction) {
+    this.transaction = transaction;
+    this.statement = statement;
+    this.ownsTransaction = ownsTransaction;
+  }
+
+  /** {@code statement} is the id of the mapped statement that the work is counted under. */
+  public static <T> T run(
+      SessionTransaction transaction, String statement, Boundary boundary, Work<T> work)
+      throws SQLException {
+    if (boundary == Boundary.NONE || transaction.isOpen()) {
+      return new Atomic(transaction, statement, false).inCallersTransaction(boundary, work);
+    }
+    Dialect dialect = transaction.connection.dialect();
+    int timeouts = 0;
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return new Atomic(transaction, statement, true).inOwnTransaction(work);
+      } catch (SQLException | RuntimeException e) {
+        SQLException cause =
+            e instanceof IdempotencyException ? null : Causes.find(e, SQLException.class);
+        Failure failure =
+            cause == null || boundary == Boundary.TRANSACTION_ONCE
+                ? Failure.OTHER
+                : dialect.classify(cause);
+        boolean again =
+            failure.lostARace()
+                || (failure == Failure.LOCK_TIMEOUT && ++timeouts < MAX_LOCK_TIMEOUTS);
+        if (!again || attempt == MAX_ATTEMPTS || !BACKOFF.pause(attempt)) {
+          throw e;
+        }
+        transaction.count(Framework.Event.RETRY, statement, 1);
+      }
+    }
+  }
+
+  /** For a write that went wrong outside any attempt, where only a rollback can take it back. */
+  public static void brokenBy(Throwable failure, SessionTransaction transaction) {
+    transaction.failed(failure);
+    transaction.markRollbackOnly(failure);
+  }
+
+  /** Sets a savepoint to go back to, unless one is set or a failure needs none. */
+  public void setSavepoint() throws SQLException {
+    if (savepoints == null && transaction.isOpen()) {
+      start = transaction.mark();
+      savepoints = new Savepoints(transaction.connection, statement, ownsTransaction);
+    }
+  }
+
+  /** The ways back of work that has a {@link Boundary#SAVEPOINT}. */
+  public Savepoints savepoints() throws SQLException {
+    setSavepoint();
+    return requireNonNull(savepoints);
+  }
+
+  /** Takes back work that has succeeded, and was run only to see what it would do. */
+  public void undoTrial() throws SQLException {
+    savepoints().undo();
+    savepoints = null;
+  }
+
+  /** Says how to take back the step that follows, which spares a success the savepoint. */
+  public void onFailure(Compensation compensation) {
+    this.compensation = compensation;
+  }
+
+  /** Something may have been written that only a rollback takes back. */
+  public void markWritten() {
+    written = true;
+  }
+
+  private <T> T inCallersTransaction(Boundary boundary, Work<T> work) throws SQLException {
+    try {
+      if (boundary == Boundary.SAVEPOINT) {
+        setSavepoint();
+      }
+      T result = work.run(this);
+      if (savepoints != null) {
+        savepoints.keep();
+      }
+      return result;
+    } catch (Throwable e) {
+      try {
+        if (!undo(e)) {
+          brokenBy(e, transaction);
+        }
+      } catch (SQLException | RuntimeException undoFailed) {
+        e.addSuppressed(undoFailed);
+        transaction.failed(undoFailed);
+        transaction.markRollbackOnly(e);
+      }
+      throw e;
+    }
+  }
+
+  /** Returns false if some of the work may be left in the transaction. */
+  private boolean undo(Throwable failure) throws SQLException {
+    if (savepoints != null && start != null) {
+      if (!transaction.connection.dialect().failureAborts()) {
+        transaction.failed(failure);
+      }
+      // The savepoint may have gone with the whole transaction, which cannot commit now.
+      if (!transaction.isRollbackOnly() || start.rollbackReason() != null) {
+        savepoints.undo();
+        transaction.rolledBackTo(start);
+      }
+      return true;
+    }
+    if (written || compensation == null) {
+      return !written;
+    }
+    transaction.failed(failure);
+    return !transaction.isUsable() || (!isOutcomeUnknown(failure) && compensation.run());
+  }
+
+  /**
+   * A driver reports its own time-out even if the statement finished before it could be stopped.
+   */
+  private boolean isOutcomeUnknown(Throwable failure) throws SQLException {
+    SQLTimeoutException timeout = Causes.find(failure, SQLTimeoutException.class);
+    return timeout != null && transaction.connection.dialect().classify(timeout) == Failure.OTHER;
+  }
+
+  private <T> T inOwnTransaction(Work<T> work) throws SQLException {
+    Connection connection = transaction.connection.jdbc();
+    connection.setAutoCommit(false);
+    transaction.begin();
+    T result;
+    try {
+      result = work.run(this);
+      transaction.checkCanCommit();
+      // With nothing to keep, as after a duplicate, a rollback spares the server a flush to disk.
+      if (transaction.hasWritten()) {
+        connection.commit();
+      } else {
+        connection.rollback();
+      }
+    } catch (Throwable e) {
+      transaction.ended(false);
+      try {
+        connection.rollback();
+        connection.setAutoCommit(true);
+      } catch (SQLException | RuntimeException broken) {
+        e.addSuppressed(broken);
+        discard(connection, e);
+      }
+      throw e;
+    }
+    transaction.ended(true);
+    try {
+      connection.setAutoCommit(true);
+    } catch (SQLException broken) {
+      // The work is committed, so the call has succeeded.
+      discard(connection, broken);
+    }
+    return result;
+  }
+
+  /**
+   * Turning autocommit back on would commit what is left, and leaving it off would harm the next
+   * user.
+   */
+  private static void discard(Connection connection, Throwable reason) {
+    // H2 ignores abort, so the driver's own connection is closed as well.
+    try (Connection physical = connection.unwrap(Connection.class)) {
+      physical.abort(Runnable::run);
+    } catch (SQLException | RuntimeException e) {
+      reason.addSuppressed(e);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package io.github.mybatisidempotent.internal.transaction;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ways back in one write: to its start, and to the start of a run of rows. Each savepoint is a
+ * round trip, so none is set or released without need.
+ */
+public final class Savepoints {
+  private final Connection connection;
+  private final String name;
+
+  /** A routing layer would go on setting an unreleased savepoint on other databases. */
+  private final boolean release;
+
+  /** Null if the transaction holds nothing but this write. */
+  private final @Nullable Savepoint start;
+
+  private @Nullable Savepoint run;
+  private boolean touched;
+  private boolean inRun;
+
+  /** Marks the start. The name follows the statement, so a write nested in this one has another. */
+  Savepoints(SessionConnection session, String statement, boolean ownsTransaction)
+      throws SQLException {
+    this.connection = session.jdbc();
+    this.name = "each_" + Integer.toHexString(statement.hashCode());
+    Routing routing = ownsTransaction ? null : session.routing();
+    if (routing != null) {
+      routing.beforeSavepoint();
+    }
+    this.release = session.dialect().pilesUpSavepoints() || routing != null;
+    this.start = ownsTransaction ? null : connection.setSavepoint(name);
+  }
+
+  /** Something may have been written since the start. */
+  public void touch() {
+    touched = true;
+  }
+
+  /** Whether {@link #beginRun} costs a round trip. */
+  public boolean isTouched() {
+    return touched;
+  }
+
+  public void beginRun() throws SQLException {
+    if (touched && !inRun) {
+      release(run);
+      run = connection.setSavepoint(name + "_run");
+    }
+    inRun = true;
+  }
+
+  public void endRun() {
+    inRun = false;
+    touched = true;
+  }
+
+  public void undoRun() throws SQLException {
+    rollBackTo(run == null ? start : run);
+  }
+
+  /** Undoes the whole write. */
+  void undo() throws SQLException {
+    rollBackTo(start);
+    release(start);
+  }
+
+  /** Leaves the write to its transaction. */
+  void keep() throws SQLException {
+    release(start);
+  }
+
+  private void rollBackTo(@Nullable Savepoint savepoint) throws SQLException {
+    if (savepoint == null) {
+      connection.rollback();
+    } else {
+      connection.rollback(savepoint);
+    }
+  }
+
+  private void release(@Nullable Savepoint savepoint) throws SQLException {
+    if (release && savepoint != null) {
+      connection.releaseSavepoint(savepoint);
+    }
+  }
+}

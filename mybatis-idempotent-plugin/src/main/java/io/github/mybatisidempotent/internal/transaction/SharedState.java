@@ -1,0 +1,43 @@
+package io.github.mybatisidempotent.internal.transaction;
+
+import io.github.mybatisidempotent.internal.dialect.TableShapes;
+import io.github.mybatisidempotent.internal.sql.SqlCache;
+import java.security.SecureRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.ibatis.session.Configuration;
+
+/** What all sessions of one configuration share. Thread-safe. */
+public final class SharedState {
+  public final Configuration configuration;
+  public final String dedupTable;
+  public final SqlCache sqlCache = new SqlCache();
+  public final TableShapes tableShapes = new TableShapes();
+  final Routing.Finder routings;
+
+  private final AtomicLong claimIds = new AtomicLong(new SecureRandom().nextLong());
+  private volatile Framework framework = Framework.NONE;
+
+  public SharedState(Configuration configuration, String dedupTable, Routing.Finder routings) {
+    this.configuration = configuration;
+    this.dedupTable = dedupTable;
+    this.routings = routings;
+  }
+
+  public Framework framework() {
+    return framework;
+  }
+
+  public void useFramework(Framework framework) {
+    this.framework = framework;
+  }
+
+  /** It lies in the dedup table's schema. */
+  public String lockTable() {
+    return dedupTable.substring(0, dedupTable.indexOf('.') + 1) + "idempotent_lock";
+  }
+
+  /** Counts up from a random start, so two processes meet with a chance of about one in 2^64. */
+  public long nextClaimId() {
+    return claimIds.incrementAndGet();
+  }
+}

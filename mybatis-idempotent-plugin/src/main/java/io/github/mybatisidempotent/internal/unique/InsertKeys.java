@@ -1,0 +1,86 @@
+package io.github.mybatisidempotent.internal.unique;
+
+import io.github.mybatisidempotent.internal.dialect.InsertDialect;
+import io.github.mybatisidempotent.internal.mapper.KeyProperties;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/** Sees that the caller's objects get the keys of their own rows, and no other. */
+final class InsertKeys {
+  private final MappedStatement statement;
+  private final @Nullable Object parameter;
+  private final @Nullable MappedStatement selectKey;
+
+  /** What a selectKey may overwrite before the outcome is known. */
+  private final KeyProperties selected;
+
+  /** What rows that go one by one may overwrite before a later one fails. */
+  private final KeyProperties ofElements;
+
+  InsertKeys(MappedStatement statement, @Nullable Object parameter) {
+    this.statement = statement;
+    this.parameter = parameter;
+    selectKey = KeyProperties.selectKey(statement);
+    selected = new KeyProperties(statement);
+    ofElements = new KeyProperties(statement);
+    selected.save(areSelected() ? parameter : null);
+  }
+
+  boolean areWanted() {
+    return KeyProperties.areGenerated(statement);
+  }
+
+  boolean areSelected() {
+    return selectKey != null;
+  }
+
+  /** Whether the selectKey asks for the key of the row just written. */
+  boolean areOfLatestRow(InsertDialect dialect) {
+    return selectKey != null && dialect.readsReportedKey(selectKey.getBoundSql(parameter).getSql());
+  }
+
+  /** Call if no row was written. */
+  void restore() {
+    selected.restore();
+    restoreElements();
+  }
+
+  void restoreElements() {
+    ofElements.restore();
+  }
+
+  /**
+   * Gives, for each row, the arguments with every collection cut to start at that row's element.
+   * Like MyBatis, it takes the nth row to come from the nth element.
+   */
+  IntFunction<@Nullable Object> holders() {
+    if (!areWanted() || !(parameter instanceof ParamMap<?> arguments)) {
+      return row -> parameter;
+    }
+    Map<String, List<?>> lists = new HashMap<>();
+    arguments.forEach(
+        (name, argument) -> {
+          if (argument instanceof Collection<?> elements) {
+            lists.put(name, new ArrayList<>(elements));
+          } else if (argument instanceof Object[] elements) {
+            lists.put(name, Arrays.asList(elements));
+          }
+        });
+    lists.values().forEach(elements -> elements.forEach(ofElements::save));
+    return row -> {
+      ParamMap<Object> holder = new ParamMap<>();
+      holder.putAll(arguments);
+      lists.forEach(
+          (name, all) -> holder.put(name, all.subList(Math.min(row, all.size()), all.size())));
+      return holder;
+    };
+  }
+}

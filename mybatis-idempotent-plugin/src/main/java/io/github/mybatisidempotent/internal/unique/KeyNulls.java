@@ -1,0 +1,79 @@
+package io.github.mybatisidempotent.internal.unique;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.mybatis.SqlBuilder;
+import io.github.mybatisidempotent.internal.sql.Fragment;
+import io.github.mybatisidempotent.internal.sql.Fragment.Form;
+import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.ibatis.mapping.BoundSql;
+
+/**
+ * Refuses a row whose key would never clash: one with a NULL, or with a number that the database
+ * makes up. A column that is NOT NULL is left to the database, and a generated one to its design.
+ */
+final class KeyNulls {
+  /** How many expressions one query evaluates. */
+  private static final int CHUNK = 200;
+
+  private KeyNulls() {}
+
+  static void check(UniqueKey key, InsertWriter call, BoundSql bound) throws SQLException {
+    for (Column column : key.columns) {
+      if (column.identity()
+          || (column.nullable() && !column.generated() && !key.index.nullsClash())) {
+        check(column, key, call, bound);
+      }
+    }
+  }
+
+  private static void check(Column column, UniqueKey key, InsertWriter call, BoundSql bound)
+      throws SQLException {
+    if (key.sql.rows().isEmpty() && (column.nullable() || !key.inserted.all.contains(column))) {
+      throw refusal(column, "comes from a query, and so may have no value");
+    }
+    List<Fragment> expressions = new ArrayList<>();
+    for (Row row : key.sql.rows()) {
+      Fragment value = key.inserted.value(row, column);
+      if (value == null) {
+        if (column.identity() || !column.hasDefault()) {
+          throw refusal(column, "is given no value");
+        }
+      } else if (value.form() == Form.OTHER && column.nullable()) {
+        expressions.add(value);
+      } else if (value.form() == Form.NULL) {
+        throw refusal(column, "is NULL");
+      } else if (value.form() == Form.BOUND) {
+        Object argument = call.value(bound, value.first());
+        if (argument == null) {
+          throw refusal(column, "is NULL");
+        }
+        if (column.identity() && call.inserts.generatesKeyFor(argument)) {
+          throw refusal(column, "is given the value that asks for a new number");
+        }
+      }
+    }
+    for (int from = 0; from < expressions.size(); from += CHUNK) {
+      SqlBuilder query = call.sql("SELECT FALSE");
+      for (Fragment value : expressions.subList(from, Math.min(from + CHUNK, expressions.size()))) {
+        query.text(" OR (").copy(value, bound).text(") IS NULL");
+      }
+      if (call.evaluate(query, row -> row.getBoolean(1))) {
+        throw refusal(column, "is NULL");
+      }
+    }
+  }
+
+  private static InvalidGuardException refusal(Column column, String seen) {
+    return new InvalidGuardException(
+        "The key column "
+            + column.name()
+            + " "
+            + seen
+            + ", and the unique index would let such a row in every time. Give it a value"
+            + (column.nullable() ? ", or declare it NOT NULL." : "."));
+  }
+}

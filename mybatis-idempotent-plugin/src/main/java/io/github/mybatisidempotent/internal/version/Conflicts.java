@@ -1,0 +1,115 @@
+package io.github.mybatisidempotent.internal.version;
+
+import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
+import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Collects the stale calls of one write or flush, finds out why each missed, and words the error.
+ */
+public final class Conflicts {
+  private final SessionTransaction transaction;
+  private final List<StaleVersionException.Conflict> found = new ArrayList<>();
+
+  private String firstReason = "";
+  private @Nullable Exception unreadable;
+
+  public Conflicts(SessionTransaction transaction) {
+    this.transaction = transaction;
+  }
+
+  public boolean isEmpty() {
+    return found.isEmpty();
+  }
+
+  public void add(int index, String method, VersionedCall call) throws SQLException {
+    add(index, method, call, read(call));
+  }
+
+  /** For a failure that does not say which call met it. */
+  public void addIfChanged(int index, String method, VersionedCall call) throws SQLException {
+    List<@Nullable Long> versions = read(call);
+    if (versions != null && !versions.contains(call.expected())) {
+      add(index, method, call, versions);
+    }
+  }
+
+  public StaleVersionException toException(@Nullable SQLException cause) {
+    String indexes =
+        found.stream()
+            .limit(20)
+            .map(conflict -> String.valueOf(conflict.index()))
+            .collect(Collectors.joining(", "));
+    String which =
+        found.size() == 1 && found.get(0).index() == 0
+            ? ""
+            : " Stale: "
+                + found.size()
+                + ", at index "
+                + indexes
+                + (found.size() > 20 ? ", ..." : "")
+                + ".";
+    String ended = cause == null ? "" : " The database has ended the transaction.";
+    StaleVersionException stale =
+        new StaleVersionException(firstReason + which + ended, found, cause);
+    if (unreadable != null) {
+      stale.addSuppressed(unreadable);
+    }
+    return stale;
+  }
+
+  private void add(
+      int index, String method, VersionedCall call, @Nullable List<@Nullable Long> versions) {
+    Long actual = versions == null || versions.isEmpty() ? null : versions.get(0);
+    if (found.isEmpty()) {
+      firstReason = method + ": " + reason(versions);
+    }
+    found.add(
+        new StaleVersionException.Conflict(
+            index,
+            call.expected(),
+            actual == null ? OptionalLong.empty() : OptionalLong.of(actual)));
+    transaction.evictCache(SecondLevelCache.of(call.statement));
+    transaction.count(Framework.Event.CONFLICT, call.statement.getId(), 1);
+  }
+
+  private static String reason(@Nullable List<@Nullable Long> versions) {
+    if (versions == null) {
+      return "No row has the expected version, and the row's own could not be read. See the suppressed exception.";
+    }
+    if (versions.isEmpty()) {
+      return "No row matches the method's own WHERE: the row is gone, or fails a condition.";
+    }
+    if (versions.get(0) == null) {
+      return "The row's version is NULL, which equals nothing. Give the column a value in every row.";
+    }
+    return "The row has changed since it was read. Read it again in a new transaction, and repeat the change.";
+  }
+
+  /** Returns null if the probe fails, since the write is stale all the same. */
+  private @Nullable List<@Nullable Long> read(VersionedCall call) throws SQLException {
+    if (unreadable != null) {
+      return null;
+    }
+
+    try {
+      return call.readVersions(transaction.connection.transaction);
+    } catch (SQLException | RuntimeException e) {
+      transaction.failed(e);
+      if (e instanceof SQLException sql
+          && transaction.connection.dialect().classify(sql) != Failure.OTHER) {
+        throw sql;
+      }
+      unreadable = e;
+      return null;
+    }
+  }
+}

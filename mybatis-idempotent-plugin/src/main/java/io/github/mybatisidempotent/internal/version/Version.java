@@ -1,0 +1,91 @@
+package io.github.mybatisidempotent.internal.version;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mapper.Property;
+import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
+import io.github.mybatisidempotent.internal.transaction.UndoLog;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The version that one call expects, and where the caller keeps it.
+ *
+ * @param holder the object that carries it, or null if it came as a plain value
+ */
+record Version(
+    long expected, VersionType type, @Nullable Object holder, @Nullable Property property) {
+  static Version of(
+      @Nullable Object value, @Nullable Object holder, @Nullable Property property, String path) {
+    if (value == null) {
+      throw new InvalidGuardException(
+          "The version '"
+              + path
+              + "' is null or missing, so there is nothing to check. Pass the version that was read with the row.");
+    }
+    VersionType type = VersionType.of(value.getClass());
+    return new Version(type.unbox(value), type, holder, property);
+  }
+
+  Version expecting(long version) {
+    return new Version(version, type, holder, property);
+  }
+
+  void checkRoomToRise() {
+    if (expected >= type.max) {
+      throw new InvalidGuardException(
+          "The version is the largest that its Java type holds, and would overflow. Widen the property and the column.");
+    }
+  }
+
+  /** Call only once the row is known to have the new version. */
+  void raise(SessionTransaction transaction) {
+    replace(expected, expected + 1);
+    if (transaction.isOpen() && holder != null && property != null) {
+      transaction.undoAtRollback(new Raise(holder, new Version(expected, type, null, property)));
+    }
+  }
+
+  /** Takes back a raise, whether ours or another plugin's. */
+  void restore() {
+    replace(expected + 1, expected);
+  }
+
+  /** Undoes whatever the call itself did to the version, as a {@code selectKey} that reads it. */
+  void reset() {
+    if (holder != null
+        && property != null
+        && !(property.get(holder) instanceof Number now && now.longValue() == expected)) {
+      property.set(holder, type.box(expected));
+    }
+  }
+
+  /** The version that the holder has now. */
+  Version shown() {
+    return holder != null && property != null && property.get(holder) instanceof Number now
+        ? expecting(now.longValue())
+        : this;
+  }
+
+  /** Leaves alone a holder that the caller has since given some other version. */
+  void replace(long from, long to) {
+    if (holder != null
+        && property != null
+        && property.get(holder) instanceof Number now
+        && now.longValue() == from) {
+      property.set(holder, type.box(to));
+    }
+  }
+
+  private static final class Raise extends UndoLog.Change {
+    private final Version from;
+
+    Raise(Object holder, Version withoutHolder) {
+      super(holder);
+      from = withoutHolder;
+    }
+
+    @Override
+    protected void undo(@Nullable Object holder) {
+      new Version(from.expected, from.type, holder, from.property).restore();
+    }
+  }
+}

@@ -1,0 +1,189 @@
+package io.github.mybatisidempotent.internal.version;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.VersionBumped;
+import io.github.mybatisidempotent.VersionGuarded;
+import io.github.mybatisidempotent.internal.mapper.DeclaredPath;
+import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
+import io.github.mybatisidempotent.internal.mapper.MethodCheck;
+import io.github.mybatisidempotent.internal.mapper.PropertyPath;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
+import io.github.mybatisidempotent.internal.sql.Splice;
+import io.github.mybatisidempotent.internal.sql.SqlCache;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.VersionedSql;
+import io.github.mybatisidempotent.internal.transaction.SharedState;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.ParameterMapping;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.type.JdbcType;
+import org.apache.ibatis.type.LongTypeHandler;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code @VersionGuarded} or {@code @VersionBumped} asks of one method. Thread-safe. */
+public final class VersionRule {
+  static final String EXPECTED_VERSION = "_expectedVersion";
+  private static final String DYNAMIC_SQL = "org.mybatis.dynamic.sql.";
+
+  /** The SQL to send, with the user's mappings and the version's in its order. */
+  record Spliced(VersionedSql sql, List<ParameterMapping> mappings) {}
+
+  private record Fixed(String sql, Syntax syntax, List<ParameterMapping> own, Spliced spliced) {}
+
+  /** False if the version is only raised. */
+  public final boolean checks;
+
+  private final String column;
+  private final ParameterMapping versionMapping;
+
+  /** Null if there is no check, or if the statement itself binds the version. */
+  private final @Nullable PropertyPath path;
+
+  /** Static SQL comes with the same objects at every call, and so skips the shared cache. */
+  private volatile @Nullable Fixed fixed;
+
+  private volatile @Nullable Boolean sharesObjects;
+
+  private VersionRule(
+      boolean checks, String column, @Nullable PropertyPath path, MethodCheck check) {
+    this.checks = checks;
+    this.column = column.strip();
+    this.path = path;
+    versionMapping =
+        new ParameterMapping.Builder(check.configuration, EXPECTED_VERSION, new LongTypeHandler())
+            .javaType(Long.class)
+            .jdbcType(JdbcType.BIGINT)
+            .build();
+    check.verify(() -> VersionedSql.checkColumn(this.column));
+  }
+
+  public static @Nullable VersionRule plan(MapperMethodInfo method, MethodCheck check) {
+    VersionGuarded guarded = method.annotation(VersionGuarded.class);
+    VersionBumped bumped = method.annotation(VersionBumped.class);
+    if (guarded == null) {
+      return bumped == null ? null : new VersionRule(false, bumped.column(), null, check);
+    }
+    if (bumped != null) {
+      check.mistake("It has both @VersionGuarded and @VersionBumped. Keep one.");
+    }
+    if (takesOnlyAStatement(method) && !guarded.property().contains(".")) {
+      return new VersionRule(true, guarded.column(), null, check);
+    }
+    PropertyPath path = check.path(guarded.property(), VersionType::checkDeclared);
+    boolean plainParameter = method.indexOf(path.text, check.configuration) >= 0;
+    for (Type type : method.parameterTypes) {
+      Class<?> element = DeclaredPath.elementType(type);
+      if (plainParameter && element != null && path.steps.get(0).ofClass(element) != null) {
+        check.mistake(ownVersions());
+      }
+    }
+    return new VersionRule(true, guarded.column(), path, check);
+  }
+
+  /** MyBatis Dynamic SQL passes a rendered statement, which has no properties of the row. */
+  private static boolean takesOnlyAStatement(MapperMethodInfo method) {
+    return method.passesArgumentBare()
+        && MapperMethodInfo.erase(method.parameterTypes[0]).getName().startsWith(DYNAMIC_SQL);
+  }
+
+  private static String ownVersions() {
+    return "The elements of its collection have their own versions, which one statement's count cannot check."
+        + " Write the SQL for one element, without <foreach>, and mark the parameter @Each.";
+  }
+
+  /** Returns null if there is no check, or if only the rendered SQL can tell. */
+  @Nullable Version read(MappedStatement statement, @Nullable Object parameter) {
+    if (path == null) {
+      return null;
+    }
+    PropertyPath.Slot slot = path.locate(parameter);
+    Object value = slot == null ? null : slot.get();
+    if (slot == null
+        || slot.property() == null
+        || slot.holder() instanceof ParamMap
+        || sharesObjects(statement)) {
+      return Version.of(value, null, null, path.text);
+    }
+    return MyBatisPlusLocker.seeThrough(
+        Version.of(value, slot.holder(), slot.property(), path.text), statement, parameter, column);
+  }
+
+  /** Raising a shared object would give its other readers the new version with their old data. */
+  private boolean sharesObjects(MappedStatement statement) {
+    Boolean known = sharesObjects;
+    if (known == null) {
+      known = SecondLevelCache.sharesObjects(SecondLevelCache.of(statement));
+      sharesObjects = known;
+    }
+    return known;
+  }
+
+  Version readFromSql(VersionedSql sql, BoundSql bound, Configuration configuration) {
+    if (sql.boundVersion() < 0) {
+      throw new InvalidGuardException(
+          "The statement binds no value to "
+              + column
+              + ", so there is nothing to check. Add the version that was read to its WHERE.");
+    }
+    return Version.of(
+        BoundValues.read(configuration, bound, sql.boundVersion()), null, null, column);
+  }
+
+  @SuppressWarnings(
+      "ReferenceEquality") // Only the very same objects are sure to need no new splice.
+  Spliced splice(BoundSql bound, Syntax syntax, SharedState shared) {
+    String text = bound.getSql();
+    List<ParameterMapping> own = bound.getParameterMappings();
+    Fixed known = fixed;
+    if (known != null && known.own == own && known.sql == text && known.syntax == syntax) {
+      return known.spliced;
+    }
+    VersionedSql sql =
+        shared.sqlCache.get(
+            this, syntax, text, () -> spliceNew(bound, syntax, shared.configuration));
+    if (own.size() != sql.placeholders()) {
+      throw new InvalidGuardException(
+          "Its SQL has "
+              + sql.placeholders()
+              + " placeholders, but MyBatis binds "
+              + own.size()
+              + " values. Take any #{...} out of comments and quotes, and write no bare question mark.");
+    }
+    int[] sources = sql.write().sources();
+    List<ParameterMapping> mappings = new ArrayList<>(sources.length);
+    for (int source : sources) {
+      mappings.add(source == Splice.VERSION ? versionMapping : own.get(source));
+    }
+    Spliced spliced = new Spliced(sql, mappings);
+    // Dynamic SQL always has additional parameters, and its mappings may hold the caller's values.
+    if (known == null
+        && bound.getAdditionalParameters().isEmpty()
+        && text.length() <= SqlCache.MAX_SQL_CHARS) {
+      fixed = new Fixed(text, syntax, own, spliced);
+    }
+    return spliced;
+  }
+
+  private VersionedSql spliceNew(BoundSql bound, Syntax syntax, Configuration configuration) {
+    if (path != null) {
+      String suffix = "." + path.lastName();
+      for (ParameterMapping mapping : bound.getParameterMappings()) {
+        String property = mapping.getProperty();
+        if (property.endsWith(suffix)
+            && !property.equals(path.text)
+            && BoundValues.isOfLoopElement(configuration, bound, property)) {
+          throw new InvalidGuardException(ownVersions());
+        }
+      }
+    }
+    return checks
+        ? VersionedSql.guard(bound.getSql(), syntax, column)
+        : VersionedSql.bump(bound.getSql(), syntax, column);
+  }
+}

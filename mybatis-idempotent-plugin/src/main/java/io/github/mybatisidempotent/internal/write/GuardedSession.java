@@ -1,0 +1,273 @@
+package io.github.mybatisidempotent.internal.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mybatis.PluginChain;
+import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
+import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
+import io.github.mybatisidempotent.internal.transaction.SharedState;
+import java.sql.SQLException;
+import java.util.List;
+import org.apache.ibatis.executor.BatchResult;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.logging.LogFactory;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.transaction.jdbc.JdbcTransaction;
+import org.apache.ibatis.transaction.managed.ManagedTransaction;
+import org.jspecify.annotations.Nullable;
+
+/** The plugin's part in one session's life: its transaction, its batch, and their ends. */
+public final class GuardedSession implements Framework.Listener {
+  private record Savepoint(SessionTransaction.Mark mark, boolean crossedByBatch) {}
+
+  public final SessionTransaction transaction;
+
+  /** Null unless the executor is BATCH. */
+  public final @Nullable BatchQueue batch;
+
+  /** The next in the chain. */
+  public final Executor executor;
+
+  /** The state when a framework took charge of the transaction's end, or null if none has. */
+  private @Nullable Savepoint joined;
+
+  /** The framework has had the session's commit, and may now commit without flushing again. */
+  private boolean lastFlushDone;
+
+  /** Autocommit is on until this session closes, because the framework's transaction is over. */
+  private boolean borrowedAutoCommit;
+
+  public GuardedSession(Executor executor, SharedState shared, boolean batching) {
+    this.executor = executor;
+    this.transaction =
+        new SessionTransaction(new SessionConnection(shared, executor.getTransaction()));
+    this.batch = batching ? new BatchQueue(executor, transaction) : null;
+  }
+
+  /** Call before guarded work: notes the caller's transaction, if there is one. */
+  public void begin() throws SQLException {
+    SessionConnection connection = transaction.connection;
+    if (transaction.isOpen() || connection.jdbc().getAutoCommit()) {
+      return;
+    }
+    Framework framework = connection.shared.framework();
+    if (framework.hasEnded(connection.transaction)) {
+      connection.jdbc().setAutoCommit(true);
+      borrowedAutoCommit = true;
+      return;
+    }
+    // Joining comes first: if the framework refuses, the next call has to ask again.
+    joined = framework.join(connection.transaction, this) ? savepoint() : null;
+    transaction.begin();
+  }
+
+  /**
+   * Whether someone could end the transaction without a flush, and so lose the call or keep its
+   * key.
+   */
+  boolean mustFlushAtOnce(Call call) {
+    SessionConnection connection = transaction.connection;
+    if (!transaction.isOpen()) {
+      return connection.shared.framework().holds(connection.transaction);
+    }
+    return lastFlushDone
+        || (call.key != null
+            && joined == null
+            && !(connection.transaction instanceof JdbcTransaction));
+  }
+
+  public List<BatchResult> flush() throws SQLException {
+    if (batch != null && batch.hasGuardedCalls()) {
+      return batch.flush();
+    }
+    discardBatch();
+    return executor.flushStatements();
+  }
+
+  /** A query or a commit flushes inside the executor, which drops the counts; so we flush first. */
+  public void beforeImplicitFlush() throws SQLException {
+    if (batch != null && batch.hasGuardedCalls()) {
+      flush();
+    } else {
+      discardBatch();
+    }
+  }
+
+  /** Sends everything that waits, before a statement that the executor will not see. */
+  void flushIfBatching() throws SQLException {
+    if (batch != null) {
+      flush();
+    }
+  }
+
+  /** Does what the session's executor would do before a write: sends its batch, clears caches. */
+  public void beforeWritingPastExecutor(MappedStatement statement, boolean alwaysFlushCache)
+      throws SQLException {
+    flushIfBatching();
+    executor.clearLocalCache();
+    if (alwaysFlushCache || statement.isFlushCacheRequired()) {
+      SecondLevelCache.flush(executor, SecondLevelCache.of(statement));
+    }
+  }
+
+  /**
+   * Returns an executor that runs a statement at once. In a batch, that means sending what waits
+   * and entering a simple executor at our own place among the plugins.
+   */
+  public Executor pastBatch(MappedStatement statement, boolean alwaysFlushCache)
+      throws SQLException {
+    if (batch == null) {
+      return executor;
+    }
+    beforeWritingPastExecutor(statement, alwaysFlushCache);
+    return PluginChain.inside(statement.getConfiguration(), executor.getTransaction());
+  }
+
+  /**
+   * An open transaction is ended even if MyBatis saw no write in it, as with UPDATE ... RETURNING.
+   */
+  public void commit(boolean required) throws SQLException {
+    beforeImplicitFlush();
+    transaction.checkCanCommit();
+    try {
+      executor.commit(required || transaction.isOpen());
+    } catch (SQLException e) {
+      // The connection's commit failed, or its outcome is unknown.
+      transaction.lost(e);
+      throw e;
+    }
+    transaction.evictCachesAgain();
+    if (joined != null) {
+      lastFlushDone = true;
+    } else if (!(transaction.connection.transaction instanceof ManagedTransaction)) {
+      // A container may yet roll back unseen, so there the versions go back when the session
+      // closes.
+      transaction.ended(true);
+    }
+  }
+
+  public void rollback(boolean required) throws SQLException {
+    if (joined != null && batch != null && batch.hasGuardedCalls()) {
+      // The framework ignores this rollback, and would commit the keys of the dropped writes.
+      Atomic.brokenBy(
+          new InvalidGuardException(
+              "A session was rolled back while guarded writes were waiting in its batch."),
+          transaction);
+    }
+    discardBatch();
+    if (joined == null) {
+      rollBackIfRollbackOnly();
+    }
+    try {
+      executor.rollback(required || transaction.isOpen());
+    } finally {
+      if (joined == null) {
+        transaction.ended(false);
+      }
+    }
+  }
+
+  public void close(boolean forceRollback) {
+    boolean unfinished = joined == null && transaction.isOpen();
+    try {
+      if (joined != null) {
+        flushQuietly();
+      } else {
+        rollBackIfRollbackOnly();
+      }
+      discardBatch();
+      returnAutoCommit();
+    } finally {
+      executor.close(forceRollback || unfinished);
+      transaction.evictCachesAgain();
+      if (joined == null) {
+        transaction.ended(false);
+      }
+    }
+  }
+
+  @Override
+  public void shareVersionsWith(Framework.Listener first) {
+    transaction.shareVersionsWith(((GuardedSession) first).transaction);
+  }
+
+  @Override
+  public void beforeCommit() throws SQLException {
+    lastFlushDone = true;
+    flushQuietly();
+    transaction.checkCanCommit();
+  }
+
+  @Override
+  public Savepoint savepoint() {
+    return new Savepoint(transaction.mark(), batch != null && !batch.isEmpty());
+  }
+
+  @Override
+  public void beforeRollbackTo(@Nullable Object mark) {
+    Savepoint savepoint = requireNonNull(mark == null ? joined : (Savepoint) mark);
+    // What was queued since the savepoint has to run now, or it would outlive the rollback.
+    flushQuietly();
+    transaction.rolledBackTo(savepoint.mark);
+    if (savepoint.crossedByBatch) {
+      Atomic.brokenBy(
+          new InvalidGuardException(
+              "Writes were waiting in a batch when a savepoint was set, so the rollback to it may have undone them."
+                  + " Flush before a nested transaction."),
+          transaction);
+    }
+  }
+
+  @Override
+  public void completed(boolean committed) {
+    discardBatch();
+    transaction.ended(committed);
+    transaction.stopSharingVersions();
+    joined = null;
+    lastFlushDone = false;
+  }
+
+  /**
+   * For moments when a framework takes no exception, and may yet commit the keys of waiting calls.
+   */
+  private void flushQuietly() {
+    try {
+      if (batch != null && batch.hasGuardedCalls()) {
+        batch.flush();
+      }
+    } catch (SQLException | RuntimeException e) {
+      // The flush has made the transaction rollback-only, and the commit will say why.
+    }
+  }
+
+  /** A managed transaction ignores the session's rollback, and its manager might commit. */
+  private void rollBackIfRollbackOnly() {
+    try {
+      if (transaction.isRollbackOnly()) {
+        transaction.connection.jdbc().rollback();
+      }
+    } catch (SQLException e) {
+      LogFactory.getLog(GuardedSession.class).error("Could not roll back a failed transaction", e);
+    }
+  }
+
+  private void returnAutoCommit() {
+    try {
+      if (borrowedAutoCommit) {
+        transaction.connection.jdbc().setAutoCommit(false);
+      }
+    } catch (SQLException e) {
+      LogFactory.getLog(GuardedSession.class).error("Could not turn autocommit off again", e);
+    }
+  }
+
+  private void discardBatch() {
+    if (batch != null) {
+      batch.discard();
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package io.github.mybatisidempotent.internal.write;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dedup.DedupRule;
+import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.version.VersionRule;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/** What one annotated method needs. Thread-safe. */
+public final class Plan {
+  private static final int SPARES = 8;
+
+  /** The mapper and method, for messages. */
+  public final String name;
+
+  public final @Nullable VersionRule version;
+  public final @Nullable DedupRule dedup;
+
+  /** Deriving a statement costs as much as a whole call, so each is used again by later calls. */
+  private final AtomicReferenceArray<@Nullable DerivedStatement> spares =
+      new AtomicReferenceArray<>(SPARES);
+
+  public Plan(String name, @Nullable VersionRule version, @Nullable DedupRule dedup) {
+    this.name = name;
+    this.version = version;
+    this.dedup = dedup;
+  }
+
+  public DerivedStatement borrow(MappedStatement original) {
+    for (int i = 0; i < SPARES; i++) {
+      DerivedStatement spare = spares.get(i);
+      if (spare != null && spare.original == original && spares.compareAndSet(i, spare, null)) {
+        return spare;
+      }
+    }
+    return DerivedStatement.forSingleCalls(original, version != null);
+  }
+
+  public void giveBack(DerivedStatement statement) {
+    for (int i = 0; i < SPARES; i++) {
+      DerivedStatement spare = spares.get(i);
+      // Another plugin may hand us a new original for each call; the latest replaces the others.
+      if (spare == null || spare.original != statement.original) {
+        spares.lazySet(i, statement);
+        return;
+      }
+    }
+  }
+
+  /** Puts the method's name before a message from code that does not know it. */
+  public InvalidGuardException refusal(RuntimeException problem) {
+    return new InvalidGuardException(name + ": " + problem.getMessage(), problem.getCause());
+  }
+
+  public InvalidGuardException refusal(String problem) {
+    return new InvalidGuardException(name + ": " + problem);
+  }
+
+  public boolean checksVersion() {
+    return version != null && version.checks;
+  }
+}

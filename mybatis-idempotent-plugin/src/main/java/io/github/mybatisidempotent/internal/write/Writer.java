@@ -1,0 +1,37 @@
+package io.github.mybatisidempotent.internal.write;
+
+import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The steps in which one kind of write differs from the others. {@link Write} runs them. */
+public abstract class Writer {
+  public final Request request;
+  public final Plan plan;
+  public final SessionTransaction transaction;
+  public final SessionConnection connection;
+
+  protected Writer(Request request) {
+    this.request = request;
+    plan = request.plan();
+    transaction = request.session().transaction;
+    connection = transaction.connection;
+  }
+
+  /** Reads the calls from the arguments. It sends nothing of theirs. */
+  protected abstract List<Call> read() throws SQLException;
+
+  protected abstract Atomic.Boundary boundary();
+
+  /**
+   * Sends the calls, and gives each its count as far as that is known by now.
+   *
+   * @return what the method returns
+   */
+  protected abstract int send(List<Call> calls, Atomic attempt) throws SQLException;
+
+  /** Takes back what failed sends have put into the caller's objects, versions aside. */
+  protected void restoreArguments() {}
+}
