@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mapper.KeyProperties;
-import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.write.Call;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
@@ -45,7 +45,7 @@ abstract class BulkWriter extends Writer {
     List<Call> calls = new ArrayList<>(elements.size());
     for (ElementArguments arguments : elements) {
       try {
-        calls.add(new Call(plan, single, arguments, null, connection, calls.size()));
+        calls.add(new Call(request.with(plan, single, arguments), calls.size()));
       } catch (InvalidGuardException e) {
         throw new InvalidGuardException(
             e.getMessage() + " The element is at index " + calls.size() + ".", e.getCause());
@@ -57,8 +57,8 @@ abstract class BulkWriter extends Writer {
   }
 
   @Override
-  protected final Atomic.Boundary boundary() {
-    return Atomic.Boundary.SAVEPOINT;
+  protected final Boundary boundary() {
+    return Boundary.SAVEPOINT;
   }
 
   @Override

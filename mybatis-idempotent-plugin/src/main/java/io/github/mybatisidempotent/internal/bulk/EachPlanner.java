@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.apache.ibatis.builder.StaticSqlSource;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.scripting.defaults.RawSqlSource;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,7 @@ public final class EachPlanner {
     if (statement != null && statement.getSqlCommandType() == SqlCommandType.SELECT) {
       check.mistake(EachRule.NOT_FOR_SELECTS);
     }
-    for (MapperMethodInfo overload : check.overloads()) {
+    for (MapperMethodInfo overload : check.overloads) {
       Class<?> element =
           index < overload.parameterTypes.length
               ? DeclaredPath.elementType(overload.parameterTypes[index])
@@ -60,10 +61,8 @@ public final class EachPlanner {
   private static int loopedOver(MapperMethodInfo method, MethodCheck check) {
     DedupInsert dedup = method.annotation(DedupInsert.class);
     MappedStatement statement = check.statement();
-    boolean cannotLoop =
-        statement != null
-            && (statement.getSqlSource() instanceof RawSqlSource
-                || statement.getSqlSource() instanceof StaticSqlSource);
+    SqlSource sql = statement == null ? null : statement.getSqlSource();
+    boolean cannotLoop = sql instanceof RawSqlSource || sql instanceof StaticSqlSource;
     if (dedup == null || cannotLoop || method.annotation(VersionGuarded.class) != null) {
       return -1;
     }

@@ -25,8 +25,6 @@ final class ElementWriter extends BulkWriter {
   /** The calls whose statements are recorded and not yet sent. */
   private final List<Call> waiting = new ArrayList<>();
 
-  private long total;
-
   ElementWriter(Request request, EachRule rule) {
     super(request, rule);
   }
@@ -34,7 +32,7 @@ final class ElementWriter extends BulkWriter {
   @Override
   protected int send(List<Call> calls, Atomic attempt) throws SQLException {
     waiting.clear();
-    total = 0;
+
     // Another plugin may write too.
     if (plan.dedup != null || configuration.getInterceptors().size() > 1) {
       attempt.savepoints().touch();
@@ -43,7 +41,7 @@ final class ElementWriter extends BulkWriter {
       record(calls, sender);
       sendWaiting(sender);
     }
-    return (int) Math.min(total, Integer.MAX_VALUE);
+    return (int) Math.min(calls.stream().mapToLong(Call::rowsWritten).sum(), Integer.MAX_VALUE);
   }
 
   private void record(List<Call> calls, RowSender sender) throws SQLException {
@@ -54,10 +52,7 @@ final class ElementWriter extends BulkWriter {
     // A routing layer cannot route a folded statement, nor roll every shard back to a run's start.
     boolean defer =
         calls.size() > 1 && connection.routing() == null && recorder.canDefer(statement);
-    DerivedStatement derived =
-        defer
-            ? DerivedStatement.forBatches(statement, false)
-            : DerivedStatement.forSingleCalls(statement, false);
+    DerivedStatement derived = new DerivedStatement(statement, false, defer);
     Map<Object, Call> latestSave = new IdentityHashMap<>();
     for (Call call : calls) {
       VersionedCall version = call.version;
@@ -81,7 +76,7 @@ final class ElementWriter extends BulkWriter {
       RecordedStatement row = recorder.take();
       if (row == null) {
         sendWaiting(sender);
-        total += Math.max(0, call.counted(reported));
+        call.counted(reported);
         continue;
       }
       try {
@@ -98,7 +93,7 @@ final class ElementWriter extends BulkWriter {
   private void sendWaiting(RowSender sender) throws SQLException {
     int[] counts = waiting.isEmpty() ? new int[0] : sender.send(plan.checksVersion());
     for (int i = 0; i < counts.length; i++) {
-      total += Math.max(0, waiting.get(i).counted(counts[i]));
+      waiting.get(i).counted(counts[i]);
     }
     waiting.clear();
   }

@@ -1,8 +1,8 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.transaction.Causes;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.UndeclaredThrowableException;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.util.Arrays;
@@ -40,15 +40,7 @@ final class JdbcCall {
     try {
       return method.invoke(target, arguments);
     } catch (InvocationTargetException e) {
-      if (e.getCause() instanceof SQLException sql) {
-        throw sql;
-      }
-      if (e.getCause() instanceof Error error) {
-        throw error;
-      }
-      throw e.getCause() instanceof RuntimeException runtime
-          ? runtime
-          : new UndeclaredThrowableException(e.getCause());
+      throw Causes.thrownBy(e);
     } catch (IllegalAccessException e) {
       throw new LinkageError("JDBC's methods are public", e);
     }

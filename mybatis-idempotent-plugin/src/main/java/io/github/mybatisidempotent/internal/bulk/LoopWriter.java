@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.internal.bulk;
 
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
-import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.write.Call;
@@ -30,16 +29,11 @@ final class LoopWriter extends BulkWriter {
             request.parameter(), calls.stream().map(call -> arguments(call).element).toList());
     loop =
         new Call(
-            new Plan(plan.name, plan.version, null),
-            request.statement(),
-            kept,
-            null,
-            connection,
-            0);
-    Executor executor = PluginChain.inside(configuration, connection.transaction);
+            request.with(new Plan(plan.name, plan.version, null), request.statement(), kept), 0);
+    Executor executor = request.session().simpleExecutor();
     int rows =
         loop.send(
-            DerivedStatement.forSingleCalls(loop.statement, false),
+            new DerivedStatement(loop.statement, false, false),
             ShardCheck.around(transaction, Call.keysOf(calls), executor::update));
     loop.requireRendered(rows);
     calls.forEach(call -> call.counted(1));

@@ -1,12 +1,13 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.sql.RowChange;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.Syntax;
-import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.Collections;
@@ -32,7 +33,7 @@ final class RowSql {
 
   RowSql(String sql, Dialect dialect) {
     Syntax syntax = dialect.syntax();
-    countable = isCountable(sql, syntax);
+    countable = Statements.isSingle(sql, syntax) && !Statements.returnsRows(sql, syntax);
     table = Statements.target(sql, syntax).orElse(null);
     insert = RowInsert.read(sql, syntax).orElse(null);
     change = dialect.bulk().foldsChanges() ? RowChange.read(sql, syntax).orElse(null) : null;
@@ -51,20 +52,12 @@ final class RowSql {
       fold =
           insert != null
               ? InsertFold.of(insert, shape, connection)
-              : change != null ? Independence.fold(change, shape, connection) : Fold.NEVER;
+              : Independence.fold(requireNonNull(change), shape, connection);
       if (folds.size() >= MAX_SHAPES) {
         folds.clear();
       }
       folds.put(shape, fold);
     }
     return fold;
-  }
-
-  private static boolean isCountable(String sql, Syntax syntax) {
-    try {
-      return Statements.isSingle(sql, syntax) && !Statements.returnsRows(sql, syntax);
-    } catch (UnsafeSqlException unreadable) {
-      return false;
-    }
   }
 }

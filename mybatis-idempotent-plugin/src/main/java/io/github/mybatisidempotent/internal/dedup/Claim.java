@@ -68,7 +68,7 @@ public final class Claim {
       throw e;
     }
     for (Map.Entry<Key, StoredKey> entry : claim.taken.entrySet()) {
-      entry.getKey().checkPayload(entry.getValue().fingerprint, table.caller);
+      entry.getKey().checkPayload(entry.getValue().fingerprint(), table.caller);
     }
     return claim;
   }
@@ -115,7 +115,7 @@ public final class Claim {
     Key first = null;
     for (Key key : sorted) {
       if (first != null && first.equals(key)) {
-        key.checkPayload(first.fingerprint, caller);
+        key.checkPayload(first.fingerprint(), caller);
       } else {
         distinct.add(key);
         first = key;
@@ -136,13 +136,13 @@ public final class Claim {
     for (int from = 0; from < sorted.size(); from += CHUNK) {
       List<Key> keys = sorted.subList(from, Math.min(from + CHUNK, sorted.size()));
       // The takeover is a quarter of a claim's time on MySQL, and keys with no ttl seldom need it.
-      if (keys.stream().allMatch(key -> key.ttlMicros == 0)) {
+      if (keys.stream().allMatch(key -> key.ttlMicros() == 0)) {
         upsert(part, keys, now, lock);
         keys = keys.stream().filter(this::mayHaveExpired).toList();
         keys.forEach(taken::remove);
       }
       if (!keys.isEmpty()) {
-        boolean sharded = keys.stream().anyMatch(key -> key.shard != null);
+        boolean sharded = keys.stream().anyMatch(key -> key.shard() != null);
         upsert(
             part,
             keys,
@@ -206,7 +206,7 @@ public final class Claim {
               .update()
           == 0) {
         for (StoredKey row :
-            DedupTable.whereKey(part.select(), key).sql(" FOR UPDATE").query(StoredKey::new)) {
+            DedupTable.whereKey(part.select(), key).sql(" FOR UPDATE").query(StoredKey::read)) {
           settle(key, row);
           return;
         }
@@ -216,7 +216,7 @@ public final class Claim {
   }
 
   private void settle(Key key, StoredKey row) {
-    if (row.claimId == id) {
+    if (row.claimId() == id) {
       won.add(key);
     } else {
       taken.put(key, row);
@@ -229,9 +229,9 @@ public final class Claim {
       List<Key> keys,
       @Nullable Long now,
       Map<Key, List<@Nullable Object>> generated) {
-    boolean expiry = keys.stream().anyMatch(key -> key.ttlMicros != 0);
-    boolean fingerprint = keys.stream().anyMatch(key -> key.fingerprint != null);
-    boolean shard = keys.stream().anyMatch(key -> key.shard != null);
+    boolean expiry = keys.stream().anyMatch(key -> key.ttlMicros() != 0);
+    boolean fingerprint = keys.stream().anyMatch(key -> key.fingerprint() != null);
+    boolean shard = keys.stream().anyMatch(key -> key.shard() != null);
     Jdbc insert =
         part.sql("INSERT INTO " + part.name + " (key_scope, key_value, claim_id, first_seen")
             .sql(expiry ? ", expires_at" : "")
@@ -240,19 +240,19 @@ public final class Claim {
             .sql(generated.isEmpty() ? "" : ", generated_key");
     String before = ") VALUES (";
     for (Key key : keys) {
-      insert.sql(before).value(key.scopeBytes).sql(", ").value(key.bytes).sql(", ").value(id);
+      insert.sql(before).value(key.scopeBytes()).sql(", ").value(key.bytes()).sql(", ").value(id);
       before = "), (";
       time(insert.sql(", "), now, 0);
-      if (key.ttlMicros != 0) {
-        time(insert.sql(", "), now, key.ttlMicros);
+      if (key.ttlMicros() != 0) {
+        time(insert.sql(", "), now, key.ttlMicros());
       } else if (expiry) {
         insert.sql(", NULL");
       }
       if (fingerprint) {
-        insert.sql(", ").value(key.fingerprint);
+        insert.sql(", ").value(key.fingerprint());
       }
       if (shard) {
-        insert.sql(", ").value(Objects.toString(key.shard, null));
+        insert.sql(", ").value(Objects.toString(key.shard(), null));
       }
       if (!generated.isEmpty()) {
         insert.sql(", ").value(GeneratedValues.encode(requireNonNull(generated.get(key))));
@@ -271,25 +271,25 @@ public final class Claim {
 
   /** A plain read is enough: the upsert has made these rows this transaction's latest. */
   private static Map<Key, StoredKey> read(Jdbc select) throws SQLException {
-    return select.query(StoredKey::new).stream()
-        .collect(Collectors.toMap(row -> row.key, row -> row));
+    return select.query(StoredKey::read).stream()
+        .collect(Collectors.toMap(row -> row.key(), row -> row));
   }
 
   private static Jdbc select(DedupTable part, List<Key> sorted) {
     Jdbc select = part.select();
     byte[] scope = null;
     for (Key key : sorted) {
-      if (Arrays.equals(scope, key.scopeBytes)) {
+      if (Arrays.equals(scope, key.scopeBytes())) {
         select.sql(", ");
       } else {
         select
             .sql(scope == null ? " WHERE (" : ") OR ")
             .sql("key_scope = ")
-            .value(key.scopeBytes)
+            .value(key.scopeBytes())
             .sql(" AND key_value IN (");
-        scope = key.scopeBytes;
+        scope = key.scopeBytes();
       }
-      select.value(key.bytes);
+      select.value(key.bytes());
     }
     return select.sql("))");
   }

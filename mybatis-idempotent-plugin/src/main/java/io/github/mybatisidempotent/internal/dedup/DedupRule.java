@@ -57,7 +57,7 @@ public final class DedupRule {
     MappedStatement statement = check.statement();
     if (statement != null && statement.getSqlCommandType() == SqlCommandType.SELECT) {
       boolean needsARow =
-          check.overloads().stream()
+          check.overloads.stream()
               .map(overload -> overload.method.getReturnType())
               .anyMatch(type -> type.isPrimitive() && type != void.class);
       if (onDuplicate == OnDuplicate.REPLAY || (onDuplicate == OnDuplicate.SKIP && needsARow)) {

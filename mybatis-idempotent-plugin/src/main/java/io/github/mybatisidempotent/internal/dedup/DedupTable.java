@@ -87,17 +87,18 @@ public final class DedupTable {
   }
 
   /** Fails unless the table is there with the columns that the plugin reads. */
-  public void check() throws SQLException {
+  public boolean check() throws SQLException {
     for (DedupTable part : parts()) {
-      part.select().sql(" WHERE 1 = 0").query(StoredKey::new);
+      part.select().sql(" WHERE 1 = 0").exists();
     }
+    return true;
   }
 
   /** A key with no shard value is looked for on every shard, and the earliest is returned. */
   public Optional<StoredKey> find(Key key) throws SQLException {
     List<StoredKey> found = new ArrayList<>();
-    for (DedupTable part : holding(key.shard)) {
-      found.addAll(part.unexpired(whereKey(part.select(), key)).query(StoredKey::new));
+    for (DedupTable part : holding(key.shard())) {
+      found.addAll(part.unexpired(whereKey(part.select(), key)).query(StoredKey::read));
     }
     return found.stream().min(Comparator.comparing(StoredKey::firstSeen));
   }
@@ -105,7 +106,7 @@ public final class DedupTable {
   /** A key with no shard value is freed on every shard. */
   public boolean release(Key key) throws SQLException {
     int freed = 0;
-    for (DedupTable part : holding(key.shard)) {
+    for (DedupTable part : holding(key.shard())) {
       freed += part.unexpired(whereKey(part.sql("DELETE FROM " + part.name), key)).update();
     }
     return freed > 0;
@@ -119,8 +120,8 @@ public final class DedupTable {
         key ->
             List.of(
                 GeneratedValues.encode(requireNonNull(values.get(key))),
-                key.scopeBytes,
-                key.bytes));
+                key.scopeBytes(),
+                key.bytes()));
   }
 
   /**
@@ -141,7 +142,8 @@ public final class DedupTable {
    * Deletes keys that the caller has locked. One by one: a list could be run as a scan that waits.
    */
   void delete(Collection<Key> keys) throws SQLException {
-    forEachKey(keys, table -> "DELETE FROM " + table, key -> List.of(key.scopeBytes, key.bytes));
+    forEachKey(
+        keys, table -> "DELETE FROM " + table, key -> List.of(key.scopeBytes(), key.bytes()));
   }
 
   /** Sorts keys by their physical tables, and keeps their order within each. */
@@ -172,9 +174,9 @@ public final class DedupTable {
   static Jdbc whereKey(Jdbc statement, Key key) {
     return statement
         .sql(" WHERE key_scope = ")
-        .value(key.scopeBytes)
+        .value(key.scopeBytes())
         .sql(" AND key_value = ")
-        .value(key.bytes);
+        .value(key.bytes());
   }
 
   long readClock() throws SQLException {

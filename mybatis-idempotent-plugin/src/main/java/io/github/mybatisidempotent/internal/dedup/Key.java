@@ -13,38 +13,26 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** An encoded key and what to store with it. Identity and order are those of the primary key. */
-public final class Key implements Comparable<Key> {
+/**
+ * An encoded key and what to store with it. Identity and order are those of the primary key.
+ *
+ * @param shard the caller's own object, since a sharding algorithm may go by its type
+ */
+@SuppressWarnings("ArrayRecordComponent") // Equality is defined below, and no array is changed.
+public record Key(
+    String scope,
+    List<Object> parts,
+    byte[] scopeBytes,
+    byte[] bytes,
+    long ttlMicros,
+    byte @Nullable [] fingerprint,
+    @Nullable Object shard)
+    implements Comparable<Key> {
   private static final int MAX_SCOPE_BYTES = 255;
   private static final int MAX_SHARD_CHARS = 255;
 
   /** Longer than anyone needs, and far from overflowing. */
   private static final long MAX_TTL_MICROS = TimeUnit.DAYS.toMicros(200 * 365);
-
-  private final String scope;
-  private final List<Object> parts;
-  final byte[] scopeBytes;
-  final byte[] bytes;
-  final long ttlMicros;
-  final byte @Nullable [] fingerprint;
-  final @Nullable Object shard;
-
-  private Key(
-      String scope,
-      List<Object> parts,
-      byte[] scopeBytes,
-      byte[] bytes,
-      long ttlMicros,
-      byte @Nullable [] fingerprint,
-      @Nullable Object shard) {
-    this.scope = scope;
-    this.parts = parts;
-    this.scopeBytes = scopeBytes;
-    this.bytes = bytes;
-    this.ttlMicros = ttlMicros;
-    this.fingerprint = fingerprint;
-    this.shard = shard;
-  }
 
   public static Key of(String scope, List<?> parts) {
     byte[] bytes = KeyEncoding.key(parts);
@@ -100,19 +88,6 @@ public final class Key implements Comparable<Key> {
               + " characters, and not null.");
     }
     return new Key(scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, value);
-  }
-
-  public String scope() {
-    return scope;
-  }
-
-  /** The caller's own object, since a sharding algorithm may go by its type. */
-  public @Nullable Object shard() {
-    return shard;
-  }
-
-  public List<Object> parts() {
-    return parts;
   }
 
   /**

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * Turns key parts and payloads into bytes. This is storage format 1, described in
  * docs/reference/dedup.md: a change here makes stored keys unrecognisable.
  */
-final class KeyEncoding {
+public final class KeyEncoding {
   /** The most characters that a key's encoding may have before it is digested. */
   static final int MAX_KEY_CHARS = 1 << 20;
 

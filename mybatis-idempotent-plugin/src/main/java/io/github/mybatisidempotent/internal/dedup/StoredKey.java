@@ -8,33 +8,22 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One row of the dedup table. */
-public final class StoredKey {
+@SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
+public record StoredKey(
+    Key key,
+    long claimId,
+    Instant firstSeen,
+    @Nullable Instant expiresAt,
+    byte @Nullable [] fingerprint,
+    @Nullable String generatedKey) {
   static final String COLUMNS =
       "key_scope, key_value, claim_id, first_seen, expires_at, fingerprint, generated_key";
 
-  final Key key;
-  final long claimId;
-  final byte @Nullable [] fingerprint;
-  private final long firstSeen;
-  private final @Nullable Long expiresAt;
-  private final @Nullable String generatedKey;
-
-  StoredKey(ResultSet row) throws SQLException {
-    key = Key.stored(row.getBytes(1), row.getBytes(2));
-    claimId = row.getLong(3);
-    firstSeen = row.getLong(4);
-    long expiry = row.getLong(5);
-    expiresAt = row.wasNull() ? null : expiry;
-    fingerprint = row.getBytes(6);
-    generatedKey = row.getString(7);
-  }
-
-  public Instant firstSeen() {
-    return instant(firstSeen);
-  }
-
-  public @Nullable Instant expiresAt() {
-    return expiresAt == null ? null : instant(expiresAt);
+  static StoredKey read(ResultSet row) throws SQLException {
+    Key key = Key.stored(row.getBytes(1), row.getBytes(2));
+    Instant expiry = row.getObject(5) == null ? null : instant(row.getLong(5));
+    return new StoredKey(
+        key, row.getLong(3), instant(row.getLong(4)), expiry, row.getBytes(6), row.getString(7));
   }
 
   /** Empty unless a REPLAY method claimed the key. */

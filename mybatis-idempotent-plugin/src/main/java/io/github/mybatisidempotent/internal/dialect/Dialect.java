@@ -6,27 +6,38 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One database's ways. Instances hold no state. */
-public abstract class Dialect {
+/**
+ * One database's ways. By itself it stands for a database that we do not know, where version checks
+ * work and the plugin's tables are refused. Instances hold no state.
+ */
+public class Dialect {
   private final Syntax syntax;
+  private final @Nullable String schema;
+  private final @Nullable InsertDialect inserts;
 
-  Dialect(Syntax syntax) {
+  Dialect(Syntax syntax, @Nullable String schema, @Nullable InsertDialect inserts) {
     this.syntax = syntax;
+    this.schema = schema;
+    this.inserts = inserts;
   }
 
   public final Syntax syntax() {
     return syntax;
   }
 
-  public abstract Failure classify(SQLException e);
+  /** SQLState class 40 is the standard's "transaction rollback". */
+  public Failure classify(SQLException e) {
+    return String.valueOf(e.getSQLState()).startsWith("40") ? Failure.DEADLOCK : Failure.OTHER;
+  }
 
   /** Whether the failure says that a row changed after the transaction took its snapshot. */
   public boolean isSnapshotConflict(SQLException e, Connection connection) throws SQLException {
     return classify(e) == Failure.SNAPSHOT_CONFLICT;
   }
 
-  public abstract TransactionState stateAfter(SQLException e, Connection connection)
-      throws SQLException;
+  public TransactionState stateAfter(SQLException e, Connection connection) throws SQLException {
+    return classify(e) == Failure.DEADLOCK ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
+  }
 
   /** Whether any failed statement stops its transaction, until a rollback to a savepoint. */
   public boolean failureAborts() {
@@ -50,7 +61,9 @@ public abstract class Dialect {
   /**
    * The classpath resource with the plugin's tables, or null if there is none for this database.
    */
-  public abstract @Nullable String schemaResource();
+  public final @Nullable String schemaResource() {
+    return schema == null ? null : "io/github/mybatisidempotent/schema-" + schema + ".sql";
+  }
 
   /** SQL for the time in microseconds since 1970 UTC, or null if this JVM's clock stands for it. */
   public @Nullable String clock() {
@@ -81,16 +94,24 @@ public abstract class Dialect {
    *
    * @param table the name as SQL writes it, with any quotes and schema
    */
-  public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
+  public final @Nullable TableShape readShape(String table, Jdbc.Preparer preparer)
+      throws SQLException {
+    try {
+      return readCatalog(table, preparer);
+    } catch (SQLException e) {
+      if (classify(e) == Failure.MISSING_TABLE) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
     return null;
   }
 
   /** Null if this database is not known. */
-  public @Nullable InsertDialect inserts() {
-    return null;
-  }
-
-  static String schema(String database) {
-    return "io/github/mybatisidempotent/schema-" + database + ".sql";
+  public final @Nullable InsertDialect inserts() {
+    return inserts;
   }
 }

@@ -12,7 +12,7 @@ public final class Dialects {
   private static final Dialect MARIADB = new MySqlDialect(Syntax.MARIADB);
   private static final Dialect POSTGRESQL = new PostgreSqlDialect();
   private static final Dialect H2 = new H2Dialect();
-  private static final Dialect STANDARD = new StandardDialect();
+  private static final Dialect STANDARD = new Dialect(Syntax.STANDARD, null, null);
 
   private Dialects() {}
 

@@ -4,7 +4,6 @@ import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
 
 /** Reads a table's definition on H2. */
 final class H2Catalog {
@@ -41,16 +40,10 @@ final class H2Catalog {
     this.name = table.getTableName(1);
   }
 
-  static @Nullable TableShape read(String table, Dialect dialect, Jdbc.Preparer preparer)
-      throws SQLException {
+  static TableShape read(String table, Jdbc.Preparer preparer) throws SQLException {
     // Preparing resolves the name by H2's own settings, and reads nothing.
     try (PreparedStatement select = preparer.prepare("SELECT * FROM " + table)) {
       return new H2Catalog(preparer, select.getMetaData()).read();
-    } catch (SQLException e) {
-      if (dialect.classify(e) == Failure.MISSING_TABLE) {
-        return null;
-      }
-      throw e;
     }
   }
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class H2Dialect extends Dialect {
   H2Dialect() {
-    super(Syntax.H2);
+    super(Syntax.H2, "h2", new H2Inserts());
   }
 
   @Override
@@ -34,22 +34,7 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
-  public TransactionState stateAfter(SQLException e, Connection connection) {
-    return classify(e) == Failure.DEADLOCK ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
-  }
-
-  @Override
-  public String schemaResource() {
-    return schema("h2");
-  }
-
-  @Override
-  public InsertDialect inserts() {
-    return new H2Inserts();
-  }
-
-  @Override
-  public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
-    return H2Catalog.read(table, this, preparer);
+  @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
+    return H2Catalog.read(table, preparer);
   }
 }

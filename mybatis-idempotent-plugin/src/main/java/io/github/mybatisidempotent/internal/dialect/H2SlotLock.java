@@ -62,9 +62,7 @@ final class H2SlotLock implements SlotLock {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       if (earlier.addAll(
           request
-              .sql("SELECT turn, note FROM " + request.lockTable() + " WHERE slot = ")
-              .value(slot)
-              .sql(" FOR UPDATE")
+              .lockRow("turn, note", slot)
               .query(row -> new Inserted(row.getLong(1), row.getObject(2))))) {
         return;
       }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.dialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.sql.Names;
+import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -19,21 +20,12 @@ final class MySqlCatalog {
 
   private MySqlCatalog() {}
 
-  static @Nullable TableShape read(String table, Dialect dialect, Jdbc.Preparer preparer)
-      throws SQLException {
-    List<String> parts = Names.parts(table, dialect.syntax());
+  static TableShape read(String table, Syntax syntax, Jdbc.Preparer preparer) throws SQLException {
+    List<String> parts = Names.parts(table, syntax);
     String name = parts.get(parts.size() - 1);
     String schema = parts.size() > 1 ? parts.get(0) : null;
-    List<Column> columns;
-    try {
-      columns =
-          new Jdbc(preparer).sql("SHOW FULL COLUMNS FROM " + table).query(MySqlCatalog::column);
-    } catch (SQLException e) {
-      if (dialect.classify(e) == Failure.MISSING_TABLE) {
-        return null;
-      }
-      throw e;
-    }
+    List<Column> columns =
+        new Jdbc(preparer).sql("SHOW FULL COLUMNS FROM " + table).query(MySqlCatalog::column);
     boolean triggers =
         new Jdbc(preparer)
             .sql("SELECT 1 FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_TABLE = ")
@@ -55,13 +47,7 @@ final class MySqlCatalog {
             .query(row -> "YES".equals(row.getString(1)))
             .contains(false);
     return new TableShape(
-        dialect.syntax(),
-        name,
-        columns,
-        indexes(table, preparer),
-        triggers,
-        transactional,
-        schema == null);
+        syntax, name, columns, indexes(table, preparer), triggers, transactional, schema == null);
   }
 
   private static Column column(ResultSet row) throws SQLException {

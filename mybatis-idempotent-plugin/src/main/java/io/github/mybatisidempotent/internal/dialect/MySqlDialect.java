@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** MySQL and MariaDB, on InnoDB. */
 final class MySqlDialect extends Dialect {
   MySqlDialect(Syntax syntax) {
-    super(syntax);
+    super(syntax, "mysql", new MySqlInserts(syntax));
   }
 
   /** Goes by vendor code, because Connector/J gives deadlocks and lock time-outs one SQLState. */
@@ -51,11 +51,6 @@ final class MySqlDialect extends Dialect {
         .contains(true);
   }
 
-  @Override
-  public String schemaResource() {
-    return schema("mysql");
-  }
-
   /**
    * UNIX_TIMESTAMP(NOW(6)) would go through the session's time zone, which repeats an hour a year.
    */
@@ -83,12 +78,7 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
-  public InsertDialect inserts() {
-    return new MySqlInserts(syntax());
-  }
-
-  @Override
-  public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
-    return MySqlCatalog.read(table, this, preparer);
+  @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
+    return MySqlCatalog.read(table, syntax(), preparer);
   }
 }

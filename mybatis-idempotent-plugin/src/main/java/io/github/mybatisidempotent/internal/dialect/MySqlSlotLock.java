@@ -64,11 +64,6 @@ final class MySqlSlotLock implements SlotLock {
   }
 
   private Long currentTurn(long slot) throws SQLException {
-    return request
-        .sql("SELECT turn FROM " + request.lockTable() + " WHERE slot = ")
-        .value(slot)
-        .sql(" FOR UPDATE")
-        .query(row -> row.getLong(1))
-        .get(0);
+    return request.lockRow("turn", slot).query(row -> row.getLong(1)).get(0);
   }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** PostgreSQL. */
 final class PostgreSqlDialect extends Dialect {
   PostgreSqlDialect() {
-    super(Syntax.POSTGRESQL);
+    super(Syntax.POSTGRESQL, "postgresql", new PostgreSqlInserts());
   }
 
   @Override
@@ -49,11 +49,6 @@ final class PostgreSqlDialect extends Dialect {
         .exists();
   }
 
-  @Override
-  public String schemaResource() {
-    return schema("postgresql");
-  }
-
   /** now() would stand still for the whole transaction. */
   @Override
   public String clock() {
@@ -81,12 +76,7 @@ final class PostgreSqlDialect extends Dialect {
   }
 
   @Override
-  public InsertDialect inserts() {
-    return new PostgreSqlInserts();
-  }
-
-  @Override
-  public @Nullable TableShape readShape(String table, Jdbc.Preparer preparer) throws SQLException {
+  @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
     return PostgreSqlCatalog.read(table, preparer);
   }
 }

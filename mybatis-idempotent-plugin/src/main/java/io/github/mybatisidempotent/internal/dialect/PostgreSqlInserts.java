@@ -18,20 +18,9 @@ final class PostgreSqlInserts extends InsertDialect {
   /** The types whose equality has a hash function to go with it. */
   private static final Set<String> HASHED =
       Set.of(
-          "numeric",
-          "float4",
-          "float8",
-          "text",
-          "varchar",
-          "bpchar",
-          "uuid",
-          "bool",
-          "bytea",
-          "date",
-          "time",
-          "timestamp",
-          "timestamptz",
-          "inet");
+          ("numeric float4 float8 text varchar bpchar uuid bool bytea date time timestamp "
+                  + "timestamptz inet")
+              .split(" "));
 
   /** These have no length, and may need their schema before them. */
   private static final Set<String> HASHED_AS_DECLARED = Set.of("citext", "enum");

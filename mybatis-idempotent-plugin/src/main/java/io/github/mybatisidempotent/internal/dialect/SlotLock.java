@@ -29,6 +29,12 @@ public interface SlotLock {
       return new Jdbc(preparer).sql(text);
     }
 
+    /** Reads from a row as it is now. */
+    Jdbc lockRow(String columns, long slot) {
+      String select = "SELECT " + columns + " FROM " + lockTable + " WHERE slot = ";
+      return sql(select).value(slot).sql(" FOR UPDATE");
+    }
+
     Jdbc insert(List<Long> some) {
       Jdbc insert = sql("INSERT INTO " + lockTable + " (slot, turn) VALUES ");
       String before = "(";

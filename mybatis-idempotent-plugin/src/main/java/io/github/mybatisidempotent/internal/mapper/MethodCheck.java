@@ -18,7 +18,7 @@ public final class MethodCheck {
   public final Configuration configuration;
   public final String id;
   public final String name;
-  private final List<MapperMethodInfo> overloads;
+  public final List<MapperMethodInfo> overloads;
   private final Set<String> mistakes;
 
   public MethodCheck(
@@ -44,10 +44,6 @@ public final class MethodCheck {
     } catch (InvalidGuardException | UnsafeSqlException e) {
       mistake(String.valueOf(e.getMessage()));
     }
-  }
-
-  public List<MapperMethodInfo> overloads() {
-    return overloads;
   }
 
   /** Plans a path, and gives its declared type to {@code typeCheck} wherever that is known. */

@@ -22,30 +22,28 @@ public interface Property {
   /** The declared type, boxed. */
   Class<?> type();
 
-  static Property ofMap(String key) {
-    return new Property() {
-      @Override
-      public @Nullable Object get(Object holder) {
-        Map<?, ?> map = (Map<?, ?>) holder;
-        // MyBatis's own maps throw for a missing key.
-        return map.containsKey(key) ? map.get(key) : null;
-      }
+  record OfMap(String key) implements Property {
+    @Override
+    public @Nullable Object get(Object holder) {
+      Map<?, ?> map = (Map<?, ?>) holder;
+      // MyBatis's own maps throw for a missing key.
+      return map.containsKey(key) ? map.get(key) : null;
+    }
 
-      @Override
-      @SuppressWarnings("unchecked")
-      public void set(Object holder, @Nullable Object value) {
-        try {
-          ((Map<String, @Nullable Object>) holder).put(key, value);
-        } catch (UnsupportedOperationException immutable) {
-          // A map has no other way to say so.
-        }
+    @Override
+    @SuppressWarnings("unchecked")
+    public void set(Object holder, @Nullable Object value) {
+      try {
+        ((Map<String, @Nullable Object>) holder).put(key, value);
+      } catch (UnsupportedOperationException immutable) {
+        // A map has no other way to say so.
       }
+    }
 
-      @Override
-      public Class<?> type() {
-        return Object.class;
-      }
-    };
+    @Override
+    public Class<?> type() {
+      return Object.class;
+    }
   }
 
   static Property ofBean(Reflector bean, String name) {

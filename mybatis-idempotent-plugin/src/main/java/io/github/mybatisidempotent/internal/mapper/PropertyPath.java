@@ -165,7 +165,7 @@ public final class PropertyPath {
       int bracket = text.indexOf('[');
       name = (bracket < 0 ? text : text.substring(0, bracket)).strip();
       index = bracket < 0 ? null : text.substring(bracket);
-      ofMap = Property.ofMap(name);
+      ofMap = new Property.OfMap(name);
     }
 
     public @Nullable Property ofClass(Class<?> type) {

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import java.io.InputStream;
 import java.io.Reader;
 import java.util.List;
@@ -30,6 +31,20 @@ public final class BoundValues {
     return isOfLoopElement(configuration, bound, property)
         ? read(configuration, bound, placeholder)
         : lookUp(configuration, bound, property);
+  }
+
+  /** Throws unless MyBatis has one value for each placeholder that our lexer sees. */
+  public static void requireCount(BoundSql bound, int placeholders, String subject) {
+    int values = bound.getParameterMappings().size();
+    if (values != placeholders) {
+      throw new InvalidGuardException(
+          subject
+              + " has "
+              + placeholders
+              + " placeholders, but MyBatis binds "
+              + values
+              + " values. Take any #{...} out of comments and quotes, and write no bare question mark.");
+    }
   }
 
   /** Whether the statement binds a stream, which a second run would write as empty. */

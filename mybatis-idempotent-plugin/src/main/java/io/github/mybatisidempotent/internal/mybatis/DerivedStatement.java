@@ -48,7 +48,8 @@ public final class DerivedStatement implements SqlSource {
   private @Nullable Renderer call;
   private @Nullable Thread caller;
 
-  private DerivedStatement(MappedStatement original, boolean versioned, boolean watched) {
+  /** A batch executor knows key generators by their exact class, so for a batch none is watched. */
+  public DerivedStatement(MappedStatement original, boolean versioned, boolean batched) {
     checkType(original);
     this.original = original;
     this.statement =
@@ -65,7 +66,7 @@ public final class DerivedStatement implements SqlSource {
                             || versioned
                             || original.getSqlCommandType() == SqlCommandType.SELECT)
                     .keyGenerator(
-                        watched ? watch(original.getKeyGenerator()) : original.getKeyGenerator()));
+                        batched ? original.getKeyGenerator() : watch(original.getKeyGenerator())));
   }
 
   /** Copies a statement, with other SQL and some changes. */
@@ -93,15 +94,6 @@ public final class DerivedStatement implements SqlSource {
     MappedStatement copy = changes.apply(builder).build();
     MyBatisInternals.copyParamNameResolver(original, copy);
     return copy;
-  }
-
-  public static DerivedStatement forSingleCalls(MappedStatement original, boolean versioned) {
-    return new DerivedStatement(original, versioned, true);
-  }
-
-  /** The batch executor knows key generators by their exact class, so these are not watched. */
-  public static DerivedStatement forBatches(MappedStatement original, boolean versioned) {
-    return new DerivedStatement(original, versioned, false);
   }
 
   public static void checkType(MappedStatement statement) {
@@ -137,12 +129,6 @@ public final class DerivedStatement implements SqlSource {
   private KeyGenerator watch(KeyGenerator generator) {
     if (generator instanceof Jdbc3KeyGenerator) {
       return new Jdbc3KeyGenerator() {
-        @Override
-        public void processBefore(
-            Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
-          generator.processBefore(executor, ms, jdbc, parameter);
-        }
-
         @Override
         public void processAfter(
             Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {

@@ -74,11 +74,6 @@ public final class PluginChain {
         .query(select, query.parameter, RowBounds.DEFAULT, Executor.NO_RESULT_HANDLER);
   }
 
-  /** A simple executor under the plugins inside ours. Closing it would close the connection. */
-  public static Executor inside(Configuration configuration, Transaction transaction) {
-    return inside(configuration, new SimpleExecutor(configuration, transaction));
-  }
-
   private static Executor wrap(Executor executor, Stream<Interceptor> plugins) {
     Object chain = executor;
     for (Interceptor plugin : plugins.toList()) {

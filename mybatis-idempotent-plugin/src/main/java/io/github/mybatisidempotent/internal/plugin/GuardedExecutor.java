@@ -90,8 +90,7 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
       }
       return rows;
     } catch (SQLException | RuntimeException e) {
-      failed(e);
-      throw e;
+      throw failed(e);
     }
   }
 
@@ -117,9 +116,7 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
     try {
       Planner.Planned method = plans.plan(statement);
       if (method != null) {
-        if (handler != null
-            || bounds.getOffset() != RowBounds.NO_ROW_OFFSET
-            || bounds.getLimit() != RowBounds.NO_ROW_LIMIT) {
+        if (handler != null || bounds.getOffset() > 0 || bounds.getLimit() < Integer.MAX_VALUE) {
           throw uncounted(method.plan());
         }
         List<Object> returned = new ArrayList<>();
@@ -133,8 +130,7 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
           ? next.query(statement, parameter, bounds, handler)
           : next.query(statement, parameter, bounds, handler, key, sql);
     } catch (SQLException | RuntimeException e) {
-      failed(e);
-      throw e;
+      throw failed(e);
     }
   }
 
@@ -149,8 +145,7 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
       beforeQuery();
       return next.queryCursor(statement, parameter, bounds);
     } catch (SQLException | RuntimeException e) {
-      failed(e);
-      throw e;
+      throw failed(e);
     }
   }
 
@@ -159,8 +154,7 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
     try {
       return session == null ? next.flushStatements() : session.flush();
     } catch (SQLException | RuntimeException e) {
-      failed(e);
-      throw e;
+      throw failed(e);
     }
   }
 
@@ -173,8 +167,7 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
         session.commit(required);
       }
     } catch (SQLException | RuntimeException e) {
-      failed(e);
-      throw e;
+      throw failed(e);
     }
   }
 
@@ -254,13 +247,17 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
     }
   }
 
-  private void failed(Exception e) {
+  /** Returns the failure if it is checked, and otherwise throws it. */
+  private SQLException failed(Exception e) {
     if (!next.isClosed()) {
       session().transaction.failed(e);
     }
-    if (calledBySession && e instanceof IdempotencyException ours) {
-      throw new SessionEscape(ours);
+    if (e instanceof SQLException sql) {
+      return sql;
     }
+    throw calledBySession && e instanceof IdempotencyException ours
+        ? new SessionEscape(ours)
+        : (RuntimeException) e;
   }
 
   private static InvalidGuardException uncounted(Plan plan) {

@@ -7,7 +7,9 @@ import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.KeyPlaces;
 import io.github.mybatisidempotent.internal.dedup.StoredKey;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.write.Duplicates;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
@@ -30,10 +32,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyCommands {
 
-  private static final String CALLER = "DedupKeys";
-
   private interface Action<T> {
-    T run(GuardedSession session, MappedStatement statement) throws SQLException;
+    T run(KeyOperations keys) throws SQLException;
   }
 
   /** The statement's parameter. */
@@ -48,10 +48,11 @@ public final class KeyCommands {
     void run(GuardedSession session, MappedStatement statement) throws SQLException {
       session.begin();
       session.beforeImplicitFlush();
+      DedupTable table = DedupTable.of(session.transaction.connection, statement, "DedupKeys");
       try {
-        result = action.run(session, statement);
+        result = action.run(new KeyOperations(session.transaction, statement, table));
       } catch (SQLException e) {
-        table(session, statement).explainMissing(e);
+        table.explainMissing(e);
         throw e;
       }
     }
@@ -75,88 +76,76 @@ public final class KeyCommands {
 
   /** Returns the keys that were new. */
   public Set<Key> claim(List<Key> keys) {
-    return run(
-        (guarded, statement) -> {
-          SessionTransaction transaction = guarded.transaction;
-          if (!transaction.isOpen()
-              || transaction
-                  .connection
-                  .shared
-                  .framework()
-                  .commitsEachCall(transaction.connection.transaction)) {
-            throw new InvalidGuardException(
-                "DedupKeys.claim: There is no transaction, so the key would stay claimed even if the work failed. Call it inside one.");
-          }
-          DedupTable table = table(guarded, statement);
-          Set<Key> won =
-              Atomic.run(
-                  transaction,
-                  statement.getId(),
-                  Atomic.Boundary.NONE,
-                  attempt -> new HashSet<>(Claim.of(keys, table, attempt).won()));
-          if (!won.isEmpty()) {
-            if (transaction.connection.routing() instanceof KeyPlaces places) {
-              places.pin(won);
-            }
-            transaction.markWritten();
-            transaction.count(Framework.Event.WRITE, statement.getId(), won.size());
-          }
-          Duplicates.count(keys.size() - won.size(), statement, transaction);
-          return won;
-        });
+    return run(operations -> operations.claim(keys));
   }
 
   public Optional<StoredKey> find(Key key) {
-    return run((guarded, statement) -> table(guarded, statement).find(key));
+    return run(operations -> operations.table().find(key));
   }
 
   public boolean release(Key key) {
-    return run(
-        (guarded, statement) ->
-            change(guarded, statement, attempt -> table(guarded, statement).release(key)));
+    return run(operations -> operations.change(attempt -> operations.table().release(key)));
   }
 
   public long purge() {
-    return run(
-        (guarded, statement) -> {
-          long total = 0;
-          for (DedupTable part : table(guarded, statement).parts()) {
-            int chunk;
-            do {
-              chunk = change(guarded, statement, attempt -> part.purgeChunk());
-              guarded.transaction.count(Framework.Event.PURGED, statement.getId(), chunk);
-              total += chunk;
-            } while (chunk == DedupTable.PURGE_CHUNK && !Thread.currentThread().isInterrupted());
-          }
-          return total;
-        });
+    return run(KeyOperations::purge);
   }
 
   /** Throws {@link InvalidGuardException} unless the dedup table is there. */
   public void checkTable() {
-    run(
-        (guarded, statement) -> {
-          table(guarded, statement).check();
-          return true;
-        });
+    run(operations -> operations.table().check());
   }
 
-  private static <T> T change(
-      GuardedSession guarded, MappedStatement statement, Atomic.Work<T> work) throws SQLException {
-    return Atomic.run(
-        guarded.transaction,
-        statement.getId(),
-        Atomic.Boundary.TRANSACTION,
-        attempt -> {
-          T result = work.run(attempt);
-          guarded.transaction.markWritten();
-          return result;
-        });
-  }
+  private record KeyOperations(
+      SessionTransaction transaction, MappedStatement statement, DedupTable table) {
+    Set<Key> claim(List<Key> keys) throws SQLException {
+      SessionConnection connection = transaction.connection;
+      if (!transaction.isOpen()
+          || connection.shared.framework().commitsEachCall(connection.transaction)) {
+        throw new InvalidGuardException(
+            "DedupKeys.claim: There is no transaction, so the key would stay claimed even if the work failed. Call it inside one.");
+      }
+      List<Key> won =
+          Atomic.run(
+              transaction,
+              statement.getId(),
+              Boundary.NONE,
+              attempt -> Claim.of(keys, table, attempt).won());
+      if (!won.isEmpty()) {
+        if (connection.routing() instanceof KeyPlaces places) {
+          places.pin(won);
+        }
+        transaction.markWritten();
+        transaction.count(Framework.Event.WRITE, statement.getId(), won.size());
+      }
+      Duplicates.count(keys.size() - won.size(), statement, transaction);
+      return new HashSet<>(won);
+    }
 
-  private static DedupTable table(GuardedSession guarded, MappedStatement statement)
-      throws SQLException {
-    return DedupTable.of(guarded.transaction.connection, statement, CALLER);
+    long purge() throws SQLException {
+      long total = 0;
+      for (DedupTable part : table.parts()) {
+        int chunk;
+        do {
+          chunk = change(attempt -> part.purgeChunk());
+          transaction.count(Framework.Event.PURGED, statement.getId(), chunk);
+          total += chunk;
+        } while (chunk == DedupTable.PURGE_CHUNK && !Thread.currentThread().isInterrupted());
+      }
+      return total;
+    }
+
+    <T> T change(Atomic.Work<T> work) throws SQLException {
+      return Atomic.run(
+          transaction,
+          statement.getId(),
+          Boundary.TRANSACTION,
+          attempt -> {
+            T result = work.run(attempt);
+            transaction.markWritten();
+            return result;
+          });
+    }
   }
 
   private <T> T run(Action<T> action) {

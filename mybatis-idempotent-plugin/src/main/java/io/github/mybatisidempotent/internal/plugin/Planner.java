@@ -59,7 +59,7 @@ final class Planner {
                 check.mistake(
                     "It is a default or static method, which has no SQL. Move the annotation to the method that it calls.");
               }
-              check.overloads().stream()
+              check.overloads.stream()
                   .filter(MapperMethodInfo::isAnnotated)
                   .findFirst()
                   .ifPresent(first -> plans.put(check.id, plan(mapper, first, check)));
@@ -97,7 +97,7 @@ final class Planner {
   }
 
   private void checkStatement(Class<?> mapper, MapperMethodInfo method, MethodCheck check) {
-    if (!check.overloads().stream().allMatch(method::agreesWith)) {
+    if (!check.overloads.stream().allMatch(method::agreesWith)) {
       check.mistake(
           "Its overloads share one statement but differ in their annotations. Annotate them alike, or rename one.");
     }

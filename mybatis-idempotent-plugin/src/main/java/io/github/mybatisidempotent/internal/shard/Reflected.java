@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.shard;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.transaction.Causes;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
@@ -93,16 +94,7 @@ record Reflected(Object value) {
       Object result = access.get();
       return result == null ? this : new Reflected(result);
     } catch (InvocationTargetException e) {
-      if (e.getCause() instanceof SQLException sql) {
-        throw sql;
-      }
-      if (e.getCause() instanceof Error error) {
-        throw error;
-      }
-      if (e.getCause() instanceof RuntimeException runtime) {
-        throw runtime;
-      }
-      throw new SQLException(e.getCause());
+      throw Causes.thrownBy(e);
     } catch (ReflectiveOperationException | IllegalArgumentException e) {
       throw new InvalidGuardException(
           "This release of ShardingSphere does not tell the plugin where statements go. Use ShardingSphere-JDBC 5.5.2.",

@@ -76,7 +76,7 @@ public final class ShardCheck implements DerivedStatement.Renderer {
       SessionTransaction transaction, @Nullable Object parameter, DerivedStatement.Sender sender)
       throws SQLException {
     try {
-      int rows = DerivedStatement.forSingleCalls(statement, false).send(this, parameter, sender);
+      int rows = new DerivedStatement(statement, false, false).send(this, parameter, sender);
       if (!executed) {
         rendered = true;
         throw refusal(

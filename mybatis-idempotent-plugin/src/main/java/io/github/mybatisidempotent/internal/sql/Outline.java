@@ -34,6 +34,15 @@ record Outline(int verb, List<Integer> commonTables) {
     return new Outline(Math.min(pastBrackets(t, i), to), names);
   }
 
+  /** Reads the first statement. */
+  static Outline of(Tokens t) {
+    return read(t, 0, end(t));
+  }
+
+  static boolean isSingle(Tokens t) {
+    return secondStatement(t, end(t)) == t.size();
+  }
+
   /** The end of the first statement: its semicolon, if it has one. */
   static int end(Tokens t) {
     int i = 0;

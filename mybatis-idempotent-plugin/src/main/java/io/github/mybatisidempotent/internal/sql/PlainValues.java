@@ -39,9 +39,7 @@ final class PlainValues {
 
   /** Whether the SQL is one statement that starts with its verb and hides nothing in comments. */
   static boolean isPlainStatement(Tokens t, String verb) {
-    return t.is(0, verb)
-        && Outline.secondStatement(t, Outline.end(t)) == t.size()
-        && t.executable.avoid(new Span(0, t.size()));
+    return t.is(0, verb) && Outline.isSingle(t) && t.executable.avoid(new Span(0, t.size()));
   }
 
   /** The tokens as written, less any comments between them. */

@@ -55,6 +55,15 @@ final class Readings {
     return result;
   }
 
+  /** For a question to which SQL that cannot be read has an answer too. */
+  static <T> T agreedOr(T unreadable, String sql, Syntax syntax, Function<Tokens, T> reader) {
+    try {
+      return agreed(sql, syntax, reader);
+    } catch (UnsafeSqlException e) {
+      return unreadable;
+    }
+  }
+
   private static int backslashBeforeQuote(String sql) {
     for (int i = sql.indexOf('\\'); i >= 0; i = sql.indexOf('\\', i + 2)) {
       if (sql.startsWith("'", i + 1) || sql.startsWith("\"", i + 1)) {

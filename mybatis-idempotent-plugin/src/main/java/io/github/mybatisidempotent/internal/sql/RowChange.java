@@ -75,10 +75,6 @@ public record RowChange(
 
   /** Empty for SQL of any other form. */
   public static Optional<RowChange> read(String sql, Syntax syntax) {
-    try {
-      return Readings.agreed(sql, syntax, RowChangeReader::read);
-    } catch (UnsafeSqlException unreadable) {
-      return Optional.empty();
-    }
+    return Readings.agreedOr(Optional.empty(), sql, syntax, RowChangeReader::read);
   }
 }

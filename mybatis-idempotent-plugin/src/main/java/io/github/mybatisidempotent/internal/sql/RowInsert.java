@@ -31,11 +31,7 @@ public record RowInsert(
 
   /** Empty for SQL of any other form. */
   public static Optional<RowInsert> read(String sql, Syntax syntax) {
-    try {
-      return Readings.agreed(sql, syntax, RowInsert::read);
-    } catch (UnsafeSqlException unreadable) {
-      return Optional.empty();
-    }
+    return Readings.agreedOr(Optional.empty(), sql, syntax, RowInsert::read);
   }
 
   private static Optional<RowInsert> read(Tokens t) {

@@ -4,23 +4,13 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** SQL made from the user's, with the origin of each of its placeholders. Immutable. */
-public final class Splice {
+@SuppressWarnings("ArrayRecordComponent") // It is copied on the way out, and compared below.
+public record Splice(String sql, int[] sources) {
   /** The source of a placeholder that takes the expected version. */
   public static final int VERSION = -1;
 
-  private final String sql;
-  private final int[] sources;
-
-  Splice(String sql, int[] sources) {
-    this.sql = sql;
-    this.sources = sources;
-  }
-
-  public String sql() {
-    return sql;
-  }
-
   /** For each {@code ?}, the index from 0 of the user's placeholder, or {@link #VERSION}. */
+  @Override
   public int[] sources() {
     return sources.clone();
   }

@@ -33,7 +33,7 @@ public final class Statements {
         sql,
         syntax,
         t -> {
-          int verb = Outline.read(t, 0, Outline.end(t)).verb();
+          int verb = Outline.of(t).verb();
           return t.kind(verb) == Kind.WORD ? t.text(verb).toUpperCase(Locale.ROOT) : "";
         });
   }
@@ -42,36 +42,19 @@ public final class Statements {
    * The first name after the verb and its modifiers, as written. For most writes it is the table.
    */
   public static Optional<String> target(String sql, Syntax syntax) {
-    try {
-      return Readings.agreed(
-          sql,
-          syntax,
-          t -> {
-            int end = Outline.end(t);
-            int name =
-                t.find(Outline.read(t, 0, end).verb() + 1, end, i -> !t.isAny(i, BEFORE_TARGET));
-            return t.isName(name)
-                ? Optional.of(PlainValues.text(t, name, t.nameEnd(name)))
-                : Optional.empty();
-          });
-    } catch (UnsafeSqlException unreadable) {
-      return Optional.empty();
-    }
+    return Readings.agreedOr(Optional.empty(), sql, syntax, Statements::target);
+  }
+
+  private static Optional<String> target(Tokens t) {
+    int name = t.find(Outline.of(t).verb() + 1, Outline.end(t), i -> !t.isAny(i, BEFORE_TARGET));
+    return t.isName(name)
+        ? Optional.of(PlainValues.text(t, name, t.nameEnd(name)))
+        : Optional.empty();
   }
 
   /** Whether the SQL is readable and is one statement. Semicolons may follow it. */
   public static boolean isSingle(String sql, Syntax syntax) {
-    try {
-      return Readings.agreed(
-          sql,
-          syntax,
-          t -> {
-            int end = Outline.end(t);
-            return end > 0 && Outline.secondStatement(t, end) == t.size();
-          });
-    } catch (UnsafeSqlException unreadable) {
-      return false;
-    }
+    return Readings.agreedOr(false, sql, syntax, t -> Outline.end(t) > 0 && Outline.isSingle(t));
   }
 
   /**
@@ -80,12 +63,6 @@ public final class Statements {
    * @throws UnsafeSqlException if the SQL cannot be read
    */
   public static boolean returnsRows(String sql, Syntax syntax) {
-    return Readings.agreed(
-        sql,
-        syntax,
-        t -> {
-          int end = Outline.end(t);
-          return Outline.read(t, 0, end).returnsRows(t, end);
-        });
+    return Readings.agreed(sql, syntax, t -> Outline.of(t).returnsRows(t, Outline.end(t)));
   }
 }

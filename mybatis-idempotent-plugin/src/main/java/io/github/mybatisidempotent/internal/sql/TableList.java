@@ -14,21 +14,9 @@ final class TableList {
 
   private static final List<String> NO_ALIAS =
       List.of(
-          "JOIN",
-          "INNER",
-          "CROSS",
-          "LEFT",
-          "RIGHT",
-          "NATURAL",
-          "STRAIGHT_JOIN",
-          "ON",
-          "USING",
-          "USE",
-          "FORCE",
-          "IGNORE",
-          "PARTITION",
-          "FOR",
-          "WITH");
+          ("JOIN INNER CROSS LEFT RIGHT NATURAL STRAIGHT_JOIN ON USING USE FORCE IGNORE "
+                  + "PARTITION FOR WITH")
+              .split(" "));
 
   private static final List<String> CLAUSES = List.of("FROM", "WHERE", "LIMIT");
 

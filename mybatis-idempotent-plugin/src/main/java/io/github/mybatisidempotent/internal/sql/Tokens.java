@@ -18,29 +18,9 @@ final class Tokens {
   private static final Kind[] KINDS = Kind.values();
   private static final List<String> BEFORE_OPERAND =
       List.of(
-          "AND",
-          "OR",
-          "XOR",
-          "NOT",
-          "WHERE",
-          "SET",
-          "CASE",
-          "WHEN",
-          "THEN",
-          "ELSE",
-          "LIKE",
-          "ILIKE",
-          "BETWEEN",
-          "FROM",
-          "ESCAPE",
-          "DIV",
-          "MOD",
-          "REGEXP",
-          "RLIKE",
-          "INTERVAL",
-          "BINARY",
-          "BY",
-          "ON");
+          ("AND OR XOR NOT WHERE SET CASE WHEN THEN ELSE LIKE ILIKE BETWEEN FROM ESCAPE "
+                  + "DIV MOD REGEXP RLIKE INTERVAL BINARY BY ON")
+              .split(" "));
 
   final String sql;
   final Syntax syntax;

@@ -23,18 +23,6 @@ public final class Atomic {
 
   private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(2), Duration.ofMillis(100));
 
-  /** What is put around the work. */
-  public enum Boundary {
-    /** Nothing, for one statement, which undoes itself if it fails. */
-    NONE,
-    /** Under autocommit, a transaction that is run again if it loses a race. */
-    TRANSACTION,
-    /** The same, for work that can run only once. */
-    TRANSACTION_ONCE,
-    /** As {@link #TRANSACTION}, and a savepoint in a transaction that is open already. */
-    SAVEPOINT
-  }
-
   /** Work that is given its attempt. */
   public interface Work<T> {
     T run(Atomic attempt) throws SQLException;

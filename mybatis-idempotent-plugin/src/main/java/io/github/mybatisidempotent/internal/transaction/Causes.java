@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.transaction;
 
+import java.lang.reflect.InvocationTargetException;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** Looks through wrapped exceptions. */
@@ -19,5 +21,16 @@ public final class Causes {
       cause = cause.getCause();
     }
     return null;
+  }
+
+  /** Returns what the called method threw if that is checked, and otherwise throws it. */
+  public static SQLException thrownBy(InvocationTargetException e) {
+    if (e.getCause() instanceof Error error) {
+      throw error;
+    }
+    if (e.getCause() instanceof RuntimeException runtime) {
+      throw runtime;
+    }
+    return e.getCause() instanceof SQLException sql ? sql : new SQLException(e.getCause());
   }
 }

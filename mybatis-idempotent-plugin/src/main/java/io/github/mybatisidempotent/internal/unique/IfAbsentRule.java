@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dialect.InsertDialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Condition;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
@@ -66,10 +67,7 @@ public final class IfAbsentRule {
 
   Condition condition(Syntax syntax) {
     Condition condition = Condition.read(parsed.getSql(), syntax);
-    if (condition.text().placeholders() != parsed.getParameterMappings().size()) {
-      throw new InvalidGuardException(
-          "The where's placeholders and MyBatis's values differ in number. Take any #{...} out of comments and quotes, and write no bare question mark.");
-    }
+    BoundValues.requireCount(parsed, condition.text().placeholders(), "The where");
     return condition;
   }
 

@@ -11,6 +11,7 @@ import io.github.mybatisidempotent.internal.sql.InsertSql;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.write.Duplicates;
 import io.github.mybatisidempotent.internal.write.Request;
 import java.sql.Connection;
@@ -62,7 +63,7 @@ final class IfAbsentWriter extends InsertWriter {
     Optional<Integer> written = Optional.empty();
     if (!look()) {
       List<Long> slots = locks.slots(this, where, insert, rendered);
-      written = atomically(Atomic.Boundary.TRANSACTION, attempt -> insertInTurn(slots, attempt));
+      written = atomically(Boundary.TRANSACTION, attempt -> insertInTurn(slots, attempt));
     }
     return written.isPresent() ? written.get() : duplicate();
   }
@@ -84,7 +85,7 @@ final class IfAbsentWriter extends InsertWriter {
     attempt.onFailure(() -> true);
     int rows;
     try {
-      rows = send(this::sameTable);
+      rows = send(own -> sameTable(own.get()));
     } catch (RuntimeException e) {
       if (failedAfterWriting()) {
         attempt.markWritten();

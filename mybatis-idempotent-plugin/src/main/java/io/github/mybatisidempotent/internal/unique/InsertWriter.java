@@ -15,6 +15,7 @@ import io.github.mybatisidempotent.internal.sql.InsertSql;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.write.Call;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
@@ -28,6 +29,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
@@ -62,7 +64,7 @@ abstract class InsertWriter extends Writer {
 
   /** Makes the SQL to send from the user's. It may be asked more than once. */
   interface Rewriter {
-    BoundSql rewrite(BoundSql own) throws SQLException;
+    BoundSql rewrite(Supplier<BoundSql> own) throws SQLException;
   }
 
   InsertWriter(Request request) throws SQLException {
@@ -86,13 +88,13 @@ abstract class InsertWriter extends Writer {
 
   @Override
   protected final List<Call> read() throws SQLException {
-    return List.of(new Call(plan, statement, parameter, null, connection, 0));
+    return List.of(new Call(request, 0));
   }
 
   /** One statement is usually enough, so more is opened only when it is needed. */
   @Override
-  protected final Atomic.Boundary boundary() {
-    return Atomic.Boundary.NONE;
+  protected final Boundary boundary() {
+    return Boundary.NONE;
   }
 
   @Override
@@ -115,7 +117,7 @@ abstract class InsertWriter extends Writer {
     keys.restore();
   }
 
-  <T> T atomically(Atomic.Boundary boundary, Atomic.Work<T> work) throws SQLException {
+  <T> T atomically(Boundary boundary, Atomic.Work<T> work) throws SQLException {
     return Atomic.run(transaction, statement.getId(), boundary, work);
   }
 
@@ -125,10 +127,7 @@ abstract class InsertWriter extends Writer {
 
   /** Checks that SQL that was read from a rendering fits it, and the method. */
   void check(InsertSql sql, BoundSql bound) {
-    if (sql.placeholders() != bound.getParameterMappings().size()) {
-      throw new InvalidGuardException(
-          "Its SQL's placeholders and MyBatis's values differ in number. Take any #{...} out of comments and quotes, and write no bare question mark.");
-    }
+    BoundValues.requireCount(bound, sql.placeholders(), "Its SQL");
     if (isQuery() && !sql.returnsRows()) {
       throw new InvalidGuardException(
           "It is a select whose SQL has no RETURNING, so its outcome cannot be seen. Make it an insert.");
@@ -151,7 +150,7 @@ abstract class InsertWriter extends Writer {
 
   /** Sends the method's statement as MyBatis renders it, and returns its count. */
   int send(Rewriter rewriter) throws SQLException {
-    return send(new Sending(rewriter, null, parameter));
+    return send(new Sending(rewriter, true, parameter));
   }
 
   /**
@@ -160,7 +159,7 @@ abstract class InsertWriter extends Writer {
    * @param keyHolder the object that takes the generated keys, or null to drop them
    */
   int send(SqlBuilder sql, @Nullable Object keyHolder) throws SQLException {
-    return send(new Sending(own -> own, sql, keyHolder));
+    return send(new Sending(own -> sql.build(), false, keyHolder));
   }
 
   /** Setting a key or mapping a row can fail after the write. */
@@ -269,26 +268,24 @@ abstract class InsertWriter extends Writer {
   /** One statement on its way through MyBatis. */
   private final class Sending implements DerivedStatement.Renderer {
     private final Rewriter rewriter;
-    private final @Nullable SqlBuilder ready;
+    private final boolean first;
     private final @Nullable Object keyHolder;
     private boolean rendered;
     private int rows = -1;
     private @Nullable SQLException failure;
 
-    Sending(Rewriter rewriter, @Nullable SqlBuilder ready, @Nullable Object keyHolder) {
+    Sending(Rewriter rewriter, boolean first, @Nullable Object keyHolder) {
       this.rewriter = rewriter;
-      this.ready = ready;
+      this.first = first;
       this.keyHolder = keyHolder;
     }
 
     @Override
     public BoundSql render(@Nullable Object arguments) {
       rendered = true;
-      if (ready != null) {
-        return ready.build();
-      }
+
       try {
-        return rewriter.rewrite(request.render(arguments));
+        return rewriter.rewrite(() -> request.render(arguments));
       } catch (SQLException e) {
         failure = e;
         throw new PersistenceException(e);
@@ -303,7 +300,7 @@ abstract class InsertWriter extends Writer {
 
     @Override
     public boolean selectsKeyFirst() {
-      return ready == null;
+      return first;
     }
 
     /** After a row that was passed over, a selectKey would read some earlier row's key. */
@@ -312,7 +309,7 @@ abstract class InsertWriter extends Writer {
       if (rows == 0 && !zeroMayBeAWrite) {
         return null;
       }
-      return ready == null ? arguments : keyHolder;
+      return first ? arguments : keyHolder;
     }
   }
 }

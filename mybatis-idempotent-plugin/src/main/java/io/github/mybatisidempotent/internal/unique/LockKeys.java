@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dedup.KeyEncoding;
 import io.github.mybatisidempotent.internal.dialect.InsertDialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
@@ -14,9 +15,8 @@ import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.Fragment.Form;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -201,25 +201,21 @@ final class LockKeys {
   }
 
   private long slot(Set<String> key, Map<String, byte[]> values) {
-    MessageDigest digest;
-    try {
-      digest = MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("Every Java platform has SHA-256", e);
-    }
-    add(digest, table.name().toLowerCase(Locale.ROOT).getBytes(UTF_8));
+    ByteArrayOutputStream parts = new ByteArrayOutputStream();
+    add(parts, table.name().toLowerCase(Locale.ROOT).getBytes(UTF_8));
     for (String column : terms.keySet()) {
       if (key.contains(column)) {
-        add(digest, column.getBytes(UTF_8));
-        add(digest, requireNonNull(values.get(column)));
+        add(parts, column.getBytes(UTF_8));
+        add(parts, requireNonNull(values.get(column)));
       }
     }
-    return ByteBuffer.wrap(digest.digest()).getLong() >>> (Long.SIZE - SLOT_BITS);
+    return ByteBuffer.wrap(KeyEncoding.sha256(parts.toByteArray())).getLong()
+        >>> (Long.SIZE - SLOT_BITS);
   }
 
-  private static void add(MessageDigest digest, byte[] part) {
-    digest.update(ByteBuffer.allocate(Integer.BYTES).putInt(part.length).array());
-    digest.update(part);
+  private static void add(ByteArrayOutputStream parts, byte[] part) {
+    parts.writeBytes(ByteBuffer.allocate(Integer.BYTES).putInt(part.length).array());
+    parts.writeBytes(part);
   }
 
   private Set<String> equalColumns(Condition of) {

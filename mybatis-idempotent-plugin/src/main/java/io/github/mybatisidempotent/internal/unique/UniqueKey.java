@@ -56,11 +56,6 @@ final class UniqueKey {
     }
   }
 
-  @SuppressWarnings("ReferenceEquality") // A table that was read again is a new object.
-  boolean isFor(TableShape shape) {
-    return table == shape;
-  }
-
   /** The row's value for each column of the key, or null if the database supplies one of them. */
   @Nullable List<Fragment> values(Row row) {
     List<Fragment> values = givenValues(row);

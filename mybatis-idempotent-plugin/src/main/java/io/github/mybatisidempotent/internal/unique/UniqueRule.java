@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.unique;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
@@ -10,6 +12,7 @@ import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.BoundSql;
 import org.jspecify.annotations.Nullable;
@@ -20,14 +23,7 @@ public final class UniqueRule {
   final List<String> columns;
 
   /** One rendering's SQL, and what it came to for the table last seen. */
-  private static final class Reading {
-    final InsertSql sql;
-    volatile @Nullable UniqueKey key;
-
-    Reading(InsertSql sql) {
-      this.sql = sql;
-    }
-  }
+  private record Reading(InsertSql sql, AtomicReference<@Nullable UniqueKey> key) {}
 
   public UniqueRule(UniqueInsert annotation, MethodCheck check) {
     onDuplicate = annotation.onDuplicate();
@@ -51,24 +47,27 @@ public final class UniqueRule {
     return new UniqueWriter(request, this);
   }
 
+  @SuppressWarnings("ReferenceEquality") // A table that was read again is a new object.
   UniqueKey key(InsertWriter call, BoundSql bound) throws SQLException {
     Syntax syntax = call.dialect.syntax();
     String text = bound.getSql();
     Reading reading =
         call.connection.shared.sqlCache.get(
-            this, syntax, text, () -> new Reading(InsertSql.read(text, syntax)));
+            this,
+            syntax,
+            text,
+            () -> new Reading(InsertSql.read(text, syntax), new AtomicReference<>()));
     InsertSql sql = reading.sql;
     call.check(sql, bound);
 
     return call.withTable(
         sql.table(),
-        table -> {
-          UniqueKey key = reading.key;
-          if (key == null || !key.isFor(table)) {
-            key = new UniqueKey(this, sql, table, call);
-            reading.key = key;
-          }
-          return key;
-        });
+        table ->
+            requireNonNull(
+                reading.key.updateAndGet(
+                    key ->
+                        key != null && key.table == table
+                            ? key
+                            : new UniqueKey(this, sql, table, call))));
   }
 }

@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.Causes;
 import io.github.mybatisidempotent.internal.write.Duplicates;
 import io.github.mybatisidempotent.internal.write.Request;
@@ -39,7 +40,7 @@ final class UniqueWriter extends InsertWriter {
   int insert() throws SQLException {
     int count;
     try {
-      count = atomically(Atomic.Boundary.NONE, this::whole);
+      count = atomically(Boundary.NONE, this::whole);
     } catch (SQLException | RuntimeException e) {
       SQLException cause = Causes.find(e, SQLException.class);
       if (rows == null
@@ -64,7 +65,7 @@ final class UniqueWriter extends InsertWriter {
   }
 
   private int whole(Atomic attempt) throws SQLException {
-    int count = send(own -> prepare(own, attempt));
+    int count = send(own -> prepare(own.get(), attempt));
     if (count == 0 && rows != null && rows.key.opening != null && sendsClause(rows.key)) {
       return rows.writeAfterOpening(rows.key.sql.rows().get(0), parameter) ? 1 : 0;
     }
@@ -124,7 +125,7 @@ final class UniqueWriter extends InsertWriter {
       return mode == OnDuplicate.THROW ? duplicates(sent, List.of(0)) : skipped(0, 1);
     }
     return atomically(
-        Atomic.Boundary.TRANSACTION,
+        Boundary.TRANSACTION,
         attempt -> {
           forgetWrites();
           int written = given == 0 ? fromQuery(sent, lostARace ? null : e) : rowByRow(sent);
@@ -144,7 +145,7 @@ final class UniqueWriter extends InsertWriter {
     IntFunction<@Nullable Object> holders = trial ? row -> null : keys.holders();
     List<Integer> duplicates = new ArrayList<>();
     atomically(
-        Atomic.Boundary.SAVEPOINT,
+        Boundary.SAVEPOINT,
         attempt -> {
           for (int i = 0; i < all.size(); i++) {
             if (!sent.write(all.get(i), holders.apply(i))) {
@@ -173,7 +174,7 @@ final class UniqueWriter extends InsertWriter {
     if (duplicateKey == null) {
       try {
         return atomically(
-            Atomic.Boundary.SAVEPOINT, attempt -> send(sent.again(sendsClause(key)), parameter));
+            Boundary.SAVEPOINT, attempt -> send(sent.again(sendsClause(key)), parameter));
       } catch (SQLException e) {
         if (sendsClause(key) || dialect.classify(e) != Failure.DUPLICATE_KEY) {
           throw e;
@@ -184,7 +185,7 @@ final class UniqueWriter extends InsertWriter {
     if (key.clause != null) {
       // If the clause gets the rows in, it was our index that stopped them.
       atomically(
-          Atomic.Boundary.SAVEPOINT,
+          Boundary.SAVEPOINT,
           attempt -> {
             int count = send(sent.again(true), null);
             attempt.undoTrial();

@@ -49,20 +49,13 @@ record Version(
     replace(expected + 1, expected);
   }
 
-  /** Undoes whatever the call itself did to the version, as a {@code selectKey} that reads it. */
-  void reset() {
-    if (holder != null
-        && property != null
-        && !(property.get(holder) instanceof Number now && now.longValue() == expected)) {
-      property.set(holder, type.box(expected));
+  /** Returns a way to put the holder's version back to what it is now. */
+  Runnable keep() {
+    if (holder == null || property == null) {
+      return () -> {};
     }
-  }
-
-  /** The version that the holder has now. */
-  Version shown() {
-    return holder != null && property != null && property.get(holder) instanceof Number now
-        ? expecting(now.longValue())
-        : this;
+    Object shown = property.get(holder);
+    return () -> property.set(holder, shown);
   }
 
   /** Leaves alone a holder that the caller has since given some other version. */

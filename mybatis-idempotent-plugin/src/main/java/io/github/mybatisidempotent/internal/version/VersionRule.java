@@ -147,14 +147,7 @@ public final class VersionRule {
     VersionedSql sql =
         shared.sqlCache.get(
             this, syntax, text, () -> spliceNew(bound, syntax, shared.configuration));
-    if (own.size() != sql.placeholders()) {
-      throw new InvalidGuardException(
-          "Its SQL has "
-              + sql.placeholders()
-              + " placeholders, but MyBatis binds "
-              + own.size()
-              + " values. Take any #{...} out of comments and quotes, and write no bare question mark.");
-    }
+    BoundValues.requireCount(bound, sql.placeholders(), "Its SQL");
     int[] sources = sql.write().sources();
     List<ParameterMapping> mappings = new ArrayList<>(sources.length);
     for (int source : sources) {

@@ -128,14 +128,7 @@ public final class VersionedCall {
 
   /** Returns a way to put the object's version back to what it shows now. */
   public Runnable keepShownVersion() {
-    return version == null ? () -> {} : version.shown()::reset;
-  }
-
-  /** Undoes whatever the call itself did to the version, as a {@code selectKey} that reads it. */
-  public void reset() {
-    if (version != null) {
-      version.reset();
-    }
+    return version == null ? () -> {} : version.keep();
   }
 
   /** Call if the caller has filled the object with another row, which must not be raised. */

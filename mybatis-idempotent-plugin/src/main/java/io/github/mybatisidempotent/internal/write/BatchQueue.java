@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.write;
 
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
@@ -57,15 +58,13 @@ public final class BatchQueue {
     if (version != null && earlier != null && sameRow) {
       version.follow(earlier, true);
     }
+    DerivedStatement statement =
+        derived.computeIfAbsent(
+            call.statement, own -> new DerivedStatement(own, version != null, true));
     queuing = version;
     int result;
     try {
-      result =
-          call.send(
-              derived.computeIfAbsent(
-                  call.statement,
-                  statement -> DerivedStatement.forBatches(statement, version != null)),
-              executor::update);
+      result = call.send(statement, executor::update);
     } finally {
       queuing = null;
     }
@@ -89,7 +88,7 @@ public final class BatchQueue {
     return Atomic.run(
         transaction,
         "",
-        Atomic.Boundary.TRANSACTION_ONCE,
+        Boundary.TRANSACTION_ONCE,
         attempt -> {
           // After a failure some statements may have run and others not.
           attempt.markWritten();

@@ -12,7 +12,6 @@ import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
-import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
@@ -45,28 +44,20 @@ public final class Call implements DerivedStatement.Renderer {
   /** Whether the database has run the statement without an error. */
   boolean executed;
 
-  private final SharedState shared;
+  private final Request request;
   private final Syntax syntax;
-  private final @Nullable BoundSql given;
+
   private String sql = "";
   private int returnedRows = -1;
 
   /** Reads the arguments before the write can change them. */
-  public Call(
-      Plan plan,
-      MappedStatement statement,
-      @Nullable Object parameter,
-      @Nullable BoundSql given,
-      SessionConnection connection,
-      int index)
-      throws SQLException {
-    this.plan = plan;
-    this.statement = statement;
-    this.parameter = parameter;
-    this.given = given;
-    this.shared = connection.shared;
-    this.syntax = connection.dialect().syntax();
+  public Call(Request request, int index) throws SQLException {
+    this.request = request;
     this.index = index;
+    plan = request.plan();
+    statement = request.statement();
+    parameter = request.parameter();
+    syntax = request.session().transaction.connection.dialect().syntax();
     VersionedCall read = null;
     try {
       DerivedStatement.checkType(statement);
@@ -141,6 +132,10 @@ public final class Call implements DerivedStatement.Renderer {
     return count;
   }
 
+  public int rowsWritten() {
+    return rows == null ? 0 : Math.max(0, rows);
+  }
+
   /** Whether the version check has matched no row. */
   public boolean missed() {
     return plan.checksVersion() && rows != null && rows == 0;
@@ -190,9 +185,11 @@ public final class Call implements DerivedStatement.Renderer {
 
   /** Renders the SQL to send, and refuses any that cannot be protected. */
   BoundSql checkedSql(@Nullable Object arguments) {
-    BoundSql bound = given != null ? given : statement.getBoundSql(arguments);
+    BoundSql bound = request.render(arguments);
+    SharedState shared = request.session().transaction.connection.shared;
     try {
-      BoundSql toSend = version == null ? checkWrite(bound) : version.splice(bound, syntax, shared);
+      BoundSql toSend =
+          version == null ? checkWrite(bound, shared) : version.splice(bound, syntax, shared);
       if (statement.getSqlCommandType() == SqlCommandType.SELECT
           && !Statements.returnsRows(bound.getSql(), syntax)) {
         throw new InvalidGuardException(
@@ -205,7 +202,7 @@ public final class Call implements DerivedStatement.Renderer {
     }
   }
 
-  private BoundSql checkWrite(BoundSql bound) {
+  private BoundSql checkWrite(BoundSql bound, SharedState shared) {
     String text = bound.getSql();
     String verb =
         shared.sqlCache.get(DedupRule.class, syntax, text, () -> Statements.verb(text, syntax));

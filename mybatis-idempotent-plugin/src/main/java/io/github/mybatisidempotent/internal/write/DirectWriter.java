@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Boundary;
 import java.sql.SQLException;
 import java.util.List;
 import org.apache.ibatis.executor.Executor;
@@ -36,7 +37,7 @@ public final class DirectWriter extends Writer {
       executor = session.pastBatch(statement, plan.version != null);
       batch = null;
     }
-    Call call = new Call(plan, statement, request.parameter(), request.given(), connection, 0);
+    Call call = new Call(request, 0);
     if (call.key != null && call.version != null && KeyProperties.selectKey(statement) == null) {
       call.refuseUnsafeSql();
     }
@@ -44,8 +45,8 @@ public final class DirectWriter extends Writer {
   }
 
   @Override
-  protected Atomic.Boundary boundary() {
-    return plan.dedup == null ? Atomic.Boundary.NONE : Atomic.Boundary.TRANSACTION;
+  protected Boundary boundary() {
+    return plan.dedup == null ? Boundary.NONE : Boundary.TRANSACTION;
   }
 
   @Override
@@ -67,16 +68,15 @@ public final class DirectWriter extends Writer {
 
   private int sendNow(List<Call> calls, Atomic attempt) throws SQLException {
     Call call = calls.get(0);
+    // A selectKey that reads the version could give the object a rival's.
+    boolean selects = !(call.statement.getKeyGenerator() instanceof NoKeyGenerator);
+    Runnable reset = selects && call.version != null ? call.version.keepShownVersion() : () -> {};
     DerivedStatement derived = plan.borrow(call.statement);
     try {
+      DerivedStatement.Sender next = (sql, arguments) -> request.send(executor, sql, arguments);
       int rows =
           call.counted(
-              call.send(
-                  derived,
-                  ShardCheck.around(
-                      transaction,
-                      Call.keysOf(calls),
-                      (sql, arguments) -> request.send(executor, sql, arguments))));
+              call.send(derived, ShardCheck.around(transaction, Call.keysOf(calls), next)));
       if (!call.missed() || !call.rendered) {
         attempt.markWritten();
       }
@@ -84,9 +84,7 @@ public final class DirectWriter extends Writer {
       return rows;
     } finally {
       plan.giveBack(derived);
-      if (call.version != null && !(call.statement.getKeyGenerator() instanceof NoKeyGenerator)) {
-        call.version.reset();
-      }
+      reset.run();
     }
   }
 

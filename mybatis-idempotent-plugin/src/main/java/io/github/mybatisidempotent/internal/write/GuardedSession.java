@@ -14,8 +14,10 @@ import java.sql.SQLException;
 import java.util.List;
 import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.SimpleExecutor;
 import org.apache.ibatis.logging.LogFactory;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.transaction.jdbc.JdbcTransaction;
 import org.apache.ibatis.transaction.managed.ManagedTransaction;
 import org.jspecify.annotations.Nullable;
@@ -91,10 +93,9 @@ public final class GuardedSession implements Framework.Listener {
   /** A query or a commit flushes inside the executor, which drops the counts; so we flush first. */
   public void beforeImplicitFlush() throws SQLException {
     if (batch != null && batch.hasGuardedCalls()) {
-      flush();
-    } else {
-      discardBatch();
+      batch.flush();
     }
+    discardBatch();
   }
 
   /** Sends everything that waits, before a statement that the executor will not see. */
@@ -124,7 +125,14 @@ public final class GuardedSession implements Framework.Listener {
       return executor;
     }
     beforeWritingPastExecutor(statement, alwaysFlushCache);
-    return PluginChain.inside(statement.getConfiguration(), executor.getTransaction());
+    return simpleExecutor();
+  }
+
+  /** An executor under the plugins inside ours. Closing it would close the connection. */
+  public Executor simpleExecutor() {
+    Configuration configuration = transaction.connection.shared.configuration;
+    return PluginChain.inside(
+        configuration, new SimpleExecutor(configuration, executor.getTransaction()));
   }
 
   /**

@@ -35,7 +35,7 @@ public final class Plan {
         return spare;
       }
     }
-    return DerivedStatement.forSingleCalls(original, version != null);
+    return new DerivedStatement(original, version != null, false);
   }
 
   public void giveBack(DerivedStatement statement) {

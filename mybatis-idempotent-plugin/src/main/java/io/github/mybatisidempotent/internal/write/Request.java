@@ -21,6 +21,11 @@ public record Request(
     @Nullable Object parameter,
     @Nullable BoundSql given,
     @Nullable List<Object> returned) {
+  /** A request for a part of this one's work. */
+  public Request with(Plan plan, MappedStatement statement, @Nullable Object parameter) {
+    return new Request(session, plan, statement, parameter, null, null);
+  }
+
   /** The user's own SQL for these arguments. */
   public BoundSql render(@Nullable Object arguments) {
     return given != null ? given : statement.getBoundSql(arguments);

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.write;
 
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import java.sql.SQLException;
@@ -23,7 +24,7 @@ public abstract class Writer {
   /** Reads the calls from the arguments. It sends nothing of theirs. */
   protected abstract List<Call> read() throws SQLException;
 
-  protected abstract Atomic.Boundary boundary();
+  protected abstract Boundary boundary();
 
   /**
    * Sends the calls, and gives each its count as far as that is known by now.
