@@ -13,7 +13,7 @@
 
   <artifactId>compatibility-shardingsphere</artifactId>
   <name>mybatis-idempotent on ShardingSphere</name>
-  <description>The plugin on ShardingSphere-JDBC over two MySQL servers, set up as docs/sharding.md says.</description>
+  <description>The plugin on ShardingSphere-JDBC over two MySQL servers, set up as docs/reference/sharding.md says.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>

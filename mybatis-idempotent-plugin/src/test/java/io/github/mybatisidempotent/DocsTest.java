@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DocsTest extends Contract {
   @Test
   void snippetsAreTheCodeThatTestsRun() {
-    for (String page : List.of("docs/version-guarding.md", "docs/dedup.md")) {
+    for (String page : List.of("docs/reference/version-guarding.md", "docs/reference/dedup.md")) {
       DocSnippets.of(page).assertAppearIn("java", "mybatis-idempotent-plugin/src/test/java");
     }
   }

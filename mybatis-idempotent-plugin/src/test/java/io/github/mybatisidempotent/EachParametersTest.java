@@ -336,7 +336,7 @@ class EachParametersTest extends Contract {
 
   @Test
   void docsShowTheCodeThatTestsRun() {
-    DocSnippets.of("docs/bulk.md")
+    DocSnippets.of("docs/reference/bulk.md")
         .assertAppearIn("java", "mybatis-idempotent-plugin/src/test/java");
   }
 

@@ -9,6 +9,7 @@ import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.DocSnippets;
+import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.util.List;
 import org.apache.ibatis.annotations.Update;
@@ -17,9 +18,9 @@ import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.transaction.annotation.Transactional;
 
-/** Runs the code and settings that docs/spring.md and docs/migrating.md show. */
+/** Runs the code and settings that docs/guide/spring.md and docs/guide/migrating.md show. */
 class DocumentedCodeTest extends RunningApp {
-  private static final DocSnippets SPRING = DocSnippets.of("docs/spring.md");
+  private static final DocSnippets SPRING = DocSnippets.of("docs/guide/spring.md");
 
   interface Before {
     @Update(
@@ -70,6 +71,13 @@ class DocumentedCodeTest extends RunningApp {
   void springPageShowsCodeThatRuns() {
     SPRING.assertAppearIn("java", "compatibility/src");
     SPRING.assertAppearIn("xml", "compatibility/pom.xml");
+  }
+
+  @Test
+  void racingCallsOfTheRetriedServiceAllApply() {
+    Race.run(4, thread -> context.getBean(AccountService.class).addPoints(1, 5));
+
+    assertThat(points(1)).isEqualTo(20);
   }
 
   @Test

@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class RecipesTest {
-  private static final DocSnippets PAGE = DocSnippets.of("docs/recipes.md");
+  private static final DocSnippets PAGE = DocSnippets.of("docs/reference/recipes.md");
   private static final String INSERT =
       "INSERT INTO request (student, teacher, state) VALUES (#{student}, 7, #{state})";
 
@@ -87,7 +87,7 @@ class RecipesTest {
 
   @Test
   void mapperExamplesAreThoseOfTheTests() {
-    DocSnippets.of("docs/unique-inserts.md")
+    DocSnippets.of("docs/reference/unique-inserts.md")
         .assertAppearIn(
             "java", "mybatis-idempotent-plugin/src/test/java/io/github/mybatisidempotent/inserts");
   }

@@ -155,7 +155,7 @@ class RedisLockTest extends OnRedis {
 
   @Test
   void documentedCodeIsTheTestedCode() {
-    DocSnippets.of("docs/locks-and-tokens.md")
+    DocSnippets.of("docs/guide/locks-and-tokens.md")
         .assertAppearIn("java", "mybatis-idempotent-redis/src/test/java");
   }
 

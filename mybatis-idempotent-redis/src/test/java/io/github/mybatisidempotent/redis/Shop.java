@@ -8,7 +8,7 @@ import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.springframework.transaction.annotation.Transactional;
 
-/** The code of docs/locks-and-tokens.md. */
+/** The code of docs/guide/locks-and-tokens.md. */
 class Shop {
   public record OrderForm(String token, int amount) {}
 

@@ -50,7 +50,8 @@ class MigrationToolsTest {
   @ParameterizedTest
   @EnumSource(Vendor.class)
   void liquibaseRunsTheDocumentedChangeLog(Vendor vendor) throws IOException {
-    String changeLog = DocSnippets.of("docs/spring.md").block("yaml", "databaseChangeLog");
+    String changeLog =
+        DocSnippets.of("docs/reference/spring.md").block("yaml", "databaseChangeLog");
     Path file =
         Files.writeString(
             folder.resolve("changelog.yaml"),

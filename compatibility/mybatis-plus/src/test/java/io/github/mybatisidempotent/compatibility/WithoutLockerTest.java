@@ -47,7 +47,7 @@ class WithoutLockerTest extends MyBatisPlusContract<WithoutLockerTest.Wallet> {
 
   @Test
   void migrationGuideShowsCodeThatRuns() {
-    DocSnippets.of("docs/migrating.md")
+    DocSnippets.of("docs/guide/migrating.md")
         .assertAppearIn("java", "compatibility/mybatis-plus/src", "compatibility/src");
   }
 }

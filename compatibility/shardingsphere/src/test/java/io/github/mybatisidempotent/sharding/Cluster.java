@@ -27,7 +27,7 @@ import org.junit.jupiter.api.extension.support.TypeBasedParameterResolver;
  * Two MySQL servers, shared by all tests. Each has a shard, and a replica that never catches up.
  */
 final class Cluster implements AutoCloseable {
-  static final DocSnippets PAGE = DocSnippets.of("docs/sharding.md");
+  static final DocSnippets PAGE = DocSnippets.of("docs/reference/sharding.md");
   static final String SHARDED = PAGE.block("yaml", "!SHARDING");
 
   static final class Resolver extends TypeBasedParameterResolver<Cluster> {

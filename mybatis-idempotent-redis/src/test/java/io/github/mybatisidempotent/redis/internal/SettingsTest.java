@@ -26,7 +26,8 @@ class SettingsTest {
     Properties documented = new Properties();
     documented.load(
         new StringReader(
-            DocSnippets.of("docs/locks-and-tokens.md").block("properties", "lock-lease")));
+            DocSnippets.of("docs/reference/locks-and-tokens.md")
+                .block("properties", "lock-lease")));
     MockEnvironment environment = new MockEnvironment();
     documented.forEach((name, value) -> environment.setProperty((String) name, (String) value));
     StoreProperties defaults = store(new MockEnvironment());

@@ -17,7 +17,7 @@ import org.springframework.mock.env.MockEnvironment;
 import org.yaml.snakeyaml.Yaml;
 
 class IdempotentPropertiesTest {
-  private static final DocSnippets PAGE = DocSnippets.of("docs/spring.md");
+  private static final DocSnippets PAGE = DocSnippets.of("docs/reference/spring.md");
 
   @Test
   void documentedSettingsAreTheDefaults() throws IOException {
