@@ -13,7 +13,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.MappedStatement;
 
@@ -53,7 +52,7 @@ final class ElementWriter extends BulkWriter {
     boolean defer =
         calls.size() > 1 && connection.routing() == null && recorder.canDefer(statement);
     DerivedStatement derived = new DerivedStatement(statement, false, defer);
-    Map<Object, Call> latestSave = new IdentityHashMap<>();
+    IdentityHashMap<Object, Call> latestSave = new IdentityHashMap<>();
     for (Call call : calls) {
       VersionedCall version = call.version;
       Call earlier =
