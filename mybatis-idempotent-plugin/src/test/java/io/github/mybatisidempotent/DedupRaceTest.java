@@ -44,7 +44,7 @@ class DedupRaceTest extends Contract {
       } else {
         first.rollback();
       }
-      assertThat(second.get(30, TimeUnit.SECONDS)).isEqualTo(commits ? 0 : 1);
+      Race.run(1, thread -> assertThat(second.get()).isEqualTo(commits ? 0 : 1));
     }
     assertThat(db.number("SELECT amount FROM orders")).isEqualTo(commits ? 1 : 2);
   }
@@ -86,6 +86,7 @@ class DedupRaceTest extends Contract {
           for (int i = 0; i < 200; i++) {
             Order order = new Order("k" + i, 1);
             applied.addAndGet(write(Orders.class, m -> m.createOrSkip(order)));
+            Race.progress();
           }
         });
     assertThat(applied).hasValue(200);
@@ -121,6 +122,7 @@ class DedupRaceTest extends Contract {
             Random random = new Random(thread);
             for (int i = 0; i < keys; i++) {
               send("k" + i, random.nextInt(4) != 0, succeeded);
+              Race.progress();
             }
           } finally {
             writing.countDown();

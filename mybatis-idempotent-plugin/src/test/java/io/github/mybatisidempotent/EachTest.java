@@ -345,6 +345,7 @@ class EachTest extends Contract {
             } catch (StaleVersionException lost) {
               assertThat(lost.conflicts()).isNotEmpty();
             }
+            Race.progress();
           }
         });
 

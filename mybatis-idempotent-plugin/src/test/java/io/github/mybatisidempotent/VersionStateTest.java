@@ -249,6 +249,7 @@ class VersionStateTest extends Contract {
                   account.point++;
                   return accounts.save(account);
                 });
+            Race.progress();
           }
         });
     assertAccount(1, 100 + 1_600, 7 + 1_600);

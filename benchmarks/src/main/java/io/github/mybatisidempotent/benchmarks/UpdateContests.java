@@ -248,7 +248,12 @@ final class UpdateContests {
                     () -> {
                       Race.run(
                           THREADS,
-                          thread -> IntStream.range(0, INCREMENTS).forEach(i -> addOne.run()));
+                          thread -> {
+                            for (int i = 0; i < INCREMENTS; i++) {
+                              addOne.run();
+                              Race.progress();
+                            }
+                          });
                       expect((long) THREADS * INCREMENTS, db.number("SELECT point FROM account"));
                     }))
         .toList();

@@ -73,6 +73,7 @@ abstract class ServiceContract extends TransactionContract {
         thread -> {
           for (int i = 0; i < 10; i++) {
             service().addPoints(1, 1);
+            Race.progress();
           }
         });
 

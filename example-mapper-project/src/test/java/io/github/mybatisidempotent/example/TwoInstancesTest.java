@@ -59,6 +59,7 @@ class TwoInstancesTest {
             if (reply.header("Idempotent-Replayed").equals("false")) {
               firsts.incrementAndGet();
             }
+            Race.progress();
           }
         });
 
@@ -81,6 +82,7 @@ class TwoInstancesTest {
             String key = "add-" + client / 2 + "-" + i;
             assertThat(service.post(path + "/points", key, delta(1000)).status()).isEqualTo(200);
             addOneByEditing(service, path);
+            Race.progress();
           }
         });
 

@@ -31,7 +31,7 @@ final class FaultRun implements AutoCloseable {
   private final TestDatabase database;
   private final Settings settings;
   private final Random random;
-  private final Instant deadline;
+  private Instant deadline;
   private final CuttingProxy proxy;
   private final Progress progress;
   private final List<ClientProcess> clients = new ArrayList<>();
@@ -98,6 +98,7 @@ final class FaultRun implements AutoCloseable {
         await(settings.limit(), () -> progress.count(victim, "ACK") > answers + Client.THREADS);
       } while (!strike(faults.get(i), victim));
       struck.merge(faults.get(i), 1, Integer::sum);
+      deadline = Instant.now().plus(settings.limit());
     }
     awaitRequests(settings.requests());
     for (ClientProcess client : clients) {
@@ -162,7 +163,9 @@ final class FaultRun implements AutoCloseable {
       clients.forEach(ClientProcess::checkAlive);
       if (Instant.now().isAfter(deadline)) {
         throw new TimeoutException(
-            "The run passed its time limit after " + progress.count("SEND") + " requests");
+            "No fault has struck within the time limit, after "
+                + progress.count("SEND")
+                + " requests");
       }
       if (Instant.now().isAfter(end)) {
         return false;

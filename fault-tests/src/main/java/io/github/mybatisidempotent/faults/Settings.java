@@ -9,7 +9,7 @@ import java.util.List;
  * @param seed draws the requests and the order of the faults; the threads' timing is not seeded
  * @param requests the run goes on until the clients have drawn at least this many
  * @param faults each of these strikes once, spread evenly over the requests
- * @param limit the run fails if it has not finished by then
+ * @param limit the run fails if this long passes with no fault that strikes, and no end
  * @param guarded false to use the mapper that has no annotations
  */
 record Settings(

@@ -20,7 +20,6 @@ import io.github.mybatisidempotent.fixtures.Vendor;
 import java.math.BigDecimal;
 import java.sql.Date;
 import java.sql.Timestamp;
-import java.time.Duration;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
@@ -172,7 +171,7 @@ abstract class InsertIfAbsentContract {
     offer(2);
     try (SqlSession session = mappers.factory.openSession(REPEATABLE_READ)) {
       assertThat(session.getMapper(Requests.class).offer(2, 7)).isZero();
-      Race.run(2, Duration.ofSeconds(15), thread -> assertThat(offer(1 + 2 * thread)).isOne());
+      Race.run(2, thread -> assertThat(offer(1 + 2 * thread)).isOne());
     }
   }
 
@@ -302,7 +301,8 @@ abstract class InsertIfAbsentContract {
               m.count();
               for (int key = thread; key < 48; key += 16) {
                 m.add(key, 7);
-                together.await(15, TimeUnit.SECONDS);
+                together.await();
+                Race.progress();
               }
               session.commit();
             }
@@ -392,9 +392,10 @@ abstract class InsertIfAbsentContract {
         thread -> {
           for (int i = 0; i < 20; i++) {
             int key = 2 * i;
-            together.await(15, TimeUnit.SECONDS);
+            together.await();
             mappers.commit(
                 Requests.Others.class, m -> m.unlessReversed(key + thread, key + 1 - thread));
+            Race.progress();
           }
         });
     assertThat(db.number("SELECT COUNT(*) FROM pair")).isEqualTo(20);
@@ -440,8 +441,9 @@ abstract class InsertIfAbsentContract {
         16,
         thread -> {
           for (int key = 0; key < KEYS; key++) {
-            together.await(30, TimeUnit.SECONDS);
+            together.await();
             written.addAndGet(attempt.insert(thread, key));
+            Race.progress();
           }
         });
     assertThat(written).hasValue(KEYS);

@@ -99,6 +99,7 @@ class NeighbouringKeysMeasurement {
                 assertThat(e).matches(Mappers::isRetryable);
                 failed.incrementAndGet();
               }
+              Race.progress();
             }
           });
       if (round > 0) {

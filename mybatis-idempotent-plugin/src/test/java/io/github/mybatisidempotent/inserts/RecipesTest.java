@@ -57,6 +57,7 @@ class RecipesTest {
                           vendor == POSTGRESQL
                               ? m.byPartialIndex(1, given)
                               : m.byGeneratedColumn(1, given)));
+              Race.progress();
             }
           });
 

@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CyclicBarrier;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -512,12 +511,13 @@ abstract class UniqueInsertContract {
         thread -> {
           for (int key = 0; key < 15; key++) {
             Member member = new Member("k" + key, "p" + key, "n").withId(5000 + key);
-            together.await(20, TimeUnit.SECONDS);
+            together.await();
             if (thread % 2 == 0) {
               written.addAndGet(call(m -> m.offerWithId(member)));
             } else {
               mappers.commit(Members.class, m -> written.addAndGet(m.offerWithId(member)));
             }
+            Race.progress();
           }
         });
     assertThat(written).hasValue(15);
@@ -543,6 +543,7 @@ abstract class UniqueInsertContract {
             Member member = new Member("k" + key, null, "t" + thread);
             mappers.commit(Members.class, m -> assertThat(m.save(member)).isOne());
             ids.add(member.id);
+            Race.progress();
           }
         });
     assertThat(ids).hasSize(10);

@@ -9,6 +9,8 @@ import io.github.mybatisidempotent.spring.InvalidTokenException;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.List;
 
 /** One process's half of a race. As a program, it is the second process. */
@@ -26,6 +28,7 @@ final class Contest {
         thread -> {
           for (int i = 0; i < CALLS; i++) {
             app.shop.addPoints(1, 1);
+            Race.progress();
           }
         });
     Race.run(
@@ -37,6 +40,7 @@ final class Contest {
             } catch (InvalidTokenException e) {
               assertThat(e.reason()).isEqualTo(InvalidTokenException.Reason.USED);
             }
+            Race.progress();
           }
         });
   }
@@ -68,7 +72,10 @@ final class Contest {
             input.lines().forEach(line -> {});
           });
     } catch (RuntimeException | AssertionError e) {
-      System.out.println(e);
+      // With its stacks, on the one line that the test reads.
+      StringWriter trace = new StringWriter();
+      e.printStackTrace(new PrintWriter(trace));
+      System.out.println(trace.toString().replaceAll("\\R", " "));
     } finally {
       System.exit(1);
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.RedisServer;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 
 class TwoProcessesTest {
   private static final int TOKENS = 20;
@@ -38,7 +38,6 @@ class TwoProcessesTest {
 
   /** One test, because starting the second JVM takes most of its time. */
   @Test
-  @Timeout(value = 180, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   void totalsAreExactAndAKilledHolderFreesItsLock() throws Exception {
     redis = RedisServer.start();
     List<String> command =
@@ -64,9 +63,10 @@ class TwoProcessesTest {
     for (TestDatabase db : databases) {
       try (App app = new App(db.dataSource(), redis.url(), Contest.LEASE)) {
         List<String> tokens = Stream.generate(app::token).limit(TOKENS).toList();
-        assertThat(says.readLine()).isEqualTo("ready");
+        Race.run(1, thread -> assertThat(says.readLine()).isEqualTo("ready"));
         tell.println(String.join(" ", tokens));
         Contest.run(app, tokens);
+        // No limit here: the other process ends if its own race hangs.
         assertThat(says.readLine()).isEqualTo("done");
         assertTotals(db);
       }
@@ -75,7 +75,7 @@ class TwoProcessesTest {
     TestDatabase db = databases.get(databases.size() - 1);
     try (App app = new App(db.dataSource(), redis.url(), Contest.LEASE)) {
       tell.println("hold");
-      assertThat(says.readLine()).isEqualTo("holding");
+      Race.run(1, thread -> assertThat(says.readLine()).isEqualTo("holding"));
       Thread.sleep(2500); // Longer than the lease, which the holder has to renew.
       assertThatThrownBy(() -> app.guarded.brief(1)).isInstanceOf(KeyLockedException.class);
       other.destroyForcibly().waitFor();

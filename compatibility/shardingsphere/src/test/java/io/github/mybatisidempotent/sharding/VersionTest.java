@@ -64,6 +64,7 @@ class VersionTest extends OnShards {
                       Shop mapper = own.getMapper(Shop.class);
                       return mapper.pay(request, thread % 2, mapper.version(thread % 2));
                     });
+            Race.progress();
           }
         });
 
