@@ -55,6 +55,7 @@
     <mybatis-plus.version>3.5.18</mybatis-plus.version>
     <mybatis-starter.version>3.0.5</mybatis-starter.version>
     <spring-boot.version>3.5.16</spring-boot.version>
+    <archunit.version>1.5.1</archunit.version>
     <junit.version>5.14.5</junit.version>
     <testcontainers.version>2.0.5</testcontainers.version>
     <!-- The last releases that run on Java 17. -->

@@ -1,7 +1,8 @@
 package io.github.mybatisidempotent.spring;
 
-import io.github.mybatisidempotent.spring.internal.PluginBeans;
-import io.github.mybatisidempotent.spring.internal.RetryBeans;
+import io.github.mybatisidempotent.spring.internal.metrics.MetricsBeans;
+import io.github.mybatisidempotent.spring.internal.retry.RetryBeans;
+import io.github.mybatisidempotent.spring.internal.setup.PluginBeans;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -18,7 +19,7 @@ import org.springframework.context.annotation.Import;
       "org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration"
     })
 @ConditionalOnClass({SqlSessionFactory.class, SqlSessionTemplate.class})
-@Import({PluginBeans.class, RetryBeans.class})
+@Import({MetricsBeans.class, PluginBeans.class, RetryBeans.class})
 public final class IdempotentAutoConfiguration {
   IdempotentAutoConfiguration() {}
 }

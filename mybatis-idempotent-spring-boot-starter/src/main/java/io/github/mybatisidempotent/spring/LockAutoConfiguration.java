@@ -1,6 +1,6 @@
 package io.github.mybatisidempotent.spring;
 
-import io.github.mybatisidempotent.spring.internal.LockBeans;
+import io.github.mybatisidempotent.spring.internal.lock.LockBeans;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Import;
 

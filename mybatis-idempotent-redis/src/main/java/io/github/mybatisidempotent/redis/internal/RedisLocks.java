@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.mybatisidempotent.spring.RedisUnavailableException;
-import io.github.mybatisidempotent.spring.internal.SharedLocks;
+import io.github.mybatisidempotent.spring.internal.lock.SharedLocks;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;

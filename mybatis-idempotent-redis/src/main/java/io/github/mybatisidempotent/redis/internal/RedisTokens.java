@@ -5,8 +5,8 @@ import io.github.mybatisidempotent.spring.InvalidTokenException;
 import io.github.mybatisidempotent.spring.InvalidTokenException.Reason;
 import io.github.mybatisidempotent.spring.OneTimeTokens;
 import io.github.mybatisidempotent.spring.RedisUnavailableException;
-import io.github.mybatisidempotent.spring.internal.KeyText;
-import io.github.mybatisidempotent.spring.internal.TokenStore;
+import io.github.mybatisidempotent.spring.internal.expression.KeyText;
+import io.github.mybatisidempotent.spring.internal.lock.TokenStore;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
@@ -20,7 +20,7 @@ import org.redisson.client.codec.StringCodec;
 
 /**
  * One Redis string for each token: {@code ready}, or {@code used:} and the id of the call that
- * spent it. This is a stored format, described in docs/locks-and-tokens.md.
+ * spent it. This is a stored format, described in docs/reference/locks-and-tokens.md.
  */
 final class RedisTokens implements OneTimeTokens, TokenStore {
   private static final Log LOG = LogFactory.getLog(RedisTokens.class);

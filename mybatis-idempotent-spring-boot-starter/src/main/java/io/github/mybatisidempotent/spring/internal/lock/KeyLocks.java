@@ -1,0 +1,135 @@
+package io.github.mybatisidempotent.spring.internal.lock;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.mybatisidempotent.spring.KeyLockedException;
+import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+
+/**
+ * Hands out locks, and knows which thread has which.
+ *
+ * <p>A shared lock is taken after the local one. So only one thread of a process waits on Redis for
+ * a key, and the threads stay apart even if Redis loses the lock.
+ */
+final class KeyLocks implements TransactionExecutionListener {
+  /** A locked call that has not returned, and the one that it was made from. */
+  private record Running(HeldLock lock, @Nullable Running outer) {}
+
+  private record Holder(Thread thread, String name) {}
+
+  private final LocalLocks local = new LocalLocks();
+  private final Map<Holder, HeldLock> held = new ConcurrentHashMap<>();
+  private final Map<Thread, Running> running = new ConcurrentHashMap<>();
+  private final Supplier<@Nullable SharedLocks> shared;
+
+  KeyLocks(Supplier<@Nullable SharedLocks> shared) {
+    this.shared = shared;
+  }
+
+  /** Takes the lock for a call, which must end with {@link #exit}. */
+  HeldLock enter(String caller, LockAndTokenRules.Lock rule, String key) {
+    Holder holder = new Holder(Thread.currentThread(), rule.prefix() + key);
+    HeldLock own = held.get(holder);
+    HeldLock lock = own != null && own.retain() ? own : acquire(caller, rule, key, holder);
+    running.compute(holder.thread, (thread, outer) -> new Running(lock, outer));
+    return lock;
+  }
+
+  void exit(HeldLock lock) {
+    running.computeIfPresent(Thread.currentThread(), (thread, call) -> call.outer);
+    lock.release();
+  }
+
+  /** A transaction that begins anywhere below a locked method must not commit without the lock. */
+  @Override
+  public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+    if (failure == null) {
+      for (Running call = running.get(Thread.currentThread()); call != null; call = call.outer) {
+        call.lock.keepForTransaction();
+      }
+    }
+  }
+
+  @Override
+  public void beforeCommit(TransactionExecution transaction) {
+    if (transaction.isNewTransaction()) {
+      BeforeCommitStep.runMissed();
+    }
+  }
+
+  /** The number of entries in memory, which is 0 when no lock is held or awaited. */
+  int size() {
+    return local.size() + held.size() + running.size();
+  }
+
+  private HeldLock acquire(String caller, LockAndTokenRules.Lock rule, String key, Holder holder) {
+    HeldLock lock;
+    try {
+      lock = tryAcquire(caller, holder, MILLISECONDS.toNanos(rule.waitMillis()));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new KeyLockedException(
+          caller
+              + ": the thread was interrupted while it waited for the lock, and the method did not run.",
+          rule.scope(),
+          key,
+          e);
+    }
+    if (lock == null) {
+      throw new KeyLockedException(
+          caller
+              + ": another call holds this key of scope '"
+              + rule.scope()
+              + "' after a wait of "
+              + rule.waitMillis()
+              + " ms, and the method did not run. Try again later, or raise waitMillis.",
+          rule.scope(),
+          key,
+          null);
+    }
+    held.put(holder, lock);
+    return lock;
+  }
+
+  private @Nullable HeldLock tryAcquire(String caller, Holder holder, long waitNanos)
+      throws InterruptedException {
+    SharedLocks store = shared.get();
+    long start = System.nanoTime();
+    if (!local.acquire(holder.name, waitNanos)) {
+      return null;
+    }
+    if (store == null) {
+      return new HeldLock(caller, null, () -> free(holder, null));
+    }
+    HeldLock lock = null;
+    try {
+      SharedLocks.Lease lease =
+          store.acquire(caller, holder.name, waitNanos - (System.nanoTime() - start));
+      if (lease != null) {
+        lock = new HeldLock(caller, lease, () -> free(holder, lease));
+      }
+      return lock;
+    } finally {
+      if (lock == null) {
+        local.release(holder.name);
+      }
+    }
+  }
+
+  private void free(Holder holder, SharedLocks.@Nullable Lease lease) {
+    held.remove(holder);
+    try {
+      if (lease != null) {
+        lease.release();
+      }
+    } finally {
+      local.release(holder.name);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package io.github.mybatisidempotent.spring.internal.lock;
+
+import io.github.mybatisidempotent.spring.internal.advice.OuterAdvisor;
+import io.github.mybatisidempotent.spring.internal.advice.ProxyRegistrar;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.util.function.SingletonSupplier;
+
+/** The advisors behind {@code @KeyLocked} and {@code @RequiresToken}. */
+@Configuration(proxyBeanMethods = false)
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+@Import(ProxyRegistrar.class)
+public final class LockBeans {
+  private LockBeans() {}
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static LockAndTokenMethods idempotentKeyedMethods(ConfigurableListableBeanFactory beans) {
+    return new LockAndTokenMethods(beans);
+  }
+
+  /** The stores are looked up at the first call, because advisors are made before other beans. */
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static LockHooks idempotentLockHooks(ObjectProvider<SharedLocks> shared) {
+    Supplier<Optional<SharedLocks>> store =
+        SingletonSupplier.of(() -> Optional.ofNullable(shared.getIfAvailable()));
+    return new LockHooks(new KeyLocks(() -> store.get().orElse(null)));
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static Advisor idempotentKeyedAdvisor(
+      LockAndTokenMethods methods, LockHooks hooks, ObjectProvider<TokenStore> tokens) {
+    Supplier<TokenStore> store = SingletonSupplier.of(() -> tokens.getObject());
+    return new OuterAdvisor(
+        OuterAdvisor.Position.LOCK_AND_TOKEN,
+        methods,
+        new LockAndTokenInterceptor(methods, hooks.locks, store));
+  }
+
+  /** Has the lowest precedence and is registered last, which puts it inside the transaction. */
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static Advisor idempotentKeyedWorkAdvisor(LockAndTokenMethods methods) {
+    return new DefaultPointcutAdvisor(methods, (MethodInterceptor) LockAndTokenInterceptor::inside);
+  }
+
+  /** Tells the locks of each transaction that begins. */
+  record LockHooks(KeyLocks locks) implements BeanPostProcessor, PriorityOrdered {
+    @Override
+    public Object postProcessBeforeInitialization(Object bean, String name) {
+      if (bean instanceof ConfigurableTransactionManager manager) {
+        List<TransactionExecutionListener> listeners =
+            new ArrayList<>(manager.getTransactionExecutionListeners());
+        listeners.add(locks);
+        manager.setTransactionExecutionListeners(listeners);
+      }
+      return bean;
+    }
+
+    @Override
+    public int getOrder() {
+      return LOWEST_PRECEDENCE;
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package io.github.mybatisidempotent.spring.internal.lock;
+
+import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * A token that a call has spent. It is given back only if all of the call's work is surely undone.
+ */
+final class SpentToken {
+  private final Runnable giveBack;
+
+  /** The call itself, and each transaction that it ran in and that has not ended. */
+  private final AtomicInteger open = new AtomicInteger(1);
+
+  private volatile boolean mayHaveApplied;
+  private boolean started;
+
+  SpentToken(Runnable giveBack) {
+    this.giveBack = giveBack;
+  }
+
+  /** Called inside the method's transaction, if it has one, before each attempt. */
+  void startWork() {
+    started = true;
+    if (HeldLock.inTransaction()) {
+      open.incrementAndGet();
+      TransactionSynchronizationManager.registerSynchronization(new Outcome());
+    } else {
+      mayHaveApplied = true;
+    }
+  }
+
+  void endCall(boolean returned) {
+    if (returned && !started) {
+      mayHaveApplied = true; // Other advice has answered in the method's place.
+    }
+    close();
+  }
+
+  private void close() {
+    if (open.decrementAndGet() == 0 && !mayHaveApplied) {
+      giveBack.run();
+    }
+  }
+
+  private final class Outcome extends BeforeCommitStep {
+    /** After the check of a lock and before its release, so that a waiting call finds the token. */
+    @Override
+    public int getOrder() {
+      return HeldLock.CHECK_ORDER + 1;
+    }
+
+    /**
+     * The status alone will not do: when the reply to a commit is lost, JdbcTransactionManager
+     * rolls back and reports that, though the commit may have gone through.
+     */
+    @Override
+    protected void run() {
+      mayHaveApplied = true;
+    }
+
+    @Override
+    public void afterCompletion(int status) {
+      if (status != STATUS_ROLLED_BACK) {
+        mayHaveApplied = true;
+      }
+      close();
+    }
+  }
+}

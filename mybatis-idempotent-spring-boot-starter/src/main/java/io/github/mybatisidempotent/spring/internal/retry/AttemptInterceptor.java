@@ -1,0 +1,96 @@
+package io.github.mybatisidempotent.spring.internal.retry;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * The inner half of {@code @RetryOnStale}: gives an attempt a transaction if the method has none,
+ * and notes whether the transaction committed.
+ */
+final class AttemptInterceptor implements MethodInterceptor {
+  private static final String OUTCOME = Outcome.class.getName();
+
+  /** How an attempt's transaction ended. */
+  static final class Outcome implements TransactionSynchronization {
+    private boolean committed;
+
+    boolean committed() {
+      return committed;
+    }
+
+    @Override
+    public void afterCompletion(int status) {
+      committed = status == STATUS_COMMITTED;
+    }
+  }
+
+  private final RetryMethods methods;
+  private final BeanFactory beans;
+
+  AttemptInterceptor(RetryMethods methods, BeanFactory beans) {
+    this.methods = methods;
+    this.beans = beans;
+  }
+
+  /** Asks for the outcome of the call's next attempt. */
+  static Outcome watch(ProxyMethodInvocation call) {
+    Outcome outcome = new Outcome();
+    call.setUserAttribute(OUTCOME, outcome);
+    return outcome;
+  }
+
+  @Override
+  public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+    if (!(((ProxyMethodInvocation) call).getUserAttribute(OUTCOME) instanceof Outcome outcome)) {
+      return call.proceed(); // In the caller's transaction.
+    }
+    RetryMethods.Retried method = methods.of(call);
+    if (method.transaction() != null
+        || TransactionSynchronizationManager.isActualTransactionActive()) {
+      return proceed(call, outcome);
+    }
+    PlatformTransactionManager manager = manager(method);
+    TransactionStatus status = manager.getTransaction(null);
+    Object result;
+    try {
+      result = proceed(call, outcome);
+    } catch (Throwable e) {
+      try {
+        manager.rollback(status);
+      } catch (RuntimeException broken) {
+        broken.addSuppressed(e);
+        throw broken;
+      }
+      throw e;
+    }
+    manager.commit(status);
+    return result;
+  }
+
+  private static @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
+    if (TransactionSynchronizationManager.isActualTransactionActive()
+        && TransactionSynchronizationManager.isSynchronizationActive()) {
+      TransactionSynchronizationManager.registerSynchronization(outcome);
+    }
+    return call.proceed();
+  }
+
+  private PlatformTransactionManager manager(RetryMethods.Retried method) {
+    PlatformTransactionManager manager =
+        beans.getBeanProvider(PlatformTransactionManager.class).getIfUnique();
+    if (manager == null) {
+      throw new InvalidGuardException(
+          method.name()
+              + ": @RetryOnStale needs a transaction to undo a failed attempt, and there is no single transaction manager. Add @Transactional, and name the manager in it.");
+    }
+    return manager;
+  }
+}

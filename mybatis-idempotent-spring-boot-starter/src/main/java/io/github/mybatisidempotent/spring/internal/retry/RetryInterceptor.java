@@ -1,0 +1,56 @@
+package io.github.mybatisidempotent.spring.internal.retry;
+
+import io.github.mybatisidempotent.StaleRetry;
+import io.github.mybatisidempotent.internal.Host;
+import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** The outer half of {@code @RetryOnStale}: decides whether another attempt is safe. */
+final class RetryInterceptor implements MethodInterceptor {
+  /** Carries a final failure past {@link StaleRetry}, which would try again if it were thrown. */
+  private record Result(@Nullable Object value, @Nullable Throwable failure) {}
+
+  private final RetryMethods methods;
+  private final Metrics metrics;
+
+  RetryInterceptor(RetryMethods methods, Metrics metrics) {
+    this.methods = methods;
+    this.metrics = metrics;
+  }
+
+  @Override
+  public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+    RetryMethods.Retried method = methods.of(call);
+    if (TransactionSynchronizationManager.isActualTransactionActive()
+        && !method.leavesCallersTransaction()) {
+      return call.proceed();
+    }
+    Result result =
+        method.policy().call(number -> attempt((ProxyMethodInvocation) call, method, number));
+    if (result.failure != null) {
+      throw result.failure;
+    }
+    return result.value;
+  }
+
+  private Result attempt(ProxyMethodInvocation call, RetryMethods.Retried method, int number)
+      throws Throwable {
+    if (number > 1) {
+      metrics.add(Host.Event.RETRY, method.name(), 1);
+    }
+    AttemptInterceptor.Outcome outcome = AttemptInterceptor.watch(call);
+    try {
+      return new Result(call.invocableClone().proceed(), null);
+    } catch (Throwable e) {
+      // Under a no-rollback rule, or from a callback after the commit, the work has been applied.
+      if (outcome.committed()) {
+        return new Result(null, e);
+      }
+      throw e;
+    }
+  }
+}

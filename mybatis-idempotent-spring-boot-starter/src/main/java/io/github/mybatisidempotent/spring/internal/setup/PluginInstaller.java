@@ -1,0 +1,86 @@
+package io.github.mybatisidempotent.spring.internal.setup;
+
+import io.github.mybatisidempotent.IdempotentInterceptor;
+import io.github.mybatisidempotent.internal.Guards;
+import io.github.mybatisidempotent.internal.dedup.DedupTable;
+import io.github.mybatisidempotent.spring.internal.failure.SetupException;
+import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
+import io.github.mybatisidempotent.spring.internal.tables.PluginTables;
+import io.github.mybatisidempotent.spring.internal.transaction.SpringHost;
+import io.github.mybatisidempotent.spring.internal.transaction.TransactionTracker;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.ibatis.session.Configuration;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.transaction.ConfigurableTransactionManager;
+
+/**
+ * Gives the plugin to each MyBatis configuration that a bean leads to, before that bean is handed
+ * to any other. It runs ahead of ordinary post-processors, whose dependencies may include mappers.
+ */
+final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
+  final IdempotentProperties properties;
+
+  private final Metrics metrics;
+  private final TransactionTracker transactions;
+  private final Map<Configuration, PluginTables> installed = new LinkedHashMap<>();
+
+  PluginInstaller(IdempotentProperties properties, ListableBeanFactory beans, Metrics metrics) {
+    this.metrics = metrics;
+    this.properties = properties;
+    this.transactions = new TransactionTracker(beans);
+  }
+
+  @Override
+  public int getOrder() {
+    return HIGHEST_PRECEDENCE;
+  }
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    if (bean instanceof ConfigurableTransactionManager manager) {
+      transactions.follow(manager);
+    }
+    MyBatisBeans.requireNoStrayAnnotation(bean);
+    Configuration configuration = MyBatisBeans.configurationOf(bean, name);
+    if (configuration != null) {
+      install(configuration);
+    }
+    return bean;
+  }
+
+  synchronized void install(Configuration configuration) {
+    installed.computeIfAbsent(configuration, this::addPlugin);
+  }
+
+  synchronized List<PluginTables> tables() {
+    return List.copyOf(installed.values());
+  }
+
+  private PluginTables addPlugin(Configuration configuration) {
+    String configured = properties.dedupTable();
+    if (!MyBatisBeans.hasPlugin(configuration)) {
+      configuration.addInterceptor(
+          IdempotentInterceptor.builder()
+              .dedupTable(Objects.requireNonNullElse(configured, DedupTable.DEFAULT_NAME))
+              .build());
+    }
+    Guards guards = Guards.of(configuration);
+    if (configured != null && !configured.equals(guards.dedupTable())) {
+      throw new SetupException(
+          "mybatis-idempotent.dedup-table is "
+              + configured
+              + ", but the application registered an IdempotentInterceptor whose table is "
+              + guards.dedupTable()
+              + ".",
+          "Name the same table in both places, or remove one of them.",
+          null);
+    }
+    guards.useHost(new SpringHost(configuration, transactions, metrics));
+    return new PluginTables(configuration, properties.initializeSchema());
+  }
+}

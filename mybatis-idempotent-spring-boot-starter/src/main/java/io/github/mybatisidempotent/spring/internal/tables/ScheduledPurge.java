@@ -1,0 +1,111 @@
+package io.github.mybatisidempotent.spring.internal.tables;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.Host;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/**
+ * Deletes expired keys, on a thread of its own so that the application's scheduling is untouched.
+ * Nodes need no coordination, because a purge passes over the rows that another has locked.
+ */
+public final class ScheduledPurge implements SmartLifecycle {
+  private static final Log LOG = LogFactory.getLog(ScheduledPurge.class);
+  private static final long STOP_WAIT_SECONDS = 10;
+
+  private final Supplier<List<PluginTables>> installed;
+  private final boolean enabled;
+  private final long intervalMillis;
+  private volatile @Nullable ScheduledExecutorService thread;
+
+  public ScheduledPurge(
+      Supplier<List<PluginTables>> installed, boolean enabled, Duration interval) {
+    this.installed = installed;
+    this.enabled = enabled;
+    this.intervalMillis = interval.toMillis();
+  }
+
+  @Override
+  public boolean isAutoStartup() {
+    return enabled;
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // The task logs its own failures.
+  public void start() {
+    if (!isAutoStartup()) {
+      return;
+    }
+    CustomizableThreadFactory threads = new CustomizableThreadFactory("mybatis-idempotent-purge-");
+    threads.setDaemon(true);
+    ScheduledExecutorService started = Executors.newSingleThreadScheduledExecutor(threads);
+    started.scheduleWithFixedDelay(
+        this::purgeAll, intervalMillis, intervalMillis, TimeUnit.MILLISECONDS);
+    thread = started;
+  }
+
+  /** Waits for the current chunk, so that the pool is not closed under it. */
+  @Override
+  public void stop() {
+    ScheduledExecutorService stopping = thread;
+    thread = null;
+    if (stopping == null) {
+      return;
+    }
+    stopping.shutdownNow();
+    try {
+      if (!stopping.awaitTermination(STOP_WAIT_SECONDS, TimeUnit.SECONDS)) {
+        LOG.warn("The purge is still waiting for its database; shutting down without it");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @Override
+  public boolean isRunning() {
+    return thread != null;
+  }
+
+  private void purgeAll() {
+    Set<KeyDatabase> done = new HashSet<>();
+    for (PluginTables tables : installed.get()) {
+      try {
+        if (tables.guards.usesDedupTable()) {
+          tables.databases().stream()
+              .filter(done::add)
+              .forEach(database -> purge(database, tables.guards.host()));
+        }
+      } catch (RuntimeException e) {
+        // One that escaped would end the schedule.
+        LOG.warn("Could not find the databases to purge", e);
+      }
+    }
+  }
+
+  private void purge(KeyDatabase database, Host host) {
+    try {
+      if (!Thread.currentThread().isInterrupted()) {
+        database.connectIfWritable(connection -> database.keys(connection, host).purge());
+      }
+    } catch (InvalidGuardException noTable) {
+      LOG.debug("Nothing to purge", noTable);
+    } catch (SQLException | RuntimeException e) {
+      if (!Thread.currentThread().isInterrupted()) {
+        LOG.warn("Could not purge " + database.table() + "; will try again", e);
+      }
+    }
+  }
+}

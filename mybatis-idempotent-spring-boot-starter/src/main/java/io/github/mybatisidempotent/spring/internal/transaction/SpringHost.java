@@ -1,0 +1,69 @@
+package io.github.mybatisidempotent.spring.internal.transaction;
+
+import io.github.mybatisidempotent.internal.Host;
+import io.github.mybatisidempotent.internal.Host.Event;
+import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
+import java.sql.SQLException;
+import javax.sql.DataSource;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.transaction.Transaction;
+import org.mybatis.spring.SqlSessionTemplate;
+import org.mybatis.spring.transaction.SpringManagedTransaction;
+import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.datasource.DataSourceUtils;
+
+/** Tells the plugin what Spring does with the transactions of one configuration. */
+public final class SpringHost implements Host {
+  private final Configuration configuration;
+  private final TransactionTracker transactions;
+  private final Metrics metrics;
+
+  public SpringHost(Configuration configuration, TransactionTracker transactions, Metrics metrics) {
+    this.configuration = configuration;
+    this.transactions = transactions;
+    this.metrics = metrics;
+  }
+
+  @Override
+  public boolean join(Transaction transaction, Listener listener) {
+    if (!holds(transaction)) {
+      return false;
+    }
+    transactions.current(dataSource()).add(listener);
+    return true;
+  }
+
+  @Override
+  public boolean hasEnded(Transaction transaction) {
+    return holds(transaction) && transactions.hasEnded(dataSource());
+  }
+
+  /** Only the stack tells a template's session from one that its caller opened and will commit. */
+  @Override
+  public boolean commitsEachCall(Transaction transaction) {
+    String template = SqlSessionTemplate.class.getName();
+    return !holds(transaction)
+        && StackWalker.getInstance()
+            .walk(frames -> frames.anyMatch(frame -> frame.getClassName().startsWith(template)));
+  }
+
+  @Override
+  public void count(Event event, String statement, long amount) {
+    metrics.add(event, statement, amount);
+  }
+
+  /** If so, the session's own commit and rollback do nothing. */
+  @Override
+  public boolean holds(Transaction transaction) {
+    try {
+      return transaction instanceof SpringManagedTransaction
+          && DataSourceUtils.isConnectionTransactional(transaction.getConnection(), dataSource());
+    } catch (SQLException e) {
+      throw new UncategorizedSQLException("Getting the session's connection", null, e);
+    }
+  }
+
+  private DataSource dataSource() {
+    return configuration.getEnvironment().getDataSource();
+  }
+}

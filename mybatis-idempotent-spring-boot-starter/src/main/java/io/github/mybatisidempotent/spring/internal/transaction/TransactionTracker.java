@@ -1,0 +1,142 @@
+package io.github.mybatisidempotent.spring.internal.transaction;
+
+import static io.github.mybatisidempotent.spring.internal.transaction.TrackedTransaction.holder;
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanWrapper;
+import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.jta.JtaTransactionManager;
+import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Finds the Spring transaction that a connection belongs to.
+ *
+ * <p>Transactions are followed from their start, because a synchronization that is registered at
+ * the first guarded write can come too late to hear of the commit, or land in another manager's
+ * transaction that has begun in between.
+ */
+public final class TransactionTracker {
+  private final ListableBeanFactory beans;
+
+  /** Spring makes a holder for each transaction, and drops it after the last callback. */
+  private final Map<ConnectionHolder, TrackedTransaction> byHolder =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  public TransactionTracker(ListableBeanFactory beans) {
+    this.beans = beans;
+  }
+
+  public void follow(ConfigurableTransactionManager manager) {
+    // The JDBC, JPA and Hibernate managers all have this property, and no type in common.
+    BeanWrapper properties = PropertyAccessorFactory.forBeanPropertyAccess(manager);
+    if (manager.getTransactionExecutionListeners().stream().noneMatch(Follower.class::isInstance)
+        && properties.isReadableProperty("dataSource")
+        && properties.getPropertyValue("dataSource") instanceof DataSource source) {
+      List<TransactionExecutionListener> listeners =
+          new ArrayList<>(manager.getTransactionExecutionListeners());
+      listeners.add(new Follower(source));
+      manager.setTransactionExecutionListeners(listeners);
+    }
+  }
+
+  boolean hasEnded(DataSource source) {
+    TrackedTransaction known = byHolder.get(holder(source));
+    return known != null && known.hasEnded();
+  }
+
+  /** Call only while Spring holds a connection of the source, with autocommit off. */
+  TrackedTransaction current(DataSource source) {
+    TrackedTransaction known = byHolder.get(holder(source));
+    boolean synchronizing = TransactionSynchronizationManager.isSynchronizationActive();
+    // A late one hears of its end last, so it may be over without knowing.
+    if (known != null && (synchronizing || !(known instanceof LateTrackedTransaction))) {
+      return known;
+    }
+    if (!synchronizing) {
+      throw new InvalidGuardException(
+          "Spring holds this connection, but transaction synchronization is off, so the plugin would not hear of a rollback."
+              + " Make the transaction manager a bean with synchronization on; after a commit, use REQUIRES_NEW.");
+    }
+    if (!isManaged(source)) {
+      throw new InvalidGuardException(
+          "This connection has autocommit off and is in no transaction, so Spring would never commit the write."
+              + " Use @Transactional with this data source's transaction manager, and not SUPPORTS or NOT_SUPPORTED.");
+    }
+    return register(source, new LateTrackedTransaction(source));
+  }
+
+  /** Spring also holds connections that it only shares, under SUPPORTS or for a second source. */
+  private boolean isManaged(DataSource source) {
+    ConnectionHolder holder = requireNonNull(holder(source));
+    return !holder.isSynchronizedWithTransaction() // A JPA manager's.
+        || new JdbcProbe(source).inTransaction()
+        || (TransactionSynchronizationManager.isActualTransactionActive()
+            && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(
+                        beans, JtaTransactionManager.class)
+                    .length
+                > 0);
+  }
+
+  private TrackedTransaction register(DataSource source, TrackedTransaction transaction) {
+    TransactionSynchronizationManager.registerSynchronization(transaction);
+    byHolder.put(holder(source), transaction);
+    return transaction;
+  }
+
+  private final class Follower implements TransactionExecutionListener {
+    private final DataSource source;
+
+    Follower(DataSource source) {
+      this.source = source;
+    }
+
+    @Override
+    public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
+      if (failure == null
+          && execution.isNewTransaction()
+          && execution instanceof DefaultTransactionStatus status
+          && status.isNewSynchronization()
+          && holder(source) != null) {
+        register(source, new TrackedTransaction());
+      }
+    }
+
+    /** Comes after every synchronization, and what it throws makes Spring roll back. */
+    @Override
+    public void beforeCommit(TransactionExecution execution) {
+      TrackedTransaction known = execution.isNewTransaction() ? byHolder.get(holder(source)) : null;
+      if (known != null) {
+        known.checkCanCommit();
+      }
+    }
+  }
+
+  /** Spring tells only a manager whether a held connection is in a transaction. */
+  private static final class JdbcProbe extends DataSourceTransactionManager {
+    private static final long serialVersionUID = 1L;
+
+    JdbcProbe(DataSource source) {
+      super(source);
+    }
+
+    boolean inTransaction() {
+      return isExistingTransaction(doGetTransaction());
+    }
+  }
+}
