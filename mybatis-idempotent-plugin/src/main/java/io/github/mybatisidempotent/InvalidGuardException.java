@@ -2,7 +2,10 @@ package io.github.mybatisidempotent;
 
 import org.jspecify.annotations.Nullable;
 
-/** The call cannot be protected, and nothing was written. The message gives the fix. */
+/**
+ * The call cannot be protected. Nothing was written, unless the message says that the outcome is
+ * unknown. The message gives the fix.
+ */
 public final class InvalidGuardException extends IdempotencyException {
   private static final long serialVersionUID = 1L;
 

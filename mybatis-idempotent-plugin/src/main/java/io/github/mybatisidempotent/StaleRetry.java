@@ -1,8 +1,8 @@
 package io.github.mybatisidempotent;
 
 import io.github.mybatisidempotent.internal.dialect.Dialects;
+import io.github.mybatisidempotent.internal.jdbc.Causes;
 import io.github.mybatisidempotent.internal.transaction.Backoff;
-import io.github.mybatisidempotent.internal.transaction.Causes;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Function;
@@ -118,7 +118,8 @@ public final class StaleRetry {
   private static boolean canPassLater(Throwable failure) {
     StaleVersionException stale = Causes.find(failure, StaleVersionException.class);
     if (stale != null) {
-      return stale.conflicts().stream().allMatch(conflict -> conflict.actualVersion().isPresent());
+      return stale.conflicts().stream()
+          .allMatch(conflict -> conflict.reason() != StaleVersionException.Reason.GONE);
     }
     SQLException sql = Causes.find(failure, SQLException.class);
     return sql != null && Dialects.classifyAny(sql).lostARace();

@@ -5,9 +5,24 @@ import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** No row had the version that a {@link VersionGuarded} call expected. */
+/** A row did not have the version that a {@link VersionGuarded} call expected. */
 public final class StaleVersionException extends IdempotencyException {
   private static final long serialVersionUID = 1L;
+
+  /** Why a call was stale. */
+  public enum Reason {
+    /** A row has another version. */
+    CHANGED,
+    /**
+     * The method's own WHERE matches no row: it is gone, or fails a condition such as {@code stock
+     * >= ?}.
+     */
+    GONE,
+    /**
+     * No other version can be shown: the row's is NULL, or could not be read. Treat it as changed.
+     */
+    UNKNOWN
+  }
 
   private final Conflict[] conflicts;
 
@@ -26,9 +41,14 @@ public final class StaleVersionException extends IdempotencyException {
     return conflicts[0].expectedVersion();
   }
 
+  /** Returns why the first stale call was stale. */
+  public Reason reason() {
+    return conflicts[0].reason();
+  }
+
   /**
-   * Returns the version that the first stale call's row has now. It is empty if the method's own
-   * WHERE matches no row: the row is gone, or fails a condition such as {@code stock >= ?}.
+   * Returns the version that the first stale call's row has now, if the {@link #reason} is {@code
+   * CHANGED}.
    */
   public OptionalLong actualVersion() {
     return conflicts[0].actualVersion();
@@ -46,12 +66,33 @@ public final class StaleVersionException extends IdempotencyException {
     private final int index;
     private final long expectedVersion;
     private final @Nullable Long actualVersion;
+    private final boolean unknown;
 
-    /** Creates a conflict. */
+    /** Creates a conflict with a row that has changed or, with no actual version, is gone. */
     public Conflict(int index, long expectedVersion, OptionalLong actualVersion) {
+      this(
+          index,
+          expectedVersion,
+          actualVersion.isPresent() ? actualVersion.getAsLong() : null,
+          false);
+    }
+
+    private Conflict(
+        int index, long expectedVersion, @Nullable Long actualVersion, boolean unknown) {
       this.index = index;
       this.expectedVersion = expectedVersion;
-      this.actualVersion = actualVersion.isPresent() ? actualVersion.getAsLong() : null;
+      this.actualVersion = actualVersion;
+      this.unknown = unknown;
+    }
+
+    /** Creates a conflict whose reason is {@link Reason#UNKNOWN}. */
+    public static Conflict unknown(int index, long expectedVersion) {
+      return new Conflict(index, expectedVersion, null, true);
+    }
+
+    /** Returns why the call was stale. */
+    public Reason reason() {
+      return unknown ? Reason.UNKNOWN : actualVersion == null ? Reason.GONE : Reason.CHANGED;
     }
 
     /**
@@ -67,7 +108,7 @@ public final class StaleVersionException extends IdempotencyException {
       return expectedVersion;
     }
 
-    /** Returns the row's version, or nothing if the method's own WHERE matches no row. */
+    /** Returns the row's version, if the {@link #reason} is {@code CHANGED}. */
     public OptionalLong actualVersion() {
       return actualVersion == null ? OptionalLong.empty() : OptionalLong.of(actualVersion);
     }
@@ -79,7 +120,7 @@ public final class StaleVersionException extends IdempotencyException {
           + ", expected="
           + expectedVersion
           + ", actual="
-          + actualVersion
+          + (actualVersion == null ? reason() : actualVersion)
           + "]";
     }
   }

@@ -28,6 +28,7 @@ class ArchitectureTest {
   private static final List<List<String>> FLOORS =
       List.of(
           List.of("sql"),
+          List.of("jdbc"),
           List.of("dialect", "mybatis"),
           List.of("mapper"),
           List.of("transaction"),

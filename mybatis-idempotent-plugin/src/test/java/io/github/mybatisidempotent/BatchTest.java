@@ -271,7 +271,8 @@ class BatchTest extends Contract {
   }
 
   @Test
-  void countsThatAnotherPluginSwallowedAreAnError() {
+  void flushByAnotherPluginIsCheckedToo() {
+    needsCounts();
     @Intercepts(
         @Signature(
             type = Executor.class,
@@ -288,8 +289,8 @@ class BatchTest extends Contract {
     try (SqlSession other =
         factory(new Configuration(), new Flusher(), new IdempotentInterceptor())
             .openSession(ExecutorType.BATCH)) {
-      mapper(other, Accounts.class).addPoints(1, 1, 6);
-      assertRefused(other::commit, "counts were lost");
+      stale(() -> mapper(other, Accounts.class).addPoints(1, 1, 6));
+      stale(other::commit);
     }
   }
 

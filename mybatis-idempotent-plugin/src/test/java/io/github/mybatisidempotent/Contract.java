@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.dialect.Failure;
-import io.github.mybatisidempotent.internal.transaction.Causes;
+import io.github.mybatisidempotent.internal.jdbc.Causes;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.github.mybatisidempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.mybatisidempotent.internal.transaction.Causes;
+import io.github.mybatisidempotent.internal.jdbc.Causes;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import java.sql.Connection;
 import java.sql.SQLException;

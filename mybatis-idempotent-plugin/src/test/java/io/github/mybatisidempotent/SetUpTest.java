@@ -107,13 +107,13 @@ class SetUpTest {
   }
 
   @Test
-  void versionIsNotKeptForATransactionThatAContainerMayRollBack() throws SQLException {
+  void versionIsNotRaisedInATransactionThatAContainerMayRollBack() throws SQLException {
     Account account = new Account(1, 5, 7L);
     try (Connection container = db.dataSource().getConnection();
         SqlSession session = managedSession(ExecutorType.SIMPLE, container)) {
       session.getMapper(Accounts.class).save(account);
       session.commit();
-      assertThat(account.version).isEqualTo(8);
+      assertThat(account.version).isEqualTo(7);
     }
     assertThat(account.version).isEqualTo(7);
   }

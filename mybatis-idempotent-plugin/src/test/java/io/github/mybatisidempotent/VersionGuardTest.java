@@ -87,6 +87,8 @@ class VersionGuardTest extends Contract {
 
   @Test
   void freshWriteIsOneStatement() {
+    write(Accounts.class, m -> m.addPoints(2, 1, 7));
+    spy.seen.clear();
     assertThat(write(Accounts.class, m -> m.addPoints(1, 20, 7))).isEqualTo(1);
     assertThat(spy.seen)
         .containsExactly(
@@ -118,8 +120,7 @@ class VersionGuardTest extends Contract {
       assertThat(e.actualVersion()).hasValue(10);
       assertThat(e.conflicts()).singleElement().returns(0, StaleVersionException.Conflict::index);
       assertThat(e)
-          .hasMessageContainingAll("Accounts.save", "changed")
-          .hasMessageNotContainingAny("9", "10");
+          .hasMessageContainingAll("Accounts.save", "changed", "Expected version 9, but found 10");
       assertThat(account.version).isEqualTo(9);
       assertAccount(1, -1, 10);
     }
@@ -163,16 +164,19 @@ class VersionGuardTest extends Contract {
   void nullVersionInTheRowIsExplained() {
     db.execute("UPDATE account SET version = NULL");
     assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 0))))
-        .hasMessageContaining("NULL");
+        .hasMessageContaining("NULL")
+        .returns(StaleVersionException.Reason.UNKNOWN, e -> ((StaleVersionException) e).reason());
   }
 
   @Test
   void writeIsStaleEvenIfTheRowCannotBeRead() {
+    write(Accounts.class, m -> m.addPoints(2, 1, 7));
     SQLException denied = new SQLException("SELECT denied");
     spy.failNext("SELECT", denied);
     assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 6))))
         .hasMessageContaining("could not be read")
-        .hasSuppressedException(denied);
+        .hasSuppressedException(denied)
+        .returns(StaleVersionException.Reason.UNKNOWN, e -> ((StaleVersionException) e).reason());
   }
 
   @Test

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
-import io.github.mybatisidempotent.internal.transaction.Causes;
+import io.github.mybatisidempotent.internal.jdbc.Causes;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;

@@ -1,7 +1,5 @@
 package io.github.mybatisidempotent.internal.bulk;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
@@ -38,9 +36,8 @@ abstract class BulkWriter extends Writer {
     if (elements.isEmpty()) {
       return List.of();
     }
-    request.session().begin();
     // Before the versions are read, since the flush may raise them.
-    request.session().beforeWritingPastExecutor(request.statement(), plan.version != null);
+    request.session().flushIfBatching();
     MappedStatement single = rule.forOneElement(request.statement());
     List<Call> calls = new ArrayList<>(elements.size());
     for (ElementArguments arguments : elements) {
@@ -57,6 +54,11 @@ abstract class BulkWriter extends Writer {
   }
 
   @Override
+  protected void prepare(Request arrived, List<Call> calls) throws SQLException {
+    request.session().beforeWritingPastExecutor(request.statement(), plan.version != null);
+  }
+
+  @Override
   protected final Boundary boundary() {
     return Boundary.SAVEPOINT;
   }
@@ -64,9 +66,5 @@ abstract class BulkWriter extends Writer {
   @Override
   protected final void restoreArguments() {
     generatedKeys.restore();
-  }
-
-  static ElementArguments arguments(Call call) {
-    return (ElementArguments) requireNonNull(call.parameter);
   }
 }

@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.internal.dialect.BulkDialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.ValueKind;
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import io.github.mybatisidempotent.internal.sql.FoldedChange;
 import io.github.mybatisidempotent.internal.sql.RowChange;
 import io.github.mybatisidempotent.internal.sql.RowChange.Role;

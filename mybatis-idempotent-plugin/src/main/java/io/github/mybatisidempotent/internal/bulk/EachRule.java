@@ -10,7 +10,6 @@ import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -102,12 +101,18 @@ public final class EachRule {
     return split;
   }
 
-  /** Returns the call's arguments with a new collection of the elements in place of its own. */
-  @Nullable Object withOnly(@Nullable Object parameter, List<Object> elements) {
+  /** Returns the call's arguments with a new collection, of the elements at these positions. */
+  Object withOnly(@Nullable Object parameter, List<Integer> positions, int size) {
     Object collection = collection(parameter);
-    if (collection instanceof Collection<?> all && all.size() == elements.size()) {
-      return parameter;
+    List<ElementArguments> all = split(parameter);
+    if (all.size() != size) {
+      throw new InvalidGuardException(
+          "Another plugin has changed the size of '"
+              + name()
+              + "', so its duplicates cannot be left out. Use @Each.");
     }
+    List<Object> elements =
+        new ArrayList<>(positions.stream().map(i -> all.get(i).element).toList());
     Object replacement = elements;
     if (collection.getClass().isArray()) {
       replacement = Array.newInstance(collection.getClass().getComponentType(), elements.size());

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

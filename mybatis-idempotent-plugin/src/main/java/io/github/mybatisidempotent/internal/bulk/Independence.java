@@ -57,7 +57,10 @@ final class Independence {
     shape.columns().stream().filter(Column::generated).forEach(each -> assigned.add(each.name()));
     return shape.uniqueIndexes().stream()
         .allMatch(
-            index -> isPlain(index) && index.columns().stream().noneMatch(assigned::contains));
+            index ->
+                index.wholeColumns()
+                    && index.predicate() == null
+                    && index.columns().stream().noneMatch(assigned::contains));
   }
 
   /** Finds a unique index that WHERE pins. */
@@ -90,15 +93,11 @@ final class Independence {
         }
       }
       boolean covered = key.size() + constants.size() == index.columns().size();
-      if (covered && !key.isEmpty() && isPlain(index) && !index.deferrable()) {
+      if (covered && !key.isEmpty() && index.isPlain()) {
         return new ChangeFold(
             change, shape, dialect, new RowChange.Key(index.name(), key, constants));
       }
     }
     return Fold.NEVER;
-  }
-
-  private static boolean isPlain(UniqueIndex index) {
-    return index.wholeColumns() && index.predicate() == null;
   }
 }

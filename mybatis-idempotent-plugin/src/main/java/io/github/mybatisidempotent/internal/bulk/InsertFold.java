@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.bulk;
 import io.github.mybatisidempotent.internal.dialect.BulkDialect;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;

@@ -9,14 +9,27 @@ import io.github.mybatisidempotent.internal.write.Request;
 import java.sql.SQLException;
 import java.util.List;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** Sends the user's own multi-row statement, for the new elements only. */
 final class LoopWriter extends BulkWriter {
+  /** The call as the other plugins have left it. */
+  private Request arrived;
+
+  private int elements;
   private @Nullable Call loop;
 
   LoopWriter(Request request, EachRule rule) {
     super(request, rule);
+    arrived = request;
+  }
+
+  @Override
+  protected void prepare(Request arrived, List<Call> calls) throws SQLException {
+    super.prepare(arrived, calls);
+    this.arrived = arrived;
+    elements = calls.size();
   }
 
   @Override
@@ -24,18 +37,24 @@ final class LoopWriter extends BulkWriter {
     if (loop != null) {
       loop.prepareForRetry();
     }
-    Object kept =
-        rule.withOnly(
-            request.parameter(), calls.stream().map(call -> arguments(call).element).toList());
-    loop =
-        new Call(
-            request.with(new Plan(plan.name, plan.version, null), request.statement(), kept), 0);
     Executor executor = request.session().simpleExecutor();
+    MappedStatement statement = arrived.statement();
+    Object parameter = arrived.parameter();
+    if (calls.size() < elements) {
+      // A plugin's copy of the statement may hold the SQL for all elements, so it has to make
+      // another.
+      boolean copied = statement != request.statement();
+      parameter = rule.withOnly(parameter, calls.stream().map(Call::index).toList(), elements);
+      statement = request.statement();
+      executor = copied ? connection.shared.plugins.around(executor) : executor;
+    }
+    loop = new Call(request.with(new Plan(plan.name, plan.version, null), statement, parameter), 0);
     int rows =
-        loop.send(
-            new DerivedStatement(loop.statement, false, false),
-            ShardCheck.around(transaction, Call.keysOf(calls), executor::update));
-    loop.requireRendered(rows);
+        loop.sending(attempt)
+            .run(
+                new DerivedStatement(statement, false, false),
+                executor,
+                ShardCheck.around(transaction, Call.keysOf(calls), executor::update));
     calls.forEach(call -> call.counted(1));
     return rows;
   }

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -38,7 +39,7 @@ final class ParameterTypes {
     if (declined != null) {
       throw declined;
     }
-    return RecordingConnection.proxy(
+    return JdbcCall.proxy(
         ParameterMetaData.class,
         (proxy, method, arguments) -> {
           int index =

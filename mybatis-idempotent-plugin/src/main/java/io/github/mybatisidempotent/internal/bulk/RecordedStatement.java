@@ -2,6 +2,9 @@ package io.github.mybatisidempotent.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
+import io.github.mybatisidempotent.internal.jdbc.SetterCalls;
 import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import java.io.InputStream;
 import java.io.Reader;
@@ -17,8 +20,6 @@ import java.sql.SQLException;
 import java.sql.SQLXML;
 import java.sql.Struct;
 import java.util.ArrayList;
-import java.util.Calendar;
-import java.util.Date;
 import java.util.List;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
@@ -99,6 +100,16 @@ final class RecordedStatement implements InvocationHandler {
     return prepared;
   }
 
+  void close() throws SQLException {
+    if (live != null) {
+      live.close();
+    }
+  }
+
+  BoundStatement bound() {
+    return new SetterCalls(sql, values);
+  }
+
   void bind(PreparedStatement target) throws SQLException {
     for (JdbcCall value : values) {
       if (value != null) {
@@ -129,7 +140,7 @@ final class RecordedStatement implements InvocationHandler {
     if (live != null) {
       return call.on(live);
     }
-    if (method.getDeclaringClass() == PreparedStatement.class && name.startsWith("set")) {
+    if (call.setsPlaceholder()) {
       return record(call) ? null : call.on(goLive());
     }
     switch (name) {
@@ -154,14 +165,7 @@ final class RecordedStatement implements InvocationHandler {
     if (index < 0 || index > sql.length() || isResource(value)) {
       return false;
     }
-    // A type handler may use one buffer or calendar for all its values.
-    for (int i = 1; i < call.arguments.length; i++) {
-      call.arguments[i] = copy(call.arguments[i]);
-    }
-    while (values.size() <= index) {
-      values.add(null);
-    }
-    values.set(index, call);
+    SetterCalls.put(values, call);
     bytes += SMALL_VALUE_BYTES;
     if (value instanceof String text) {
       bytes += 3L * text.length();
@@ -174,16 +178,5 @@ final class RecordedStatement implements InvocationHandler {
   private static boolean isResource(@Nullable Object value) {
     return !(value instanceof Number || value instanceof String)
         && RESOURCES.stream().anyMatch(type -> type.isInstance(value));
-  }
-
-  @SuppressWarnings("JavaUtilDate") // JDBC's own times extend it.
-  private static @Nullable Object copy(@Nullable Object value) {
-    if (value instanceof byte[] binary) {
-      return binary.clone();
-    }
-    if (value instanceof Date date) {
-      return date.clone();
-    }
-    return value instanceof Calendar calendar ? calendar.clone() : value;
   }
 }

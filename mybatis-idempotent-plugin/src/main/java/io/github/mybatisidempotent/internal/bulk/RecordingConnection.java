@@ -1,8 +1,8 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class RecordingConnection implements InvocationHandler {
   private static final int MAX_DESCRIBED = 64;
 
-  final Connection standIn = proxy(Connection.class, this);
+  final Connection standIn = JdbcCall.proxy(Connection.class, this);
 
   private final Connection connection;
   private final Map<String, ParameterTypes> described = new HashMap<>();
@@ -27,12 +27,6 @@ final class RecordingConnection implements InvocationHandler {
 
   RecordingConnection(Connection connection) {
     this.connection = connection;
-  }
-
-  static <T> T proxy(Class<T> type, InvocationHandler handler) {
-    return type.cast(
-        Proxy.newProxyInstance(
-            RecordedStatement.class.getClassLoader(), new Class<?>[] {type}, handler));
   }
 
   /** Returns the row behind the statement, or null if a plugin kept it from the batch. */
@@ -74,7 +68,7 @@ final class RecordingConnection implements InvocationHandler {
       throws SQLException {
     JdbcCall call = new JdbcCall(method, given);
     return method.getName().equals("prepareStatement")
-        ? proxy(PreparedStatement.class, new RecordedStatement(this, connection, call))
+        ? JdbcCall.proxy(PreparedStatement.class, new RecordedStatement(this, connection, call))
         : call.on(connection);
   }
 }

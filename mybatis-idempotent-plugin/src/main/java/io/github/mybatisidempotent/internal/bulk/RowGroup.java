@@ -58,9 +58,7 @@ final class RowGroup {
     types.clear();
     bytes = 0;
     for (RecordedStatement row : dropped) {
-      if (row.live != null) {
-        row.live.close();
-      }
+      row.close();
     }
   }
 

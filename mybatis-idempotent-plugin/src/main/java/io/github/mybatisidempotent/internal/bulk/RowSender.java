@@ -3,12 +3,11 @@ package io.github.mybatisidempotent.internal.bulk;
 import io.github.mybatisidempotent.internal.bulk.Fold.Folded;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.Failure;
-import io.github.mybatisidempotent.internal.dialect.Jdbc;
-import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TransactionState;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import io.github.mybatisidempotent.internal.transaction.Savepoints;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
-import io.github.mybatisidempotent.internal.write.Plan;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -34,17 +33,17 @@ final class RowSender implements AutoCloseable {
   private final List<RecordedStatement> rows = group.rows;
   private final SessionConnection connection;
   private final Dialect dialect;
-  private final Plan plan;
+
   private final Savepoints savepoints;
 
   private boolean catalogFails;
   private boolean foldsFail;
   private boolean batchesFail;
 
-  RowSender(SessionConnection connection, Plan plan, Savepoints savepoints) throws SQLException {
+  RowSender(SessionConnection connection, Savepoints savepoints) throws SQLException {
     this.connection = connection;
     this.dialect = connection.dialect();
-    this.plan = plan;
+
     this.savepoints = savepoints;
   }
 
@@ -59,8 +58,7 @@ final class RowSender implements AutoCloseable {
       RowSql sql =
           connection.shared.sqlCache.get(
               RowSql.class, dialect.syntax(), text, () -> new RowSql(text, dialect));
-      int[] counts =
-          canUndo(sql) && sql.countable && rows.size() > 1 ? together(sql, guarded) : null;
+      int[] counts = sql.countable && rows.size() > 1 ? together(sql, guarded) : null;
       return counts != null ? counts : oneByOne(sql.countable);
     } finally {
       savepoints.endRun();
@@ -72,22 +70,6 @@ final class RowSender implements AutoCloseable {
   @Override
   public void close() throws SQLException {
     group.clear();
-  }
-
-  /** MySQL lets a rollback pass over a table whose engine has none. A view may stand for one. */
-  private boolean canUndo(RowSql sql) throws SQLException {
-    String table = sql.table;
-    TableShape shape =
-        table == null || !dialect.bulk().hasEngines()
-            ? null
-            : askCatalog(() -> connection.shape(rows.get(0).statement(), table));
-    if (shape != null && !shape.transactional() && !shape.uniqueIndexes().isEmpty()) {
-      throw plan.refusal(
-          "The table "
-              + table
-              + " has an engine that cannot roll back, so it cannot be written all or nothing. Use InnoDB.");
-    }
-    return shape == null || shape.transactional();
   }
 
   /** Returns null if the catalog is closed to this user, or hidden by a proxy. */

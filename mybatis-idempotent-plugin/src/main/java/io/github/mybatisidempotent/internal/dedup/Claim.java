@@ -3,7 +3,7 @@ package io.github.mybatisidempotent.internal.dedup;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.dialect.Failure;
-import io.github.mybatisidempotent.internal.dialect.Jdbc;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -3,7 +3,8 @@ package io.github.mybatisidempotent.internal.dedup;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.dialect.Dialect;
-import io.github.mybatisidempotent.internal.dialect.Jdbc;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -38,13 +39,13 @@ public final class DedupTable {
   private final MappedStatement statement;
 
   /** Null for the table that the session names, which may stand for several. */
-  private final KeyPlaces.@Nullable Node node;
+  private final Routing.@Nullable Node node;
 
   private DedupTable(
       SessionConnection connection,
       MappedStatement statement,
       String caller,
-      KeyPlaces.@Nullable Node node)
+      Routing.@Nullable Node node)
       throws SQLException {
     this.connection = connection;
     this.statement = statement;
@@ -152,7 +153,7 @@ public final class DedupTable {
       return Map.of(this, keys);
     }
     Map<DedupTable, List<Key>> parts = new LinkedHashMap<>();
-    for (Map.Entry<KeyPlaces.Node, List<Key>> part : places.place(keys, caller).entrySet()) {
+    for (Map.Entry<Routing.Node, List<Key>> part : places.place(keys, caller).entrySet()) {
       parts.put(new DedupTable(connection, statement, caller, part.getKey()), part.getValue());
     }
     return parts;
@@ -160,11 +161,7 @@ public final class DedupTable {
 
   /** A part's SQL goes straight to its shard, so it is the same SQL as on a single database. */
   Jdbc sql(String start) {
-    Jdbc.Preparer preparer =
-        node != null && connection.routing() instanceof KeyPlaces places
-            ? sql -> connection.prepare(places.connection(node.dataSource()), statement, sql)
-            : connection.preparer(statement);
-    return new Jdbc(preparer).sql(start);
+    return new Jdbc(connection.preparer(statement, node)).sql(start);
   }
 
   Jdbc select() {
@@ -191,7 +188,7 @@ public final class DedupTable {
       return List.of(this);
     }
     List<DedupTable> parts = new ArrayList<>();
-    for (KeyPlaces.Node part : places.search(shard, caller)) {
+    for (Routing.Node part : places.search(shard, caller)) {
       parts.add(new DedupTable(connection, statement, caller, part));
     }
     return parts;

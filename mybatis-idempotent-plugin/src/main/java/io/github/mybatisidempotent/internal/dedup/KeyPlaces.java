@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.internal.dedup;
 
 import io.github.mybatisidempotent.internal.transaction.Routing;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
@@ -10,17 +9,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells which physical table holds a key, where the dedup table is sharded. */
 public interface KeyPlaces extends Routing {
-  /** A physical table. */
-  record Node(String dataSource, String table) {}
 
   /** Sorts keys that are being claimed, or are held, by their tables, and keeps their order. */
   Map<Node, List<Key>> place(Collection<Key> keys, String caller) throws SQLException;
 
   /** The tables that may hold a key with this shard value; all of them for null. */
   List<Node> search(@Nullable Object shard, String caller) throws SQLException;
-
-  /** The connection to a shard's primary that the session's own writes use. */
-  Connection connection(String dataSource) throws SQLException;
 
   /** Notes keys that stand for the rest of the transaction's work. */
   void pin(Collection<Key> keys);

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
@@ -33,11 +34,6 @@ public final class BulkDialect {
    */
   public boolean joinsValues(boolean comparesText) {
     return syntax == Syntax.POSTGRESQL || (syntax == Syntax.MYSQL && !comparesText);
-  }
-
-  /** Whether a table may have an engine that a rollback passes over. */
-  public boolean hasEngines() {
-    return syntax.isMySqlFamily();
   }
 
   /**

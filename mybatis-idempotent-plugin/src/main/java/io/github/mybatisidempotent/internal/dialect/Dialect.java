@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,6 +38,23 @@ public class Dialect {
 
   public TransactionState stateAfter(SQLException e, Connection connection) throws SQLException {
     return classify(e) == Failure.DEADLOCK ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
+  }
+
+  /** Which part of a server unqualified names refer to, where the driver knows that by itself. */
+  @Nullable String currentPart(Connection connection) throws SQLException {
+    return null;
+  }
+
+  /**
+   * Whether text that is compared with a number is read as one, so that '5' and '05' both equal 5.
+   */
+  public final boolean comparesTextAsNumber() {
+    return syntax != Syntax.POSTGRESQL;
+  }
+
+  /** Whether a table may have an engine that a rollback passes over. */
+  public final boolean hasEngines() {
+    return syntax.isMySqlFamily();
   }
 
   /** Whether any failed statement stops its transaction, until a rollback to a savepoint. */
@@ -89,8 +107,7 @@ public class Dialect {
   }
 
   /**
-   * Reads a table's definition from the catalog. Null if there is no such table, or if this
-   * database is not known.
+   * Reads a table's definition from the catalog. Null if there is no such table.
    *
    * @param table the name as SQL writes it, with any quotes and schema
    */
@@ -107,7 +124,7 @@ public class Dialect {
   }
 
   @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
-    return null;
+    return JdbcCatalog.read(table, preparer);
   }
 
   /** Null if this database is not known. */

@@ -1,16 +1,19 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.util.Map;
 
 /** Reads a table's definition on H2. */
 final class H2Catalog {
   private static final String COLUMNS =
       """
       SELECT COLUMN_NAME, DATA_TYPE, DATA_TYPE_SQL(TABLE_SCHEMA, TABLE_NAME, 'TABLE', DTD_IDENTIFIER),
-        NULLIF(COLLATION_NAME, 'OFF'), IS_NULLABLE = 'YES', COLUMN_DEFAULT IS NOT NULL,
+        NULLIF(COLLATION_NAME, 'OFF'), IS_NULLABLE = 'YES', COALESCE(COLUMN_DEFAULT, 'NULL') <> 'NULL',
         IS_GENERATED = 'ALWAYS', IS_IDENTITY = 'YES'
       FROM INFORMATION_SCHEMA.COLUMNS WHERE (TABLE_SCHEMA, TABLE_NAME) =""";
 
@@ -53,9 +56,14 @@ final class H2Catalog {
         name,
         about(COLUMNS).sql(" ORDER BY ORDINAL_POSITION").query(PostgreSqlCatalog::column),
         about(INDEXES).query(PostgreSqlCatalog::index),
-        about(TRIGGERS).exists(),
-        about(BASE_TABLE).exists(),
-        true);
+        TableShape.traits(
+            Map.of(
+                Trait.HAS_TRIGGERS,
+                about(TRIGGERS).exists(),
+                Trait.DIVERTS_WRITES,
+                about(TRIGGERS).sql(" AND ACTION_TIMING = 'INSTEAD OF'").exists(),
+                Trait.VIEW,
+                !about(BASE_TABLE).exists())));
   }
 
   private Jdbc about(String query) {

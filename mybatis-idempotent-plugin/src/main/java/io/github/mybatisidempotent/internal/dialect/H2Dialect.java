@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -31,6 +32,11 @@ final class H2Dialect extends Dialect {
   public boolean isSnapshotConflict(SQLException e, Connection connection) throws SQLException {
     return classify(e).lostARace()
         && connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED;
+  }
+
+  @Override
+  String currentPart(Connection connection) throws SQLException {
+    return connection.getSchema();
   }
 
   @Override

@@ -1,7 +1,9 @@
 package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.ResultSet;
@@ -34,20 +36,39 @@ final class MySqlCatalog {
             .value(schema)
             .sql(", DATABASE())")
             .exists();
-    // A temporary table is not listed.
-    boolean transactional =
-        !new Jdbc(preparer)
-            .sql("SELECT e.TRANSACTIONS FROM information_schema.TABLES t")
-            .sql(" LEFT JOIN information_schema.ENGINES e ON e.ENGINE = t.ENGINE")
-            .sql(" WHERE t.TABLE_NAME = ")
+    // A temporary table is not listed. A view has no engine, and may stand for any table near it.
+    List<String> engines =
+        engines(schema, preparer)
+            .sql(" AND t.TABLE_NAME = ")
             .value(name)
-            .sql(" AND t.TABLE_SCHEMA = COALESCE(")
-            .value(schema)
-            .sql(", DATABASE())")
-            .query(row -> "YES".equals(row.getString(1)))
-            .contains(false);
+            .query(row -> Objects.toString(row.getString(1), "VIEW"));
+    boolean view = engines.contains("VIEW");
+    boolean noRollback =
+        view
+            ? engines(schema, preparer).sql(" AND e.TRANSACTIONS = 'NO'").exists()
+            : engines.contains("NO");
     return new TableShape(
-        syntax, name, columns, indexes(table, preparer), triggers, transactional, schema == null);
+        syntax,
+        name,
+        columns,
+        indexes(table, preparer),
+        TableShape.traits(
+            Map.of(
+                Trait.HAS_TRIGGERS,
+                triggers,
+                Trait.VIEW,
+                view,
+                Trait.CANNOT_ROLL_BACK,
+                noRollback)));
+  }
+
+  private static Jdbc engines(@Nullable String schema, Jdbc.Preparer preparer) {
+    return new Jdbc(preparer)
+        .sql("SELECT e.TRANSACTIONS FROM information_schema.TABLES t")
+        .sql(" LEFT JOIN information_schema.ENGINES e ON e.ENGINE = t.ENGINE")
+        .sql(" WHERE t.TABLE_SCHEMA = COALESCE(")
+        .value(schema)
+        .sql(", DATABASE())");
   }
 
   private static Column column(ResultSet row) throws SQLException {

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,6 +38,13 @@ final class MySqlDialect extends Dialect {
             || (failure == Failure.LOCK_TIMEOUT
                 && isOn("innodb_rollback_on_timeout", connection::prepareStatement));
     return rolledBack ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
+  }
+
+  /** The drivers have a setting that makes the database a JDBC schema in place of a catalog. */
+  @Override
+  @Nullable String currentPart(Connection connection) throws SQLException {
+    String catalog = connection.getCatalog();
+    return catalog == null || catalog.equals("def") ? connection.getSchema() : catalog;
   }
 
   @Override

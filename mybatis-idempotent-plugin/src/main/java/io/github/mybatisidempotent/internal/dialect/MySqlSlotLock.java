@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.write.Request;
 import java.sql.SQLException;
 import java.util.Collections;

@@ -1,25 +1,51 @@
 package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a table's definition on PostgreSQL. A missing table does not abort the transaction. */
 final class PostgreSqlCatalog {
+  /**
+   * After the name comes one flag for each of {@link #TRAITS}. Bit 64 of a trigger is INSTEAD OF.
+   */
   private static final String TABLE =
       """
-      SELECT c.relname, c.relkind IN ('r', 'p'), c.relhasrules OR EXISTS (
-        SELECT 1 FROM pg_trigger g WHERE NOT g.tgisinternal
-        AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))),
-        EXISTS (SELECT 1 FROM pg_class n WHERE n.relname = c.relname AND n.oid <> c.oid)
+      SELECT c.relname, c.relhasrules OR EXISTS (
+          SELECT 1 FROM pg_trigger g WHERE NOT g.tgisinternal
+          AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))),
+        EXISTS (SELECT 1 FROM pg_trigger g WHERE g.tgrelid = c.oid AND g.tgtype & 64 <> 0)
+          OR EXISTS (SELECT 1 FROM pg_rewrite r WHERE r.ev_class = c.oid AND r.is_instead AND r.ev_type <> '1'),
+        c.relkind NOT IN ('r', 'p'), c.relpersistence <> 'p', c.relhassubclass AND c.relkind = 'r',
+        EXISTS (SELECT 1 FROM pg_class n WHERE n.relname = c.relname AND n.oid <> c.oid),
+        (SELECT count(DISTINCT CAST(ROW(n.relkind, n.relpersistence, n.relhasrules, n.relhastriggers, n.relhassubclass,
+            ARRAY(SELECT CAST(ROW(attname, format_type(atttypid, atttypmod), attnotnull, atthasdef) AS text)
+              FROM pg_attribute WHERE attrelid = n.oid AND attnum > 0 AND NOT attisdropped ORDER BY 1),
+            ARRAY(SELECT regexp_replace(pg_get_indexdef(indexrelid), '^.* USING ', '') || CAST(indimmediate AS text)
+              FROM pg_index WHERE indrelid = n.oid AND indisunique AND indisvalid ORDER BY 1)) AS text))
+          FROM pg_class n WHERE n.relname = c.relname) > 1
       FROM pg_class c WHERE c.oid = to_regclass(""";
+
+  private static final List<Trait> TRAITS =
+      List.of(
+          Trait.HAS_TRIGGERS,
+          Trait.DIVERTS_WRITES,
+          Trait.VIEW,
+          Trait.NOT_DURABLE,
+          Trait.INHERITED,
+          Trait.HAS_NAMESAKES,
+          Trait.UNLIKE_NAMESAKES);
 
   private static final String COLUMNS =
       """
@@ -48,18 +74,12 @@ final class PostgreSqlCatalog {
       FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
       WHERE (i.indisunique OR i.indisexclusion) AND i.indisvalid AND i.indrelid = to_regclass(""";
 
-  private record Table(String name, boolean transactional, boolean triggers, boolean namesakes) {}
+  private record Table(String name, Set<Trait> traits) {}
 
   private PostgreSqlCatalog() {}
 
   static @Nullable TableShape read(String table, Jdbc.Preparer preparer) throws SQLException {
-    List<Table> found =
-        about(TABLE, table, preparer)
-            .sql(")")
-            .query(
-                row ->
-                    new Table(
-                        row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4)));
+    List<Table> found = about(TABLE, table, preparer).sql(")").query(row -> table(row, table));
     if (found.isEmpty()) {
       return null;
     }
@@ -68,9 +88,20 @@ final class PostgreSqlCatalog {
         found.get(0).name,
         about(COLUMNS, table, preparer).sql(") ORDER BY a.attnum").query(PostgreSqlCatalog::column),
         about(INDEXES, table, preparer).sql(") ORDER BY c.oid").query(PostgreSqlCatalog::index),
-        found.get(0).triggers,
-        found.get(0).transactional,
-        found.get(0).namesakes && Names.parts(table, Syntax.POSTGRESQL).size() == 1);
+        found.get(0).traits);
+  }
+
+  private static Table table(ResultSet row, String written) throws SQLException {
+    Set<Trait> traits = EnumSet.noneOf(Trait.class);
+    for (int i = 0; i < TRAITS.size(); i++) {
+      if (row.getBoolean(i + 2)) {
+        traits.add(TRAITS.get(i));
+      }
+    }
+    if (Names.parts(written, Syntax.POSTGRESQL).size() > 1) {
+      traits.removeAll(Set.of(Trait.HAS_NAMESAKES, Trait.UNLIKE_NAMESAKES));
+    }
+    return new Table(row.getString(1), traits);
   }
 
   private static Jdbc about(String query, String table, Jdbc.Preparer preparer) {

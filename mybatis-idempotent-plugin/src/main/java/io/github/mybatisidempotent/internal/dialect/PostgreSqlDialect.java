@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -2,26 +2,46 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.math.BigInteger;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A table as the catalog describes it. Names are as stored, without quotes.
  *
  * @param uniqueIndexes those that are enforced, the primary key included
- * @param hasTriggers also true for PostgreSQL's rules; MySQL hides triggers from a user who lacks
- *     the TRIGGER privilege
- * @param transactional false for a view, and for an engine that cannot roll back
- * @param dependsOnSchema whether the name could mean another table in another current schema
  */
 public record TableShape(
     Syntax syntax,
     String name,
     List<Column> columns,
     List<UniqueIndex> uniqueIndexes,
-    boolean hasTriggers,
-    boolean transactional,
-    boolean dependsOnSchema) {
+    Set<Trait> traits) {
+  /** What sets a table apart from a plain one. */
+  public enum Trait {
+    /** Rules count too. MySQL hides triggers from a user who lacks the TRIGGER privilege. */
+    HAS_TRIGGERS,
+    /** A rule or an INSTEAD OF trigger does something else in the place of a write. */
+    DIVERTS_WRITES,
+    VIEW,
+    /**
+     * A rollback passes over its engine. For a view: over that of a table that it may stand for.
+     */
+    CANNOT_ROLL_BACK,
+    /** A crash empties it. */
+    NOT_DURABLE,
+    /** Other tables inherit from it, and its unique indexes do not reach into them. */
+    INHERITED,
+    /** The name could mean another table in another current schema. */
+    HAS_NAMESAKES,
+    /** One of those has other columns, unique indexes or traits. */
+    UNLIKE_NAMESAKES
+  }
 
   /**
    * One column.
@@ -41,7 +61,54 @@ public record TableShape(
       boolean nullable,
       boolean hasDefault,
       boolean generated,
-      boolean identity) {}
+      boolean identity) {
+    private static final Pattern SIZE = Pattern.compile("\\((\\d+)(?:, ?(\\d+))?");
+
+    /** The length or the precision in its type, or {@code otherwise} if it has none. */
+    public long size(long otherwise) {
+      Matcher size = SIZE.matcher(sqlType);
+      return size.find() ? Long.parseLong(size.group(1)) : otherwise;
+    }
+
+    public boolean isUnsigned() {
+      return sqlType.contains("unsigned");
+    }
+
+    public boolean isText() {
+      return type.contains("char")
+          || type.contains("text")
+          || type.equals("enum")
+          || type.equals("set");
+    }
+
+    /**
+     * The largest whole number that it holds exactly, within 64 bits, or -1 if it is not for
+     * numbers that count.
+     */
+    public long largestInteger() {
+      int unsigned = isUnsigned() ? 1 : 0;
+      return switch (type) {
+        case "tinyint" -> (1L << (7 + unsigned)) - 1;
+        case "smallint", "int2" -> (1L << (15 + unsigned)) - 1;
+        case "mediumint" -> (1L << (23 + unsigned)) - 1;
+        case "int", "integer", "int4" -> (1L << (31 + unsigned)) - 1;
+        case "bigint", "int8" -> Long.MAX_VALUE;
+        case "decimal", "numeric" -> largestDecimal();
+        default -> -1;
+      };
+    }
+
+    private long largestDecimal() {
+      Matcher size = SIZE.matcher(sqlType);
+      long digits =
+          !size.find()
+              ? Long.SIZE
+              : size(0) - (size.group(2) == null ? 0 : Long.parseLong(size.group(2)));
+      return digits > 18
+          ? Long.MAX_VALUE
+          : BigInteger.TEN.pow((int) Math.max(0, digits)).longValue() - 1;
+    }
+  }
 
   /**
    * One unique index.
@@ -59,7 +126,30 @@ public record TableShape(
       boolean wholeColumns,
       @Nullable String predicate,
       boolean deferrable,
-      boolean nullsClash) {}
+      boolean nullsClash) {
+    /** Whether no two rows can have the same values in its columns, at any moment. */
+    public boolean isPlain() {
+      return wholeColumns && predicate == null && !deferrable;
+    }
+  }
+
+  public boolean is(Trait trait) {
+    return traits.contains(trait);
+  }
+
+  public boolean hasTriggers() {
+    return is(Trait.HAS_TRIGGERS);
+  }
+
+  /** Whether it is a real table whose writes a rollback undoes. */
+  public boolean transactional() {
+    return !is(Trait.VIEW) && !is(Trait.CANNOT_ROLL_BACK);
+  }
+
+  /** The traits whose flag is set. */
+  static Set<Trait> traits(Map<Trait, Boolean> flags) {
+    return flags.keySet().stream().filter(flags::get).collect(Collectors.toUnmodifiableSet());
+  }
 
   /** Finds a column by its name as SQL writes it, with any quotes and qualifier. */
   public @Nullable Column column(String written) {

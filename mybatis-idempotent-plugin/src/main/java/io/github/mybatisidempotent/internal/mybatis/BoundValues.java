@@ -24,22 +24,13 @@ public final class BoundValues {
         mapping, () -> lookUp(configuration, bound, mapping.getProperty()));
   }
 
-  /** Reads from the arguments as they are now, where they may have changed since rendering. */
-  public static @Nullable Object readAgain(
-      Configuration configuration, BoundSql bound, int placeholder) {
-    String property = bound.getParameterMappings().get(placeholder).getProperty();
-    return isOfLoopElement(configuration, bound, property)
-        ? read(configuration, bound, placeholder)
-        : lookUp(configuration, bound, property);
-  }
-
   /** Throws unless MyBatis has one value for each placeholder that our lexer sees. */
   public static void requireCount(BoundSql bound, int placeholders, String subject) {
     int values = bound.getParameterMappings().size();
     if (values != placeholders) {
       throw new InvalidGuardException(
           subject
-              + " has "
+              + "'s placeholders and values differ in number: it has "
               + placeholders
               + " placeholders, but MyBatis binds "
               + values

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.function.UnaryOperator;
+import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
 import org.apache.ibatis.executor.keygen.KeyGenerator;
@@ -27,7 +28,7 @@ public final class DerivedStatement implements SqlSource {
 
   /** The running call's side of a send. */
   public interface Renderer {
-    BoundSql render(@Nullable Object parameter);
+    BoundSql render(@Nullable Object parameter) throws SQLException;
 
     /** The SQL has run without an error. Not called in a batch. */
     void executed(Statement jdbc);
@@ -47,6 +48,9 @@ public final class DerivedStatement implements SqlSource {
   private final MappedStatement statement;
   private @Nullable Renderer call;
   private @Nullable Thread caller;
+
+  /** MyBatis lets no checked exception out of rendering. */
+  private @Nullable SQLException renderingFailure;
 
   /** A batch executor knows key generators by their exact class, so for a batch none is watched. */
   public DerivedStatement(MappedStatement original, boolean versioned, boolean batched) {
@@ -108,7 +112,13 @@ public final class DerivedStatement implements SqlSource {
     caller = Thread.currentThread();
     try {
       return sender.send(statement, parameter);
+    } catch (RuntimeException e) {
+      if (renderingFailure != null) {
+        throw renderingFailure;
+      }
+      throw e;
     } finally {
+      renderingFailure = null;
       call = null;
       caller = null;
     }
@@ -122,7 +132,12 @@ public final class DerivedStatement implements SqlSource {
   @Override
   public BoundSql getBoundSql(@Nullable Object parameter) {
     Renderer running = running();
-    return running == null ? original.getBoundSql(parameter) : running.render(parameter);
+    try {
+      return running == null ? original.getBoundSql(parameter) : running.render(parameter);
+    } catch (SQLException e) {
+      renderingFailure = e;
+      throw new PersistenceException(e);
+    }
   }
 
   /** MyBatis asks the driver for generated keys only if the generator is of its JDBC kind. */

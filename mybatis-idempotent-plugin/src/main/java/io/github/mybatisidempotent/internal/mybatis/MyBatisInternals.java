@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.InvalidGuardException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -9,6 +11,7 @@ import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.function.Supplier;
+import javax.sql.DataSource;
 import org.apache.ibatis.cache.Cache;
 import org.apache.ibatis.cache.TransactionalCacheManager;
 import org.apache.ibatis.executor.BaseExecutor;
@@ -17,6 +20,8 @@ import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.mapping.SqlSource;
+import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.plugin.InterceptorChain;
 import org.apache.ibatis.plugin.Plugin;
 import org.apache.ibatis.reflection.MetaObject;
 import org.apache.ibatis.reflection.Reflector;
@@ -27,6 +32,8 @@ import org.apache.ibatis.scripting.xmltags.DynamicSqlSource;
 import org.apache.ibatis.scripting.xmltags.MixedSqlNode;
 import org.apache.ibatis.scripting.xmltags.StaticTextSqlNode;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.transaction.Transaction;
+import org.apache.ibatis.transaction.jdbc.JdbcTransaction;
 import org.apache.ibatis.type.TypeHandlerRegistry;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +44,11 @@ public final class MyBatisInternals {
   private static final MethodHandle PLUGIN_TARGET = getter(Plugin.class, "target", Object.class);
   private static final MethodHandle CONFIGURATION =
       getter(BaseExecutor.class, "configuration", Configuration.class);
-  private static final MethodHandle WRAPPER = getter(BaseExecutor.class, "wrapper", Executor.class);
 
+  private static final MethodHandle DATA_SOURCE =
+      getter(JdbcTransaction.class, "dataSource", DataSource.class);
+  private static final @Nullable Field TRANSACTION =
+      optionalField(BaseExecutor.class, "transaction");
   private static final @Nullable Field PARAM_NAME_RESOLVER =
       optionalField(MappedStatement.class, "paramNameResolver");
   private static final @Nullable Field MAPPING_VALUE =
@@ -56,9 +66,44 @@ public final class MyBatisInternals {
     return (Configuration) read(CONFIGURATION, executor);
   }
 
-  /** The executor that runs nested selects and lazy loads. */
-  public static Executor wrapper(BaseExecutor executor) {
-    return (Executor) read(WRAPPER, executor);
+  /** The list itself, which the configuration shows only as a view. */
+  @SuppressWarnings("unchecked")
+  static List<Interceptor> interceptors(Configuration configuration) {
+    Object chain =
+        read(
+            getter(Configuration.class, "interceptorChain", InterceptorChain.class), configuration);
+    return (List<Interceptor>)
+        read(getter(InterceptorChain.class, "interceptors", List.class), chain);
+  }
+
+  static void setTransaction(BaseExecutor executor, Transaction transaction) {
+    try {
+      requireNonNull(TRANSACTION).set(executor, transaction);
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
+  }
+
+  /** Whether the session's own commit and rollback are what ends the transaction. */
+  public static boolean isEndedBySession(Transaction transaction) {
+    if (transaction instanceof JdbcTransaction) {
+      // With no data source, the caller has brought the connection, and may end the transaction.
+      return read(DATA_SOURCE, transaction) != null;
+    }
+    return transaction
+            .getClass()
+            .getName()
+            .equals("org.mybatis.spring.transaction.SpringManagedTransaction")
+        && !isHeldBySpring(transaction);
+  }
+
+  private static boolean isHeldBySpring(Transaction transaction) {
+    try {
+      Field held = optionalField(transaction.getClass(), "isConnectionTransactional");
+      return held == null || held.getBoolean(transaction);
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
   }
 
   public static Reflector reflector(Configuration configuration, Class<?> type) {

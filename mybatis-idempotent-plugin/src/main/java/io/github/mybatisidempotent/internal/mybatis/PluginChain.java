@@ -1,10 +1,13 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.ibatis.executor.BaseExecutor;
+import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.SimpleExecutor;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -16,47 +19,89 @@ import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.RowBounds;
 import org.apache.ibatis.transaction.Transaction;
 
-/** A session's chain of executors, and further ones that go through the same plugins. */
+/**
+ * The other plugins of one configuration. Wherever ours is registered, a call's arguments are read
+ * above all of them, and its statement is sent beneath all of them. Thread-safe.
+ */
 public final class PluginChain {
   /** Marks our interceptor. */
   public interface OurPlugin {}
 
-  /** Marks our link in a chain. */
-  public interface OurExecutor {
-    Executor next();
+  /** Marks an interceptor that changes nothing. */
+  public interface Bystander {}
+
+  private record Others(int registered, List<Interceptor> plugins) {}
+
+  private final Configuration configuration;
+  private final List<Interceptor> registered;
+  private volatile Others others = new Others(-1, List.of());
+
+  public PluginChain(Configuration configuration) {
+    this.configuration = configuration;
+    this.registered = MyBatisInternals.interceptors(configuration);
   }
 
-  private PluginChain() {}
+  /** In their order of registration. */
+  public List<Interceptor> others() {
+    Others known = others;
+    return known.registered == registered.size() ? known.plugins : moveOursLast();
+  }
 
-  /** Looks through other wrappers, down to our own executor or else to MyBatis's. */
-  public static Executor innermost(Executor executor) {
+  /**
+   * MyBatis lets the last plugin stand outermost. It may be going through the list right now, so
+   * only its entries are replaced, from the end: then every pass ends with ours, which builds the
+   * whole chain anew.
+   */
+  private synchronized List<Interceptor> moveOursLast() {
+    List<Interceptor> sorted = new ArrayList<>(registered);
+    sorted.sort(Comparator.comparing(OurPlugin.class::isInstance));
+    for (int i = sorted.size() - 1; i >= 0; i--) {
+      registered.set(i, sorted.get(i));
+    }
+    others =
+        new Others(
+            sorted.size(),
+            sorted.stream()
+                .filter(plugin -> !(plugin instanceof OurPlugin || plugin instanceof Bystander))
+                .toList());
+    return others.plugins;
+  }
+
+  /** Looks through every plugin's wrapper, down to the executor that MyBatis made. */
+  public static Executor unwrap(Executor executor) {
     Executor current = executor;
-    while (!(current instanceof BaseExecutor || current instanceof OurExecutor)) {
-      current = MyBatisInternals.wrappedBy(current);
+    while (!(current instanceof BaseExecutor || current instanceof CachingExecutor)) {
+      current =
+          current instanceof ForwardingExecutor ours
+              ? ours.next
+              : MyBatisInternals.wrappedBy(current);
     }
     return current;
   }
 
-  /** Wraps an executor in the plugins inside ours, for a call that has passed the outer ones. */
-  public static Executor inside(Configuration configuration, Executor executor) {
-    return wrap(
-        executor,
-        configuration.getInterceptors().stream()
-            .takeWhile(plugin -> !(plugin instanceof OurPlugin)));
+  /** Also looks through the second-level cache. */
+  public static BaseExecutor base(Executor executor) {
+    Executor own = unwrap(executor);
+    return own instanceof BaseExecutor base ? base : base(MyBatisInternals.wrappedBy(own));
+  }
+
+  /** Wraps an executor in all the other plugins. */
+  public Executor around(Executor executor) {
+    return wrap(executor, others().stream());
   }
 
   /**
    * Runs a query of ours that belongs to a write. It goes through every other plugin under the
    * write's id, so that they apply the rules that they applied to the write.
    */
-  public static <E> List<E> select(
+  public <E> List<E> select(
       Transaction transaction,
       MappedStatement write,
       SqlBuilder query,
       Class<?> rowType,
       ResultMapping... columns)
       throws SQLException {
-    Configuration configuration = write.getConfiguration();
+
     String id = write.getId();
     ResultMap rows =
         new ResultMap.Builder(configuration, id, rowType, List.of(columns), false).build();
@@ -69,8 +114,7 @@ public final class PluginChain {
     // The executor is never closed, since that would close the session's connection.
     return wrap(
             new SimpleExecutor(configuration, transaction),
-            configuration.getInterceptors().stream()
-                .filter(plugin -> !(plugin instanceof OurPlugin) && !isPageHelper(plugin)))
+            others().stream().filter(plugin -> !isPageHelper(plugin)))
         .query(select, query.parameter, RowBounds.DEFAULT, Executor.NO_RESULT_HANDLER);
   }
 

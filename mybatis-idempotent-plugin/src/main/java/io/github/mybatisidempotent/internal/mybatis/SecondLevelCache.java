@@ -3,7 +3,6 @@ package io.github.mybatisidempotent.internal.mybatis;
 import org.apache.ibatis.cache.Cache;
 import org.apache.ibatis.cache.decorators.SerializedCache;
 import org.apache.ibatis.cache.impl.PerpetualCache;
-import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -43,10 +42,7 @@ public final class SecondLevelCache {
     if (cache == null) {
       return;
     }
-    Executor wrapper = MyBatisInternals.wrapper((BaseExecutor) PluginChain.innermost(session));
-    // In a BATCH session, one of ours stands around MyBatis's own wrapper.
-    Executor own = wrapper instanceof PluginChain.OurExecutor ours ? ours.next() : wrapper;
-    if (own instanceof CachingExecutor caching) {
+    if (PluginChain.unwrap(session) instanceof CachingExecutor caching) {
       MyBatisInternals.cacheManager(caching).clear(cache);
     }
   }

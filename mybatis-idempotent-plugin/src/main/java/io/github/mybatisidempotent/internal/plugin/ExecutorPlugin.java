@@ -71,12 +71,21 @@ public final class ExecutorPlugin {
       return target instanceof Configuration configuration ? plans(configuration) : target;
     }
     try {
-      if (!(PluginChain.innermost(executor) instanceof BaseExecutor base)) {
-        return target; // Registered twice.
+      BaseExecutor base = PluginChain.base(executor);
+      Plans plans = plans(MyBatisInternals.configuration(base));
+      plans.checkMappers();
+      PluginChain others = plans.shared.plugins;
+      if (others.others().isEmpty()) {
+        GuardedExecutor beneath =
+            GuardedExecutor.wrap(
+                executor instanceof EntryExecutor ? PluginChain.unwrap(executor) : executor,
+                base,
+                plans);
+        return new EntryExecutor(beneath, beneath);
       }
-      Plans shared = plans(MyBatisInternals.configuration(base));
-      shared.checkMappers();
-      return GuardedExecutor.wrap(executor, base, shared);
+      // The wrappers made so far are dropped, since ours has to stand beneath them too.
+      GuardedExecutor beneath = GuardedExecutor.wrap(PluginChain.unwrap(executor), base, plans);
+      return new EntryExecutor(others.around(beneath), beneath);
     } catch (IdempotencyException e) {
       throw new SessionEscape(e);
     }

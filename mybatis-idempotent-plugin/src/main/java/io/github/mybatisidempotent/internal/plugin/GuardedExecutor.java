@@ -1,10 +1,7 @@
 package io.github.mybatisidempotent.internal.plugin;
 
-import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
-import io.github.mybatisidempotent.internal.mybatis.PluginChain;
-import io.github.mybatisidempotent.internal.mybatis.SessionEscape;
+import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
 import io.github.mybatisidempotent.internal.write.Plan;
@@ -21,54 +18,60 @@ import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.reflection.MetaObject;
 import org.apache.ibatis.session.ResultHandler;
 import org.apache.ibatis.session.RowBounds;
-import org.apache.ibatis.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Our link in a session's chain of executors. It routes annotated statements and passes on the
- * rest.
+ * Stands between all plugins and MyBatis's own executor. It sends annotated calls, and passes on
+ * the rest.
  */
 @SuppressWarnings("rawtypes") // Executor declares ResultHandler raw.
-final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
-  private final Executor next;
-  private final Plans plans;
-
-  /** False for lazy loads, which do not come through a session. */
-  private final boolean calledBySession;
+final class GuardedExecutor extends ForwardingExecutor {
+  final Plans plans;
 
   /** Made at the first guarded work, so that other sessions pay nothing for it. */
   private @Nullable GuardedSession session;
 
-  private GuardedExecutor(
-      Executor next, Plans plans, @Nullable GuardedSession session, boolean calledBySession) {
-    this.next = next;
+  /** The call that is passing the other plugins. */
+  private @Nullable Descent expected;
+
+  private GuardedExecutor(Executor next, Plans plans, @Nullable GuardedSession session) {
+    super(next);
     this.plans = plans;
     this.session = session;
-    this.calledBySession = calledBySession;
   }
 
-  static Executor wrap(Executor next, BaseExecutor base, Plans plans) {
+  static GuardedExecutor wrap(Executor next, BaseExecutor base, Plans plans) {
     GuardedSession session = null;
     if (base instanceof BatchExecutor) {
       session = new GuardedSession(next, plans.shared, true);
       // A lazy load flushes too, and goes round every plugin.
-      base.setExecutorWrapper(
-          new GuardedExecutor(MyBatisInternals.wrapper(base), plans, session, false));
+      base.setExecutorWrapper(new GuardedExecutor(next, plans, session));
     }
-    return new GuardedExecutor(next, plans, session, true);
+    return new GuardedExecutor(next, plans, session);
   }
 
-  @Override
-  public Executor next() {
-    return next;
+  /**
+   * Sends the lead into the plugins that stand around this executor, and runs the rest when it
+   * arrives.
+   */
+  int passPlugins(Executor plugins, Request lead, Write.Rest rest) throws SQLException {
+    Descent outer = expected;
+    expected = new Descent(lead, rest);
+    try {
+      return expected.through(plugins);
+    } finally {
+      expected = outer;
+    }
   }
 
   @Override
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     try {
+      if (expected != null && expected.isOf(statement, parameter)) {
+        return expected.arrive(statement, parameter, null, null);
+      }
       Planner.Planned method = plans.plan(statement);
       if (method != null) {
         return write(
@@ -95,16 +98,7 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
   }
 
   @Override
-  public <E> List<E> query(
-      MappedStatement statement,
-      Object parameter,
-      RowBounds bounds,
-      @Nullable ResultHandler handler)
-      throws SQLException {
-    return query(statement, parameter, bounds, handler, null, null);
-  }
-
-  @Override
+  @SuppressWarnings("unchecked") // As in MyBatis, the statement's result map gives the type.
   public <E> List<E> query(
       MappedStatement statement,
       Object parameter,
@@ -114,23 +108,29 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
       @Nullable BoundSql sql)
       throws SQLException {
     try {
+      if (expected != null && expected.isOf(statement, parameter)) {
+        List<Object> returned = new ArrayList<>();
+        expected.arrive(statement, parameter, sql, returned);
+        return (List<E>) returned;
+      }
       Planner.Planned method = plans.plan(statement);
       if (method != null) {
-        if (handler != null || bounds.getOffset() > 0 || bounds.getLimit() < Integer.MAX_VALUE) {
-          throw uncounted(method.plan());
-        }
+        requireCountable(method, bounds, handler);
         List<Object> returned = new ArrayList<>();
         write(method, new Request(session(), method.plan(), statement, parameter, sql, returned));
-        @SuppressWarnings("unchecked") // As in MyBatis, the statement's result map gives the type.
-        List<E> rows = (List<E>) returned;
-        return rows;
+        return (List<E>) returned;
       }
       beforeQuery();
-      return sql == null
-          ? next.query(statement, parameter, bounds, handler)
-          : next.query(statement, parameter, bounds, handler, key, sql);
+      return super.query(statement, parameter, bounds, handler, key, sql);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
+    }
+  }
+
+  static void requireCountable(
+      Planner.Planned method, RowBounds bounds, @Nullable ResultHandler handler) {
+    if (handler != null || bounds.getOffset() > 0 || bounds.getLimit() < Integer.MAX_VALUE) {
+      throw uncounted(method.plan());
     }
   }
 
@@ -189,52 +189,12 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
     }
   }
 
-  @Override
-  public CacheKey createCacheKey(
-      MappedStatement statement, Object parameter, RowBounds bounds, BoundSql sql) {
-    return next.createCacheKey(statement, parameter, bounds, sql);
+  /** For a call that has no plugins left to pass. */
+  private static int write(Planner.Planned method, Request request) throws SQLException {
+    return new Write(method.writers().of(request)).run((lead, rest) -> rest.run(lead));
   }
 
-  @Override
-  public boolean isCached(MappedStatement statement, CacheKey key) {
-    return next.isCached(statement, key);
-  }
-
-  @Override
-  public void clearLocalCache() {
-    next.clearLocalCache();
-  }
-
-  @Override
-  public void deferLoad(
-      MappedStatement statement, MetaObject result, String property, CacheKey key, Class<?> type) {
-    next.deferLoad(statement, result, property, key, type);
-  }
-
-  @Override
-  public Transaction getTransaction() {
-    return next.getTransaction();
-  }
-
-  @Override
-  public boolean isClosed() {
-    return next.isClosed();
-  }
-
-  @Override
-  public void setExecutorWrapper(Executor executor) {
-    next.setExecutorWrapper(executor);
-  }
-
-  private int write(Planner.Planned method, Request request) throws SQLException {
-    // A duplicate never reaches the executor, and the caller will now look for the first row.
-    if (method.plan().dedup != null || method.plan().version == null) {
-      next.clearLocalCache();
-    }
-    return new Write(method.writers().of(request)).run();
-  }
-
-  private GuardedSession session() {
+  GuardedSession session() {
     if (session == null) {
       session = new GuardedSession(next, plans.shared, false);
     }
@@ -255,9 +215,7 @@ final class GuardedExecutor implements Executor, PluginChain.OurExecutor {
     if (e instanceof SQLException sql) {
       return sql;
     }
-    throw calledBySession && e instanceof IdempotencyException ours
-        ? new SessionEscape(ours)
-        : (RuntimeException) e;
+    throw (RuntimeException) e;
   }
 
   private static InvalidGuardException uncounted(Plan plan) {

@@ -18,7 +18,6 @@ import io.github.mybatisidempotent.internal.write.DirectWriter;
 import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class Planner {
   /** Picks the writer for a call. */
   interface Writers {
-    Writer of(Request request) throws SQLException;
+    Writer of(Request request);
   }
 
   /** A method's plan, and the way that its calls are written. */

@@ -64,6 +64,23 @@ public final class KeyRouter implements KeyPlaces {
   }
 
   @Override
+  public String name() throws SQLException {
+    return shards.name();
+  }
+
+  /** ShardingSphere itself requires all parts of a table to be alike. */
+  @Override
+  public @Nullable Node anyPart(String written) throws SQLException {
+    try {
+      return shards.route(written, COLUMN, Collections.singletonList(null)).get(0).stream()
+          .min(ORDER)
+          .orElse(null);
+    } catch (RuntimeException notInItsRules) {
+      return null;
+    }
+  }
+
+  @Override
   public void beforeSavepoint() throws SQLException {
     shards.spreadSavepoint();
   }

@@ -1,7 +1,7 @@
 package io.github.mybatisidempotent.internal.shard;
 
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.transaction.Causes;
+import io.github.mybatisidempotent.internal.jdbc.Causes;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;

@@ -1,7 +1,9 @@
 package io.github.mybatisidempotent.internal.shard;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.dedup.KeyPlaces.Node;
+import io.github.mybatisidempotent.internal.transaction.Routing.Node;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -84,26 +86,24 @@ final class ShardingSphere {
   List<List<Node>> route(String table, String column, List<@Nullable Object> values)
       throws SQLException {
     String anyRow = "DELETE FROM " + table;
-    try (PreparedStatement some = logical.prepareStatement(anyRow + " WHERE " + column + " = ?")) {
-      List<List<Node>> routes = new ArrayList<>();
-      Map<@Nullable Object, List<Node>> known = new HashMap<>();
-      for (Object value : values) {
-        if (known.containsKey(value)) {
-          routes.add(known.get(value));
-          continue;
-        }
-        if (value == null) {
-          try (PreparedStatement all = logical.prepareStatement(anyRow)) {
-            routes.add(route(all, table));
-          }
-        } else {
-          some.setObject(1, value);
-          routes.add(route(some, table));
-        }
-        known.put(value, routes.get(routes.size() - 1));
+    Map<@Nullable Object, List<Node>> known = new HashMap<>();
+    if (values.contains(null)) {
+      try (PreparedStatement all = logical.prepareStatement(anyRow)) {
+        known.put(null, route(all, table));
       }
-      return routes;
     }
+    if (!known.keySet().containsAll(values)) {
+      try (PreparedStatement some =
+          logical.prepareStatement(anyRow + " WHERE " + column + " = ?")) {
+        for (Object value : values) {
+          if (!known.containsKey(value)) {
+            some.setObject(1, value);
+            known.put(value, route(some, table));
+          }
+        }
+      }
+    }
+    return values.stream().map(value -> requireNonNull(known.get(value))).toList();
   }
 
   /** The connection on which the logical one runs a single write to that data source. */
@@ -163,6 +163,15 @@ final class ShardingSphere {
               tables.isEmpty() ? table : tables.get(0).get("ActualName").text()));
     }
     return nodes;
+  }
+
+  /** Two data sources may have logical databases of one name, but never one context. */
+  String name() throws SQLException {
+    try {
+      return databaseName() + "@" + System.identityHashCode(own.get("ContextManager").value());
+    } catch (InvalidGuardException otherRelease) {
+      return String.valueOf(logical.getCatalog());
+    }
   }
 
   private String databaseName() throws SQLException {

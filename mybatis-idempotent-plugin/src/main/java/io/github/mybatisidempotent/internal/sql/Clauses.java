@@ -83,6 +83,12 @@ final class Clauses {
     }
   }
 
+  /** Whether a join's ON could stand in for a WHERE. */
+  boolean picksRowsByJoin() {
+    return t.syntax.isMySqlFamily()
+        && t.find(tables.from(), tables.to(), i -> t.is(i, "ON") || t.is(i, "USING")) < tables.to();
+  }
+
   List<Assignment> assignments() {
     return update ? Assignment.read(t, set) : List.of();
   }

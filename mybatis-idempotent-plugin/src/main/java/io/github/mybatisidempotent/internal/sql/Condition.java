@@ -2,6 +2,8 @@ package io.github.mybatisidempotent.internal.sql;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 
 /**
  * A condition on one table's rows. Immutable.
@@ -38,8 +40,7 @@ public record Condition(Fragment text, List<Equality> equalities, List<String> n
           "The where holds more than a condition",
           "Leave out ORDER BY, LIMIT, executable comments and further statements");
     }
-    List<Equality> equalities = new ArrayList<>();
-    collect(t, all, equalities);
+    List<Equality> equalities = equalities(t, all, column -> true);
     List<String> names = new ArrayList<>();
     for (int i = all.from(); i < end; i++) {
       if (t.isName(i)) {
@@ -53,34 +54,46 @@ public record Condition(Fragment text, List<Equality> equalities, List<String> n
     return t.is(i + 1, "BY") || (t.isAny(i, TAILS) && i > 0 && t.followsOperand(i));
   }
 
-  private static void collect(Tokens t, Span span, List<Equality> found) {
-    for (Span term : Conjuncts.of(t, span)) {
-      int operator = t.find(term.from(), term.to(), i -> t.is(i, '=') || t.is(i, "IN"));
-      Span left = new Span(term.from(), operator);
-      Span right = new Span(operator + 1, term.to());
-      if (t.is(operator, "IN") && t.isBracketed(right)) {
-        add(t, left, t.inside(right.from()), found);
-      } else if (t.is(operator, '=') && t.isBracketed(left) && t.isBracketed(right)) {
-        List<Span> lefts = t.items(t.inside(left.from()));
-        List<Span> rights = t.items(t.inside(right.from()));
-        boolean rows = !t.startsQuery(left.from() + 1) && !t.startsQuery(right.from() + 1);
-        for (int i = 0; rows && lefts.size() == rights.size() && i < lefts.size(); i++) {
-          add(t, lefts.get(i), rights.get(i), found);
-          add(t, rights.get(i), lefts.get(i), found);
-        }
-      } else if (t.is(operator, '=')) {
-        add(t, left, right, found);
-        add(t, right, left, found);
+  /** The terms {@code column = constant} of a condition, for the columns that are wanted. */
+  static List<Equality> equalities(Tokens t, Span span, Predicate<Span> wanted) {
+    List<Equality> all = new ArrayList<>();
+    BiConsumer<Span, Span> found =
+        (column, value) -> {
+          if (!column.isEmpty()
+              && !value.isEmpty()
+              && t.nameEnd(column.from()) == column.to()
+              && wanted.test(column)) {
+            Fragment fragment = Fragment.of(t, value);
+            if (fragment.isConstant()) {
+              all.add(new Equality(t.text(column.last()), fragment));
+            }
+          }
+        };
+    for (Span term : span.isEmpty() ? List.<Span>of() : Conjuncts.of(t, span)) {
+      if (t.executable.avoid(new Span(Math.max(0, term.from() - 1), term.to()))) {
+        collect(t, term, found);
       }
     }
+    return all;
   }
 
-  private static void add(Tokens t, Span column, Span value, List<Equality> found) {
-    if (!column.isEmpty() && !value.isEmpty() && t.nameEnd(column.from()) == column.to()) {
-      Fragment fragment = Fragment.of(t, value);
-      if (fragment.isConstant()) {
-        found.add(new Equality(t.text(column.last()), fragment));
+  private static void collect(Tokens t, Span term, BiConsumer<Span, Span> found) {
+    int operator = t.find(term.from(), term.to(), i -> t.is(i, '=') || t.is(i, "IN"));
+    Span left = new Span(term.from(), operator);
+    Span right = new Span(operator + 1, term.to());
+    if (t.is(operator, "IN") && t.isBracketed(right)) {
+      found.accept(left, t.inside(right.from()));
+    } else if (t.is(operator, '=') && t.isBracketed(left) && t.isBracketed(right)) {
+      List<Span> lefts = t.items(t.inside(left.from()));
+      List<Span> rights = t.items(t.inside(right.from()));
+      boolean rows = !t.startsQuery(left.from() + 1) && !t.startsQuery(right.from() + 1);
+      for (int i = 0; rows && lefts.size() == rights.size() && i < lefts.size(); i++) {
+        found.accept(lefts.get(i), rights.get(i));
+        found.accept(rights.get(i), lefts.get(i));
       }
+    } else if (t.is(operator, '=')) {
+      found.accept(left, right);
+      found.accept(right, left);
     }
   }
 }

@@ -10,14 +10,23 @@ final class Conjuncts {
 
   /** Finds them, in order, also within brackets that only AND joins to the rest. */
   static List<Span> of(Tokens t, Span condition) {
+    return split(t, condition, false);
+  }
+
+  /** Finds the tests that AND and OR join, in order and at any depth of brackets. */
+  static List<Span> leaves(Tokens t, Span condition) {
+    return split(t, condition, true);
+  }
+
+  private static List<Span> split(Tokens t, Span condition, boolean atOr) {
     List<Span> terms = new ArrayList<>();
     IntList pending = new IntList(8);
-    addConjuncts(t, condition, pending);
+    addConjuncts(t, condition, atOr, pending);
     while (pending.size() > 0) {
       int to = pending.removeLast();
       Span term = new Span(pending.removeLast(), to);
       if (t.isBracketed(term)) {
-        addConjuncts(t, t.inside(term.from()), pending);
+        addConjuncts(t, t.inside(term.from()), atOr, pending);
       } else {
         terms.add(term);
       }
@@ -27,7 +36,7 @@ final class Conjuncts {
   }
 
   /** Adds the bounds of each term between ANDs, or nothing if a looser operator is among them. */
-  private static void addConjuncts(Tokens t, Span span, IntList terms) {
+  private static void addConjuncts(Tokens t, Span span, boolean atOr, IntList terms) {
     if (t.startsQuery(span.from())) {
       return;
     }
@@ -42,7 +51,7 @@ final class Conjuncts {
         cases++;
       } else if (cases > 0) {
         cases -= t.is(i, "END") && t.followsOperand(i) ? 1 : 0;
-      } else if (isLooserThanAnd(t, i)) {
+      } else if (isLooserThanAnd(t, i) && !(atOr && t.is(i, "OR"))) {
         while (terms.size() > before) {
           terms.removeLast();
         }
@@ -51,7 +60,7 @@ final class Conjuncts {
         betweens++;
       } else if (t.is(i, "AND") && betweens > 0) {
         betweens--;
-      } else if (t.is(i, "AND") || ampersands) {
+      } else if (t.is(i, "AND") || t.is(i, "OR") || ampersands) {
         terms.add(start);
         terms.add(i);
         start = ampersands ? i + 2 : i + 1;

@@ -42,6 +42,10 @@ final class Increment {
     }
   }
 
+  boolean isAssigned() {
+    return !ofVersion.isEmpty();
+  }
+
   /** The placeholder of the user's own {@code version = ?}, or -1. */
   int boundSource() {
     for (Assignment assignment : ofVersion) {
@@ -51,6 +55,19 @@ final class Increment {
       }
     }
     return -1;
+  }
+
+  /** The values that are replaced, as far as they are literals or bind something. */
+  List<Fragment> replaced() {
+    List<Fragment> values = new ArrayList<>();
+    for (Assignment assignment : ofVersion) {
+      Span value = assignment.value();
+      Fragment whole = Fragment.of(t, value);
+      if (whole.placeholders() > 0 || whole.form() == Fragment.Form.LITERAL) {
+        values.add(whole);
+      }
+    }
+    return values;
   }
 
   /**

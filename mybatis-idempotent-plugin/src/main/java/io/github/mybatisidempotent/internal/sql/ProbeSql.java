@@ -1,50 +1,112 @@
 package io.github.mybatisidempotent.internal.sql;
 
+import java.util.List;
 import java.util.stream.Collectors;
 
-/** Builds the SELECT that finds a row's version after a guarded write has missed. */
+/**
+ * Builds the SELECTs that find the versions of a guarded write's rows: before it, and after a miss.
+ */
 final class ProbeSql {
+  private static final List<String> SET_OPERATORS = List.of("UNION", "EXCEPT", "INTERSECT");
+
   private ProbeSql() {}
 
   /** Refuses now what {@link #of} would refuse after a miss. Only an executable comment can. */
   static void requireCopyable(Clauses clauses, VersionColumn version) {
     if (!clauses.t.executable.avoid(new Span(0, clauses.end))) {
-      of(clauses, version);
+      of(clauses, version, false);
     }
   }
 
-  static Splice of(Clauses clauses, VersionColumn version) {
+  /**
+   * With {@code locking} it finds just the rows that the write would, and keeps them from changing.
+   */
+  static Splice of(Clauses clauses, VersionColumn version, boolean locking) {
     Tokens t = clauses.t;
+    Span where = clauses.where;
+    Splicer out = new Splicer(t);
+    if (locking && t.syntax.isMySqlFamily()) {
+      readSubqueriesAsTheyAreNow(t, clauses.end, out);
+    }
+    if (locking && !version.tables().portion().isEmpty()) {
+      throw t.refuse(
+          version.tables().portion().from(),
+          "FOR PORTION OF may write several rows, whose versions no SELECT can check first",
+          "Pick one row by a unique key");
+    }
     // What precedes the verb stays: WITH, and comments that route the statement.
-    Splicer out = new Splicer(t).copyTo(t.start(clauses.outline.verb()));
-    out.text("SELECT " + version.reference() + " FROM ");
+    out.copyTo(t.start(clauses.outline.verb())).text("SELECT " + version.reference() + " FROM ");
     copyTables(clauses, version.tables().portion(), out);
     if (!clauses.sources.isEmpty()) {
       out.text(", ").copy(clauses.sources);
     }
-
-    out.text(" WHERE (").skipTo(t.executable.before(clauses.where.from()));
-    for (VersionCheck check : VersionCheck.find(t, clauses.where, version)) {
-      out.replace(check.span(), "1 = 1");
+    out.text(" WHERE (");
+    if (where.isEmpty()) {
+      out.text("1 = 1");
+    } else {
+      out.skipTo(t.executable.before(where.from()));
+      VersionCheck.comparisons(t, where, version).forEach(test -> out.replace(test, "1 = 1"));
+      out.copyTo(t.executable.after(where.last()));
     }
-    out.copyTo(t.executable.after(clauses.where.last())).text(")");
+    out.text(")");
     if (version.isOptional()) {
       out.text(" AND " + version.reference() + " IS NOT NULL");
     }
-
+    copyTail(clauses, locking, out);
     if (t.syntax.isMySqlFamily()) {
-      // The first row is then the one that the write was meant for.
-      Span tail = clauses.tail;
-      int orderEnd =
-          t.find(tail.from(), tail.to(), i -> !t.is(i, "ORDER") && clauses.startsTail(i));
-      Span order = new Span(tail.from(), orderEnd);
-      if (!order.isEmpty() && t.executable.avoid(order)) {
-        out.text(" ").copy(order);
-      }
       // A plain read would show the transaction's snapshot, with the old version in it.
       out.text(" FOR UPDATE" + lockedTables(t, version.tables()));
+    } else if (locking && t.syntax == Syntax.POSTGRESQL) {
+      out.text(
+          (clauses.update ? " FOR NO KEY UPDATE OF " : " FOR UPDATE OF ") + version.bareLabelSql());
+    } else if (locking && t.syntax == Syntax.H2) {
+      out.text(" FOR UPDATE");
     }
     return out.build();
+  }
+
+  /** After a miss only the order matters: the first row is the one that the write was meant for. */
+  private static void copyTail(Clauses clauses, boolean withLimit, Splicer out) {
+    Tokens t = clauses.t;
+    Span tail = clauses.tail;
+    Span copied =
+        new Span(
+            tail.from(),
+            t.find(
+                tail.from(),
+                tail.to(),
+                i ->
+                    withLimit
+                        ? Outline.isReturning(t, i)
+                        : !t.is(i, "ORDER") && clauses.startsTail(i)));
+    if (!copied.isEmpty()
+        && (withLimit || (t.syntax.isMySqlFamily() && t.executable.avoid(copied)))) {
+      out.text(" ").copy(copied);
+    }
+  }
+
+  /** The subqueries of a write see the latest rows, and those of a SELECT only if each says so. */
+  private static void readSubqueriesAsTheyAreNow(Tokens t, int end, Splicer out) {
+    for (int i = 0; i < end; i++) {
+      if (t.is(i, '(') && (t.is(i + 1, "SELECT") || t.is(i + 1, "WITH"))) {
+        Span query = t.inside(i);
+        if (t.find(query.from(), query.to(), k -> t.is(k, "FROM")) < query.to()) {
+          int union = t.find(query.from(), query.to(), k -> t.isAny(k, SET_OPERATORS));
+          if (union < query.to()) {
+            throw t.refuse(
+                union,
+                "The statement may write several rows, and with "
+                    + t.text(union)
+                    + " no SELECT is sure to find the same ones to check their versions",
+                "Put each of its SELECTs in brackets, or pick the rows by their keys");
+          }
+          if (t.find(query.from(), query.to(), k -> t.is(k + 1, "UPDATE") || t.is(k + 1, "SHARE"))
+              == query.to()) {
+            out.insertAt(t.start(query.to()), " LOCK IN SHARE MODE");
+          }
+        }
+      }
+    }
   }
 
   /** MySQL rejects a bare FOR UPDATE over JSON_TABLE, and MariaDB has no other. */

@@ -1,10 +1,15 @@
 package io.github.mybatisidempotent.internal.sql;
 
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
 /** Builds a {@link Splice} from stretches of the user's SQL and text of our own. */
 final class Splicer {
   private final Tokens t;
   private final StringBuilder sql;
   private final IntList sources;
+  private final NavigableMap<Integer, String> insertions = new TreeMap<>();
   private int position;
   private boolean endsInOurWord;
 
@@ -21,7 +26,12 @@ final class Splicer {
       if (endsInOurWord && first > ' ' && first != ',' && first != ')') {
         sql.append(' ');
       }
-      sql.append(t.sql, position, offset);
+      int from = position;
+      for (Map.Entry<Integer, String> insertion : insertions.subMap(position, offset).entrySet()) {
+        sql.append(t.sql, from, insertion.getKey()).append(insertion.getValue());
+        from = insertion.getKey();
+      }
+      sql.append(t.sql, from, offset);
       int end = t.placeholdersBefore(offset);
       for (int i = t.placeholdersBefore(position); i < end; i++) {
         sources.add(i);
@@ -29,6 +39,11 @@ final class Splicer {
       endsInOurWord = false;
     }
     return skipTo(offset);
+  }
+
+  /** Has the text put before the character at the offset, whenever that is copied. */
+  void insertAt(int offset, String text) {
+    insertions.put(offset, text);
   }
 
   Splicer skipTo(int offset) {

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.sql;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -50,6 +51,52 @@ public final class Statements {
     return t.isName(name)
         ? Optional.of(PlainValues.text(t, name, t.nameEnd(name)))
         : Optional.empty();
+  }
+
+  /** The tables that the SQL may write, in all its statements, as far as it can be read. */
+  public static List<String> targets(String sql, Syntax syntax) {
+    return Readings.agreedOr(
+        List.of(),
+        sql,
+        syntax,
+        t -> {
+          List<String> targets = new ArrayList<>();
+          for (int from = 0, to; from < t.size(); from = to + 1) {
+            to = t.find(from, t.size(), i -> t.is(i, ';'));
+            boolean whole = from == 0 && to >= t.size() - 1;
+            targets.addAll(
+                targets(
+                    whole
+                        ? t
+                        : Lexer.lex(sql.substring(t.start(from), t.start(to)), syntax, t.escapes)));
+          }
+          return targets;
+        });
+  }
+
+  private static List<String> targets(Tokens t) {
+    int verb = Outline.of(t).verb();
+    if (!t.is(verb, "UPDATE") && !t.is(verb, "DELETE")) {
+      return t.isAny(verb, Outline.WRITE_VERBS) ? target(t).stream().toList() : List.of();
+    }
+    Clauses clauses = new Clauses(t);
+    TableList tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
+    List<Name> written = new ArrayList<>();
+    clauses.assignments().forEach(assignment -> written.add(assignment.qualifier(t)));
+    for (Span target :
+        clauses.deleteTargets.isEmpty() ? List.<Span>of() : t.items(clauses.deleteTargets)) {
+      written.add(Name.of(t, new Span(target.from(), t.nameEnd(target.from()))));
+    }
+    // A column with no qualifier may be any table's.
+    return tables.all().stream()
+        .filter(Table::isWritable)
+        .filter(
+            table ->
+                written.isEmpty()
+                    || written.stream()
+                        .anyMatch(label -> label.isEmpty() || table.equals(tables.labelled(label))))
+        .map(table -> table.nameSql(t))
+        .toList();
   }
 
   /** Whether the SQL is readable and is one statement. Semicolons may follow it. */

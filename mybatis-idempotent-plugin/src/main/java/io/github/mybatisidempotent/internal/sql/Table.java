@@ -8,7 +8,7 @@ package io.github.mybatisidempotent.internal.sql;
  * @param labelSpan the label's tokens
  * @param optional whether an outer join may give a row of nulls in its place
  */
-record Table(Name name, Name label, Span labelSpan, boolean optional) {
+record Table(Name name, Span nameSpan, Name label, Span labelSpan, boolean optional) {
   boolean isWritable() {
     return !name.isEmpty();
   }
@@ -18,7 +18,11 @@ record Table(Name name, Name label, Span labelSpan, boolean optional) {
     return PlainValues.text(t, labelSpan.from(), labelSpan.to());
   }
 
+  String nameSql(Tokens t) {
+    return PlainValues.text(t, nameSpan.from(), nameSpan.to());
+  }
+
   Table asOptional() {
-    return new Table(name, label, labelSpan, true);
+    return new Table(name, nameSpan, label, labelSpan, true);
   }
 }

@@ -147,6 +147,7 @@ final class TableList {
     tables.add(
         new Table(
             derived ? Name.NONE : written,
+            name,
             label.equals(name) ? written : read(label),
             label,
             optional));

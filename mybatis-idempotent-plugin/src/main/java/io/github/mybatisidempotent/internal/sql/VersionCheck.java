@@ -9,6 +9,8 @@ import java.util.List;
  * @param source the index of its placeholder, or -1 if it has a literal, as ${version} gives
  */
 record VersionCheck(Span span, int source) {
+  private static final List<String> IN_A_COMPARISON = List.of("COALESCE", "IFNULL", "NVL", "IN");
+
   /** Finds them, in order, also within brackets that only AND joins to the rest. */
   static List<VersionCheck> find(Tokens t, Span where, VersionColumn version) {
     List<VersionCheck> checks = new ArrayList<>(1);
@@ -24,6 +26,41 @@ record VersionCheck(Span span, int source) {
     }
 
     return checks;
+  }
+
+  /**
+   * Finds, in order, every test that equates the version alone with a value of the call, however
+   * AND and OR join it to the rest.
+   */
+  static List<Span> comparisons(Tokens t, Span where, VersionColumn version) {
+    List<Span> found = new ArrayList<>(1);
+    for (Span test : Conjuncts.leaves(t, where)) {
+      if (isCheck(t, test, version) || comparesVersionAlone(t, test, version)) {
+        found.add(test);
+      }
+    }
+    return found;
+  }
+
+  /** As in {@code COALESCE(version, 0) = ?} or {@code version IN (?)}. */
+  private static boolean comparesVersionAlone(Tokens t, Span test, VersionColumn version) {
+    boolean named = false;
+    for (int i = test.from(); i < test.to(); i = Math.max(i + 1, t.nameEnd(i))) {
+      boolean ours = version.isNamedBy(new Span(i, t.nameEnd(i)));
+      named |= ours;
+      boolean nullSafe = t.is(i, '<') && t.is(i + 1, '=') && t.is(i + 2, '>');
+      i += nullSafe ? 2 : 0;
+      boolean allowed =
+          t.isName(i)
+              ? ours || t.isAny(i, IN_A_COMPARISON)
+              : nullSafe || t.kind(i) != Kind.SYMBOL || PlainValues.isSymbol(t, i, "=,");
+      if (!allowed) {
+        return false;
+      }
+    }
+    return named
+        && t.placeholderAt(test.from()) < t.placeholderAt(test.to())
+        && t.executable.avoid(new Span(test.from() - 1, test.to()));
   }
 
   private static boolean isCheck(Tokens t, Span term, VersionColumn version) {

@@ -101,6 +101,24 @@ final class VersionColumn {
     return tables;
   }
 
+  String tableSql() {
+    return table.nameSql(t);
+  }
+
+  /** The label without any schema. */
+  String bareLabelSql() {
+    return t.text(table.labelSpan().last());
+  }
+
+  boolean isJoined() {
+    return joined;
+  }
+
+  /** Whether a column's name has this table's qualifier, or none. */
+  boolean isOfTable(Span name) {
+    return name.length() == 1 || table.equals(tables.labelled(Name.of(t, name).qualifier()));
+  }
+
   boolean isOptional() {
     return table.optional();
   }
@@ -156,8 +174,6 @@ final class VersionColumn {
         || !column.matches(Identifier.of(t, span.last()), t.syntax)) {
       return false;
     }
-    return span.length() == 1
-        || (t.nameEnd(span.from()) == span.to()
-            && table.equals(tables.labelled(Name.of(t, span).qualifier())));
+    return t.nameEnd(span.from()) == span.to() && isOfTable(span);
   }
 }

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.sql;
 
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,9 +17,15 @@ public final class VersionedSql {
   private final boolean raises;
   private final boolean returnsRows;
   private final int placeholders;
-  private final int[] whereSources;
+  private final String table;
+  private final boolean joins;
+  private final List<Condition.Equality> pins;
+  private final List<Fragment> replaced;
   private final int boundVersion;
+  private final boolean checksByHand;
+  private final boolean assignsVersion;
   private volatile @Nullable Splice probe;
+  private volatile @Nullable Splice lock;
 
   /**
    * Checks the version, and raises it if the statement is an UPDATE.
@@ -83,9 +88,13 @@ public final class VersionedSql {
     if (guarded) {
       version.requireCheckKeepsRows();
       ProbeSql.requireCopyable(clauses, version);
-      out.copyTo(t.executable.before(where.from())).text("(");
-      out.copyTo(t.executable.after(where.last()));
-      out.text(") AND " + version.reference() + " = ").expectedVersion();
+      if (where.isEmpty()) {
+        out.copyTo(t.executable.after(where.from() - 1)).text(" WHERE ");
+      } else {
+        out.copyTo(t.executable.before(where.from())).text("(");
+        out.copyTo(t.executable.after(where.last())).text(") AND ");
+      }
+      out.text(version.reference() + " = ").expectedVersion();
     }
     write = out.finish(clauses.end);
 
@@ -94,19 +103,24 @@ public final class VersionedSql {
     raises = clauses.update;
     returnsRows = clauses.outline.returnsRows(t, clauses.end);
     placeholders = t.placeholders();
-    whereSources =
-        sourcesWithout(checks, t.placeholderAt(where.from()), t.placeholderAt(where.to()));
+    table = version.tableSql();
+    joins = version.isJoined();
+    pins = Condition.equalities(t, where, version::isOfTable);
+    replaced = increment.replaced();
+    checksByHand = !checks.isEmpty();
+    assignsVersion = increment.isAssigned();
     boundVersion = checks.isEmpty() ? increment.boundSource() : checks.get(0).source();
   }
 
   private static void requireCheckable(Clauses clauses) {
     Tokens t = clauses.t;
     int where = clauses.where.from();
-    if (clauses.where.isEmpty()) {
+    if (clauses.where.isEmpty() && !clauses.picksRowsByJoin()) {
       throw t.refuse(
           where,
           "The statement has no WHERE condition, so it would write every row that has the version",
-          "Add a WHERE that picks the row, or use @VersionBumped for a mass update");
+          "Add a WHERE that picks the row"
+              + (clauses.update ? ", or use @VersionBumped for a mass update" : ""));
     }
     if (t.is(where, "CURRENT") && t.is(where + 1, "OF")) {
       throw t.refuse(
@@ -128,24 +142,13 @@ public final class VersionedSql {
     }
   }
 
-  private static int[] sourcesWithout(List<VersionCheck> checks, int from, int to) {
-    int[] sources = new int[to - from - checks.size()];
-    for (int source = from, skipped = 0; source < to; source++) {
-      if (skipped < checks.size() && checks.get(skipped).source() == source) {
-        skipped++;
-      } else {
-        sources[source - from - skipped] = source;
-      }
-    }
-    return sources;
-  }
-
   private boolean readsLike(VersionedSql other) {
     return write.equals(other.write)
         && returnsRows == other.returnsRows
         && placeholders == other.placeholders
         && boundVersion == other.boundVersion
-        && Arrays.equals(whereSources, other.whereSources);
+        && pins.equals(other.pins)
+        && replaced.equals(other.replaced);
   }
 
   /** The first mode in which the SQL could be read. */
@@ -173,9 +176,62 @@ public final class VersionedSql {
     return placeholders;
   }
 
-  /** The user's placeholders in the WHERE clause, less those of hand-written version checks. */
-  public int[] whereSources() {
-    return whereSources.clone();
+  /** The table that has the version, as the SQL names it. */
+  public String table() {
+    return table;
+  }
+
+  /** The version column, as SQL with no qualifier. */
+  public String column() {
+    return column.last().toSql(syntax);
+  }
+
+  /** Whether the statement has other tables too, so that its count may include their rows. */
+  public boolean joins() {
+    return joins;
+  }
+
+  /**
+   * The columns of the table that WHERE sets equal to a constant. An unqualified one may be another
+   * table's.
+   */
+  public List<Condition.Equality> pins() {
+    return pins;
+  }
+
+  /** The values that the user's SQL assigns to the version, in whose place the increment stands. */
+  public List<Fragment> replaced() {
+    return replaced;
+  }
+
+  /** Whether the SQL that was read assigns the version already. */
+  public boolean assignsVersion() {
+    return assignsVersion;
+  }
+
+  /** Whether the SQL that was read compares the version with a placeholder already. */
+  public boolean checksByHand() {
+    return checksByHand;
+  }
+
+  /**
+   * A SELECT that locks the very rows that the statement would write if it checked no version, and
+   * gives their versions.
+   *
+   * @throws UnsafeSqlException if no SELECT is sure to find the same rows
+   */
+  public Splice lock() {
+    Splice built = lock;
+    if (built == null) {
+      built = select(true);
+      lock = built;
+    }
+    return built;
+  }
+
+  private Splice select(boolean locking) {
+    Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes));
+    return ProbeSql.of(clauses, new VersionColumn(clauses, clauses.assignments(), column), locking);
   }
 
   /**
@@ -198,8 +254,7 @@ public final class VersionedSql {
     }
     Splice built = probe;
     if (built == null) {
-      Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes()));
-      built = ProbeSql.of(clauses, new VersionColumn(clauses, clauses.assignments(), column));
+      built = select(false);
       probe = built;
     }
     return built;

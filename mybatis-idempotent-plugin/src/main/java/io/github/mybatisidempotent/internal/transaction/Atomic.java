@@ -3,8 +3,8 @@ package io.github.mybatisidempotent.internal.transaction;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.IdempotencyException;
-import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.jdbc.Causes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
@@ -33,41 +33,37 @@ public final class Atomic {
     boolean run() throws SQLException;
   }
 
-  /** Whether the plugin opened the transaction, and so can run the work again. */
-  public final boolean ownsTransaction;
-
   private final SessionTransaction transaction;
   private final String statement;
+  private final Boundary boundary;
   private @Nullable Savepoints savepoints;
   private SessionTransaction.@Nullable Mark start;
   private @Nullable Compensation compensation;
   private boolean written;
+  private boolean ownsTransaction;
 
-  private Atomic(SessionTransaction transaction, String statement, boolean ownsTransaction) {
+  private Atomic(SessionTransaction transaction, String statement, Boundary boundary) {
+    this.boundary = boundary;
     this.transaction = transaction;
     this.statement = statement;
-    this.ownsTransaction = ownsTransaction;
   }
 
   /** {@code statement} is the id of the mapped statement that the work is counted under. */
   public static <T> T run(
       SessionTransaction transaction, String statement, Boundary boundary, Work<T> work)
       throws SQLException {
-    if (boundary == Boundary.NONE || transaction.isOpen()) {
-      return new Atomic(transaction, statement, false).inCallersTransaction(boundary, work);
-    }
-    Dialect dialect = transaction.connection.dialect();
     int timeouts = 0;
     for (int attempt = 1; ; attempt++) {
+      Atomic atomic = new Atomic(transaction, statement, boundary);
       try {
-        return new Atomic(transaction, statement, true).inOwnTransaction(work);
+        return atomic.once(work);
       } catch (SQLException | RuntimeException e) {
         SQLException cause =
             e instanceof IdempotencyException ? null : Causes.find(e, SQLException.class);
         Failure failure =
-            cause == null || boundary == Boundary.TRANSACTION_ONCE
+            cause == null || !atomic.ownsTransaction || boundary == Boundary.TRANSACTION_ONCE
                 ? Failure.OTHER
-                : dialect.classify(cause);
+                : transaction.connection.dialect().classify(cause);
         boolean again =
             failure.lostARace()
                 || (failure == Failure.LOCK_TIMEOUT && ++timeouts < MAX_LOCK_TIMEOUTS);
@@ -83,6 +79,25 @@ public final class Atomic {
   public static void brokenBy(Throwable failure, SessionTransaction transaction) {
     transaction.failed(failure);
     transaction.markRollbackOnly(failure);
+  }
+
+  /** Whether the plugin opened the transaction, and so can run the work again. */
+  public boolean ownsTransaction() {
+    return ownsTransaction;
+  }
+
+  /** Whether the work is of several statements, which only a rollback can take back together. */
+  public boolean reliesOnRollback() {
+    return boundary != Boundary.NONE;
+  }
+
+  /** Opens a transaction unless one is open. Call before the work has sent anything. */
+  public void requireTransaction() throws SQLException {
+    if (!transaction.isOpen()) {
+      transaction.connection.jdbc().setAutoCommit(false);
+      transaction.begin(true);
+      ownsTransaction = true;
+    }
   }
 
   /** Sets a savepoint to go back to, unless one is set or a failure needs none. */
@@ -115,27 +130,54 @@ public final class Atomic {
     written = true;
   }
 
-  private <T> T inCallersTransaction(Boundary boundary, Work<T> work) throws SQLException {
+  private <T> T once(Work<T> work) throws SQLException {
+    T result;
     try {
+      if (boundary != Boundary.NONE) {
+        requireTransaction();
+      }
       if (boundary == Boundary.SAVEPOINT) {
         setSavepoint();
       }
-      T result = work.run(this);
-      if (savepoints != null) {
-        savepoints.keep();
-      }
-      return result;
+      result = work.run(this);
+      keep();
     } catch (Throwable e) {
-      try {
-        if (!undo(e)) {
-          brokenBy(e, transaction);
-        }
-      } catch (SQLException | RuntimeException undoFailed) {
-        e.addSuppressed(undoFailed);
-        transaction.failed(undoFailed);
-        transaction.markRollbackOnly(e);
+      if (ownsTransaction) {
+        rollBackOwn(e);
+      } else {
+        undoOrRefuseCommit(e);
       }
       throw e;
+    }
+    if (ownsTransaction) {
+      endOwn();
+    }
+    return result;
+  }
+
+  private void keep() throws SQLException {
+    if (ownsTransaction) {
+      transaction.checkCanCommit();
+      // With nothing to keep, as after a duplicate, a rollback spares the server a flush to disk.
+      if (transaction.hasWritten()) {
+        transaction.connection.jdbc().commit();
+      } else {
+        transaction.connection.jdbc().rollback();
+      }
+    } else if (savepoints != null) {
+      savepoints.keep();
+    }
+  }
+
+  private void undoOrRefuseCommit(Throwable failure) {
+    try {
+      if (!undo(failure)) {
+        brokenBy(failure, transaction);
+      }
+    } catch (SQLException | RuntimeException undoFailed) {
+      failure.addSuppressed(undoFailed);
+      transaction.failed(undoFailed);
+      transaction.markRollbackOnly(failure);
     }
   }
 
@@ -167,39 +209,27 @@ public final class Atomic {
     return timeout != null && transaction.connection.dialect().classify(timeout) == Failure.OTHER;
   }
 
-  private <T> T inOwnTransaction(Work<T> work) throws SQLException {
+  private void rollBackOwn(Throwable failure) throws SQLException {
+    transaction.ended(false);
     Connection connection = transaction.connection.jdbc();
-    connection.setAutoCommit(false);
-    transaction.begin();
-    T result;
     try {
-      result = work.run(this);
-      transaction.checkCanCommit();
-      // With nothing to keep, as after a duplicate, a rollback spares the server a flush to disk.
-      if (transaction.hasWritten()) {
-        connection.commit();
-      } else {
-        connection.rollback();
-      }
-    } catch (Throwable e) {
-      transaction.ended(false);
-      try {
-        connection.rollback();
-        connection.setAutoCommit(true);
-      } catch (SQLException | RuntimeException broken) {
-        e.addSuppressed(broken);
-        discard(connection, e);
-      }
-      throw e;
+      connection.rollback();
+      connection.setAutoCommit(true);
+    } catch (SQLException | RuntimeException broken) {
+      failure.addSuppressed(broken);
+      discard(connection, failure);
     }
+  }
+
+  private void endOwn() throws SQLException {
     transaction.ended(true);
+    Connection connection = transaction.connection.jdbc();
     try {
       connection.setAutoCommit(true);
     } catch (SQLException broken) {
       // The work is committed, so the call has succeeded.
       discard(connection, broken);
     }
-    return result;
   }
 
   /**

@@ -13,6 +13,18 @@ public interface Routing {
     @Nullable Routing behind(Connection connection, String dedupTable) throws SQLException;
   }
 
+  /** A physical table. */
+  record Node(String dataSource, String table) {}
+
+  /** Tells the layer's set of databases from others. */
+  String name() throws SQLException;
+
+  /** One of the physical tables that a name stands for, or null if it stands for none. */
+  @Nullable Node anyPart(String table) throws SQLException;
+
+  /** The connection to a shard's primary that the session's own writes use. */
+  Connection connection(String dataSource) throws SQLException;
+
   /** The dialect of the databases. */
   Dialect dialect() throws SQLException;
 

@@ -1,14 +1,15 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
-import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.dialect.Failure;
-import io.github.mybatisidempotent.internal.dialect.Jdbc;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.function.Function;
 import org.apache.ibatis.executor.statement.StatementUtil;
 import org.apache.ibatis.logging.jdbc.ConnectionLogger;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -21,7 +22,7 @@ public final class SessionConnection {
   public final Transaction transaction;
 
   private @Nullable Connection connection;
-  private @Nullable Dialect dialect;
+  private @Nullable Database database;
   private @Nullable Routing routing;
 
   public SessionConnection(SharedState shared, Transaction transaction) {
@@ -34,7 +35,7 @@ public final class SessionConnection {
     if (current != connection) {
       routing = shared.routings.behind(current, shared.dedupTable);
       connection = current;
-      dialect = null;
+      database = null;
     }
     return current;
   }
@@ -44,17 +45,57 @@ public final class SessionConnection {
     return routing;
   }
 
-  public Dialect dialect() throws SQLException {
+  public Database database() throws SQLException {
     Connection current = jdbc();
-    if (dialect == null) {
-      dialect = routing == null ? Dialects.of(current) : routing.dialect();
+    if (database == null) {
+      database =
+          routing == null
+              ? shared.databases.of(current)
+              : shared.databases.named("", routing.name(), routing.dialect());
     }
-    return dialect;
+    return database;
   }
 
-  /** Null if the table is missing, or its database is not known. */
+  public Dialect dialect() throws SQLException {
+    return database().dialect;
+  }
+
+  /** A table's definition as of the last minute, or null if it is missing. */
   public @Nullable TableShape shape(MappedStatement statement, String table) throws SQLException {
-    return shared.tableShapes.get(jdbc(), dialect(), preparer(statement), table);
+    return database().shape(table, true, jdbc(), name -> readShape(statement, name));
+  }
+
+  /**
+   * Checks a table's definition, which is read only once for each database. A refusal may rest on a
+   * definition that has since changed, so it is given only after a fresh look.
+   *
+   * @param check is given null if the table is missing
+   */
+  public <T> T verify(
+      MappedStatement statement, String table, Function<@Nullable TableShape, T> check)
+      throws SQLException {
+    Database.Catalog catalog = name -> readShape(statement, name);
+    try {
+      return check.apply(database().shape(table, false, jdbc(), catalog));
+    } catch (InvalidGuardException e) {
+      database().forget(table);
+      return check.apply(database().shape(table, false, jdbc(), catalog));
+    }
+  }
+
+  private @Nullable TableShape readShape(MappedStatement statement, String table)
+      throws SQLException {
+    Routing.Node node = routing == null ? null : routing.anyPart(table);
+    return dialect().readShape(node == null ? table : node.table(), preparer(statement, node));
+  }
+
+  /** As {@link #preparer(MappedStatement)}; for a node, the SQL goes straight to its database. */
+  public Jdbc.Preparer preparer(MappedStatement statement, Routing.@Nullable Node node) {
+    return sql ->
+        prepare(
+            node == null || routing == null ? jdbc() : routing.connection(node.dataSource()),
+            statement,
+            sql);
   }
 
   /** A refusal for something that this connection's database lacks. */
@@ -80,10 +121,10 @@ public final class SessionConnection {
 
   /** Prepares SQL with the logging and the time-out of the statement that it serves. */
   public Jdbc.Preparer preparer(MappedStatement statement) {
-    return sql -> prepare(jdbc(), statement, sql);
+    return preparer(statement, null);
   }
 
-  public PreparedStatement prepare(Connection target, MappedStatement statement, String sql)
+  private PreparedStatement prepare(Connection target, MappedStatement statement, String sql)
       throws SQLException {
     Connection logged =
         statement.getStatementLog().isDebugEnabled()

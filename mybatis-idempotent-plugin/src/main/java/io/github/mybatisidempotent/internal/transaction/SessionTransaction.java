@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.dialect.TransactionState;
+import io.github.mybatisidempotent.internal.jdbc.Causes;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
 import java.util.Collections;
@@ -32,6 +33,7 @@ public final class SessionTransaction {
   private @Nullable Exception rollbackReason;
 
   private boolean rolledBack;
+  private boolean seesItsEnd;
 
   /** The failure after which PostgreSQL would turn a commit into a rollback, without a word. */
   private @Nullable SQLException abortedBy;
@@ -61,6 +63,11 @@ public final class SessionTransaction {
     return rollbackReason == null && abortedBy == null;
   }
 
+  /** Whether the plugin will hear of any rollback of what is written now. */
+  public boolean seesItsEnd() {
+    return !open || seesItsEnd;
+  }
+
   /** Raises must be undone latest first, whichever session of a shared transaction made them. */
   public void shareVersionsWith(SessionTransaction other) {
     versions = other.versions;
@@ -70,8 +77,9 @@ public final class SessionTransaction {
     versions = new UndoLog();
   }
 
-  public void begin() {
+  public void begin(boolean seesItsEnd) {
     open = true;
+    this.seesItsEnd = seesItsEnd;
     if (raceLostEarlier != null) {
       failed(raceLostEarlier);
     }

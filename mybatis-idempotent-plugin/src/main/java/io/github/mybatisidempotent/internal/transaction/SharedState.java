@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.transaction;
 
-import io.github.mybatisidempotent.internal.dialect.TableShapes;
+import io.github.mybatisidempotent.internal.dialect.Databases;
+import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.sql.SqlCache;
 import java.security.SecureRandom;
 import java.util.concurrent.atomic.AtomicLong;
@@ -11,7 +12,8 @@ public final class SharedState {
   public final Configuration configuration;
   public final String dedupTable;
   public final SqlCache sqlCache = new SqlCache();
-  public final TableShapes tableShapes = new TableShapes();
+  public final PluginChain plugins;
+  final Databases databases = new Databases();
   final Routing.Finder routings;
 
   private final AtomicLong claimIds = new AtomicLong(new SecureRandom().nextLong());
@@ -21,6 +23,7 @@ public final class SharedState {
     this.configuration = configuration;
     this.dedupTable = dedupTable;
     this.routings = routings;
+    plugins = new PluginChain(configuration);
   }
 
   public Framework framework() {

@@ -15,7 +15,6 @@ import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import org.apache.ibatis.exceptions.PersistenceException;
@@ -57,8 +56,8 @@ public final class IfAbsentRule {
     check.verify(() -> Syntax.requireAny(this::condition));
   }
 
-  public Writer writer(Request request) throws SQLException {
-    return new IfAbsentWriter(request, this);
+  public Writer writer(Request request) {
+    return new InsertStep(request, arrived -> new IfAbsentWriter(arrived, this));
   }
 
   BoundSql bind(@Nullable Object parameter) {

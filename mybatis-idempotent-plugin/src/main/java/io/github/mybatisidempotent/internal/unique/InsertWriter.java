@@ -3,22 +3,22 @@ package io.github.mybatisidempotent.internal.unique;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.InsertDialect;
-import io.github.mybatisidempotent.internal.dialect.Jdbc;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
-import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.mybatis.SqlBuilder;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
 import io.github.mybatisidempotent.internal.sql.Names;
-import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
-import io.github.mybatisidempotent.internal.write.Call;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
+import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
-import io.github.mybatisidempotent.internal.write.Writer;
+import io.github.mybatisidempotent.internal.write.Sending;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -30,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -43,9 +42,13 @@ import org.jspecify.annotations.Nullable;
  * What the inserts share whose outcome decides what is sent next. Their statements therefore run at
  * once, in a BATCH session too. Refusals are thrown without the method's name.
  */
-abstract class InsertWriter extends Writer {
+abstract class InsertWriter {
   private static final String LABEL = "found_value";
 
+  final Request request;
+  final Plan plan;
+  final SessionTransaction transaction;
+  final SessionConnection connection;
   final MappedStatement statement;
   final @Nullable Object parameter;
   final Dialect dialect;
@@ -68,10 +71,13 @@ abstract class InsertWriter extends Writer {
   }
 
   InsertWriter(Request request) throws SQLException {
-    super(request);
+    this.request = request;
+    plan = request.plan();
+    transaction = request.session().transaction;
+    connection = transaction.connection;
     statement = request.statement();
     parameter = request.parameter();
-    request.session().begin();
+
     dialect = connection.dialect();
     InsertDialect known = dialect.inserts();
     if (known == null) {
@@ -85,37 +91,6 @@ abstract class InsertWriter extends Writer {
 
   /** Returns how many rows were written. */
   abstract int insert() throws SQLException;
-
-  @Override
-  protected final List<Call> read() throws SQLException {
-    return List.of(new Call(request, 0));
-  }
-
-  /** One statement is usually enough, so more is opened only when it is needed. */
-  @Override
-  protected final Boundary boundary() {
-    return Boundary.NONE;
-  }
-
-  @Override
-  protected final int send(List<Call> calls, Atomic attempt) throws SQLException {
-    try {
-      int rows = insert();
-      if (rows == 0) {
-        restoreArguments();
-      } else {
-        calls.get(0).counted(rows);
-      }
-      return rows;
-    } catch (UnsafeSqlException | InvalidGuardException e) {
-      throw plan.refusal(e);
-    }
-  }
-
-  @Override
-  protected final void restoreArguments() {
-    keys.restore();
-  }
 
   <T> T atomically(Boundary boundary, Atomic.Work<T> work) throws SQLException {
     return Atomic.run(transaction, statement.getId(), boundary, work);
@@ -143,14 +118,14 @@ abstract class InsertWriter extends Writer {
     try {
       return use.apply(usable(shape, table));
     } catch (InvalidGuardException e) {
-      connection.shared.tableShapes.forget(table);
+      connection.database().forget(table);
       return use.apply(usable(connection.shape(statement, table), table));
     }
   }
 
   /** Sends the method's statement as MyBatis renders it, and returns its count. */
   int send(Rewriter rewriter) throws SQLException {
-    return send(new Sending(rewriter, true, parameter));
+    return send(new Attempt(rewriter, true, parameter));
   }
 
   /**
@@ -159,7 +134,7 @@ abstract class InsertWriter extends Writer {
    * @param keyHolder the object that takes the generated keys, or null to drop them
    */
   int send(SqlBuilder sql, @Nullable Object keyHolder) throws SQLException {
-    return send(new Sending(own -> sql.build(), false, keyHolder));
+    return send(new Attempt(own -> sql.build(), false, keyHolder));
   }
 
   /** Setting a key or mapping a row can fail after the write. */
@@ -187,7 +162,8 @@ abstract class InsertWriter extends Writer {
                 statement.getConfiguration(), LABEL, LABEL, new ObjectTypeHandler())
             .build();
     List<Object> rows =
-        PluginChain.select(connection.transaction, statement, query, HashMap.class, value);
+        connection.shared.plugins.select(
+            connection.transaction, statement, query, HashMap.class, value);
     return rows.isEmpty()
         ? null
         : new Found(rows.get(0) instanceof Map<?, ?> row ? row.get(LABEL) : null);
@@ -228,7 +204,7 @@ abstract class InsertWriter extends Writer {
     return Collections.unmodifiableList(values);
   }
 
-  private int send(Sending sending) throws SQLException {
+  private int send(Attempt sending) throws SQLException {
     DerivedStatement derived = plan.borrow(statement);
     try {
       int reported =
@@ -242,12 +218,6 @@ abstract class InsertWriter extends Writer {
         throw unseen;
       }
       return reported < 0 ? sending.rows : reported;
-    } catch (RuntimeException e) {
-      // Rendering cannot throw a checked exception.
-      if (sending.failure != null) {
-        throw sending.failure;
-      }
-      throw e;
     } finally {
       plan.giveBack(derived);
     }
@@ -266,36 +236,29 @@ abstract class InsertWriter extends Writer {
   }
 
   /** One statement on its way through MyBatis. */
-  private final class Sending implements DerivedStatement.Renderer {
+  private final class Attempt implements DerivedStatement.Renderer {
     private final Rewriter rewriter;
     private final boolean first;
     private final @Nullable Object keyHolder;
     private boolean rendered;
     private int rows = -1;
-    private @Nullable SQLException failure;
 
-    Sending(Rewriter rewriter, boolean first, @Nullable Object keyHolder) {
+    Attempt(Rewriter rewriter, boolean first, @Nullable Object keyHolder) {
       this.rewriter = rewriter;
       this.first = first;
       this.keyHolder = keyHolder;
     }
 
     @Override
-    public BoundSql render(@Nullable Object arguments) {
+    public BoundSql render(@Nullable Object arguments) throws SQLException {
       rendered = true;
-
-      try {
-        return rewriter.rewrite(() -> request.render(arguments));
-      } catch (SQLException e) {
-        failure = e;
-        throw new PersistenceException(e);
-      }
+      return rewriter.rewrite(() -> request.render(arguments));
     }
 
     @Override
     public void executed(Statement jdbc) {
       executed = true;
-      rows = Call.count(jdbc, plan);
+      rows = Sending.count(jdbc, plan);
     }
 
     @Override

@@ -43,8 +43,8 @@ public final class UniqueRule {
     }
   }
 
-  public Writer writer(Request request) throws SQLException {
-    return new UniqueWriter(request, this);
+  public Writer writer(Request request) {
+    return new InsertStep(request, arrived -> new UniqueWriter(arrived, this));
   }
 
   @SuppressWarnings("ReferenceEquality") // A table that was read again is a new object.

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.version;
 
 import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.StaleVersionException.Conflict;
 import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
 import io.github.mybatisidempotent.internal.transaction.Framework;
@@ -8,6 +9,7 @@ import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Conflicts {
   private final SessionTransaction transaction;
-  private final List<StaleVersionException.Conflict> found = new ArrayList<>();
+  private final List<Conflict> found = new ArrayList<>();
 
   private String firstReason = "";
   private @Nullable Exception unreadable;
@@ -37,7 +39,9 @@ public final class Conflicts {
   /** For a failure that does not say which call met it. */
   public void addIfChanged(int index, String method, VersionedCall call) throws SQLException {
     List<@Nullable Long> versions = read(call);
-    if (versions != null && !versions.contains(call.expected())) {
+    if (versions != null
+        && (versions.isEmpty()
+            || versions.stream().anyMatch(version -> !Objects.equals(version, call.expected())))) {
       add(index, method, call, versions);
     }
   }
@@ -68,30 +72,46 @@ public final class Conflicts {
 
   private void add(
       int index, String method, VersionedCall call, @Nullable List<@Nullable Long> versions) {
-    Long actual = versions == null || versions.isEmpty() ? null : versions.get(0);
+    long expected = call.expected();
+    List<@Nullable Long> others =
+        versions == null
+            ? List.of()
+            : versions.stream()
+                .filter(version -> !Objects.equals(version, expected))
+                .limit(1)
+                .toList();
+    Long actual = others.isEmpty() ? null : others.get(0);
+    Conflict conflict =
+        actual != null || (versions != null && versions.isEmpty())
+            ? new Conflict(
+                index, expected, actual == null ? OptionalLong.empty() : OptionalLong.of(actual))
+            : Conflict.unknown(index, expected);
     if (found.isEmpty()) {
-      firstReason = method + ": " + reason(versions);
+      firstReason = method + ": Expected version " + expected + reason(conflict, versions, others);
     }
-    found.add(
-        new StaleVersionException.Conflict(
-            index,
-            call.expected(),
-            actual == null ? OptionalLong.empty() : OptionalLong.of(actual)));
+    found.add(conflict);
     transaction.evictCache(SecondLevelCache.of(call.statement));
     transaction.count(Framework.Event.CONFLICT, call.statement.getId(), 1);
   }
 
-  private static String reason(@Nullable List<@Nullable Long> versions) {
+  private static String reason(
+      Conflict conflict, @Nullable List<@Nullable Long> versions, List<@Nullable Long> others) {
     if (versions == null) {
-      return "No row has the expected version, and the row's own could not be read. See the suppressed exception.";
+      return ". No row has it, and the row's own could not be read. See the suppressed exception.";
     }
     if (versions.isEmpty()) {
-      return "No row matches the method's own WHERE: the row is gone, or fails a condition.";
+      return ". No row matches the method's own WHERE: the row is gone, or fails a condition.";
     }
-    if (versions.get(0) == null) {
-      return "The row's version is NULL, which equals nothing. Give the column a value in every row.";
+    if (others.isEmpty()) {
+      return ". The rows that the WHERE matches have it now, but the write counted others: a rival changed which rows match,"
+          + " or a trigger kept one from being written. Repeat the change in a new transaction.";
     }
-    return "The row has changed since it was read. Read it again in a new transaction, and repeat the change.";
+    if (conflict.actualVersion().isEmpty()) {
+      return ", but the row's version is NULL, which equals nothing. Give the column a value in every row.";
+    }
+    return ", but found "
+        + conflict.actualVersion().getAsLong()
+        + ". The row has changed since it was read. Read it again in a new transaction, and repeat the change.";
   }
 
   /** Returns null if the probe fails, since the write is stale all the same. */
@@ -101,7 +121,7 @@ public final class Conflicts {
     }
 
     try {
-      return call.readVersions(transaction.connection.transaction);
+      return call.readVersions(transaction.connection);
     } catch (SQLException | RuntimeException e) {
       transaction.failed(e);
       if (e instanceof SQLException sql

@@ -1,9 +1,13 @@
 package io.github.mybatisidempotent.internal.version;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.mapper.Property;
+import io.github.mybatisidempotent.internal.sql.Fragment;
+import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.transaction.UndoLog;
+import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +33,35 @@ record Version(
     return new Version(version, type, holder, property);
   }
 
+  Version detached() {
+    return new Version(expected, type, null, null);
+  }
+
+  /** The increment stands in for what the SQL assigns, which must therefore mean the same. */
+  void checkReplaced(VersionedSql sql, BoundStatement own) {
+    for (Fragment value : sql.replaced()) {
+      for (int i = 0; i < Math.max(1, value.placeholders()); i++) {
+        Object assigned = value.placeholders() == 0 ? value.sql() : own.value(value.first() + i);
+        if (assigned != null && !isThisOrNext(assigned)) {
+          throw new InvalidGuardException(
+              "Its SQL assigns "
+                  + sql.column()
+                  + " a value that is neither the expected version nor the next, and the plugin would store the next in its place."
+                  + " Remove the assignment, or use a column of its own for the version.");
+        }
+      }
+    }
+  }
+
+  private boolean isThisOrNext(Object value) {
+    try {
+      long number = new BigDecimal(value.toString().replace("'", "")).longValueExact();
+      return number == expected || number == expected + 1;
+    } catch (NumberFormatException | ArithmeticException notAVersion) {
+      return false;
+    }
+  }
+
   void checkRoomToRise() {
     if (expected >= type.max) {
       throw new InvalidGuardException(
@@ -38,6 +71,11 @@ record Version(
 
   /** Call only once the row is known to have the new version. */
   void raise(SessionTransaction transaction) {
+    // After a rollback that nobody reports, a raised version would match a rival's next write.
+    if (!transaction.seesItsEnd()) {
+      restore();
+      return;
+    }
     replace(expected, expected + 1);
     if (transaction.isOpen() && holder != null && property != null) {
       transaction.undoAtRollback(new Raise(holder, new Version(expected, type, null, property)));

@@ -12,11 +12,15 @@ import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
 import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.sql.SqlCache;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.lang.reflect.Type;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -32,7 +36,7 @@ public final class VersionRule {
   private static final String DYNAMIC_SQL = "org.mybatis.dynamic.sql.";
 
   /** The SQL to send, with the user's mappings and the version's in its order. */
-  record Spliced(VersionedSql sql, List<ParameterMapping> mappings) {}
+  record Spliced(GuardedSql guarded, List<ParameterMapping> mappings) {}
 
   private record Fixed(String sql, Syntax syntax, List<ParameterMapping> own, Spliced spliced) {}
 
@@ -41,6 +45,9 @@ public final class VersionRule {
 
   private final String column;
   private final ParameterMapping versionMapping;
+
+  /** This rule's name in the cache, for SQL that has passed the other plugins. */
+  private final Object asSent = new Object();
 
   /** Null if there is no check, or if the statement itself binds the version. */
   private final @Nullable PropertyPath path;
@@ -110,8 +117,7 @@ public final class VersionRule {
         || sharesObjects(statement)) {
       return Version.of(value, null, null, path.text);
     }
-    return MyBatisPlusLocker.seeThrough(
-        Version.of(value, slot.holder(), slot.property(), path.text), statement, parameter, column);
+    return Version.of(value, slot.holder(), slot.property(), path.text);
   }
 
   /** Raising a shared object would give its other readers the new version with their old data. */
@@ -144,16 +150,17 @@ public final class VersionRule {
     if (known != null && known.own == own && known.sql == text && known.syntax == syntax) {
       return known.spliced;
     }
-    VersionedSql sql =
+    GuardedSql guarded =
         shared.sqlCache.get(
             this, syntax, text, () -> spliceNew(bound, syntax, shared.configuration));
+    VersionedSql sql = guarded.sql;
     BoundValues.requireCount(bound, sql.placeholders(), "Its SQL");
     int[] sources = sql.write().sources();
     List<ParameterMapping> mappings = new ArrayList<>(sources.length);
     for (int source : sources) {
       mappings.add(source == Splice.VERSION ? versionMapping : own.get(source));
     }
-    Spliced spliced = new Spliced(sql, mappings);
+    Spliced spliced = new Spliced(guarded, mappings);
     // Dynamic SQL always has additional parameters, and its mappings may hold the caller's values.
     if (known == null
         && bound.getAdditionalParameters().isEmpty()
@@ -163,7 +170,7 @@ public final class VersionRule {
     return spliced;
   }
 
-  private VersionedSql spliceNew(BoundSql bound, Syntax syntax, Configuration configuration) {
+  private GuardedSql spliceNew(BoundSql bound, Syntax syntax, Configuration configuration) {
     if (path != null) {
       String suffix = "." + path.lastName();
       for (ParameterMapping mapping : bound.getParameterMappings()) {
@@ -175,8 +182,38 @@ public final class VersionRule {
         }
       }
     }
-    return checks
-        ? VersionedSql.guard(bound.getSql(), syntax, column)
-        : VersionedSql.bump(bound.getSql(), syntax, column);
+    return read(bound.getSql(), syntax);
+  }
+
+  /** Reads SQL that has passed the other plugins. Null for a statement that is not our write. */
+  @Nullable GuardedSql recognise(String sent, Syntax syntax, SharedState shared) {
+    return shared
+        .sqlCache
+        .<Optional<GuardedSql>>get(
+            asSent,
+            syntax,
+            sent,
+            () -> {
+              try {
+                GuardedSql read = read(sent, syntax);
+                return Optional.of(read)
+                    .filter(own -> checks ? own.sql.checksByHand() : own.sql.assignsVersion());
+              } catch (UnsafeSqlException anotherStatement) {
+                return Optional.empty();
+              }
+            })
+        .orElse(null);
+  }
+
+  /** Checks the table of a statement whose SQL is known before any call. */
+  public void verifyTable(String sql, SessionConnection connection, MappedStatement statement)
+      throws SQLException {
+    read(sql, connection.dialect().syntax()).facts(connection, statement);
+  }
+
+  private GuardedSql read(String sql, Syntax syntax) {
+    return new GuardedSql(
+        checks ? VersionedSql.guard(sql, syntax, column) : VersionedSql.bump(sql, syntax, column),
+        checks);
   }
 }

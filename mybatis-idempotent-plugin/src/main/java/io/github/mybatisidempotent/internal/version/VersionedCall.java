@@ -2,16 +2,19 @@ package io.github.mybatisidempotent.internal.version;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.sql.SQLException;
 import java.util.List;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +32,17 @@ public final class VersionedCall {
   /** Ahead of the passed one if earlier saves of the same object have not been settled yet. */
   private @Nullable Version version;
 
-  private @Nullable BoundSql own;
-  private @Nullable VersionedSql sql;
-  private @Nullable VersionProbe probe;
+  /** The user's SQL as it was last rendered. */
+  private @Nullable GuardedRows rendered;
+
+  /** The statement as it goes to the database, once that has been seen. */
+  private @Nullable GuardedRows sent;
+
+  private boolean raises;
+  private boolean returnsRows;
+
+  /** An earlier save of the same object that was not settled when this one was made. */
+  private @Nullable VersionedCall earlier;
 
   /** Reads the version before the write can change it. */
   public VersionedCall(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
@@ -42,34 +53,91 @@ public final class VersionedCall {
   }
 
   /** Returns the user's SQL with the version in it. */
-  public BoundSql splice(BoundSql bound, Syntax syntax, SharedState shared) {
+  public BoundSql splice(RenderedStatement own, BoundSql bound, Syntax syntax, SharedState shared) {
     VersionRule.Spliced spliced = rule.splice(bound, syntax, shared);
+    VersionedSql sql = spliced.guarded().sql;
     if (rule.checks && version == null) {
-      passed = rule.readFromSql(spliced.sql(), bound, shared.configuration);
+      passed = rule.readFromSql(sql, bound, shared.configuration);
       version = passed;
     }
     BoundSql guarded =
-        BoundValues.rebind(
-            shared.configuration, bound, spliced.sql().write().sql(), spliced.mappings());
+        BoundValues.rebind(shared.configuration, bound, sql.write().sql(), spliced.mappings());
     if (version != null) {
-      if (spliced.sql().raises()) {
+      if (sql.raises()) {
         version.checkRoomToRise();
+        version.checkReplaced(sql, own);
       }
       guarded.getAdditionalParameters().put(VersionRule.EXPECTED_VERSION, version.expected());
     }
-    own = bound;
-    sql = spliced.sql();
-    probe = null;
+    rendered = new GuardedRows(spliced.guarded(), own, statement);
+    sent = null;
+    raises = version != null && sql.raises();
+    returnsRows = sql.returnsRows();
     return guarded;
   }
 
+  /** Takes the statement as it was rendered for the one that goes to the database. */
+  public void sentAsRendered() {
+    sent = requireNonNull(rendered);
+  }
+
+  /** Takes a statement that has passed the other plugins, and returns whether it is this call's. */
+  public boolean sentAs(BoundStatement bound, SessionConnection connection) throws SQLException {
+    GuardedSql guarded =
+        rule.recognise(bound.sql(), connection.dialect().syntax(), connection.shared);
+    if (guarded != null) {
+      sent = new GuardedRows(guarded, bound, statement);
+    }
+    return guarded != null;
+  }
+
+  /**
+   * Checks the table of the statement that is about to go.
+   *
+   * @return whether it may match several rows, which then have to be {@linkplain #lockRows locked}
+   */
+  public boolean verify(SessionConnection connection) throws SQLException {
+    GuardedRows rows = requireNonNull(sent);
+    GuardedSql.Facts facts = rows.guarded.facts(connection, statement);
+    if (version == null) {
+      return false;
+    }
+    // Outside strict mode MySQL keeps a full column as it is, and every rival would match it.
+    if (version.expected() >= facts.largestVersion()) {
+      throw new InvalidGuardException(
+          "The version "
+              + version.expected()
+              + " is the largest that the column "
+              + rows.guarded.sql.column()
+              + " holds, so it cannot rise. Widen the column.");
+    }
+    boolean several = !facts.picksOneRow(rows.bound);
+    if (several && !facts.locksRows()) {
+      throw new InvalidGuardException(
+          "Its WHERE may match several rows, and the engine of "
+              + rows.guarded.sql.table()
+              + " cannot lock them while their versions are checked. Use InnoDB, or pick the row by a unique key.");
+    }
+    return several;
+  }
+
+  /** Returns whether the statement may go: it matches rows, and all have the expected version. */
+  public boolean lockRows(SessionConnection connection) throws SQLException {
+    return requireNonNull(sent).lock(expected(), connection);
+  }
+
+  /** Whether the count shows rows that nobody has checked. */
+  public boolean wroteOtherRows(int count) {
+    return sent != null && sent.differFromLocked(count);
+  }
+
   public boolean returnsRows() {
-    return sql != null && sql.returnsRows();
+    return returnsRows;
   }
 
   /** Whether success gives the caller's object a new version. */
   public boolean raises() {
-    return version != null && sql != null && sql.raises();
+    return raises;
   }
 
   /** The object that carries the version, or null if it came as a plain value. */
@@ -77,25 +145,14 @@ public final class VersionedCall {
     return version == null ? null : version.holder();
   }
 
-  /** Call if the arguments may change before the count is known. */
-  public void keepBoundValues() {
-    if (probe == null && rule.checks) {
-      probe = new VersionProbe(statement, requireNonNull(own), requireNonNull(sql));
-    }
-  }
-
   public boolean hasBoundValues() {
-    return own != null || probe != null;
+    return rendered != null;
   }
 
   /** Lets go of what only a miss needs, since a bulk write holds all its calls to the end. */
   public void dropBoundValues() {
-    own = null;
-  }
-
-  /** Whether the arguments still pick the row whose values were kept. */
-  public boolean picksSameRow() {
-    return requireNonNull(probe).sameRow();
+    rendered = null;
+    sent = null;
   }
 
   /**
@@ -105,6 +162,7 @@ public final class VersionedCall {
   public void follow(VersionedCall earlier, boolean applied) {
     long from = requireNonNull(passed).expected();
     if (from == requireNonNull(earlier.passed).expected()) {
+      this.earlier = earlier;
       version = passed.expecting(earlier.expected() + (applied && earlier.raises() ? 1 : 0));
       passed.replace(from, version.expected());
     }
@@ -133,8 +191,10 @@ public final class VersionedCall {
 
   /** Call if the caller has filled the object with another row, which must not be raised. */
   public void detach() {
-    version = new Version(expected(), requireNonNull(version).type(), null, null);
-    passed = version;
+    for (VersionedCall save = this; save != null; save = save.earlier) {
+      save.version = requireNonNull(save.version).detached();
+      save.passed = requireNonNull(save.passed).detached();
+    }
   }
 
   public void raise(SessionTransaction transaction) {
@@ -147,6 +207,7 @@ public final class VersionedCall {
   public void restore() {
     if (version != null) {
       version.restore();
+      showPassedVersion();
       version = passed;
     }
   }
@@ -155,8 +216,7 @@ public final class VersionedCall {
     return requireNonNull(version).expected();
   }
 
-  List<@Nullable Long> readVersions(Transaction transaction) throws SQLException {
-    keepBoundValues();
-    return requireNonNull(probe).run(transaction);
+  List<@Nullable Long> readVersions(SessionConnection connection) throws SQLException {
+    return requireNonNull(sent != null ? sent : rendered).versions(connection);
   }
 }

@@ -1,9 +1,12 @@
 package io.github.mybatisidempotent.internal.write;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
+import io.github.mybatisidempotent.internal.version.RowPicked;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -18,12 +21,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The guarded calls that wait in a BATCH executor for their counts. */
 public final class BatchQueue {
+  /** A call that waits, with the request and the row that it had when the caller made it. */
+  private record Save(VersionedCall version, Request request, RowPicked row) {}
+
   private final Executor executor;
   private final SessionTransaction transaction;
   private final List<Call> waiting = new ArrayList<>();
 
   /** For each object that carries a version, the latest call that raises it. */
-  private final IdentityHashMap<Object, VersionedCall> latestSave = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, Save> latestSave = new IdentityHashMap<>();
 
   /** The executor joins calls into one batch only if they come with the same statement object. */
   private final IdentityHashMap<MappedStatement, DerivedStatement> derived =
@@ -31,8 +37,8 @@ public final class BatchQueue {
 
   private int queued;
 
-  /** The call whose values are being bound. A lazy load can cause a flush meanwhile. */
-  private @Nullable VersionedCall queuing;
+  /** The call that is on its way here. A query or a lazy load can cause a flush meanwhile. */
+  private @Nullable Save queuing;
 
   BatchQueue(Executor executor, SessionTransaction transaction) {
     this.executor = executor;
@@ -51,35 +57,44 @@ public final class BatchQueue {
     queued++;
   }
 
-  int add(Call call) throws SQLException {
+  /** Reads a call. An object that is saved again expects what its earlier saves will give it. */
+  Call expect(Request request) throws SQLException {
+    queuing = null;
+    // Before the version is read, since rendering may cause a lazy load, and so a flush.
+    RowPicked row = request.plan().checksVersion() ? rowOf(request) : null;
+    Call call = new Call(request, 0);
     VersionedCall version = call.version;
-    VersionedCall earlier = version == null ? null : latestSave.get(version.holder());
-    boolean sameRow = earlier != null && earlier.picksSameRow();
-    if (version != null && earlier != null && sameRow) {
-      version.follow(earlier, true);
-    }
-    DerivedStatement statement =
-        derived.computeIfAbsent(
-            call.statement, own -> new DerivedStatement(own, version != null, true));
-    queuing = version;
-    int result;
-    try {
-      result = call.send(statement, executor::update);
-    } finally {
-      queuing = null;
-    }
-    call.requireRendered(result);
-    call.index = queued++;
-    waiting.add(call);
-    if (version != null) {
-      version.keepBoundValues();
-      if (version.holder() != null && version.raises()) {
-        latestSave.put(version.holder(), version);
-        if (earlier != null && !sameRow) {
-          earlier.detach();
-        }
+    if (row != null && version != null) {
+      queuing = new Save(version, request, row);
+      Save earlier = latestSave.remove(version.holder());
+      if (earlier != null && earlier.row.isSameAs(rowOf(earlier.request), transaction.connection)) {
+        latestSave.put(version.holder(), earlier);
+        version.follow(earlier.version, true);
+      } else if (earlier != null) {
+        earlier.version.detach();
       }
     }
+    return call;
+  }
+
+  /** Whether the call can wait. The rows of one that may match several have to be checked first. */
+  boolean takes(Call call) throws SQLException {
+    return !call.plan.checksVersion()
+        || (queuing != null && queuing.row.isOneRow(transaction.connection));
+  }
+
+  int add(Call call, Sending sending) throws SQLException {
+    VersionedCall version = call.version;
+    DerivedStatement statement =
+        derived.computeIfAbsent(
+            call.statement(), own -> new DerivedStatement(own, version != null, true));
+    int result = sending.addToBatch(statement, executor);
+    call.index = queued++;
+    waiting.add(call);
+    if (queuing != null && queuing.version.holder() != null && queuing.version.raises()) {
+      latestSave.put(queuing.version.holder(), queuing);
+    }
+    queuing = null;
     return result;
   }
 
@@ -115,8 +130,13 @@ public final class BatchQueue {
     derived.clear();
     queued = 0;
     if (queuing != null) {
-      queuing.stopFollowing();
+      queuing.version.stopFollowing();
     }
+  }
+
+  private static RowPicked rowOf(Request request) {
+    return new RowPicked(
+        requireNonNull(request.plan().version), request.statement(), request.parameter());
   }
 
   private List<BatchResult> send() throws SQLException {
@@ -136,7 +156,7 @@ public final class BatchQueue {
     } catch (BatchExecutorException e) {
       Outcomes.throwIfSnapshotConflict(
           waiting,
-          call -> call.statement.getId().equals(e.getFailingStatementId()),
+          call -> call.statement().getId().equals(e.getFailingStatementId()),
           e.getBatchUpdateException(),
           transaction);
       throw e;
@@ -149,7 +169,7 @@ public final class BatchQueue {
       String id = result.getMappedStatement().getId();
       for (int count : result.getUpdateCounts()) {
         // Every call of an annotated statement waits here, in the order in which it was queued.
-        if (next < waiting.size() && waiting.get(next).statement.getId().equals(id)) {
+        if (next < waiting.size() && waiting.get(next).statement().getId().equals(id)) {
           waiting.get(next++).counted(count);
         }
       }
@@ -159,7 +179,7 @@ public final class BatchQueue {
           .get(next)
           .plan
           .refusal(
-              "Another plugin flushed the batch, so its row counts were lost. Register that plugin after IdempotentInterceptor.");
+              "Another plugin flushed the batch, so its row counts were lost, and it is unknown what was written. Use a session that does not batch.");
     }
   }
 }

@@ -44,7 +44,7 @@ final class CallKeys {
     if (plan.dedup == null) {
       return new CallKeys(calls, List.of(), null);
     }
-    MappedStatement statement = calls.get(0).statement;
+    MappedStatement statement = calls.get(0).statement();
     Claim claim =
         Claim.of(
             Call.keysOf(calls),
@@ -94,7 +94,11 @@ final class CallKeys {
     for (Call call : fresh) {
       generated.put(
           requireNonNull(call.key),
-          call.replaySlots.stream().<@Nullable Object>map(PropertyPath.Slot::get).toList());
+          requireNonNull(call.plan.dedup)
+              .replaySlots(call.statement(), call.request.parameter())
+              .stream()
+              .<@Nullable Object>map(PropertyPath.Slot::get)
+              .toList());
     }
     claim.storeGenerated(generated);
     for (Call repeat : repeats) {

@@ -9,7 +9,6 @@ import java.sql.SQLException;
 import java.util.List;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
-import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** Sends one call as one statement: at once, or into the session's batch. */
@@ -27,21 +26,26 @@ public final class DirectWriter extends Writer {
 
   @Override
   protected List<Call> read() throws SQLException {
-    MappedStatement statement = request.statement();
-    session.begin();
-    // What waits is no part of a transaction that the plugin opens, and may raise versions.
-    if (request.returned() != null || (plan.dedup != null && !transaction.isOpen())) {
+    return List.of(session.batch == null ? new Call(request, 0) : session.batch.expect(request));
+  }
+
+  @Override
+  protected void prepare(Request arrived, List<Call> calls) throws SQLException {
+    Call call = calls.get(0);
+    call.request = arrived;
+    if (call.key != null
+        && call.version != null
+        && KeyProperties.selectKey(arrived.statement()) == null) {
+      Sending.rehearse(call); // Refuses unsafe SQL before the claim is sent.
+    }
+    // What waits is no part of a transaction that the plugin opens.
+    if (arrived.returned() != null || (call.key != null && !transaction.isOpen())) {
       session.flushIfBatching();
     }
-    if (request.returned() == null && ShardCheck.applies(connection, plan.dedup != null)) {
-      executor = session.pastBatch(statement, plan.version != null);
+    if (batch != null && (ShardCheck.applies(connection, call.key != null) || !batch.takes(call))) {
+      executor = session.pastBatch(arrived.statement(), call.version != null);
       batch = null;
     }
-    Call call = new Call(request, 0);
-    if (call.key != null && call.version != null && KeyProperties.selectKey(statement) == null) {
-      call.refuseUnsafeSql();
-    }
-    return List.of(call);
   }
 
   @Override
@@ -52,35 +56,35 @@ public final class DirectWriter extends Writer {
   @Override
   protected int send(List<Call> calls, Atomic attempt) throws SQLException {
     Call call = calls.get(0);
+    Sending sending = call.sending(attempt);
     try {
-      return batch == null ? sendNow(calls, attempt) : queue(call, batch, attempt);
+      return batch == null
+          ? sendNow(calls, sending, attempt)
+          : queue(call, sending, batch, attempt);
     } catch (Throwable e) {
-      // Mapping returned rows may fail after the write.
-      boolean mapping =
-          request.returned() != null && call.rendered && e instanceof RuntimeException;
       // Freeing the key of a write that did happen would let a resend apply it twice.
-      if (call.key != null && (mapping || call.mayHaveWritten())) {
+      if (call.key != null && sending.mayHaveWritten(e)) {
         attempt.markWritten();
       }
       throw e;
     }
   }
 
-  private int sendNow(List<Call> calls, Atomic attempt) throws SQLException {
+  private int sendNow(List<Call> calls, Sending sending, Atomic attempt) throws SQLException {
     Call call = calls.get(0);
     // A selectKey that reads the version could give the object a rival's.
-    boolean selects = !(call.statement.getKeyGenerator() instanceof NoKeyGenerator);
+    boolean selects = !(call.statement().getKeyGenerator() instanceof NoKeyGenerator);
     Runnable reset = selects && call.version != null ? call.version.keepShownVersion() : () -> {};
-    DerivedStatement derived = plan.borrow(call.statement);
+    DerivedStatement derived = plan.borrow(call.statement());
     try {
-      DerivedStatement.Sender next = (sql, arguments) -> request.send(executor, sql, arguments);
+      DerivedStatement.Sender next =
+          (sql, arguments) -> call.request.send(executor, sql, arguments);
       int rows =
-          call.counted(
-              call.send(derived, ShardCheck.around(transaction, Call.keysOf(calls), next)));
-      if (!call.missed() || !call.rendered) {
+          sending.run(derived, executor, ShardCheck.around(transaction, Call.keysOf(calls), next));
+      call.counted(rows);
+      if (rows != 0 || !plan.checksVersion()) {
         attempt.markWritten();
       }
-      call.requireRendered(rows);
       return rows;
     } finally {
       plan.giveBack(derived);
@@ -88,11 +92,12 @@ public final class DirectWriter extends Writer {
     }
   }
 
-  private int queue(Call call, BatchQueue queue, Atomic attempt) throws SQLException {
-    int result = queue.add(call);
+  private int queue(Call call, Sending sending, BatchQueue queue, Atomic attempt)
+      throws SQLException {
+    int result = queue.add(call, sending);
     attempt.markWritten();
     // A generated key has to be stored before the caller can fill its object with another request.
-    if (attempt.ownsTransaction || !call.replaySlots.isEmpty() || session.mustFlushAtOnce(call)) {
+    if (attempt.ownsTransaction() || !call.replaySlots.isEmpty() || session.mustFlushAtOnce(call)) {
       session.flush();
     }
     return result;

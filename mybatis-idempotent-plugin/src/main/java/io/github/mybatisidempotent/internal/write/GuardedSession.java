@@ -1,10 +1,9 @@
 package io.github.mybatisidempotent.internal.write;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.mybatis.PluginChain;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
+import io.github.mybatisidempotent.internal.mybatis.Tap;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
@@ -12,19 +11,20 @@ import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
 import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.SimpleExecutor;
 import org.apache.ibatis.logging.LogFactory;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.session.Configuration;
-import org.apache.ibatis.transaction.jdbc.JdbcTransaction;
-import org.apache.ibatis.transaction.managed.ManagedTransaction;
 import org.jspecify.annotations.Nullable;
 
 /** The plugin's part in one session's life: its transaction, its batch, and their ends. */
 public final class GuardedSession implements Framework.Listener {
   private record Savepoint(SessionTransaction.Mark mark, boolean crossedByBatch) {}
+
+  private static final Savepoint START = new Savepoint(new SessionTransaction.Mark(0, null), false);
 
   public final SessionTransaction transaction;
 
@@ -42,6 +42,9 @@ public final class GuardedSession implements Framework.Listener {
 
   /** Autocommit is on until this session closes, because the framework's transaction is over. */
   private boolean borrowedAutoCommit;
+
+  private @Nullable Tap tap;
+  private @Nullable Map<Object, Object> callersSavepoints;
 
   public GuardedSession(Executor executor, SharedState shared, boolean batching) {
     this.executor = executor;
@@ -64,7 +67,7 @@ public final class GuardedSession implements Framework.Listener {
     }
     // Joining comes first: if the framework refuses, the next call has to ask again.
     joined = framework.join(connection.transaction, this) ? savepoint() : null;
-    transaction.begin();
+    transaction.begin(joined != null || MyBatisInternals.isEndedBySession(connection.transaction));
   }
 
   /**
@@ -76,10 +79,7 @@ public final class GuardedSession implements Framework.Listener {
     if (!transaction.isOpen()) {
       return connection.shared.framework().holds(connection.transaction);
     }
-    return lastFlushDone
-        || (call.key != null
-            && joined == null
-            && !(connection.transaction instanceof JdbcTransaction));
+    return lastFlushDone || (call.key != null && !transaction.seesItsEnd());
   }
 
   public List<BatchResult> flush() throws SQLException {
@@ -99,7 +99,7 @@ public final class GuardedSession implements Framework.Listener {
   }
 
   /** Sends everything that waits, before a statement that the executor will not see. */
-  void flushIfBatching() throws SQLException {
+  public void flushIfBatching() throws SQLException {
     if (batch != null) {
       flush();
     }
@@ -117,7 +117,7 @@ public final class GuardedSession implements Framework.Listener {
 
   /**
    * Returns an executor that runs a statement at once. In a batch, that means sending what waits
-   * and entering a simple executor at our own place among the plugins.
+   * and using a simple executor.
    */
   public Executor pastBatch(MappedStatement statement, boolean alwaysFlushCache)
       throws SQLException {
@@ -128,11 +128,33 @@ public final class GuardedSession implements Framework.Listener {
     return simpleExecutor();
   }
 
-  /** An executor under the plugins inside ours. Closing it would close the connection. */
+  /** An executor in the session's transaction. Closing it would close the connection. */
   public Executor simpleExecutor() {
-    Configuration configuration = transaction.connection.shared.configuration;
-    return PluginChain.inside(
-        configuration, new SimpleExecutor(configuration, executor.getTransaction()));
+    return new SimpleExecutor(
+        transaction.connection.shared.configuration, transaction.connection.transaction);
+  }
+
+  /** Null if there is no other plugin, so that statements run as they are rendered. */
+  public @Nullable Tap tap() {
+    if (tap == null && !transaction.connection.shared.plugins.others().isEmpty()) {
+      tap = new Tap(transaction.connection.transaction);
+    }
+    return tap;
+  }
+
+  /** Our mark for each savepoint that the caller has set on the connection, and still holds. */
+  Map<Object, Object> callersSavepoints() {
+    if (callersSavepoints == null) {
+      callersSavepoints = new WeakHashMap<>();
+    }
+    return callersSavepoints;
+  }
+
+  /** The caller has ended the transaction on the connection itself. */
+  void endedByCaller(boolean committed) {
+    if (joined == null) {
+      transaction.ended(committed);
+    }
   }
 
   /**
@@ -151,9 +173,7 @@ public final class GuardedSession implements Framework.Listener {
     transaction.evictCachesAgain();
     if (joined != null) {
       lastFlushDone = true;
-    } else if (!(transaction.connection.transaction instanceof ManagedTransaction)) {
-      // A container may yet roll back unseen, so there the versions go back when the session
-      // closes.
+    } else {
       transaction.ended(true);
     }
   }
@@ -217,7 +237,7 @@ public final class GuardedSession implements Framework.Listener {
 
   @Override
   public void beforeRollbackTo(@Nullable Object mark) {
-    Savepoint savepoint = requireNonNull(mark == null ? joined : (Savepoint) mark);
+    Savepoint savepoint = mark != null ? (Savepoint) mark : joined != null ? joined : START;
     // What was queued since the savepoint has to run now, or it would outlive the rollback.
     flushQuietly();
     transaction.rolledBackTo(savepoint.mark);

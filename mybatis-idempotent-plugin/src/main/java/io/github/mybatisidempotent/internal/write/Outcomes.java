@@ -21,7 +21,7 @@ final class Outcomes {
     Conflicts conflicts = null;
     for (Call call : calls) {
       if (call.plan.checksVersion() && call.rows != null && call.rows < 0) {
-        throw call.unknownCount(call.rows);
+        throw call.plan.unknownCount(call.rows);
       }
       if (call.missed()) {
         conflicts = conflicts == null ? new Conflicts(transaction) : conflicts;
@@ -42,7 +42,7 @@ final class Outcomes {
         if (call.version != null) {
           call.version.raise(transaction);
         }
-        transaction.count(Framework.Event.WRITE, call.statement.getId(), 1);
+        transaction.count(Framework.Event.WRITE, call.statement().getId(), 1);
       }
     }
   }
@@ -68,7 +68,7 @@ final class Outcomes {
       VersionedCall version = requireNonNull(call.version);
       if (!version.followsAnother()) {
         if (!version.hasBoundValues()) {
-          call.checkedSql(call.parameter);
+          Sending.rehearse(call);
         }
         conflicts.addIfChanged(call.index, call.plan.name, version);
       }

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.DedupRule;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.version.VersionRule;
+import java.sql.Statement;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
@@ -60,5 +61,17 @@ public final class Plan {
 
   public boolean checksVersion() {
     return version != null && version.checks;
+  }
+
+  /** The write may have happened, so the message does not say that nothing was written. */
+  InvalidGuardException unknownCount(int count) {
+    return refusal(
+        "The driver or another plugin gave "
+            + count
+            + " in place of a row count, so the outcome is unknown:"
+            + " the row may have been written, and under autocommit it is committed."
+            + (count == Statement.SUCCESS_NO_INFO
+                ? " Turn off the driver setting that hides batch counts, such as useBulkStmts."
+                : " Remove RETURNING, or the plugin that skips the statement."));
   }
 }

@@ -7,10 +7,21 @@ import java.util.List;
 
 /** The life of a write, which is a list of calls. A single call is a list of one. */
 public final class Write {
+  /** Takes a request through the other plugins, and runs the rest of the write beneath them. */
+  public interface Plugins {
+    int pass(Request lead, Rest rest) throws SQLException;
+  }
+
+  /** Goes on with the request as the plugins have left it, and returns what they are to be told. */
+  public interface Rest {
+    int run(Request arrived) throws SQLException;
+  }
+
   private final Writer writer;
   private final SessionTransaction transaction;
   private List<Call> calls = List.of();
   private boolean attempted;
+  private boolean done;
 
   public Write(Writer writer) {
     this.writer = writer;
@@ -18,17 +29,31 @@ public final class Write {
   }
 
   /** Returns what the method returns. */
-  public int run() throws SQLException {
+  public int run(Plugins plugins) throws SQLException {
     try {
       calls = writer.read();
-      return calls.isEmpty()
-          ? 0
-          : Atomic.run(
-              transaction, writer.request.statement().getId(), writer.boundary(), this::attempt);
+      return calls.isEmpty() ? 0 : writer.result(plugins.pass(writer.lead(calls), this::open));
     } catch (Throwable e) {
-      restoreArguments();
+      if (!done) {
+        restoreArguments();
+      }
       throw e;
     }
+  }
+
+  /** Another plugin may choose the data source, so no connection is taken before this. */
+  private int open(Request arrived) throws SQLException {
+    arrived.session().begin();
+    // A duplicate never reaches the executor, and the caller will now look for the first row.
+    if (writer.plan.dedup != null || writer.plan.version == null) {
+      arrived.session().executor.clearLocalCache();
+    }
+    writer.prepare(arrived, calls);
+    int answer =
+        Atomic.run(
+            transaction, writer.request.statement().getId(), writer.boundary(), this::attempt);
+    done = true;
+    return answer;
   }
 
   private int attempt(Atomic attempt) throws SQLException {
@@ -49,9 +74,8 @@ public final class Write {
       return writer.send(fresh, attempt);
     } catch (SQLException e) {
       // In a transaction of our own, the next attempt has a new snapshot.
-      if (!attempt.ownsTransaction) {
-        Outcomes.throwIfSnapshotConflict(
-            fresh, call -> call.rendered && call.rows == null, e, transaction);
+      if (!attempt.ownsTransaction()) {
+        Outcomes.throwIfSnapshotConflict(fresh, Call::isRunning, e, transaction);
       }
       throw e;
     }
@@ -60,7 +84,7 @@ public final class Write {
   private void prepareForRetry() {
     if (attempted) {
       restoreArguments();
-      writer.request.forgetReturned();
+
       calls.forEach(Call::prepareForRetry);
     }
     attempted = true;

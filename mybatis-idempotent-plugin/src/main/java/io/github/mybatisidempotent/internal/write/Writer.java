@@ -21,15 +21,28 @@ public abstract class Writer {
     connection = transaction.connection;
   }
 
-  /** Reads the calls from the arguments. It sends nothing of theirs. */
+  /** Reads the calls from the arguments, above the other plugins and without a connection. */
   protected abstract List<Call> read() throws SQLException;
+
+  /** What the other plugins are shown before the write opens. */
+  protected Request lead(List<Call> calls) {
+    return request;
+  }
+
+  /** Takes the lead as it has come out beneath the other plugins. */
+  protected abstract void prepare(Request arrived, List<Call> calls) throws SQLException;
+
+  /** What the method returns, given what the other plugins have answered for the lead. */
+  protected int result(int answer) {
+    return answer;
+  }
 
   protected abstract Boundary boundary();
 
   /**
    * Sends the calls, and gives each its count as far as that is known by now.
    *
-   * @return what the method returns
+   * @return what the other plugins are told of the lead
    */
   protected abstract int send(List<Call> calls, Atomic attempt) throws SQLException;
 

@@ -55,7 +55,7 @@ class LargeSqlTest {
             + " WHERE 1"
             + " AND a.version = ? AND /*! 1 */".repeat(MANY);
 
-    assertThat(guard(sql, MYSQL).whereSources()).isEmpty();
+    assertThat(guard(sql, MYSQL).pins()).hasSize(MANY);
   }
 
   @Test

@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -110,6 +111,12 @@ final class Rehearsal implements AutoCloseable {
     assertThat(probe(guarded.probe(), names))
         .as("probe: %s", guarded.probe())
         .isEqualTo(plain.count() > 0 ? FRESH : null);
+    if (!sql.contains("FOR PORTION")
+        && !(syntax.isMySqlFamily() && sql.toUpperCase(Locale.ROOT).contains("UNION"))) {
+      assertThat(probe(guarded.lock(), names))
+          .as("lock: %s", guarded.lock())
+          .isEqualTo(plain.count() > 0 ? FRESH : null);
+    }
     if (guarded.raises()) {
       Splice bump = VersionedSql.bump(sql, syntax, column).write();
       assertThat(run(bump, names, FRESH, tables).rows()).as("bump: %s", bump).isEqualTo(expected);

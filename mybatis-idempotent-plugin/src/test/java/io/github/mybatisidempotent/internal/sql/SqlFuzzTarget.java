@@ -43,6 +43,7 @@ public final class SqlFuzzTarget {
 
   static void check(String sql, Syntax syntax, String column) {
     Statements.isSingle(sql, syntax);
+    Statements.targets(sql, syntax);
     unlessRefused(() -> Statements.verb(sql, syntax));
     unlessRefused(() -> Statements.returnsRows(sql, syntax));
     unlessRefused(() -> Name.ofColumn(sql));
@@ -53,6 +54,10 @@ public final class SqlFuzzTarget {
     VersionedSql guarded = unlessRefused(() -> VersionedSql.guard(sql, syntax, column));
     if (guarded != null) {
       checkSplice(guarded.probe(), guarded, syntax, 0);
+      Splice lock = unlessRefused(guarded::lock);
+      if (lock != null) {
+        checkSplice(lock, guarded, syntax, 0);
+      }
       checkGuard(checkSplice(guarded.write(), guarded, syntax, 1), guarded.write(), column);
     }
   }
@@ -78,10 +83,15 @@ public final class SqlFuzzTarget {
     VersionColumn version = new VersionColumn(clauses, assignments, Name.ofColumn(column));
     Span where = clauses.where;
     int and = t.next(where.from());
-    require(t.is(where.from(), '(') && t.is(and, "AND"), "the condition is bracketed", write);
+    boolean bracketed = t.is(where.from(), '(') && t.is(and, "AND");
+    require(bracketed || clauses.picksRowsByJoin(), "the condition is bracketed", write);
+    and = bracketed ? and : where.from() - 1;
     require(version.isNamedBy(new Span(and + 1, where.to() - 2)), "the check follows it", write);
     require(write.sources()[t.placeholderAt(where.last())] == Splice.VERSION, "it is bound", write);
-    require(t.executable.avoid(new Span(and - 1, where.to())), "it always runs", write);
+    require(
+        t.executable.avoid(new Span(bracketed ? and - 1 : and, where.to())),
+        "it always runs",
+        write);
     long raised = assignments.stream().filter(each -> version.isNamedBy(each.column())).count();
     require(raised == (clauses.update ? 1 : 0), "one increment", write);
   }

@@ -37,7 +37,7 @@ class VersionedSqlTest {
     assertThat(guarded.raises()).isTrue();
     assertThat(guarded.returnsRows()).isFalse();
     assertThat(guarded.placeholders()).isEqualTo(2);
-    assertThat(guarded.whereSources()).containsExactly(1);
+    assertThat(guarded.pins()).map(pin -> pin.value().first()).containsExactly(1);
     assertThat(guarded.boundVersion()).isEqualTo(-1);
     assertThat(guarded.probe().sql())
         .isEqualTo(
@@ -66,7 +66,7 @@ class VersionedSqlTest {
 
     assertThat(bumped.write().sql()).isEqualTo("UPDATE IGNORE a SET n = ?, rev = rev + 1 LIMIT ?");
     assertThat(bumped.write().sources()).containsExactly(0, 1);
-    assertThat(bumped.whereSources()).isEmpty();
+    assertThat(bumped.pins()).isEmpty();
     assertThatThrownBy(bumped::probe).isInstanceOf(IllegalStateException.class);
     assertThatThrownBy(() -> VersionedSql.bump("DELETE FROM a", MYSQL, "rev"))
         .isInstanceOf(UnsafeSqlException.class)
@@ -92,7 +92,7 @@ class VersionedSqlTest {
 
     assertThat(guarded.write().sources()).containsExactly(1, 2, 3, 4, VERSION);
     assertThat(guarded.boundVersion()).isEqualTo(3);
-    assertThat(guarded.whereSources()).containsExactly(1, 2, 4);
+    assertThat(guarded.pins()).map(pin -> pin.value().first()).containsExactly(1, 2, 3);
     assertThat(guarded.probe().sql())
         .isEqualTo("SELECT version FROM a WHERE (id=? AND (k = ? AND (1 = 1)) AND n > ?)");
     assertThat(guarded.probe().sources()).containsExactly(1, 2, 4);
@@ -115,11 +115,9 @@ class VersionedSqlTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "id = 1 AND version = ? OR x",
         "x XOR y AND version = ?",
         "x || y AND version = ?",
         "@v := y AND version = ?",
-        "x AND (y OR version = ?)",
         "n BETWEEN 1 AND version = ?",
         "CASE WHEN end AND version = ? AND y THEN 1 END",
         "NOT version = ?",
@@ -137,6 +135,21 @@ class VersionedSqlTest {
 
     assertThat(guarded.boundVersion()).isEqualTo(-1);
     assertThat(guarded.probe().sql()).contains(where);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      value = {
+        "id = 1 AND version = ? OR x; id = 1 AND 1 = 1 OR x",
+        "x AND (version = ? OR version IS NULL); x AND (1 = 1 OR version IS NULL)",
+        "x AND COALESCE(version, 0) = ?; x AND 1 = 1",
+        "x AND version <=> ?; x AND 1 = 1",
+        "x AND version IN (?); x AND 1 = 1"
+      })
+  void probeLeavesOutEveryTestForTheExpectedVersion(String where, String left) {
+    assertThat(guard("DELETE FROM a WHERE " + where, MYSQL).probe().sql())
+        .contains("(" + left + ")");
   }
 
   @Test

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
+import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -32,7 +33,7 @@ import org.springframework.util.ClassUtils;
  * <p>Any earlier would be before Flyway, which refuses a schema that is not empty. Any later would
  * miss calls from {@code @PostConstruct}. It is an interceptor only to hear of that first session.
  */
-final class SchemaInitializer implements Interceptor {
+final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
   private static final Log LOG = LogFactory.getLog(SchemaInitializer.class);
 
   /** On PostgreSQL each IF NOT EXISTS can fail once, when two nodes run it at the same moment. */

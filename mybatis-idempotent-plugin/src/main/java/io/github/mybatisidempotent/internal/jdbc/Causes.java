@@ -1,4 +1,4 @@
-package io.github.mybatisidempotent.internal.transaction;
+package io.github.mybatisidempotent.internal.jdbc;
 
 import java.lang.reflect.InvocationTargetException;
 import java.sql.SQLException;

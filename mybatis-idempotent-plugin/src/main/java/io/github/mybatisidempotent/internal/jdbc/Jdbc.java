@@ -1,4 +1,4 @@
-package io.github.mybatisidempotent.internal.dialect;
+package io.github.mybatisidempotent.internal.jdbc;
 
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -19,7 +19,7 @@ public final class Jdbc {
   }
 
   /** Maps the current row. */
-  public interface RowReader<T> {
+  public interface RowReader<T extends @Nullable Object> {
     T read(ResultSet row) throws SQLException;
   }
 
@@ -63,16 +63,21 @@ public final class Jdbc {
     }
   }
 
-  public <T> List<T> query(RowReader<T> reader) throws SQLException {
+  public <T extends @Nullable Object> List<T> query(RowReader<T> reader) throws SQLException {
     try (PreparedStatement statement = preparer.prepare(sql.toString())) {
       bind(statement, values);
-      try (ResultSet rows = statement.executeQuery()) {
-        List<T> result = new ArrayList<>();
-        while (rows.next()) {
-          result.add(reader.read(rows));
-        }
-        return result;
+      return read(statement, reader);
+    }
+  }
+
+  static <T extends @Nullable Object> List<T> read(PreparedStatement statement, RowReader<T> reader)
+      throws SQLException {
+    try (ResultSet rows = statement.executeQuery()) {
+      List<T> result = new ArrayList<>();
+      while (rows.next()) {
+        result.add(reader.read(rows));
       }
+      return result;
     }
   }
 

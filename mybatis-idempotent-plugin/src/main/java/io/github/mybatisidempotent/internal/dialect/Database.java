@@ -1,0 +1,68 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One database that a configuration reaches, and what has been read from its catalog. Thread-safe.
+ */
+public final class Database {
+  private static final int MAX_ENTRIES = 4096;
+  private static final long MAX_AGE_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+  /** Reads a table's definition, or returns null if it is missing. */
+  public interface Catalog {
+    @Nullable TableShape read(String table) throws SQLException;
+  }
+
+  /** The schema is null for a table that is the same in every one. */
+  private record Id(@Nullable String schema, String table) {}
+
+  private record Entry(TableShape shape, long readAt) {}
+
+  public final Dialect dialect;
+  private final Map<Id, Entry> shapes = new ConcurrentHashMap<>();
+
+  Database(Dialect dialect) {
+    this.dialect = dialect;
+  }
+
+  /**
+   * Returns the definition of a table, named as SQL writes it, or null if it is missing.
+   *
+   * @param recent whether it must have been read within the last minute, and in this very schema
+   */
+  public @Nullable TableShape shape(
+      String table, boolean recent, Connection connection, Catalog catalog) throws SQLException {
+    TableShape shape = shape(new Id(null, table), recent, catalog);
+    // Asking for the current schema costs a round trip, so it is done only if it matters.
+    return shape != null && shape.is(recent ? Trait.HAS_NAMESAKES : Trait.UNLIKE_NAMESAKES)
+        ? shape(new Id(connection.getSchema(), table), recent, catalog)
+        : shape;
+  }
+
+  /** Call after a refusal, so that a change to the table takes effect at once. */
+  public void forget(String table) {
+    shapes.keySet().removeIf(id -> id.table.equals(table));
+  }
+
+  private @Nullable TableShape shape(Id id, boolean recent, Catalog catalog) throws SQLException {
+    Entry entry = shapes.get(id);
+    if (entry != null && (!recent || System.nanoTime() - entry.readAt < MAX_AGE_NANOS)) {
+      return entry.shape;
+    }
+    TableShape shape = catalog.read(id.table);
+    if (shape != null) {
+      if (shapes.size() >= MAX_ENTRIES) {
+        shapes.clear();
+      }
+      shapes.put(id, new Entry(shape, System.nanoTime()));
+    }
+    return shape;
+  }
+}

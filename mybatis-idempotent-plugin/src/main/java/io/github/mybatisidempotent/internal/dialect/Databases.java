@@ -1,0 +1,48 @@
+package io.github.mybatisidempotent.internal.dialect;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The databases that one configuration reaches: behind a routing data source there are many.
+ * Thread-safe.
+ */
+public final class Databases {
+  private static final int MAX_DATABASES = 4096;
+
+  private record Id(String url, String part) {}
+
+  private final Map<String, Dialect> dialects = new ConcurrentHashMap<>();
+  private final Map<Id, Database> databases = new ConcurrentHashMap<>();
+
+  /** Tells connections apart by what their drivers know without asking the server. */
+  public Database of(Connection connection) throws SQLException {
+    String url = String.valueOf(connection.getMetaData().getURL());
+    Dialect dialect = dialects.get(url);
+    if (dialect == null) {
+      dialect = Dialects.of(connection);
+      put(dialects, url, dialect);
+    }
+    return named(url, String.valueOf(dialect.currentPart(connection)), dialect);
+  }
+
+  /** For databases behind a routing layer, which has one name for all of them. */
+  public Database named(String name, String part, Dialect dialect) {
+    Id id = new Id(name, part);
+    Database database = databases.get(id);
+    if (database == null) {
+      database = new Database(dialect);
+      put(databases, id, database);
+    }
+    return database;
+  }
+
+  private static <K, V> void put(Map<K, V> map, K key, V value) {
+    if (map.size() >= MAX_DATABASES) {
+      map.clear();
+    }
+    map.put(key, value);
+  }
+}

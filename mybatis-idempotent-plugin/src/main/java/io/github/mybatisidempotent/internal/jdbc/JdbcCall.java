@@ -1,0 +1,91 @@
+package io.github.mybatisidempotent.internal.jdbc;
+
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.Arrays;
+import java.util.Calendar;
+import java.util.Date;
+import org.jspecify.annotations.Nullable;
+
+/** A call of a JDBC method, kept so that it can be made later. */
+public final class JdbcCall {
+  public final Method method;
+  public final @Nullable Object[] arguments;
+  private final boolean setsNull;
+
+  public JdbcCall(Method method, @Nullable Object @Nullable [] arguments) {
+    this.method = method;
+    this.setsNull = method.getName().equals("setNull");
+    this.arguments = arguments == null ? new Object[0] : arguments;
+  }
+
+  /** The value that a setter binds. */
+  public @Nullable Object bound() {
+    return setsNull ? null : arguments[1];
+  }
+
+  /** One NULL of a floating type would make floats of a whole column of exact numbers. */
+  public boolean setsFloatingType() {
+    return arguments[setsNull ? 1 : arguments.length - 1] instanceof Integer code
+        && (code == Types.FLOAT || code == Types.REAL || code == Types.DOUBLE);
+  }
+
+  /** For two setters of one placeholder. */
+  public boolean isSameAs(JdbcCall other) {
+    return method.equals(other.method) && Arrays.deepEquals(arguments, other.arguments);
+  }
+
+  public @Nullable Object on(Object target) throws SQLException {
+    try {
+      return method.invoke(target, arguments);
+    } catch (InvocationTargetException e) {
+      throw Causes.thrownBy(e);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("JDBC's methods are public", e);
+    }
+  }
+
+  /** Makes the call with another first argument: a setter's index, or the SQL to prepare. */
+  public @Nullable Object on(Object target, Object first) throws SQLException {
+    Object own = arguments[0];
+    arguments[0] = first;
+    try {
+      return on(target);
+    } finally {
+      arguments[0] = own;
+    }
+  }
+
+  public boolean setsPlaceholder() {
+    return method.getDeclaringClass() == PreparedStatement.class
+        && method.getName().startsWith("set");
+  }
+
+  /** A type handler may use one buffer or calendar for all its values. */
+  void copyArguments() {
+    for (int i = 1; i < arguments.length; i++) {
+      arguments[i] = copy(arguments[i]);
+    }
+  }
+
+  public static <T> T proxy(Class<T> type, InvocationHandler handler) {
+    return type.cast(
+        Proxy.newProxyInstance(JdbcCall.class.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+
+  @SuppressWarnings("JavaUtilDate") // JDBC's own times extend it.
+  private static @Nullable Object copy(@Nullable Object value) {
+    if (value instanceof byte[] binary) {
+      return binary.clone();
+    }
+    if (value instanceof Date date) {
+      return date.clone();
+    }
+    return value instanceof Calendar calendar ? calendar.clone() : value;
+  }
+}

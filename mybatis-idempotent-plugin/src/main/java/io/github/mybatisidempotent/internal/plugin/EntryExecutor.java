@@ -1,0 +1,126 @@
+package io.github.mybatisidempotent.internal.plugin;
+
+import io.github.mybatisidempotent.IdempotencyException;
+import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
+import io.github.mybatisidempotent.internal.mybatis.SessionEscape;
+import io.github.mybatisidempotent.internal.write.LentConnection;
+import io.github.mybatisidempotent.internal.write.Request;
+import io.github.mybatisidempotent.internal.write.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.ibatis.cache.CacheKey;
+import org.apache.ibatis.cursor.Cursor;
+import org.apache.ibatis.executor.BatchResult;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.reflection.ExceptionUtil;
+import org.apache.ibatis.session.ResultHandler;
+import org.apache.ibatis.session.RowBounds;
+import org.apache.ibatis.transaction.Transaction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands between a session and all plugins. It starts annotated calls while their arguments are as
+ * the caller passed them, and gets our exceptions out of the session.
+ */
+@SuppressWarnings("rawtypes") // Executor declares ResultHandler raw.
+final class EntryExecutor extends ForwardingExecutor {
+  private final GuardedExecutor beneath;
+
+  /** {@code next} is {@code beneath}, with any other plugins around it. */
+  EntryExecutor(Executor next, GuardedExecutor beneath) {
+    super(next);
+    this.beneath = beneath;
+  }
+
+  @Override
+  public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
+    try {
+      Planner.Planned method = next == beneath ? null : beneath.plans.plan(statement);
+      return method == null
+          ? next.update(statement, parameter)
+          : write(method, statement, parameter, null);
+    } catch (RuntimeException e) {
+      throw escaping(e);
+    }
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // As in MyBatis, the statement's result map gives the type.
+  public <E> List<E> query(
+      MappedStatement statement,
+      Object parameter,
+      RowBounds bounds,
+      @Nullable ResultHandler handler,
+      @Nullable CacheKey key,
+      @Nullable BoundSql sql)
+      throws SQLException {
+    try {
+      Planner.Planned method = next == beneath ? null : beneath.plans.plan(statement);
+      if (method == null) {
+        return super.query(statement, parameter, bounds, handler, key, sql);
+      }
+      GuardedExecutor.requireCountable(method, bounds, handler);
+      List<Object> returned = new ArrayList<>();
+      write(method, statement, parameter, returned);
+      return (List<E>) returned;
+    } catch (RuntimeException e) {
+      throw escaping(e);
+    }
+  }
+
+  private int write(
+      Planner.Planned method,
+      MappedStatement statement,
+      @Nullable Object parameter,
+      @Nullable List<Object> returned)
+      throws SQLException {
+    Request request =
+        new Request(beneath.session(), method.plan(), statement, parameter, null, returned);
+    return new Write(method.writers().of(request))
+        .run((lead, rest) -> beneath.passPlugins(next, lead, rest));
+  }
+
+  @Override
+  public <E> Cursor<E> queryCursor(MappedStatement statement, Object parameter, RowBounds bounds)
+      throws SQLException {
+    try {
+      return next.queryCursor(statement, parameter, bounds);
+    } catch (RuntimeException e) {
+      throw escaping(e);
+    }
+  }
+
+  @Override
+  public List<BatchResult> flushStatements() throws SQLException {
+    try {
+      return next.flushStatements();
+    } catch (RuntimeException e) {
+      throw escaping(e);
+    }
+  }
+
+  @Override
+  public void commit(boolean required) throws SQLException {
+    try {
+      next.commit(required);
+    } catch (RuntimeException e) {
+      throw escaping(e);
+    }
+  }
+
+  /** A session asks for this only to hand its connection to the caller. */
+  @Override
+  public Transaction getTransaction() {
+    return new LentConnection(next.getTransaction(), beneath.session());
+  }
+
+  /** A plugin's own proxy may have wrapped one of our exceptions. */
+  private static RuntimeException escaping(RuntimeException e) {
+    return ExceptionUtil.unwrapThrowable(e) instanceof IdempotencyException ours
+        ? new SessionEscape(ours)
+        : e;
+  }
+}

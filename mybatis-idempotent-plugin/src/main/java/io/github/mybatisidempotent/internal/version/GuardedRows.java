@@ -1,0 +1,50 @@
+package io.github.mybatisidempotent.internal.version;
+
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
+import io.github.mybatisidempotent.internal.sql.Splice;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import java.sql.SQLException;
+import java.util.List;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/** The rows that one guarded statement picks. Its queries have the statement's table and values. */
+final class GuardedRows {
+  final GuardedSql guarded;
+  final BoundStatement bound;
+  private final MappedStatement statement;
+
+  /** What {@link #lock} has found, or null if it has not run. */
+  private @Nullable List<@Nullable Long> locked;
+
+  GuardedRows(GuardedSql guarded, BoundStatement bound, MappedStatement statement) {
+    this.guarded = guarded;
+    this.bound = bound;
+    this.statement = statement;
+  }
+
+  /** Locks the rows, and returns whether there are some and all have the version. */
+  boolean lock(long expected, SessionConnection connection) throws SQLException {
+    locked = versions(guarded.sql.lock(), connection);
+    return !locked.isEmpty()
+        && locked.stream().allMatch(version -> version != null && version == expected);
+  }
+
+  /** Whether the write has counted other rows than were locked, since a rival has added some. */
+  boolean differFromLocked(int count) {
+    return locked != null && !guarded.sql.joins() && count > 0 && count != locked.size();
+  }
+
+  /** The version of each row that the method's own WHERE matches; null for a NULL. */
+  List<@Nullable Long> versions(SessionConnection connection) throws SQLException {
+    return locked != null ? locked : versions(guarded.sql.probe(), connection);
+  }
+
+  private List<@Nullable Long> versions(Splice select, SessionConnection connection)
+      throws SQLException {
+    return bound.<@Nullable Long>query(
+        select,
+        connection.preparer(statement),
+        row -> row.getObject(1) == null ? null : row.getLong(1));
+  }
+}

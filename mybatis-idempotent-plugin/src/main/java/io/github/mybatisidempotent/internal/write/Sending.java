@@ -1,0 +1,266 @@
+package io.github.mybatisidempotent.internal.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.IdempotencyException;
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
+import io.github.mybatisidempotent.internal.mybatis.Tap;
+import io.github.mybatisidempotent.internal.sql.Statements;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.version.VersionedCall;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.apache.ibatis.exceptions.PersistenceException;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.BoundSql;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call's statement on its way through MyBatis. It gets the version when it is rendered, and its
+ * table and rows are checked just before it runs.
+ */
+public final class Sending implements DerivedStatement.Renderer {
+
+  /** Stops a statement whose rows have failed the check. */
+  private static final class Stopped extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    Stopped() {
+      super("A row has another version, so the statement is not sent.", null, false, false);
+    }
+  }
+
+  private final Request request;
+  private final Plan plan;
+  private final @Nullable VersionedCall version;
+  private final @Nullable Atomic attempt;
+  private final SessionConnection connection;
+
+  private @Nullable RenderedStatement rendered;
+  private boolean checksAtRender;
+  private boolean batched;
+  private boolean checked;
+  private boolean stopped;
+  private boolean executed;
+  private int returnedRows = -1;
+
+  Sending(Request request, @Nullable VersionedCall version, @Nullable Atomic attempt) {
+    this.request = request;
+    this.plan = request.plan();
+    this.version = version;
+    this.attempt = attempt;
+    this.connection = request.session().transaction.connection;
+  }
+
+  /** Renders the call's SQL as it would be now, and refuses any that cannot be protected. */
+  static void rehearse(Call call) throws SQLException {
+    Sending sending = new Sending(call.request, call.version, null);
+    sending.render(call.request.parameter());
+    requireNonNull(sending.rendered).keepValues();
+  }
+
+  /**
+   * Runs the statement, and returns its count.
+   *
+   * @param executor the one that {@code next} ends in
+   */
+  public int run(DerivedStatement derived, Executor executor, DerivedStatement.Sender next)
+      throws SQLException {
+    Tap tap = request.session().tap();
+    checksAtRender = tap == null;
+    int reported;
+    try {
+      reported =
+          record(derived, tap == null ? next : tap.around(executor, this::beforeExecute, next));
+    } catch (RuntimeException e) {
+      if (stopped) {
+        return 0;
+      }
+      throw e;
+    }
+    if (!checked && version != null) {
+      checkAfterwards();
+    }
+    return stopped ? 0 : reported < 0 && returnedRows >= 0 ? returnedRows : reported;
+  }
+
+  /** Adds the statement to the executor's batch. It must pick one row if it checks a version. */
+  int addToBatch(DerivedStatement derived, Executor executor) throws SQLException {
+    batched = true;
+    return run(derived, executor, executor::update);
+  }
+
+  /**
+   * Passes the statement to an executor that only records it. Call {@link #verify} before it runs.
+   */
+  public int record(DerivedStatement derived, DerivedStatement.Sender next) throws SQLException {
+    try {
+      int reported = derived.send(this, request.parameter(), next);
+      if (rendered == null) {
+        requireNonNull(attempt).markWritten();
+        throw plan.unknownCount(reported);
+      }
+      return reported;
+    } finally {
+      if (version != null) {
+        version.showPassedVersion();
+      }
+    }
+  }
+
+  @Override
+  public BoundSql render(@Nullable Object arguments) throws SQLException {
+    BoundSql bound = request.render(arguments);
+    RenderedStatement own = new RenderedStatement(request.statement(), bound);
+    Syntax syntax = connection.dialect().syntax();
+    BoundSql toSend = bound;
+    try {
+      if (version != null) {
+        toSend = version.splice(own, bound, syntax, connection.shared);
+      } else {
+        WrittenTables.of(own.sql(), connection).requireWrite();
+      }
+      if (request.returned() != null && !Statements.returnsRows(own.sql(), syntax)) {
+        throw new InvalidGuardException(
+            "It is a select whose SQL has no RETURNING, so its outcome cannot be seen. Make it an update.");
+      }
+    } catch (UnsafeSqlException | InvalidGuardException e) {
+      throw plan.refusal(e);
+    }
+    // The arguments may change before a batch is flushed, and a plugin may change them before a
+    // retry.
+    boolean keep =
+        batched ? version != null : !checksAtRender && attempt != null && attempt.ownsTransaction();
+    rendered = keep ? own.keepValues() : own;
+    if (checksAtRender) {
+      if (version != null) {
+        version.sentAsRendered();
+      }
+      stopUnlessRowsPass(verifyTables(own));
+    }
+    return toSend;
+  }
+
+  /** With RETURNING the driver gives rows in place of a count, and MyBatis would drop them. */
+  @Override
+  public void executed(Statement jdbc) {
+    executed = true;
+    if (version != null && version.returnsRows()) {
+      returnedRows = count(jdbc, plan);
+    }
+  }
+
+  public static int count(Statement executed, Plan plan) {
+    try {
+      return Jdbc.count(executed);
+    } catch (SQLException e) {
+      throw new PersistenceException("Could not count the rows that " + plan.name + " wrote", e);
+    }
+  }
+
+  /**
+   * Checks the tables of a recorded statement.
+   *
+   * @return whether its rows have to be {@linkplain #lockRows locked} before it runs
+   */
+  public boolean verify(BoundStatement recorded) throws SQLException {
+    if (version != null
+        && (request.session().tap() == null || !version.sentAs(recorded, connection))) {
+      version.sentAsRendered();
+    }
+    return verifyTables(recorded);
+  }
+
+  /** Returns whether the statement may run: it matches rows, and all have the expected version. */
+  public boolean lockRows() throws SQLException {
+    if (batched) {
+      throw plan.refusal(
+          "Another plugin has made it a statement that may match several rows, which cannot be checked in a batch."
+              + " Give the table a unique key on the columns of the WHERE, or use a session that does not batch.");
+    }
+    requireNonNull(attempt).requireTransaction();
+    try {
+      return requireNonNull(version).lockRows(connection);
+    } catch (UnsafeSqlException e) {
+      throw plan.refusal(e);
+    }
+  }
+
+  boolean isRendered() {
+    return rendered != null;
+  }
+
+  /** Whether some of the SQL may have been applied although the call failed. */
+  boolean mayHaveWritten(Throwable failure) throws SQLException {
+    // Mapping returned rows may fail after the write.
+    boolean mapping =
+        request.returned() != null
+            && checked
+            && failure instanceof RuntimeException
+            && !(failure instanceof IdempotencyException);
+    return executed
+        || mapping
+        || (checked
+            && rendered != null
+            && !Statements.isSingle(rendered.sql(), connection.dialect().syntax()));
+  }
+
+  void prepareForRetry() {
+    if (rendered != null) {
+      rendered.restoreArguments();
+      if (BoundValues.hasStream(request.statement(), request.parameter())) {
+        throw plan.refusal(
+            "It lost a race for a lock, and cannot run again because it has read its streams. Call it again with new ones.");
+      }
+    }
+  }
+
+  /** A selectKey and the statements of other plugins come this way too. */
+  private void beforeExecute(BoundStatement statement) throws SQLException {
+    if (version == null || (!checked && version.sentAs(statement, connection))) {
+      stopUnlessRowsPass(verifyTables(statement));
+    }
+  }
+
+  /**
+   * A plugin has run the statement on a connection of its own, or with no check that we can read.
+   */
+  private void checkAfterwards() throws SQLException {
+    requireNonNull(attempt).markWritten();
+    requireNonNull(version).sentAsRendered();
+    if (verifyTables(requireNonNull(rendered))) {
+      throw plan.refusal(
+          "Another plugin hid the statement, which may match several rows, so it is unknown whether all of them were written."
+              + " Pick the row by a unique key.");
+    }
+  }
+
+  private void stopUnlessRowsPass(boolean several) throws SQLException {
+    stopped = several && !lockRows();
+    if (stopped) {
+      throw new Stopped();
+    }
+  }
+
+  private boolean verifyTables(BoundStatement statement) throws SQLException {
+    try {
+      if (requireNonNull(attempt).reliesOnRollback()) {
+        WrittenTables.of(statement.sql(), connection)
+            .requireRollback(connection, request.statement());
+      }
+      boolean several = version != null && version.verify(connection);
+      checked = true;
+      return several;
+    } catch (UnsafeSqlException | InvalidGuardException e) {
+      throw plan.refusal(e);
+    }
+  }
+}
