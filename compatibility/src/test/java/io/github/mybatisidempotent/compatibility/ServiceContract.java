@@ -8,6 +8,9 @@ import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,6 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.event.TransactionalEventListener;
@@ -33,7 +37,7 @@ abstract class ServiceContract extends TransactionContract {
 
   @Override
   SpringApplicationBuilder customize(SpringApplicationBuilder app) {
-    return app.sources(Listener.class);
+    return app.sources(Listener.class, FileImports.class);
   }
 
   @BeforeEach
@@ -59,11 +63,16 @@ abstract class ServiceContract extends TransactionContract {
   }
 
   @Test
-  void staleBatchAfterCommitIsThrownAtTheCall() {
-    Account stale = stale(1);
+  void checkedExceptionFreesTheKeyForTheRedelivery(@TempDir Path folder) throws IOException {
+    FileImports imports = context.getBean(FileImports.class);
+    Path file = folder.resolve("monday.csv");
+    assertThatThrownBy(() -> imports.importFile("monday", file)).isInstanceOf(IOException.class);
 
-    assertThatThrownBy(() -> inTransaction(() -> afterCommit(() -> batchAccounts.save(stale))))
-        .isInstanceOf(StaleVersionException.class);
+    Files.write(file, List.of("a", "b"));
+    imports.importFile("monday", file);
+    imports.importFile("monday", file);
+
+    assertThat(rows("orders")).isEqualTo(2);
   }
 
   @Test

@@ -315,6 +315,14 @@ abstract class TransactionContract extends RunningApp {
   }
 
   @Test
+  void staleBatchAfterCommitIsThrownAtTheCall() {
+    Account stale = stale(1);
+
+    assertThatThrownBy(() -> inTransaction(() -> afterCommit(() -> batchAccounts.save(stale))))
+        .isInstanceOf(StaleVersionException.class);
+  }
+
+  @Test
   void writesAfterCommitAreKeptWhenTheTransactionHadGuardedWritesToo() {
     Account account = accounts.find(1);
 

@@ -5,15 +5,21 @@ import static io.github.mybatisidempotent.compatibility.Apps.beans;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -22,6 +28,9 @@ import javax.sql.DataSource;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.slf4j.LoggerFactory;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
@@ -105,6 +114,58 @@ class UpkeepTest {
 
       assertThat(keys(replica)).isEqualTo(3);
     }
+  }
+
+  @ParameterizedTest
+  @EnumSource(Vendor.class)
+  void purgeThatIsRefusedIsLoggedAndCountedAndGoesOn(Vendor vendor) {
+    ListAppender<ILoggingEvent> log = new ListAppender<>();
+    log.list = new CopyOnWriteArrayList<>();
+    log.start();
+    try (TestDatabase db = withTable(vendor);
+        var context = app(db, Apps.Mappers.class, SimpleMeterRegistry.class).run(OFTEN)) {
+      Logger logger = (Logger) LoggerFactory.getLogger("io.github.mybatisidempotent.spring");
+      logger.setLevel(Level.WARN);
+      logger.setAdditive(false);
+      logger.addAppender(log);
+      try {
+        db.execute("DROP TABLE idempotent_key");
+        await().until(() -> failures(context) >= 2);
+        assertThat(log.list)
+            .anyMatch(
+                event ->
+                    event.getLevel().equals(Level.WARN)
+                        && event.getFormattedMessage().contains("Could not purge idempotent_key"));
+
+        db.runScript(vendor.schemaResource());
+        addExpiredKeys(db, 3);
+        await().until(() -> keys(db) == 0);
+      } finally {
+        logger.detachAppender(log);
+        logger.setAdditive(true);
+        logger.setLevel(null);
+      }
+    }
+  }
+
+  @Test
+  void purgeOfADatabaseThatIsDownIsCounted() {
+    try (var context =
+        routed(new Down(main.dataSource()))
+            .sources(SimpleMeterRegistry.class)
+            .run(OFTEN, "--mybatis-idempotent.initialize-schema=never")) {
+      await().untilAsserted(() -> assertThat(failures(context)).isPositive());
+    }
+  }
+
+  private static double failures(ConfigurableApplicationContext context) {
+    return context
+        .getBean(MeterRegistry.class)
+        .find("mybatis.idempotent.purge.failures")
+        .counters()
+        .stream()
+        .mapToDouble(Counter::count)
+        .sum();
   }
 
   @Test

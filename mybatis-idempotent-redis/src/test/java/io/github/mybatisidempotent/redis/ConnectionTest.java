@@ -14,6 +14,7 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.redisson.api.RedissonClient;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** Which client is used, and how settings reach it. */
@@ -98,6 +99,20 @@ class ConnectionTest {
       } finally {
         client.shutdown();
       }
+    }
+  }
+
+  @Test
+  void serverThatOnlyConnectionDetailsKnowStopsStartUp() {
+    ApplicationContextRunner withDetails =
+        runner.withBean(RedisConnectionDetails.class, () -> new RedisConnectionDetails() {});
+    withDetails.run(
+        context ->
+            assertThat(context)
+                .getFailure()
+                .hasMessageContainingAll("RedisConnectionDetails", "spring.data.redis.url"));
+    try (RedisServer redis = RedisServer.start()) {
+      assertWorks(withDetails.withPropertyValues("spring.data.redis.url=" + redis.url()));
     }
   }
 

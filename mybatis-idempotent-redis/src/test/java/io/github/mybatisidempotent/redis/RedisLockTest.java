@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
 import io.github.mybatisidempotent.fixtures.DocSnippets;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.redisson.api.RScoredSortedSet;
 
 class RedisLockTest extends OnRedis {
   private static final long OTHER = 99;
@@ -26,13 +28,31 @@ class RedisLockTest extends OnRedis {
         () -> {
           String name =
               "mybatis-idempotent:lock:io.github.mybatisidempotent.redis.Guarded.pair:a%3ab:7";
-          assertThat(client.getKeys().getKeysStream()).containsExactly(name);
+          assertThat(client.getKeys().getKeysStream())
+              .filteredOn(key -> !key.contains(":history:"))
+              .containsExactly(name);
           assertThat(client.<String, String>getMap(name).readAllMap())
               .hasSize(1)
               .containsValue("1")
               .allSatisfy((owner, count) -> assertThat(owner).matches("[0-9a-f-]{36}:-\\d+"));
           assertThat(client.getLock(name).remainTimeToLive()).isBetween(1L, 30_000L);
         });
+  }
+
+  @Test
+  void historyFormatIsPinned() {
+    guarded.locked(1, NOTHING);
+
+    RScoredSortedSet<String> history =
+        client.getScoredSortedSet("mybatis-idempotent:history:account");
+    String md5 = "c4ca4238a0b923820dcc509a6f75849b";
+    assertThat(history.readAll())
+        .hasSize(2)
+        .contains(md5)
+        .allMatch(member -> member.matches(md5 + "(:[0-9a-f]+)?"));
+    assertThat(history.getScore(md5) / 1000)
+        .isCloseTo((double) System.currentTimeMillis(), within(600_000.0));
+    assertThat(history.remainTimeToLive()).isBetween(1L, Duration.ofDays(1).toMillis());
   }
 
   @Test

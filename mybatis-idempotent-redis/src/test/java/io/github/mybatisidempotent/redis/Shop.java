@@ -18,6 +18,9 @@ class Shop {
 
     @Update("UPDATE account SET points = #{points} WHERE id = #{id}")
     void setPoints(long id, int points);
+
+    @Update("UPDATE account SET points = points + #{points} WHERE id = #{id}")
+    void addPoints(long id, int points);
   }
 
   private final Accounts accounts;
@@ -41,6 +44,6 @@ class Shop {
   @RequiresToken(scope = "checkout", token = "#form.token", owner = "#userId")
   @Transactional
   public void checkOut(long userId, OrderForm form) {
-    addPoints(userId, form.amount());
+    accounts.addPoints(userId, form.amount());
   }
 }

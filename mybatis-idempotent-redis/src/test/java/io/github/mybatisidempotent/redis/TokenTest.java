@@ -23,6 +23,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.redisson.api.RBucket;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
 
 class TokenTest extends OnRedis {
   private static void fail() {
@@ -157,6 +159,24 @@ class TokenTest extends OnRedis {
                     token,
                     () -> {
                       app.addPoint();
+                      fail();
+                    }))
+        .isInstanceOf(ArithmeticException.class);
+    assertRefused(token, Reason.USED);
+    assertThat(points()).isEqualTo(1);
+  }
+
+  @Test
+  void workThatTheRollbackDoesNotUndoLeavesTheTokenSpent() {
+    String token = app.token();
+    TransactionTemplate apart = new TransactionTemplate(app.transaction.getTransactionManager());
+    apart.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+    assertThatThrownBy(
+            () ->
+                guarded.submit(
+                    token,
+                    () -> {
+                      apart.executeWithoutResult(status -> app.addPoint());
                       fail();
                     }))
         .isInstanceOf(ArithmeticException.class);

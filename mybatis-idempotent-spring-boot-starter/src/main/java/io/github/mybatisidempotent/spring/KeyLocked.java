@@ -15,7 +15,11 @@ import java.lang.annotation.Target;
  * mybatis-idempotent-redis} every process that uses the same Redis.
  *
  * <p>The holding thread may enter again, unless it has suspended the transaction that worked under
- * the lock. As with {@code @Transactional}, a call through {@code this} is not intercepted.
+ * the lock. A call through {@code this} would pass no proxy, so start-up refuses it.
+ *
+ * <p>Under REPEATABLE READ, a caller's transaction may have a snapshot that is older than the last
+ * holder's writes. The call then throws {@link KeyLockedException} and that transaction rolls back.
+ * {@link RetryOnStale} on the caller runs it again.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

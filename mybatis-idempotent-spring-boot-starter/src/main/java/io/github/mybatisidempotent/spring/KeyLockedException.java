@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Another call holds the lock, and the method did not run. If an interrupt ended the wait, that is
  * the cause, and the thread is still marked as interrupted.
+ *
+ * <p>If the cause is a {@link java.sql.SQLTransactionRollbackException}, the other call has ended,
+ * but too late for the caller's transaction to see its writes. That transaction can only roll back.
  */
 public final class KeyLockedException extends IdempotencyException {
   private static final long serialVersionUID = 1L;

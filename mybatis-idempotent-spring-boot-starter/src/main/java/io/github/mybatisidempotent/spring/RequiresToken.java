@@ -11,7 +11,8 @@ import java.lang.annotation.Target;
  * InvalidTokenException}. Needs {@code mybatis-idempotent-redis}.
  *
  * <p>The token is good again if the transaction that the method ran in rolls back. It stays spent
- * if the commit fails, or if the method has no transaction, because the work may have been applied.
+ * if the commit fails, or if the method has no transaction or leaves it, as for a {@code
+ * REQUIRES_NEW} call, because the work may have been applied.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

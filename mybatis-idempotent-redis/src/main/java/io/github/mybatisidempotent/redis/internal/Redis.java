@@ -4,11 +4,14 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.mybatisidempotent.spring.RedisUnavailableException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
+import org.redisson.api.RScript;
 import org.redisson.api.RedissonClient;
+import org.redisson.client.codec.StringCodec;
 
 /**
  * The client, with a limit on each wait that holds whatever the client's own retry settings are.
@@ -54,6 +57,21 @@ final class Redis implements AutoCloseable {
 
   <T> T call(String caller, Supplier<? extends CompletionStage<T>> command) {
     return await(caller, send(command));
+  }
+
+  /** Sends a script that works on one key. */
+  <T> CompletableFuture<T> eval(String script, String key, String... arguments) {
+    return send(
+        () ->
+            client
+                .getScript(StringCodec.INSTANCE)
+                .<T>evalAsync(
+                    key,
+                    RScript.Mode.READ_WRITE,
+                    script,
+                    RScript.ReturnType.VALUE,
+                    List.of(key),
+                    (Object[]) arguments));
   }
 
   @Override

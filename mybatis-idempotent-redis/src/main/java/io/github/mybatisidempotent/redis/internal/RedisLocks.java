@@ -23,9 +23,11 @@ final class RedisLocks implements SharedLocks {
   private static final long LONGEST_WAIT_MILLIS = 1000;
 
   private final Redis redis;
+  private final RedisHistory history;
 
   RedisLocks(Redis redis) {
     this.redis = redis;
+    this.history = new RedisHistory(redis);
   }
 
   @Override
@@ -33,8 +35,9 @@ final class RedisLocks implements SharedLocks {
       throws InterruptedException {
     long start = System.nanoTime();
     RLock lock = redis.client.getLock(redis.prefix + ":lock:" + name);
+    RedisHistory.Entry entry = history.entry(name);
     while (true) {
-      Attempt now = new Attempt(caller, lock);
+      Attempt now = new Attempt(caller, lock, entry);
       if (now.take()) {
         return now;
       }
@@ -42,7 +45,7 @@ final class RedisLocks implements SharedLocks {
       if (leftMillis <= 0) {
         return null;
       }
-      Attempt later = new Attempt(caller, lock);
+      Attempt later = new Attempt(caller, lock, entry);
       if (later.takeWithin(Math.min(leftMillis, LONGEST_WAIT_MILLIS))) {
         return later;
       }
@@ -52,6 +55,7 @@ final class RedisLocks implements SharedLocks {
   private final class Attempt implements Lease {
     private final String caller;
     private final RLock lock;
+    private final RedisHistory.Entry entry;
 
     /**
      * Stands in for the thread's id, and is negative so that it equals none. With the real id, a
@@ -59,9 +63,13 @@ final class RedisLocks implements SharedLocks {
      */
     private final long owner = ThreadLocalRandom.current().nextLong(Long.MIN_VALUE, 0);
 
-    Attempt(String caller, RLock lock) {
+    /** Sent without waiting, and awaited with the next answer that is needed. */
+    private volatile @Nullable CompletableFuture<Long> started;
+
+    Attempt(String caller, RLock lock, RedisHistory.Entry entry) {
       this.caller = caller;
       this.lock = lock;
+      this.entry = entry;
     }
 
     boolean take() {
@@ -108,20 +116,47 @@ final class RedisLocks implements SharedLocks {
     }
 
     @Override
-    public boolean isHeld() {
-      return redis.call(caller, () -> lock.isHeldByThreadAsync(owner));
+    public void startWork() {
+      started = entry.start();
     }
 
     @Override
-    public void release() {
+    public boolean mayHaveWorkElsewhereSince(long nanoTime) {
+      return entry.mayHaveWorkElsewhereSince(caller, nanoTime);
+    }
+
+    @Override
+    public boolean isHeld() {
+      CompletableFuture<Boolean> held = Redis.send(() -> lock.isHeldByThreadAsync(owner));
+      CompletableFuture<Long> start = started;
+      return redis.await(
+          caller, start == null ? held : start.thenCombine(held, (marked, yes) -> yes));
+    }
+
+    @Override
+    public void release(long workEndedAt) {
+      // Side by side: until the end is noted, the next holder takes the work to have ended just
+      // now.
+      CompletableFuture<?> ended = endWork(workEndedAt);
       try {
-        redis.call(caller, () -> lock.unlockAsync(owner));
+        redis.await(
+            caller, CompletableFuture.allOf(ended, Redis.send(() -> lock.unlockAsync(owner))));
       } catch (RedisUnavailableException e) {
         // Redisson stops renewing whether or not the unlock went through.
         LOG.warn(
             caller + ": the lock was lost, or could not be released and will expire by itself.",
             e.getCause());
       }
+    }
+
+    private CompletableFuture<?> endWork(long endedAt) {
+      CompletableFuture<Long> start = started;
+      if (start == null) {
+        return CompletableFuture.completedFuture(null);
+      }
+      // A mark that arrives this late may replace a later holder's time.
+      boolean late = !start.isDone();
+      return start.thenCompose(marked -> entry.end(late ? System.nanoTime() : endedAt));
     }
   }
 }

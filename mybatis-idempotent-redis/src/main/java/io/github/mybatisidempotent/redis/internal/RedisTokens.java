@@ -9,13 +9,11 @@ import io.github.mybatisidempotent.spring.internal.expression.KeyText;
 import io.github.mybatisidempotent.spring.internal.lock.TokenStore;
 import java.security.SecureRandom;
 import java.time.Duration;
-import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.redisson.api.RScript;
 import org.redisson.client.codec.StringCodec;
 
 /**
@@ -109,19 +107,7 @@ final class RedisTokens implements OneTimeTokens, TokenStore {
   }
 
   private CompletableFuture<String> swap(String name, String from, String to) {
-    return Redis.send(
-        () ->
-            redis
-                .client
-                .getScript(StringCodec.INSTANCE)
-                .<String>evalAsync(
-                    name,
-                    RScript.Mode.READ_WRITE,
-                    SWAP,
-                    RScript.ReturnType.VALUE,
-                    List.of(name),
-                    from,
-                    to));
+    return redis.eval(SWAP, name, from, to);
   }
 
   private String name(String caller, String scope, String owner, String token) {

@@ -4,6 +4,7 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -47,6 +48,15 @@ record ServerSettings(
   static ServerSettings of(Environment environment) {
     ServerSettings bound = Binder.get(environment).bindOrCreate(PREFIX, ServerSettings.class);
     return bound.url == null || bound.url.isBlank() ? bound : bound.with(parse(bound.url.strip()));
+  }
+
+  /** Whether any setting says where the server is. */
+  static boolean hasAddress(Environment environment) {
+    ServerSettings bound = of(environment);
+    return !bound.sentinel.nodes.isEmpty()
+        || !bound.cluster.nodes.isEmpty()
+        || Stream.of("url", "host", "port")
+            .anyMatch(name -> StringUtils.hasText(environment.getProperty(PREFIX + "." + name)));
   }
 
   private ServerSettings with(URI address) {

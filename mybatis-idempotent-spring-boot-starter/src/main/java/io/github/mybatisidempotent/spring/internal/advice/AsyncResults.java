@@ -5,7 +5,6 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 
@@ -26,10 +25,14 @@ public final class AsyncResults {
 
   private AsyncResults() {}
 
+  /** By name, so that it needs no Kotlin. */
+  static boolean isSuspending(Method method) {
+    Class<?>[] parameters = method.getParameterTypes();
+    return parameters.length > 0
+        && parameters[parameters.length - 1].getName().equals("kotlin.coroutines.Continuation");
+  }
+
   public static void refuse(String name, Method method) {
-    if (KotlinDetector.isSuspendingFunction(method)) {
-      throw refusal(name, "is a suspending function");
-    }
     ResolvableType result = ResolvableType.forMethodReturnType(method);
     refuse(name, result.toClass());
     if (result.toClass().getName().equals("org.springframework.http.ResponseEntity")) {
@@ -40,7 +43,11 @@ public final class AsyncResults {
   public static void refuse(String name, Class<?> result) {
     if (isListed(result)
         || ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null) {
-      throw refusal(name, "returns a " + result.getName());
+      throw new InvalidGuardException(
+          name
+              + " returns a "
+              + result.getName()
+              + ", so its work may go on after it has returned. Move @KeyLocked and @RequiresToken to a method that does the work before it returns.");
     }
   }
 
@@ -49,13 +56,5 @@ public final class AsyncResults {
         && (TYPES.contains(type.getName())
             || isListed(type.getSuperclass())
             || Arrays.stream(type.getInterfaces()).anyMatch(AsyncResults::isListed));
-  }
-
-  private static InvalidGuardException refusal(String name, String seen) {
-    return new InvalidGuardException(
-        name
-            + " "
-            + seen
-            + ", so its work may go on after it has returned. Move @KeyLocked and @RequiresToken to a method that does the work before it returns.");
   }
 }

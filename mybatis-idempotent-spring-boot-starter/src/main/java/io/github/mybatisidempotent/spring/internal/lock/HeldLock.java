@@ -18,6 +18,7 @@ final class HeldLock {
 
   private final String caller;
   private final SharedLocks.@Nullable Lease lease;
+  private final LockedWork work;
   private final Runnable free;
   private final AtomicInteger uses = new AtomicInteger(1);
 
@@ -27,9 +28,10 @@ final class HeldLock {
   /** The open transaction that has worked under the lock. */
   private volatile @Nullable WorkingTransaction working;
 
-  HeldLock(String caller, SharedLocks.@Nullable Lease lease, Runnable free) {
+  HeldLock(String caller, SharedLocks.@Nullable Lease lease, LockedWork work, Runnable free) {
     this.caller = caller;
     this.lease = lease;
+    this.work = work;
     this.free = free;
   }
 
@@ -74,9 +76,18 @@ final class HeldLock {
     }
     keepForTransaction();
     if (current == null && inTransaction()) {
+      work.requireFreshSnapshot(method);
       WorkingTransaction added = new WorkingTransaction();
       working = added;
       TransactionSynchronizationManager.registerSynchronization(added);
+    }
+    work.start();
+  }
+
+  /** Called when the method has returned or thrown. */
+  void endWork() {
+    if (working == null) {
+      work.end();
     }
   }
 
@@ -152,6 +163,7 @@ final class HeldLock {
 
     @Override
     public void afterCompletion(int status) {
+      work.end();
       working = null;
     }
   }

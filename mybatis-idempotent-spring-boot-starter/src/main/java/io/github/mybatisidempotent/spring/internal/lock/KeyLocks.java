@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.mybatisidempotent.spring.KeyLockedException;
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
+import io.github.mybatisidempotent.spring.internal.transaction.Snapshots;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -24,6 +25,8 @@ final class KeyLocks implements TransactionExecutionListener {
   private record Holder(Thread thread, String name) {}
 
   private final LocalLocks local = new LocalLocks();
+  private final LocalHistory history = new LocalHistory();
+  private final Snapshots snapshots = new Snapshots();
   private final Map<Holder, HeldLock> held = new ConcurrentHashMap<>();
   private final Map<Thread, Running> running = new ConcurrentHashMap<>();
   private final Supplier<@Nullable SharedLocks> shared;
@@ -49,6 +52,7 @@ final class KeyLocks implements TransactionExecutionListener {
   /** A transaction that begins anywhere below a locked method must not commit without the lock. */
   @Override
   public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+    snapshots.afterBegin(transaction, failure);
     if (failure == null) {
       for (Running call = running.get(Thread.currentThread()); call != null; call = call.outer) {
         call.lock.keepForTransaction();
@@ -63,7 +67,7 @@ final class KeyLocks implements TransactionExecutionListener {
     }
   }
 
-  /** The number of entries in memory, which is 0 when no lock is held or awaited. */
+  /** The number of entries for locks that are held or awaited. */
   int size() {
     return local.size() + held.size() + running.size();
   }
@@ -71,7 +75,12 @@ final class KeyLocks implements TransactionExecutionListener {
   private HeldLock acquire(String caller, LockAndTokenRules.Lock rule, String key, Holder holder) {
     HeldLock lock;
     try {
-      lock = tryAcquire(caller, holder, MILLISECONDS.toNanos(rule.waitMillis()));
+      lock =
+          tryAcquire(
+              caller,
+              new LockName(rule.scope(), key, holder.name),
+              holder,
+              MILLISECONDS.toNanos(rule.waitMillis()));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new KeyLockedException(
@@ -97,7 +106,7 @@ final class KeyLocks implements TransactionExecutionListener {
     return lock;
   }
 
-  private @Nullable HeldLock tryAcquire(String caller, Holder holder, long waitNanos)
+  private @Nullable HeldLock tryAcquire(String caller, LockName name, Holder holder, long waitNanos)
       throws InterruptedException {
     SharedLocks store = shared.get();
     long start = System.nanoTime();
@@ -105,14 +114,14 @@ final class KeyLocks implements TransactionExecutionListener {
       return null;
     }
     if (store == null) {
-      return new HeldLock(caller, null, () -> free(holder, null));
+      return hold(caller, name, holder, null);
     }
     HeldLock lock = null;
     try {
       SharedLocks.Lease lease =
           store.acquire(caller, holder.name, waitNanos - (System.nanoTime() - start));
       if (lease != null) {
-        lock = new HeldLock(caller, lease, () -> free(holder, lease));
+        lock = hold(caller, name, holder, lease);
       }
       return lock;
     } finally {
@@ -122,12 +131,16 @@ final class KeyLocks implements TransactionExecutionListener {
     }
   }
 
-  private void free(Holder holder, SharedLocks.@Nullable Lease lease) {
+  private HeldLock hold(
+      String caller, LockName name, Holder holder, SharedLocks.@Nullable Lease lease) {
+    LockedWork work = new LockedWork(name, lease, history, snapshots);
+    return new HeldLock(caller, lease, work, () -> free(holder, work));
+  }
+
+  private void free(Holder holder, LockedWork work) {
     held.remove(holder);
     try {
-      if (lease != null) {
-        lease.release();
-      }
+      work.release();
     } finally {
       local.release(holder.name);
     }

@@ -71,7 +71,17 @@ final class LockAndTokenInterceptor implements MethodInterceptor {
     if (call.token != null) {
       call.token.startWork();
     }
-    Object result = invocation.proceed();
+    Object result;
+    try {
+      result = invocation.proceed();
+    } finally {
+      if (call.lock != null) {
+        call.lock.endWork();
+      }
+      if (call.token != null) {
+        call.token.endWork();
+      }
+    }
     if (result != null && invocation.getMethod().getReturnType() == Object.class) {
       AsyncResults.refuse(call.method.name(), result.getClass());
     }

@@ -2,17 +2,16 @@ package io.github.mybatisidempotent.spring.internal.lock;
 
 import io.github.mybatisidempotent.spring.KeyLocked;
 import io.github.mybatisidempotent.spring.internal.advice.AnnotatedMethods;
+import io.github.mybatisidempotent.spring.internal.advice.SelfCalls;
 import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Finds the methods that have {@code @KeyLocked} or {@code @RequiresToken}. */
 final class LockAndTokenMethods extends AnnotatedMethods<LockAndTokenRules> {
@@ -23,12 +22,18 @@ final class LockAndTokenMethods extends AnnotatedMethods<LockAndTokenRules> {
 
   LockAndTokenMethods(ConfigurableListableBeanFactory beans) {
     this.beans = beans;
-    setClassFilter(this::check);
   }
 
   @Override
-  public boolean matches(Method method, Class<?> type) {
-    return LockAndTokenRules.isAnnotated(AopUtils.getMostSpecificMethod(method, type));
+  protected boolean isAnnotated(Method method) {
+    return LockAndTokenRules.isAnnotated(method);
+  }
+
+  @Override
+  protected String annotationOn(Method method) {
+    return AnnotatedElementUtils.hasAnnotation(method, KeyLocked.class)
+        ? "@KeyLocked"
+        : "@RequiresToken";
   }
 
   @Override
@@ -36,38 +41,25 @@ final class LockAndTokenMethods extends AnnotatedMethods<LockAndTokenRules> {
     return LockAndTokenRules.read(AopUtils.getMostSpecificMethod(called, type), beans);
   }
 
-  /** Runs as each bean is made, so that a mistake stops start-up. */
-  private boolean check(Class<?> type) {
-    if (!AnnotationUtils.isCandidateClass(type, KeyLocked.class)) {
-      return false;
-    }
-    Class<?> user = ClassUtils.getUserClass(type);
-    List<Method> annotated =
-        Arrays.stream(ReflectionUtils.getAllDeclaredMethods(user))
-            .filter(method -> !method.isBridge() && LockAndTokenRules.isAnnotated(method))
-            .toList();
+  @Override
+  protected void check(Class<?> type, List<Method> annotated) {
     for (Method method : annotated) {
-      LockAndTokenRules keyed = LockAndTokenRules.read(method, beans);
-      checkReachable(keyed.name(), method, user);
-      checkStores(keyed);
+      refuseLifecycleCallback(method, type);
+      checkStores(LockAndTokenRules.read(method, beans));
     }
-    return !annotated.isEmpty();
-  }
-
-  private static void checkReachable(String name, Method method, Class<?> type) {
-    int modifiers = method.getModifiers();
-    if (cannotBeProxied(method, type)) {
+    List<SelfCalls.SelfCall> calls = SelfCalls.to(annotated, type);
+    if (!calls.isEmpty()) {
       throw new SetupException(
-          name + " is private, static or final, so no proxy can guard it.",
-          "Remove that modifier.",
-          null);
-    }
-    if ((modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) == 0
-        && !method.getDeclaringClass().getPackageName().equals(type.getPackageName())) {
-      throw new SetupException(
-          name
-              + " is package-private and its bean is in another package, so no proxy can guard it.",
-          "Make it public or protected.",
+          calls.stream()
+              .map(
+                  call ->
+                      describe(call.called())
+                          + " would do nothing when "
+                          + call.caller()
+                          + " calls it through this, which passes no proxy.")
+              .distinct()
+              .collect(Collectors.joining("\n")),
+          "Call it on another bean, or on this bean injected with @Lazy. If the call needs no guard, move the body to a private method that both call.",
           null);
     }
   }

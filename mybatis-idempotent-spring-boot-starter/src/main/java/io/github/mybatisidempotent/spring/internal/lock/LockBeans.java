@@ -1,18 +1,22 @@
 package io.github.mybatisidempotent.spring.internal.lock;
 
 import io.github.mybatisidempotent.spring.internal.advice.OuterAdvisor;
+import io.github.mybatisidempotent.spring.internal.advice.ProxyCheck;
 import io.github.mybatisidempotent.spring.internal.advice.ProxyRegistrar;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.SingletonBeanRegistry;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -35,13 +39,20 @@ public final class LockBeans {
     return new LockAndTokenMethods(beans);
   }
 
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static ProxyCheck idempotentKeyedProxyCheck(ConfigurableListableBeanFactory beans) {
+    return new ProxyCheck("idempotentKeyedMethods", beans);
+  }
+
   /** The stores are looked up at the first call, because advisors are made before other beans. */
   @Bean
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-  static LockHooks idempotentLockHooks(ObjectProvider<SharedLocks> shared) {
+  static LockHooks idempotentLockHooks(
+      ObjectProvider<SharedLocks> shared, ConfigurableListableBeanFactory beans) {
     Supplier<Optional<SharedLocks>> store =
         SingletonSupplier.of(() -> Optional.ofNullable(shared.getIfAvailable()));
-    return new LockHooks(new KeyLocks(() -> store.get().orElse(null)));
+    return new LockHooks(new KeyLocks(() -> store.get().orElse(null)), beans);
   }
 
   @Bean
@@ -63,16 +74,30 @@ public final class LockBeans {
   }
 
   /** Tells the locks of each transaction that begins. */
-  record LockHooks(KeyLocks locks) implements BeanPostProcessor, PriorityOrdered {
+  record LockHooks(KeyLocks locks, SingletonBeanRegistry singletons)
+      implements BeanPostProcessor, PriorityOrdered, SmartInitializingSingleton {
     @Override
-    public Object postProcessBeforeInitialization(Object bean, String name) {
-      if (bean instanceof ConfigurableTransactionManager manager) {
+    public Object postProcessAfterInitialization(Object bean, String name) {
+      listenTo(bean);
+      return bean;
+    }
+
+    /** No post-processor sees a singleton that was registered ready-made, or made before it. */
+    @Override
+    public void afterSingletonsInstantiated() {
+      for (String name : singletons.getSingletonNames()) {
+        listenTo(singletons.getSingleton(name));
+      }
+    }
+
+    private void listenTo(@Nullable Object bean) {
+      if (bean instanceof ConfigurableTransactionManager manager
+          && !manager.getTransactionExecutionListeners().contains(locks)) {
         List<TransactionExecutionListener> listeners =
             new ArrayList<>(manager.getTransactionExecutionListeners());
         listeners.add(locks);
         manager.setTransactionExecutionListeners(listeners);
       }
-      return bean;
     }
 
     @Override

@@ -15,6 +15,7 @@ final class SpentToken {
 
   private volatile boolean mayHaveApplied;
   private boolean started;
+  private boolean running;
 
   SpentToken(Runnable giveBack) {
     this.giveBack = giveBack;
@@ -23,12 +24,17 @@ final class SpentToken {
   /** Called inside the method's transaction, if it has one, before each attempt. */
   void startWork() {
     started = true;
+    running = true;
     if (HeldLock.inTransaction()) {
       open.incrementAndGet();
       TransactionSynchronizationManager.registerSynchronization(new Outcome());
     } else {
       mayHaveApplied = true;
     }
+  }
+
+  void endWork() {
+    running = false;
   }
 
   void endCall(boolean returned) {
@@ -49,6 +55,14 @@ final class SpentToken {
     @Override
     public int getOrder() {
       return HeldLock.CHECK_ORDER + 1;
+    }
+
+    /** What the method does apart from this transaction is not undone with it. */
+    @Override
+    public void suspend() {
+      if (running) {
+        mayHaveApplied = true;
+      }
     }
 
     /**

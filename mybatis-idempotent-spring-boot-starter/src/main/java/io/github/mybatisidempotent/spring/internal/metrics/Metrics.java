@@ -5,10 +5,10 @@ import io.github.mybatisidempotent.internal.Host;
 /** Passes on what the plugin counts, once there is somewhere to send it. */
 public final class Metrics {
   interface Sink {
-    void add(Host.Event event, String statement, long amount);
+    void add(String counter, String statement, long amount);
   }
 
-  private volatile Sink sink = (event, statement, amount) -> {};
+  private volatile Sink sink = (counter, statement, amount) -> {};
 
   Metrics() {}
 
@@ -17,6 +17,18 @@ public final class Metrics {
   }
 
   public void add(Host.Event event, String statement, long amount) {
-    sink.add(event, statement, amount);
+    String counter =
+        switch (event) {
+          case WRITE -> "writes";
+          case CONFLICT -> "conflicts";
+          case DUPLICATE -> "duplicates";
+          case RETRY -> "retries";
+          case PURGED -> "purged";
+        };
+    sink.add(counter, statement, amount);
+  }
+
+  public void purgeFailed() {
+    sink.add("purge.failures", "mybatis-idempotent:DedupKeys", 1);
   }
 }

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.spring.internal.metrics;
 
-import io.github.mybatisidempotent.internal.Host;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Map;
@@ -10,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * One counter for each event and statement, so their number is bounded by the application's code.
  */
 final class MicrometerCounters implements Metrics.Sink {
-  private record Id(Host.Event event, String statement) {}
+  private record Id(String counter, String statement) {}
 
   private final MeterRegistry registry;
   private final Map<Id, Counter> counters = new ConcurrentHashMap<>();
@@ -20,19 +19,11 @@ final class MicrometerCounters implements Metrics.Sink {
   }
 
   @Override
-  public void add(Host.Event event, String statement, long amount) {
-    counters.computeIfAbsent(new Id(event, statement), this::register).increment((double) amount);
+  public void add(String counter, String statement, long amount) {
+    counters.computeIfAbsent(new Id(counter, statement), this::register).increment((double) amount);
   }
 
   private Counter register(Id id) {
-    String name =
-        switch (id.event) {
-          case WRITE -> "writes";
-          case CONFLICT -> "conflicts";
-          case DUPLICATE -> "duplicates";
-          case RETRY -> "retries";
-          case PURGED -> "purged";
-        };
-    return registry.counter("mybatis.idempotent." + name, "statement", id.statement);
+    return registry.counter("mybatis.idempotent." + id.counter, "statement", id.statement);
   }
 }

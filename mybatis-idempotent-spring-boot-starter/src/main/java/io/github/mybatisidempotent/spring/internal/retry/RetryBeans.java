@@ -1,12 +1,14 @@
 package io.github.mybatisidempotent.spring.internal.retry;
 
 import io.github.mybatisidempotent.spring.internal.advice.OuterAdvisor;
+import io.github.mybatisidempotent.spring.internal.advice.ProxyCheck;
 import io.github.mybatisidempotent.spring.internal.advice.ProxyRegistrar;
 import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -30,6 +32,12 @@ public final class RetryBeans {
   static Advisor idempotentRetryAdvisor(RetryMethods methods, Metrics metrics) {
     return new OuterAdvisor(
         OuterAdvisor.Position.RETRY, methods, new RetryInterceptor(methods, metrics));
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static ProxyCheck idempotentRetryProxyCheck(ConfigurableListableBeanFactory beans) {
+    return new ProxyCheck("idempotentRetryMethods", beans);
   }
 
   /** Has the lowest precedence and is registered late, which puts it inside the transaction. */

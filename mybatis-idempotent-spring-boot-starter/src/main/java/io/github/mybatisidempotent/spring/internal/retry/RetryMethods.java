@@ -9,12 +9,12 @@ import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
@@ -42,12 +42,16 @@ final class RetryMethods extends AnnotatedMethods<RetryMethods.Retried> {
 
   RetryMethods(BeanFactory beans) {
     this.beans = beans;
-    setClassFilter(RetryMethods::check);
   }
 
   @Override
-  public boolean matches(Method method, Class<?> type) {
-    return annotation(AopUtils.getMostSpecificMethod(method, type)) != null;
+  protected boolean isAnnotated(Method method) {
+    return annotation(method) != null;
+  }
+
+  @Override
+  protected String annotationOn(Method method) {
+    return "@RetryOnStale";
   }
 
   @Override
@@ -65,27 +69,24 @@ final class RetryMethods extends AnnotatedMethods<RetryMethods.Retried> {
         transaction);
   }
 
-  /** Runs as each bean is made, so that a mistake stops start-up. */
-  private static boolean check(Class<?> type) {
-    if (!AnnotationUtils.isCandidateClass(type, RetryOnStale.class)) {
-      return false;
-    }
-    boolean any = false;
-    for (Method method : ReflectionUtils.getAllDeclaredMethods(ClassUtils.getUserClass(type))) {
-      RetryOnStale annotation = annotation(method);
-      if (annotation == null) {
-        continue;
+  @Override
+  protected void check(Class<?> type, List<Method> annotated) {
+    for (Method method : annotated) {
+      policy(method, requireNonNull(annotation(method)));
+      if (AnnotatedElementUtils.hasAnnotation(method, RetryOnStale.class)) {
+        refuseLifecycleCallback(method, type);
       }
-      if (cannotBeProxied(method, type)) {
-        throw mistake(
-            method,
-            "It is private, static or final, so no proxy can run it again.",
-            "Remove that modifier.");
-      }
-      policy(method, annotation);
-      any = true;
     }
-    return any;
+    if (annotated.isEmpty()
+        && !Modifier.isAbstract(type.getModifiers())
+        && type.isAnnotationPresent(RetryOnStale.class)) {
+      throw new SetupException(
+          "@RetryOnStale on "
+              + type.getSimpleName()
+              + " would do nothing, because the class declares no public method.",
+          "Put it on the methods to retry, overriding those that are inherited.",
+          null);
+    }
   }
 
   private static @Nullable RetryOnStale annotation(Method method) {

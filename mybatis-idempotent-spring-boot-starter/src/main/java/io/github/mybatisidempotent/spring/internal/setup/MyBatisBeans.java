@@ -6,16 +6,12 @@ import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.util.Objects;
-import java.util.Optional;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.apache.ibatis.session.defaults.DefaultSqlSession;
 import org.jspecify.annotations.Nullable;
 import org.mybatis.spring.support.SqlSessionDaoSupport;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.stereotype.Service;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Recognises the beans through which an application reaches MyBatis. */
@@ -52,31 +48,6 @@ final class MyBatisBeans {
   /** Whether a method of the mapper has one of the plugin's annotations. */
   static boolean isAnnotated(Class<?> mapper) {
     return Guards.firstAnnotatedMethod(mapper).isPresent();
-  }
-
-  /**
-   * The annotations act on mapper interfaces alone, and anywhere else would protect nothing. A bean
-   * that implements an annotated interface may be a mapper's decorator or mock, unless it is a
-   * service.
-   */
-  static void requireNoStrayAnnotation(Object bean) {
-    Class<?> type = ClassUtils.getUserClass(bean);
-    if (Proxy.isProxyClass(type) || type.getName().startsWith("org.springframework.")) {
-      return;
-    }
-    Optional<String> method = Guards.firstAnnotatedMethod(type);
-    if (method.isPresent()
-        && (AnnotatedElementUtils.hasAnnotation(type, Service.class)
-            || ClassUtils.getAllInterfacesAsSet(bean).stream()
-                .noneMatch(MyBatisBeans::isAnnotated))) {
-      throw new SetupException(
-          type.getSimpleName()
-              + "."
-              + method.get()
-              + " has an annotation that works only on the methods of a MyBatis mapper interface.",
-          "Move it to the mapper's method, or claim a key for the whole method with DedupKeys.",
-          null);
-    }
   }
 
   /** MyBatis's MapperProxy and MyBatis-Plus's MybatisMapperProxy share no type, only this field. */

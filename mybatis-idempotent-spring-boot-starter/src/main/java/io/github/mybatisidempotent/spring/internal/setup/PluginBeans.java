@@ -41,9 +41,9 @@ public final class PluginBeans {
   }
 
   @Bean
-  static ScheduledPurge idempotentScheduledPurge(PluginInstaller installer) {
+  static ScheduledPurge idempotentScheduledPurge(PluginInstaller installer, Metrics metrics) {
     IdempotentProperties.Purge purge = installer.properties.purge();
-    return new ScheduledPurge(installer::tables, purge.enabled(), purge.interval());
+    return new ScheduledPurge(installer::tables, metrics, purge.enabled(), purge.interval());
   }
 
   /** Lazy, because the purge takes its existence as a sign that the table is in use. */

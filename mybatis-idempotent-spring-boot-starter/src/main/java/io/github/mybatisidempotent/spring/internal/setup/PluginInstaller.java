@@ -12,7 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSessionFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
@@ -24,12 +26,15 @@ import org.springframework.transaction.ConfigurableTransactionManager;
  */
 final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
   final IdempotentProperties properties;
+  final StrayAnnotations strays = new StrayAnnotations(this::isMapper);
 
+  private final ListableBeanFactory beans;
   private final Metrics metrics;
   private final TransactionTracker transactions;
   private final Map<Configuration, PluginTables> installed = new LinkedHashMap<>();
 
   PluginInstaller(IdempotentProperties properties, ListableBeanFactory beans, Metrics metrics) {
+    this.beans = beans;
     this.metrics = metrics;
     this.properties = properties;
     this.transactions = new TransactionTracker(beans);
@@ -45,11 +50,11 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
     if (bean instanceof ConfigurableTransactionManager manager) {
       transactions.follow(manager);
     }
-    MyBatisBeans.requireNoStrayAnnotation(bean);
     Configuration configuration = MyBatisBeans.configurationOf(bean, name);
     if (configuration != null) {
       install(configuration);
     }
+    strays.checkBean(bean);
     return bean;
   }
 
@@ -59,6 +64,18 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
 
   synchronized List<PluginTables> tables() {
     return List.copyOf(installed.values());
+  }
+
+  private boolean isMapper(Class<?> type) {
+    Predicate<Configuration> knows =
+        configuration ->
+            configuration.getMapperRegistry().getMappers().stream()
+                .anyMatch(type::isAssignableFrom);
+    // The second look makes lazy factories, and finds those of a parent context.
+    return tables().stream().map(PluginTables::configuration).anyMatch(knows)
+        || beans.getBeanProvider(SqlSessionFactory.class).stream()
+            .map(SqlSessionFactory::getConfiguration)
+            .anyMatch(knows);
   }
 
   private PluginTables addPlugin(Configuration configuration) {

@@ -1,18 +1,26 @@
 package io.github.mybatisidempotent.spring.internal.setup;
 
 import io.github.mybatisidempotent.internal.Guards;
+import io.github.mybatisidempotent.spring.internal.advice.AnnotatedMethods;
+import io.github.mybatisidempotent.spring.internal.advice.BeanTypes;
+import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import io.github.mybatisidempotent.spring.internal.tables.PluginTables;
+import java.lang.reflect.Method;
+import java.util.List;
 import org.mybatis.spring.SqlSessionFactoryBean;
 import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextRefreshedEvent;
 
 /**
  * Stops start-up at a wrong annotation or a missing table. It runs once all other singletons exist,
  * so migrations have run, and before the web server or any listener takes work.
  */
-final class StartupCheck implements SmartInitializingSingleton {
+final class StartupCheck
+    implements SmartInitializingSingleton, ApplicationListener<ContextRefreshedEvent> {
   private final PluginInstaller installer;
   private final ConfigurableListableBeanFactory beans;
 
@@ -24,13 +32,58 @@ final class StartupCheck implements SmartInitializingSingleton {
   @Override
   public void afterSingletonsInstantiated() {
     wakeLazyMappers();
-    catchUp();
+    checkUnmadeBeans();
+    catchUp(beans);
+    installer.strays.mappersAreKnown();
     for (PluginTables tables : installer.tables()) {
       Guards.of(tables.configuration()).checkMappers();
+      tables.configuration().getMapperRegistry().getMappers().forEach(this::requireBeanIfAdvised);
       tables.create();
     }
     if (installer.properties.checkTable()) {
       installer.tables().forEach(PluginTables::check);
+    }
+  }
+
+  /** A child context inherits no post-processor. */
+  @Override
+  public void onApplicationEvent(ContextRefreshedEvent event) {
+    ConfigurableListableBeanFactory child = BeanTypes.childWithout(StartupCheck.class, event);
+    if (child != null) {
+      catchUp(child);
+    }
+  }
+
+  /** Lazy, prototype and scoped beans, and what factory beans have yet to make. */
+  private void checkUnmadeBeans() {
+    BeanTypes.declared(beans)
+        .forEach(
+            (name, type) -> {
+              if (!installer.strays.hasAnnotations(type)) {
+                return;
+              }
+              // Only the object tells a mapper or a mock from any other.
+              if (beans.isSingleton(name)) {
+                installer.strays.checkBean(beans.getBean(name));
+              } else if (!type.isInterface()) {
+                installer.strays.checkClass(type);
+              }
+            });
+  }
+
+  /** Spring's advice is only on beans, and not on what {@code getMapper} returns. */
+  private void requireBeanIfAdvised(Class<?> mapper) {
+    for (AnnotatedMethods<?> methods :
+        beans.getBeansOfType(AnnotatedMethods.class, false, false).values()) {
+      List<Method> advised = methods.in(mapper);
+      if (!advised.isEmpty()
+          && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, mapper).length == 0) {
+        throw new SetupException(
+            methods.describe(advised.get(0))
+                + " would do nothing, because that mapper is not a Spring bean.",
+            "Make it a bean, with @Mapper or @MapperScan, and inject it.",
+            null);
+      }
     }
   }
 
@@ -45,12 +98,12 @@ final class StartupCheck implements SmartInitializingSingleton {
   }
 
   /** No post-processor sees a singleton that was registered ready-made, or made before it. */
-  private void catchUp() {
-    for (String name : beans.getSingletonNames()) {
-      Object bean = beans.getSingleton(name);
+  private void catchUp(ConfigurableListableBeanFactory factory) {
+    for (String name : factory.getSingletonNames()) {
+      Object bean = factory.getSingleton(name);
       if (bean != null) {
         installer.postProcessAfterInitialization(
-            bean instanceof SqlSessionFactoryBean ? beans.getBean(name) : bean, name);
+            bean instanceof SqlSessionFactoryBean ? factory.getBean(name) : bean, name);
       }
     }
   }

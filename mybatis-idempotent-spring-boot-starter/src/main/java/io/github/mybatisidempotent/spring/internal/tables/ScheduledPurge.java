@@ -1,7 +1,7 @@
 package io.github.mybatisidempotent.spring.internal.tables;
 
-import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.Host;
+import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashSet;
@@ -26,13 +26,15 @@ public final class ScheduledPurge implements SmartLifecycle {
   private static final long STOP_WAIT_SECONDS = 10;
 
   private final Supplier<List<PluginTables>> installed;
+  private final Metrics metrics;
   private final boolean enabled;
   private final long intervalMillis;
   private volatile @Nullable ScheduledExecutorService thread;
 
   public ScheduledPurge(
-      Supplier<List<PluginTables>> installed, boolean enabled, Duration interval) {
+      Supplier<List<PluginTables>> installed, Metrics metrics, boolean enabled, Duration interval) {
     this.installed = installed;
+    this.metrics = metrics;
     this.enabled = enabled;
     this.intervalMillis = interval.toMillis();
   }
@@ -88,9 +90,9 @@ public final class ScheduledPurge implements SmartLifecycle {
               .filter(done::add)
               .forEach(database -> purge(database, tables.guards.host()));
         }
-      } catch (RuntimeException e) {
-        // One that escaped would end the schedule.
-        LOG.warn("Could not find the databases to purge", e);
+      } catch (RuntimeException | Error e) {
+        // One that escaped would end the schedule without a word.
+        failed(tables.guards.dedupTable(), e);
       }
     }
   }
@@ -100,12 +102,17 @@ public final class ScheduledPurge implements SmartLifecycle {
       if (!Thread.currentThread().isInterrupted()) {
         database.connectIfWritable(connection -> database.keys(connection, host).purge());
       }
-    } catch (InvalidGuardException noTable) {
-      LOG.debug("Nothing to purge", noTable);
     } catch (SQLException | RuntimeException e) {
-      if (!Thread.currentThread().isInterrupted()) {
-        LOG.warn("Could not purge " + database.table() + "; will try again", e);
-      }
+      failed(database.table(), e);
+    }
+  }
+
+  private void failed(String table, Throwable failure) {
+    if (!Thread.currentThread().isInterrupted()) {
+      LOG.warn(
+          "Could not purge " + table + ", so its expired keys stay. The purge will try again.",
+          failure);
+      metrics.purgeFailed();
     }
   }
 }

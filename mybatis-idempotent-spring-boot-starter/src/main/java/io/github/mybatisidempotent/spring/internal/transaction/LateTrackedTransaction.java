@@ -24,6 +24,17 @@ final class LateTrackedTransaction extends TrackedTransaction {
   void add(Host.Listener session) {
     super.add(session);
     joinedSince = true;
+    // Spring would only log what a later flush throws. This makes a batch send each call at once.
+    if (inAfterCommitCallback()) {
+      checkCanCommit();
+    }
+  }
+
+  /** Spring has no state that tells. A transaction begun in such a callback only loses batching. */
+  private static boolean inAfterCommitCallback() {
+    return StackWalker.getInstance()
+        .walk(
+            frames -> frames.anyMatch(frame -> frame.getMethodName().equals("invokeAfterCommit")));
   }
 
   /** Last, to see what other callbacks have written. */

@@ -6,7 +6,6 @@ import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.spring.KeyLockedException;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -38,24 +37,6 @@ class KeyLockedRaceTest {
 
       assertThat(app.accounts.points()).isEqualTo(2 * THREADS * CALLS + applied.get());
       assertThat(app.entriesInMemory()).isZero();
-    }
-  }
-
-  /** The limit that the docs give, and its remedy. */
-  @Test
-  void earlierSnapshotOnMySqlIsPassedOnlyByALockingRead() {
-    try (LockApp app = new LockApp(Vendor.MYSQL)) {
-      app.transaction.executeWithoutResult(
-          enclosing -> {
-            app.accounts.points();
-            Race.run(1, thread -> app.service.waiting(1, app::addPoint));
-            app.service.waiting(
-                1,
-                () -> {
-                  assertThat(app.accounts.points()).isZero();
-                  assertThat(app.accounts.latestPoints()).isEqualTo(1);
-                });
-          });
     }
   }
 }

@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.spring.IdempotentAutoConfiguration;
 import io.github.mybatisidempotent.spring.KeyLocked;
 import io.github.mybatisidempotent.spring.LockAutoConfiguration;
 import io.github.mybatisidempotent.spring.RetryOnStale;
+import java.util.Arrays;
 import javax.sql.DataSource;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
@@ -33,9 +34,6 @@ final class LockApp implements AutoCloseable {
 
     @Update("UPDATE account SET points = #{points}")
     void setPoints(int points);
-
-    @Select("SELECT points FROM account WHERE id = 1 FOR UPDATE")
-    int latestPoints();
 
     @KeyLocked(scope = "account", key = "#id")
     @Update("UPDATE account SET points = 0 WHERE id = #{id}")
@@ -125,17 +123,22 @@ final class LockApp implements AutoCloseable {
   final Accounts accounts;
   final TransactionTemplate transaction;
 
-  LockApp(Vendor vendor) {
+  LockApp(Vendor vendor, Class<?>... moreBeans) {
     db = TestDatabase.create(vendor);
     db.execute(
         "CREATE TABLE account (id INT PRIMARY KEY, points INT, version BIGINT)",
         "INSERT INTO account VALUES (1, 0, 0)");
     context.registerBean(DataSource.class, db::dataSource);
     context.register(Service.class, Beans.class);
+    Arrays.stream(moreBeans).forEach(context::register);
     context.refresh();
     service = context.getBean(Service.class);
     accounts = context.getBean(Accounts.class);
     transaction = context.getBean(TransactionTemplate.class);
+  }
+
+  <T> T bean(Class<T> type) {
+    return context.getBean(type);
   }
 
   void addPoint() {

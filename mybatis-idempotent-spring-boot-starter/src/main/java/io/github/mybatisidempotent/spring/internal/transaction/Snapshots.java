@@ -1,0 +1,59 @@
+package io.github.mybatisidempotent.spring.internal.transaction;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.JdbcTransactionObjectSupport;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Notes when each transaction begins, since its snapshot can be no older than that. */
+public final class Snapshots implements TransactionExecutionListener {
+  /** For a manager such as JTA's, whose connections join later. */
+  private record Start(long nanoTime) implements TransactionSynchronization {}
+
+  /** Spring makes a holder for each transaction. No value may refer to its key. */
+  private final Map<ConnectionHolder, Snapshot> byHolder =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  @Override
+  public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
+    if (failure != null || !execution.isNewTransaction()) {
+      return;
+    }
+    if (execution instanceof DefaultTransactionStatus status
+        && status.getTransaction() instanceof JdbcTransactionObjectSupport jdbc
+        && jdbc.hasConnectionHolder()) {
+      byHolder.put(jdbc.getConnectionHolder(), new Snapshot(System.nanoTime()));
+    } else if (TransactionSynchronizationManager.isSynchronizationActive()) {
+      TransactionSynchronizationManager.registerSynchronization(new Start(System.nanoTime()));
+    }
+  }
+
+  /** One for each connection that this thread can read from. Call inside a transaction. */
+  public Map<ConnectionHolder, Snapshot> current() {
+    Map<ConnectionHolder, Snapshot> current = new LinkedHashMap<>();
+    for (Object resource : TransactionSynchronizationManager.getResourceMap().values()) {
+      if (resource instanceof ConnectionHolder holder) {
+        current.put(holder, byHolder.computeIfAbsent(holder, unseen -> new Snapshot(start())));
+      }
+    }
+    return current;
+  }
+
+  private static @Nullable Long start() {
+    for (TransactionSynchronization callback :
+        TransactionSynchronizationManager.getSynchronizations()) {
+      if (callback instanceof Start start) {
+        return start.nanoTime;
+      }
+    }
+    return null;
+  }
+}
