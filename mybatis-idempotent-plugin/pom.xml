@@ -19,10 +19,29 @@
       <artifactId>mybatis</artifactId>
       <scope>provided</scope>
     </dependency>
+    <!-- Marks the facts of our exceptions for Jackson 2 and 3. Without Jackson, the JVM ignores the marks. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <version>2.21</version>
+      <scope>provided</scope>
+    </dependency>
 
     <dependency>
       <groupId>io.github.mybatisidempotent</groupId>
       <artifactId>src-test-fixtures</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.21.4</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.53.4.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>

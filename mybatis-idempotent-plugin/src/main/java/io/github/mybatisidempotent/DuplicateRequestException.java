@@ -1,9 +1,12 @@
 package io.github.mybatisidempotent;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.Serializable;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The request was already applied. This call wrote nothing, and its transaction is usable. */
@@ -39,6 +42,28 @@ public final class DuplicateRequestException extends IdempotencyException {
   /** Returns every duplicate element of a collection, in order. Never empty. */
   public List<Duplicate> duplicates() {
     return List.of(duplicates);
+  }
+
+  @JsonProperty
+  private String getScope() {
+    return scope();
+  }
+
+  @JsonProperty
+  private List<Object> getKey() {
+    return plain(key());
+  }
+
+  @JsonProperty
+  private @Nullable String getFirstSeen() {
+    return firstSeen().map(Instant::toString).orElse(null);
+  }
+
+  @JsonProperty
+  private List<Map<String, Object>> getDuplicates() {
+    return Stream.of(duplicates)
+        .map(each -> Map.of("index", each.index(), "key", plain(each.key())))
+        .toList();
   }
 
   /**

@@ -1,12 +1,13 @@
 package io.github.mybatisidempotent;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 
 /** A known key came with a different fingerprint: this is another request, not a resend. */
 public final class KeyReusedException extends IdempotencyException {
   private static final long serialVersionUID = 1L;
 
-  private final String scope;
+  @JsonProperty private final String scope;
 
   @SuppressWarnings("serial") // Every type that a key part can have is serializable.
   private final List<Object> key;
@@ -26,5 +27,10 @@ public final class KeyReusedException extends IdempotencyException {
   /** Returns the parts of the key. */
   public List<Object> key() {
     return key;
+  }
+
+  @JsonProperty
+  private List<Object> getKey() {
+    return plain(key);
   }
 }

@@ -3,9 +3,14 @@ package io.github.mybatisidempotent;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.jdbc.Causes;
 import io.github.mybatisidempotent.internal.transaction.Backoff;
+import io.github.mybatisidempotent.internal.transaction.EarlierFailures;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
@@ -14,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs a read-change-write again, in a new transaction, after a stale version, a deadlock or a
  * serialization failure. It gives up at once if the row is gone or fails the method's own
- * condition. Immutable and thread-safe.
+ * condition, and as soon as one version of a row has failed twice. The last failure has the earlier
+ * ones as suppressed exceptions. Immutable and thread-safe.
  *
  * <pre>{@code
  * StaleRetry.defaults().inTransaction(factory, session -> {
@@ -104,13 +110,19 @@ public final class StaleRetry {
    * when the thread is interrupted.
    */
   public <T extends @Nullable Object, E extends Throwable> T call(Attempt<T, E> work) throws E {
+    EarlierFailures earlier = new EarlierFailures();
     for (int attempt = 1; ; attempt++) {
       try {
         return work.run(attempt);
       } catch (Throwable e) {
-        if (attempt == maxAttempts || !canPassLater(e) || !backoff.pause(attempt)) {
+        if (attempt == maxAttempts
+            || !canPassLater(e)
+            || repeatsAVersion(e, earlier)
+            || !backoff.pause(attempt)) {
+          earlier.addTo(e);
           throw e;
         }
+        earlier.add(e);
       }
     }
   }
@@ -123,6 +135,25 @@ public final class StaleRetry {
     }
     SQLException sql = Causes.find(failure, SQLException.class);
     return sql != null && Dialects.classifyAny(sql).lostARace();
+  }
+
+  /** A row's version never comes back, so this one was not read anew: it may be the client's. */
+  private static boolean repeatsAVersion(Throwable failure, EarlierFailures earlier) {
+    Set<List<Long>> failed =
+        earlier.all().stream().flatMap(StaleRetry::failedVersions).collect(Collectors.toSet());
+    return failedVersions(failure).anyMatch(failed::contains);
+  }
+
+  private static Stream<List<Long>> failedVersions(Throwable failure) {
+    StaleVersionException stale = Causes.find(failure, StaleVersionException.class);
+    return stale == null
+        ? Stream.empty()
+        : stale.conflicts().stream()
+            .filter(
+                conflict ->
+                    conflict.rowHash() != 0
+                        && conflict.reason() == StaleVersionException.Reason.CHANGED)
+            .map(conflict -> List.of(conflict.rowHash(), conflict.expectedVersion()));
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.Serializable;
 import java.util.List;
 import java.util.OptionalLong;
@@ -24,7 +25,7 @@ public final class StaleVersionException extends IdempotencyException {
     UNKNOWN
   }
 
-  private final Conflict[] conflicts;
+  @JsonProperty private final Conflict[] conflicts;
 
   /** Creates an exception for at least one conflict. */
   public StaleVersionException(
@@ -59,40 +60,59 @@ public final class StaleVersionException extends IdempotencyException {
     return List.of(conflicts);
   }
 
+  @JsonProperty
+  private long getExpectedVersion() {
+    return expectedVersion();
+  }
+
+  @JsonProperty
+  private @Nullable Long getActualVersion() {
+    return conflicts[0].actualVersion;
+  }
+
+  @JsonProperty
+  private Reason getReason() {
+    return reason();
+  }
+
   /** One stale call or element. */
   public static final class Conflict implements Serializable {
     private static final long serialVersionUID = 1L;
 
-    private final int index;
-    private final long expectedVersion;
-    private final @Nullable Long actualVersion;
-    private final boolean unknown;
+    @JsonProperty private final int index;
+    @JsonProperty private final long expectedVersion;
+    @JsonProperty private final @Nullable Long actualVersion;
+    @JsonProperty private final Reason reason;
+    private final long rowHash;
 
     /** Creates a conflict with a row that has changed or, with no actual version, is gone. */
     public Conflict(int index, long expectedVersion, OptionalLong actualVersion) {
       this(
           index,
           expectedVersion,
-          actualVersion.isPresent() ? actualVersion.getAsLong() : null,
-          false);
+          actualVersion,
+          actualVersion.isPresent() ? Reason.CHANGED : Reason.GONE,
+          0);
     }
 
-    private Conflict(
-        int index, long expectedVersion, @Nullable Long actualVersion, boolean unknown) {
+    /** Creates a conflict with all its facts. */
+    public Conflict(
+        int index, long expectedVersion, OptionalLong actualVersion, Reason reason, long rowHash) {
       this.index = index;
       this.expectedVersion = expectedVersion;
-      this.actualVersion = actualVersion;
-      this.unknown = unknown;
-    }
-
-    /** Creates a conflict whose reason is {@link Reason#UNKNOWN}. */
-    public static Conflict unknown(int index, long expectedVersion) {
-      return new Conflict(index, expectedVersion, null, true);
+      this.actualVersion = actualVersion.isPresent() ? actualVersion.getAsLong() : null;
+      this.reason = reason;
+      this.rowHash = rowHash;
     }
 
     /** Returns why the call was stale. */
     public Reason reason() {
-      return unknown ? Reason.UNKNOWN : actualVersion == null ? Reason.GONE : Reason.CHANGED;
+      return reason;
+    }
+
+    /** Returns a number that is the same for conflicts on the same row, or 0 if none is known. */
+    public long rowHash() {
+      return rowHash;
     }
 
     /**

@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @MethodSource("io.github.mybatisidempotent.Setup#drivers")
 class BatchTest extends Contract {
   public static class Owner {
-    private Account account;
+    Account account;
 
     public Account getAccount() {
       return account;

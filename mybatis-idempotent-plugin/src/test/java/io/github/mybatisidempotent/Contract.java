@@ -9,7 +9,9 @@ import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.jdbc.Causes;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -111,6 +113,19 @@ abstract class Contract {
 
   <T> CompletableFuture<T> inBackground(Supplier<T> work) {
     return CompletableFuture.supplyAsync(work, background);
+  }
+
+  /** Runs a guarded statement that a test makes up, with pairs of a name and a value. */
+  int guarded(String sql, Object... namesAndValues) {
+    return write(GivenSql.class, m -> m.oneGuarded(row(sql, namesAndValues)));
+  }
+
+  static Map<String, Object> row(String sql, Object... namesAndValues) {
+    Map<String, Object> row = new HashMap<>(Map.of("sql", sql));
+    for (int i = 0; i < namesAndValues.length; i += 2) {
+      row.put((String) namesAndValues[i], namesAndValues[i + 1]);
+    }
+    return row;
   }
 
   void rivalWrites(long id) {

@@ -120,6 +120,9 @@ class DedupTest extends Contract {
   void underAutocommitThePluginOpensAndClosesItsOwnTransaction() throws SQLException {
     try (SqlSession session = factory.openSession(true)) {
       Orders orders = mapper(session, Orders.class);
+      orders.create(new Order("first", 1));
+      db.execute("DELETE FROM orders", "DELETE FROM idempotent_key");
+      spy.seen.clear();
       orders.create(new Order("a", 1));
       assertThat(spy.seen)
           .map(event -> event.replaceAll(" \\(.*", ""))

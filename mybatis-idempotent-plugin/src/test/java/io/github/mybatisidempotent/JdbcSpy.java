@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 import javax.sql.DataSource;
 
 /**
@@ -22,6 +23,9 @@ final class JdbcSpy {
 
   final List<String> seen = Collections.synchronizedList(new ArrayList<>());
   private final Map<String, SQLException> failures = new ConcurrentHashMap<>();
+
+  /** Sees each SQL before it is prepared. */
+  volatile UnaryOperator<String> rewrite = sql -> sql;
 
   /** Fails the next call or SQL that starts with the text, without passing it on. */
   void failNext(String start, SQLException failure) {
@@ -37,6 +41,7 @@ final class JdbcSpy {
         (proxy, method, args) -> {
           String name = method.getName();
           if (name.equals("prepareStatement")) {
+            args[0] = rewrite.apply((String) args[0]);
             record(((String) args[0]).strip().replaceAll("\\s+", " "));
           } else if (TRANSACTION_CALLS.contains(name)) {
             record(name.equals("setAutoCommit") ? name + " " + args[0] : name);

@@ -8,7 +8,9 @@ import com.baomidou.mybatisplus.annotation.Version;
 import com.baomidou.mybatisplus.core.MybatisConfiguration;
 import com.baomidou.mybatisplus.core.conditions.Wrapper;
 import com.baomidou.mybatisplus.core.conditions.update.UpdateWrapper;
+import com.baomidou.mybatisplus.core.incrementer.DefaultIdentifierGenerator;
 import com.baomidou.mybatisplus.core.mapper.BaseMapper;
+import com.baomidou.mybatisplus.core.toolkit.GlobalConfigUtils;
 import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.OptimisticLockerInnerInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.TenantLineInnerInterceptor;
@@ -141,6 +143,34 @@ class MyBatisPlusTest extends Contract {
     }
     assertThat(entity.version).isEqualTo(9);
     assertAccount(1, 5, 9);
+  }
+
+  @TableName("account")
+  public static class Created {
+    @TableId Long id;
+    String name = "request";
+    Integer point = 1;
+  }
+
+  interface Creations extends BaseMapper<Created> {
+    @Override
+    @DedupInsert(scope = "create", key = "name", onDuplicate = OnDuplicate.REPLAY)
+    int insert(Created entity);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void replayGivesTheIdThatMyBatisPlusAssigned(boolean usFirst) {
+    register(usFirst);
+    GlobalConfigUtils.getGlobalConfig(factory.getConfiguration())
+        .setIdentifierGenerator(new DefaultIdentifierGenerator(1, 1));
+    Created first = new Created();
+    Created resent = new Created();
+    assertThat(write(Creations.class, m -> m.insert(first))).isOne();
+    assertThat(write(Creations.class, m -> m.insert(resent))).isZero();
+    assertThat(resent.id)
+        .isEqualTo(first.id)
+        .isEqualTo(db.number("SELECT id FROM account WHERE name = 'request'"));
   }
 
   interface Once {

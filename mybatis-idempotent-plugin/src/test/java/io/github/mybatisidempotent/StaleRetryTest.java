@@ -46,8 +46,22 @@ class StaleRetryTest {
   @Test
   void givesUpAtOnceWhereAnotherAttemptCannotHelp() {
     assertThat(attemptsUntilThrown(stale(OptionalLong.empty()))).isEqualTo(1);
-    assertThat(attemptsUntilThrown(new SQLException("lock time-out", "40001", 1205))).isEqualTo(1);
+    assertThat(attemptsUntilThrown(from("com.mysql.cj.jdbc.SQLError", 1205))).isEqualTo(1);
+    assertThat(attemptsUntilThrown(new SQLException("completion unknown", "40003"))).isEqualTo(1);
     assertThat(attemptsUntilThrown(new IOException())).isEqualTo(1);
+  }
+
+  private static SQLException from(String driver, int vendorCode) {
+    SQLException e = new SQLException("rolled back", "40001", vendorCode);
+    e.setStackTrace(new StackTraceElement[] {new StackTraceElement(driver, "fail", null, 0)});
+    return e;
+  }
+
+  @Test
+  void vendorCodeMeansWhatItsOwnDatabaseMeansByIt() {
+    assertThat(attemptsUntilThrown(from("com.microsoft.sqlserver.jdbc.SQLServerException", 1205)))
+        .isEqualTo(3);
+    assertThat(attemptsUntilThrown(from("com.mysql.cj.jdbc.SQLError", 1213))).isEqualTo(3);
   }
 
   @Test

@@ -6,6 +6,10 @@ import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +33,9 @@ final class NoOpDriver {
             Connection.class,
             (proxy, method, args) ->
                 switch (method.getName()) {
-                  case "prepareStatement" -> statement;
+                  case "prepareStatement" ->
+                      ((String) args[0]).startsWith("S") ? catalog((String) args[0]) : statement;
+                  case "getCatalog" -> "shop";
                   case "getMetaData" -> metaData;
                   default -> identityOrNothing(proxy, method, args);
                 });
@@ -39,6 +45,32 @@ final class NoOpDriver {
             method.getName().equals("getConnection")
                 ? connection
                 : identityOrNothing(proxy, method, args));
+  }
+
+  /** Answers the plugin's one look at a table: it has a primary key and a version. */
+  private static PreparedStatement catalog(String query) {
+    List<Map<String, String>> rows =
+        query.startsWith("SHOW FULL COLUMNS")
+            ? Stream.of("id", "version")
+                .map(name -> Map.of("Field", name, "Type", "bigint", "Null", "NO"))
+                .toList()
+            : query.startsWith("SHOW INDEX")
+                ? List.of(Map.of("Key_name", "PRIMARY", "Column_name", "id"))
+                : List.of();
+    int[] row = {-1};
+    ResultSet result =
+        fake(
+            ResultSet.class,
+            (proxy, method, args) ->
+                switch (method.getName()) {
+                  case "next" -> ++row[0] < rows.size();
+                  case "getString" -> rows.get(row[0]).get(String.valueOf(args[0]));
+                  default -> nothing(method);
+                });
+    return fake(
+        PreparedStatement.class,
+        (proxy, method, args) ->
+            method.getName().equals("executeQuery") ? result : nothing(method));
   }
 
   private static @Nullable Object identityOrNothing(Object proxy, Method method, Object[] args) {

@@ -109,7 +109,35 @@ class StartupTest {
     db.execute("CREATE TABLE idempotent_key (id INT)");
 
     assertThat(failureReport(app(db, Apps.Mappers.class), NEVER))
-        .contains("OrderMapper.create", "not found");
+        .contains("OrderMapper.create", "has no column claim_id");
+  }
+
+  @Test
+  void unsafeShapeOfTheDedupTableStopsStartUp() {
+    db.runScript(Vendor.H2.schemaResource());
+    db.execute("ALTER TABLE idempotent_key DROP PRIMARY KEY");
+
+    assertThat(failureReport(app(db, Apps.Mappers.class), NEVER))
+        .contains("OrderMapper.create", "no unique key");
+  }
+
+  @Test
+  void versionColumnThatIsNoIntegerStopsStartUp() {
+    db.execute("ALTER TABLE account ALTER COLUMN version VARCHAR(9)");
+
+    assertThat(failureReport(app(db, Apps.Mappers.class)))
+        .contains("AccountMapper.", "integer column");
+  }
+
+  @Test
+  void writtenTableThatCannotRollBackStopsStartUp() {
+    try (TestDatabase server = Apps.database(Vendor.MYSQL)) {
+      server.runScript(Vendor.MYSQL.schemaResource());
+      server.execute("ALTER TABLE orders ENGINE = MyISAM");
+
+      assertThat(failureReport(app(server, Apps.Mappers.class)))
+          .contains("OrderMapper.create", "cannot roll back");
+    }
   }
 
   @Test

@@ -93,7 +93,7 @@ class EditFormsTest extends GuidePage {
       session.commit();
       return 204;
     } catch (StaleVersionException e) {
-      return e.actualVersion().isPresent() ? 409 : 404;
+      return e.reason() == StaleVersionException.Reason.GONE ? 404 : 409;
     }
   }
 

@@ -25,7 +25,7 @@ class Problems extends ResponseEntityExceptionHandler {
   /** Gets here when the row was deleted after it was read, or when the retries ran out. */
   @ExceptionHandler
   ProblemDetail stale(StaleVersionException e) {
-    return e.actualVersion().isEmpty()
+    return e.reason() == StaleVersionException.Reason.GONE
         ? ProblemDetail.forStatusAndDetail(HttpStatus.NOT_FOUND, "It has been deleted.")
         : ProblemDetail.forStatusAndDetail(
             HttpStatus.CONFLICT, "Too many edits at once. Send the request again.");

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.dedup;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
@@ -181,7 +182,14 @@ public final class Claim {
       if (row == null && complete) {
         won.add(key);
       } else {
-        settle(key, requireNonNull(row, "A claimed key is missing from the dedup table"));
+        if (row == null) {
+          throw new InvalidGuardException(
+              table.caller
+                  + ": A key that was just claimed is missing from "
+                  + part.name
+                  + ". Remove the trigger or the row policy that drops or hides it.");
+        }
+        settle(key, row);
       }
     }
     inDoubt = false;

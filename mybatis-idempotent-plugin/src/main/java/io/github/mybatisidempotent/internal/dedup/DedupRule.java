@@ -5,24 +5,35 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.OnDuplicate;
+import io.github.mybatisidempotent.internal.mapper.AssignedIds;
 import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
 import io.github.mybatisidempotent.internal.mapper.Property;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.mapping.SqlCommandType;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code @DedupInsert} asks of one method. Thread-safe. */
 public final class DedupRule {
+
+  private static final String NOTHING_TO_REPLAY =
+      "REPLAY has nothing to replay, since the statement has no keyProperty. Name one, or use SKIP.";
 
   public final OnDuplicate onDuplicate;
   private final String scope;
@@ -32,13 +43,37 @@ public final class DedupRule {
   private final Function<String, PropertyPath> paths;
   private final Map<String, PropertyPath> keyProperties = new ConcurrentHashMap<>();
   private final long ttlMicros;
+  private final KeyTypes types;
 
-  public DedupRule(DedupInsert annotation, MethodCheck check) {
+  /** The parts of the key whose type was known, and so checked, when the method was planned. */
+  private final Set<Integer> declaredParts = new HashSet<>();
+
+  private final String name;
+  private final AssignedIds assignedIds;
+
+  /** The paths of the fingerprint that a map may leave out, because the SQL names them too. */
+  private final Set<String> optional = ConcurrentHashMap.newKeySet();
+
+  public DedupRule(DedupInsert annotation, MethodCheck check, KeyTypes types) {
+    this.types = types;
+    name = check.name;
+    assignedIds = new AssignedIds(check.configuration);
     onDuplicate = annotation.onDuplicate();
     scope = annotation.scope();
+    String[] parts = annotation.key();
     key =
-        Stream.of(annotation.key())
-            .map(path -> check.path(path, DedupRule::checkPartType))
+        IntStream.range(0, parts.length)
+            .mapToObj(
+                i ->
+                    check.path(
+                        parts[i],
+                        type -> {
+                          checkPartType(type);
+                          types.declare(scope, parts.length, i, type, name);
+                          if (!Modifier.isAbstract(type.getModifiers())) {
+                            declaredParts.add(i);
+                          }
+                        }))
             .toList();
     fingerprint =
         Stream.of(annotation.fingerprint()).map(path -> check.path(path, type -> {})).toList();
@@ -65,6 +100,13 @@ public final class DedupRule {
             "It is a select, and a duplicate has no row to return. Use THROW, a return type that can be null with SKIP, or an insert with keyProperty.");
       }
     }
+    if (onDuplicate == OnDuplicate.REPLAY
+        && statement != null
+        && statement.getSqlCommandType() != SqlCommandType.SELECT
+        && KeyProperties.of(statement).isEmpty()
+        && !assignedIds.arePossible(statement)) {
+      check.mistake(NOTHING_TO_REPLAY);
+    }
     if (onDuplicate == OnDuplicate.UPDATE) {
       check.mistake("OnDuplicate.UPDATE is for @UniqueInsert. Use THROW, SKIP or REPLAY.");
     }
@@ -82,12 +124,86 @@ public final class DedupRule {
     }
   }
 
-  public Key key(@Nullable Object parameter) {
-    Key encoded =
-        Key.of(scope, read(key, parameter))
-            .withTtl(ttlMicros)
-            .withFingerprint(read(fingerprint, parameter));
+  /**
+   * Reads a call's key.
+   *
+   * @param version where the arguments hold a version that a success raises, if they do
+   */
+  public Key key(
+      MappedStatement statement, @Nullable Object parameter, @Nullable PropertyPath version) {
+    List<@Nullable Object> payload = read(fingerprint, parameter);
+    for (int i = 0; i < payload.size(); i++) {
+      if (payload.get(i) == null) {
+        requireMeant(fingerprint.get(i), statement, parameter);
+      }
+    }
+    Key encoded = Key.of(scope, read(key, parameter)).withTtl(ttlMicros).withFingerprint(payload);
+    if (declaredParts.size() < key.size()) {
+      types.check(encoded, name);
+    }
+    if (payload.stream()
+        .anyMatch(
+            value ->
+                value != null
+                    && (value instanceof Collection || !PropertyPath.isValue(value.getClass())))) {
+      List<Payload.Before> changes = changesOfAnEarlierCall(statement, parameter, version);
+      if (!changes.isEmpty()) {
+        encoded =
+            encoded.withFirstFingerprint(KeyEncoding.fingerprint(payload, new Payload(changes)));
+      }
+    }
     return shardBy == null ? encoded : encoded.withShard(shardBy.read(parameter));
+  }
+
+  /** A map gives null for any name, so a slip in the path would make all payloads equal. */
+  private void requireMeant(
+      PropertyPath path, MappedStatement statement, @Nullable Object parameter) {
+    if (optional.contains(path.text) || !path.isMissingFromMap(parameter)) {
+      return;
+    }
+    Pattern word = Pattern.compile("(?<!\\w)" + Pattern.quote(path.lastName()) + "(?!\\w)");
+    Stream<String> bound =
+        statement.getBoundSql(parameter).getParameterMappings().stream()
+            .map(ParameterMapping::getProperty);
+    if (Stream.concat(
+            bound,
+            MyBatisInternals.texts(
+                statement
+                    .getConfiguration()
+                    .getMappedStatement(statement.getId(), false)
+                    .getSqlSource()))
+        .noneMatch(text -> word.matcher(text).find())) {
+      throw new InvalidGuardException(
+          "The fingerprint's '"
+              + path.text
+              + "' is neither in the map nor in the SQL. Correct the annotation, or put it in the map, as null if it has no value.");
+    }
+    optional.add(path.text);
+  }
+
+  /** A resend of the very same objects finds the first call's generated key and version in them. */
+  private List<Payload.Before> changesOfAnEarlierCall(
+      MappedStatement statement, @Nullable Object parameter, @Nullable PropertyPath version) {
+    List<Payload.Before> changes = new ArrayList<>();
+    for (String text : generated(statement, parameter)) {
+      PropertyPath path = keyProperties.computeIfAbsent(text, paths);
+      PropertyPath.Slot slot = path.locateIfThere(parameter);
+      if (slot != null
+          && slot.get() != null
+          && !(slot.get() instanceof Number id && id.longValue() == 0)) {
+        changes.add(new Payload.Before(slot.holder(), path.lastName(), null));
+      }
+    }
+    PropertyPath.Slot slot = version == null ? null : version.locate(parameter);
+    if (version != null && slot != null && slot.get() instanceof Number raised) {
+      changes.add(new Payload.Before(slot.holder(), version.lastName(), raised.longValue() - 1));
+    }
+    return changes;
+  }
+
+  private List<String> generated(MappedStatement statement, @Nullable Object parameter) {
+    List<String> named = KeyProperties.of(statement);
+    return named.isEmpty() ? assignedIds.property(statement, parameter) : named;
   }
 
   /** Where the statement puts generated keys, if they are to be replayed. */
@@ -97,7 +213,7 @@ public final class DedupRule {
       return List.of();
     }
     List<PropertyPath.Slot> slots = new ArrayList<>();
-    for (String text : KeyProperties.of(statement)) {
+    for (String text : generated(statement, parameter)) {
       PropertyPath.Slot slot = keyProperties.computeIfAbsent(text, paths).locate(parameter);
       if (slot == null || slot.property() == null) {
         throw new InvalidGuardException(
@@ -109,6 +225,9 @@ public final class DedupRule {
         GeneratedValues.checkType(slot.property().type());
       }
       slots.add(slot);
+    }
+    if (slots.isEmpty()) {
+      throw new InvalidGuardException(NOTHING_TO_REPLAY);
     }
     return slots;
   }

@@ -30,6 +30,12 @@ public final class DedupTable {
   public static final int PURGE_CHUNK = 200;
 
   private static final Pattern NAME = Pattern.compile("([A-Za-z_]\\w{0,62}\\.)?[A-Za-z_]\\w{0,62}");
+  private static final int MAX_KEY_BYTES = 255;
+  private static final int DIGEST_BYTES = 32;
+
+  /** Past the year 5000. */
+  private static final long MAX_MICROS = 99_999_999_999_999_999L;
+
   private static final String BY_KEY = " WHERE key_scope = ? AND key_value = ?";
 
   final String name;
@@ -82,17 +88,9 @@ public final class DedupTable {
     connection.explainMissing(caller + ": The dedup table " + name, failure);
   }
 
-  /** The physical tables: this one, unless it is sharded. */
+  /** The physical tables: this one, unless it is sharded. Each has been checked. */
   public List<DedupTable> parts() throws SQLException {
     return holding(null);
-  }
-
-  /** Fails unless the table is there with the columns that the plugin reads. */
-  public boolean check() throws SQLException {
-    for (DedupTable part : parts()) {
-      part.select().sql(" WHERE 1 = 0").exists();
-    }
-    return true;
   }
 
   /** A key with no shard value is looked for on every shard, and the earliest is returned. */
@@ -130,12 +128,15 @@ public final class DedupTable {
    * lock, so it cannot deadlock with a writer or another purger.
    */
   public int purgeChunk() throws SQLException {
+    long now = readClock();
     List<Key> expired =
         sql("SELECT key_scope, key_value FROM " + name + " WHERE expires_at <= ")
-            .value(readClock())
+            .value(now)
             .sql(" ORDER BY expires_at LIMIT " + PURGE_CHUNK + " FOR UPDATE SKIP LOCKED")
             .query(row -> Key.stored(row.getBytes(1), row.getBytes(2)));
-    delete(expired);
+    // Some servers take no lock for the SELECT, and then a key may have been taken over since.
+    sql("DELETE FROM " + name + BY_KEY + " AND expires_at <= ?")
+        .batch(expired.stream().map(key -> List.of(key.scopeBytes(), key.bytes(), now)).toList());
     return expired.size();
   }
 
@@ -150,11 +151,12 @@ public final class DedupTable {
   /** Sorts keys by their physical tables, and keeps their order within each. */
   Map<DedupTable, List<Key>> split(List<Key> keys) throws SQLException {
     if (!(connection.routing() instanceof KeyPlaces places) || node != null) {
-      return Map.of(this, keys);
+      return Map.of(verified(), keys);
     }
     Map<DedupTable, List<Key>> parts = new LinkedHashMap<>();
     for (Map.Entry<Routing.Node, List<Key>> part : places.place(keys, caller).entrySet()) {
-      parts.put(new DedupTable(connection, statement, caller, part.getKey()), part.getValue());
+      parts.put(
+          new DedupTable(connection, statement, caller, part.getKey()).verified(), part.getValue());
     }
     return parts;
   }
@@ -183,13 +185,35 @@ public final class DedupTable {
         : sql("SELECT " + clock).query(row -> row.getLong(1)).get(0);
   }
 
+  private DedupTable verified() throws SQLException {
+    connection.verifyOwn(
+        statement,
+        name,
+        node,
+        caller + ": The dedup table ",
+        check ->
+            check
+                .uniqueKey("key_scope", "key_value")
+                .bytes("key_scope", MAX_KEY_BYTES, false)
+                .bytes("key_value", MAX_KEY_BYTES, false)
+                .integer("claim_id", Long.MAX_VALUE)
+                .signed("claim_id")
+                .integer("first_seen", MAX_MICROS)
+                .integer("expires_at", MAX_MICROS)
+                .bytes("fingerprint", DIGEST_BYTES, true)
+                .text("generated_key", MAX_KEY_BYTES)
+                .nullByDefault("expires_at", "fingerprint", "generated_key")
+                .claimColumns());
+    return this;
+  }
+
   private List<DedupTable> holding(@Nullable Object shard) throws SQLException {
     if (!(connection.routing() instanceof KeyPlaces places) || node != null) {
-      return List.of(this);
+      return List.of(verified());
     }
     List<DedupTable> parts = new ArrayList<>();
     for (Routing.Node part : places.search(shard, caller)) {
-      parts.add(new DedupTable(connection, statement, caller, part));
+      parts.add(new DedupTable(connection, statement, caller, part).verified());
     }
     return parts;
   }

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * An encoded key and what to store with it. Identity and order are those of the primary key.
  *
+ * @param firstFingerprint what the fingerprint was if an earlier call has changed these very
+ *     objects
  * @param shard the caller's own object, since a sharding algorithm may go by its type
  */
 @SuppressWarnings("ArrayRecordComponent") // Equality is defined below, and no array is changed.
@@ -26,7 +28,8 @@ public record Key(
     byte[] bytes,
     long ttlMicros,
     byte @Nullable [] fingerprint,
-    @Nullable Object shard)
+    @Nullable Object shard,
+    byte @Nullable [] firstFingerprint)
     implements Comparable<Key> {
   private static final int MAX_SCOPE_BYTES = 255;
   private static final int MAX_SHARD_CHARS = 255;
@@ -36,12 +39,12 @@ public record Key(
 
   public static Key of(String scope, List<?> parts) {
     byte[] bytes = KeyEncoding.key(parts);
-    return new Key(scope, List.copyOf(parts), encodeScope(scope), bytes, 0, null, null);
+    return new Key(scope, List.copyOf(parts), encodeScope(scope), bytes, 0, null, null, null);
   }
 
   /** A key read back from the table, whose parts are not known. */
   static Key stored(byte[] scope, byte[] bytes) {
-    return new Key(new String(scope, UTF_8), List.of(), scope, bytes, 0, null, null);
+    return new Key(new String(scope, UTF_8), List.of(), scope, bytes, 0, null, null, null);
   }
 
   public static byte[] encodeScope(String scope) {
@@ -66,12 +69,16 @@ public record Key(
   }
 
   public Key withTtl(long micros) {
-    return new Key(scope, parts, scopeBytes, bytes, micros, fingerprint, shard);
+    return new Key(scope, parts, scopeBytes, bytes, micros, fingerprint, shard, firstFingerprint);
   }
 
   public Key withFingerprint(List<?> payload) {
     byte[] digest = payload.isEmpty() ? null : KeyEncoding.fingerprint(payload);
-    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, digest, shard);
+    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, digest, shard, firstFingerprint);
+  }
+
+  Key withFirstFingerprint(byte[] digest) {
+    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, shard, digest);
   }
 
   public Key withShard(@Nullable Object value) {
@@ -87,14 +94,18 @@ public record Key(
               + MAX_SHARD_CHARS
               + " characters, and not null.");
     }
-    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, value);
+    return new Key(
+        scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, value, firstFingerprint);
   }
 
   /**
    * Throws if the same key came before with another payload. Without two digests there is no check.
    */
   void checkPayload(byte @Nullable [] earlier, String caller) {
-    if (fingerprint != null && earlier != null && !Arrays.equals(fingerprint, earlier)) {
+    if (fingerprint != null
+        && earlier != null
+        && !Arrays.equals(fingerprint, earlier)
+        && !Arrays.equals(firstFingerprint, earlier)) {
       throw new KeyReusedException(
           caller
               + ": this key of scope '"

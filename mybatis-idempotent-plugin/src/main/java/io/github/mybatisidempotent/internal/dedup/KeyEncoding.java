@@ -4,11 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import java.lang.reflect.Array;
-import java.lang.reflect.Field;
-import java.lang.reflect.InaccessibleObjectException;
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.security.MessageDigest;
@@ -24,10 +19,10 @@ import java.util.Collection;
 import java.util.Date;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,8 +44,10 @@ public final class KeyEncoding {
   private final StringBuilder out = new StringBuilder(64);
   private final String subject;
   private final int limit;
+  private final Payload reader;
 
-  private KeyEncoding(String subject, int limit) {
+  private KeyEncoding(String subject, int limit, Payload reader) {
+    this.reader = reader;
     this.subject = subject;
     this.limit = limit;
   }
@@ -59,7 +56,7 @@ public final class KeyEncoding {
     if (parts.isEmpty()) {
       throw new InvalidGuardException("The key has no parts. Give at least one.");
     }
-    KeyEncoding encoding = new KeyEncoding("key", MAX_KEY_CHARS);
+    KeyEncoding encoding = new KeyEncoding("key", MAX_KEY_CHARS, Payload.AS_IT_IS);
     for (int i = 0; i < parts.size(); i++) {
       Object part = parts.get(i);
       if (part == null
@@ -86,7 +83,11 @@ public final class KeyEncoding {
   }
 
   static byte[] fingerprint(List<?> payload) {
-    KeyEncoding encoding = new KeyEncoding("fingerprint", MAX_PAYLOAD_CHARS);
+    return fingerprint(payload, Payload.AS_IT_IS);
+  }
+
+  static byte[] fingerprint(List<?> payload, Payload reader) {
+    KeyEncoding encoding = new KeyEncoding("fingerprint", MAX_PAYLOAD_CHARS, reader);
     encoding.payload(payload, 0);
     return sha256(encoding.bytes());
   }
@@ -96,7 +97,8 @@ public final class KeyEncoding {
     return out.toString().getBytes(UTF_8);
   }
 
-  private void payload(@Nullable Object value, int depth) {
+  private void payload(@Nullable Object given, int depth) {
+    Object value = Payload.unwrap(given);
     if (depth > MAX_DEPTH) {
       throw new InvalidGuardException(
           "The fingerprint nests deeper than "
@@ -109,10 +111,7 @@ public final class KeyEncoding {
     } else if (value instanceof Set<?> set) {
       unordered("set", set, depth);
     } else if (value instanceof Map<?, ?> map) {
-      unordered(
-          "map",
-          map.entrySet().stream().map(e -> Arrays.asList(e.getKey(), e.getValue())).toList(),
-          depth);
+      unordered("map", reader.entries(map), depth);
     } else if (value instanceof Collection<?> list) {
       out.append("list").append(list.size());
       for (Object element : list) {
@@ -123,12 +122,10 @@ public final class KeyEncoding {
       payload(
           IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)).toList(),
           depth);
-    } else if (value instanceof Record) {
-      payload(
-          Stream.of(value.getClass().getRecordComponents()).map(c -> component(value, c)).toList(),
-          depth);
+    } else if (value instanceof Record record) {
+      payload(Payload.components(record), depth);
     } else if (isBean(value)) {
-      unordered("bean", fields(value), depth);
+      unordered("bean", reader.fields(value), depth);
     } else {
       scalar(value);
     }
@@ -142,33 +139,6 @@ public final class KeyEncoding {
             || value instanceof Number);
   }
 
-  /** Null fields are left out, so that adding a property does not change every stored digest. */
-  private static List<List<Object>> fields(Object bean) {
-    List<List<Object>> fields = new ArrayList<>();
-    for (Class<?> type = bean.getClass(); type != null; type = type.getSuperclass()) {
-      for (Field field : type.getDeclaredFields()) {
-        if (!field.isSynthetic()
-            && (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0) {
-          Object value = read(field, bean);
-          if (value != null) {
-            fields.add(List.of(field.getName(), value));
-          }
-        }
-      }
-    }
-    return fields;
-  }
-
-  private static @Nullable Object read(Field field, Object owner) {
-    try {
-      field.setAccessible(true);
-      return field.get(owner);
-    } catch (IllegalAccessException | InaccessibleObjectException e) {
-      throw new InvalidGuardException(
-          "The fingerprint cannot read " + field + ". Name the properties one by one.", e);
-    }
-  }
-
   private void unordered(String tag, Collection<?> elements, int depth) {
     out.append(tag).append(elements.size());
     int start = out.length();
@@ -180,16 +150,6 @@ public final class KeyEncoding {
     }
     out.setLength(start);
     encoded.stream().sorted().forEach(out::append);
-  }
-
-  private static @Nullable Object component(Object record, RecordComponent component) {
-    try {
-      Method accessor = component.getAccessor();
-      accessor.setAccessible(true);
-      return accessor.invoke(record);
-    } catch (ReflectiveOperationException e) {
-      throw new InvalidGuardException("The fingerprint cannot read " + component + ".", e);
-    }
   }
 
   @SuppressWarnings("JavaUtilDate") // Users' beans have them.
@@ -214,6 +174,8 @@ public final class KeyEncoding {
       out.append("x:").append(HexFormat.of().formatHex(bytes));
     } else if (value instanceof Enum<?> constant) {
       text("e:", constant.name());
+    } else if (value instanceof Locale locale) {
+      text("locale:", locale.toLanguageTag());
     } else if (value instanceof OffsetDateTime time) {
       scalar(time.toInstant());
     } else if (value instanceof ZonedDateTime time) {
@@ -237,6 +199,8 @@ public final class KeyEncoding {
     }
     return switch (value.getClass().getName()) {
       case "java.util.UUID" -> "u:";
+      case "java.util.Currency" -> "currency:";
+      case "java.net.URI", "java.net.URL" -> "uri:";
       case "java.lang.Boolean" -> "b:";
       case "java.time.Instant" -> "t:";
       case "java.time.LocalDate" -> "date:";

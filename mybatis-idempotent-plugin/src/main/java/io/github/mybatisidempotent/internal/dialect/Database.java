@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,9 @@ public final class Database {
   public final Dialect dialect;
   private final Map<Id, Entry> shapes = new ConcurrentHashMap<>();
 
+  /** It holds only the plugin's own tables, whose names come from the configuration. */
+  private final Map<String, TableShape> passed = new ConcurrentHashMap<>();
+
   Database(Dialect dialect) {
     this.dialect = dialect;
   }
@@ -44,6 +48,15 @@ public final class Database {
     return shape != null && shape.is(recent ? Trait.HAS_NAMESAKES : Trait.UNLIKE_NAMESAKES)
         ? shape(new Id(connection.getSchema(), table), recent, catalog)
         : shape;
+  }
+
+  /** Runs a check, unless this very definition has passed it already. */
+  @SuppressWarnings("ReferenceEquality") // A table that was read again is a new object.
+  public void checkOnce(String table, TableShape shape, Consumer<TableShape> check) {
+    if (passed.get(table) != shape) {
+      check.accept(shape);
+      passed.put(table, shape);
+    }
   }
 
   /** Call after a refusal, so that a change to the table takes effect at once. */

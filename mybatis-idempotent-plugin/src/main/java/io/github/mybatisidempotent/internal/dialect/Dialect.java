@@ -26,9 +26,12 @@ public class Dialect {
     return syntax;
   }
 
-  /** SQLState class 40 is the standard's "transaction rollback". */
+  /**
+   * SQLState class 40 is the standard's "transaction rollback", but 40003 is an unknown outcome.
+   */
   public Failure classify(SQLException e) {
-    return String.valueOf(e.getSQLState()).startsWith("40") ? Failure.DEADLOCK : Failure.OTHER;
+    String state = String.valueOf(e.getSQLState());
+    return state.startsWith("40") && !state.equals("40003") ? Failure.DEADLOCK : Failure.OTHER;
   }
 
   /** Whether the failure says that a row changed after the transaction took its snapshot. */

@@ -1,10 +1,11 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.internal.jdbc.Causes;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
-import java.util.stream.Stream;
+import java.util.Map;
 
 /** The one place where a dialect is chosen. */
 public final class Dialects {
@@ -13,6 +14,17 @@ public final class Dialects {
   private static final Dialect POSTGRESQL = new PostgreSqlDialect();
   private static final Dialect H2 = new H2Dialect();
   private static final Dialect STANDARD = new Dialect(Syntax.STANDARD, null, null);
+
+  private static final Map<String, Dialect> DRIVERS =
+      Map.of(
+          "com.mysql.",
+          MYSQL,
+          "org.mariadb.",
+          MARIADB,
+          "org.postgresql.",
+          POSTGRESQL,
+          "org.h2.",
+          H2);
 
   private Dialects() {}
 
@@ -37,12 +49,23 @@ public final class Dialects {
     };
   }
 
-  /** Classifies an error whose database is not known. The databases' codes do not overlap. */
+  /** Classifies an error whose connection is not at hand, by the driver that raised it. */
   public static Failure classifyAny(SQLException e) {
-    return Stream.of(MYSQL, H2, POSTGRESQL)
-        .map(dialect -> dialect.classify(e))
-        .filter(failure -> failure != Failure.OTHER)
-        .findFirst()
-        .orElse(Failure.OTHER);
+    for (SQLException each = e; each != null; ) {
+      for (StackTraceElement frame : each.getStackTrace()) {
+        for (Map.Entry<String, Dialect> driver : DRIVERS.entrySet()) {
+          if (frame.getClassName().startsWith(driver.getKey())) {
+            return driver.getValue().classify(each);
+          }
+        }
+      }
+      each =
+          each == e && e.getCause() != null ? Causes.find(e.getCause(), SQLException.class) : null;
+    }
+    // Vendor codes overlap: 1205 is a lock time-out on MySQL, and a deadlock on SQL Server.
+    return switch (String.valueOf(e.getSQLState())) {
+      case "40001", "40P01" -> Failure.DEADLOCK;
+      default -> Failure.OTHER;
+    };
   }
 }

@@ -19,8 +19,8 @@ public interface BoundStatement {
   void bind(PreparedStatement target, int[] sources) throws SQLException;
 
   /** Runs a query that was made from this SQL, straight on the connection. */
-  default <T extends @Nullable Object> List<T> query(
-      Splice query, Jdbc.Preparer preparer, Jdbc.RowReader<T> reader) throws SQLException {
+  default <T> List<T> query(Splice query, Jdbc.Preparer preparer, Jdbc.RowReader<T> reader)
+      throws SQLException {
     try (PreparedStatement statement = preparer.prepare(query.sql())) {
       bind(statement, query.sources());
       return Jdbc.read(statement, reader);

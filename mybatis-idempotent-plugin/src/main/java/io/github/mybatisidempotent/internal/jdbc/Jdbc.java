@@ -19,7 +19,7 @@ public final class Jdbc {
   }
 
   /** Maps the current row. */
-  public interface RowReader<T extends @Nullable Object> {
+  public interface RowReader<T> {
     T read(ResultSet row) throws SQLException;
   }
 
@@ -63,15 +63,14 @@ public final class Jdbc {
     }
   }
 
-  public <T extends @Nullable Object> List<T> query(RowReader<T> reader) throws SQLException {
+  public <T> List<T> query(RowReader<T> reader) throws SQLException {
     try (PreparedStatement statement = preparer.prepare(sql.toString())) {
       bind(statement, values);
       return read(statement, reader);
     }
   }
 
-  static <T extends @Nullable Object> List<T> read(PreparedStatement statement, RowReader<T> reader)
-      throws SQLException {
+  static <T> List<T> read(PreparedStatement statement, RowReader<T> reader) throws SQLException {
     try (ResultSet rows = statement.executeQuery()) {
       List<T> result = new ArrayList<>();
       while (rows.next()) {

@@ -64,6 +64,21 @@ public final class PropertyPath {
     return steps.get(steps.size() - 1).name;
   }
 
+  /** Whether the path leads through a map that has no such entry, which reads as null. */
+  public boolean isMissingFromMap(@Nullable Object parameter) {
+    Slot slot = locate(parameter);
+    if (slot != null) {
+      return slot.property() != null
+          && slot.holder() instanceof Map<?, ?> map
+          && !map.containsKey(lastName());
+    }
+    int dot = text.lastIndexOf('.');
+    return dot > 0
+        && new PropertyPath(
+                text.substring(0, dot), configuration, namedArguments, head -> namesBareArgument)
+            .isMissingFromMap(parameter);
+  }
+
   public @Nullable Object read(@Nullable Object parameter) {
     Slot slot = locate(parameter);
     return slot == null ? null : slot.get();
@@ -103,6 +118,15 @@ public final class PropertyPath {
               : configuration.newMetaObject(holder).getValue(step.name + step.index);
     }
     return holder == null ? null : new Slot(holder, null);
+  }
+
+  /** As {@link #locate}, for a path that it is MyBatis's job to complain about. */
+  public @Nullable Slot locateIfThere(@Nullable Object arguments) {
+    try {
+      return locate(arguments);
+    } catch (InvalidGuardException missing) {
+      return null;
+    }
   }
 
   private @Nullable Object argumentWith(Step head, Map<?, ?> arguments) {

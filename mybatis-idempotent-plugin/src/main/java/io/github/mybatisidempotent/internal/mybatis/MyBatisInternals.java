@@ -9,8 +9,10 @@ import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.ibatis.cache.Cache;
 import org.apache.ibatis.cache.TransactionalCacheManager;
@@ -30,6 +32,7 @@ import org.apache.ibatis.reflection.SystemMetaObject;
 import org.apache.ibatis.scripting.defaults.RawSqlSource;
 import org.apache.ibatis.scripting.xmltags.DynamicSqlSource;
 import org.apache.ibatis.scripting.xmltags.MixedSqlNode;
+import org.apache.ibatis.scripting.xmltags.SqlNode;
 import org.apache.ibatis.scripting.xmltags.StaticTextSqlNode;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.transaction.Transaction;
@@ -166,6 +169,18 @@ public final class MyBatisInternals {
             && nodes.get(0) instanceof StaticTextSqlNode first
         ? String.valueOf(SystemMetaObject.forObject(first).getValue("text"))
         : "";
+  }
+
+  /** All the text of dynamic SQL, whichever of its branches a call takes. */
+  public static Stream<String> texts(@Nullable Object node) {
+    if (node instanceof Collection<?> nodes) {
+      return nodes.stream().flatMap(MyBatisInternals::texts);
+    }
+    if (!(node instanceof DynamicSqlSource || node instanceof SqlNode)) {
+      return node instanceof String text ? Stream.of(text) : Stream.empty();
+    }
+    MetaObject parts = SystemMetaObject.forObject(node);
+    return Stream.of(parts.getGetterNames()).flatMap(name -> texts(parts.getValue(name)));
   }
 
   static Executor wrappedBy(Executor executor) {

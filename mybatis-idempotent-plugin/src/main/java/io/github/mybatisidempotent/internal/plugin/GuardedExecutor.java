@@ -79,7 +79,7 @@ final class GuardedExecutor extends ForwardingExecutor {
       }
       if (parameter instanceof KeyCommands.Command<?> command) {
         next.clearLocalCache();
-        command.run(session(), statement);
+        command.run(session(), plans);
         return 0;
       }
       if (session != null && ShardCheck.applies(session.transaction.connection, false)) {

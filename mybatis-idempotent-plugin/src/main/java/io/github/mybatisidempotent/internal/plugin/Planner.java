@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.internal.bulk.EachPlanner;
 import io.github.mybatisidempotent.internal.bulk.EachRule;
 import io.github.mybatisidempotent.internal.dedup.DedupRule;
+import io.github.mybatisidempotent.internal.dedup.KeyTypes;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
@@ -37,9 +38,10 @@ final class Planner {
   }
 
   /** A method's plan, and the way that its calls are written. */
-  record Planned(Plan plan, Writers writers, boolean locks) {}
+  record Planned(Plan plan, Writers writers, boolean locks, boolean bulk) {}
 
   final Set<String> mistakes = new TreeSet<>();
+  final KeyTypes keyTypes = new KeyTypes();
   private final Configuration configuration;
   private final List<IfAbsentRule> ifAbsentRules = new CopyOnWriteArrayList<>();
 
@@ -73,9 +75,9 @@ final class Planner {
         new Plan(
             check.name,
             VersionRule.plan(method, check),
-            dedup == null ? null : new DedupRule(dedup, check));
+            dedup == null ? null : new DedupRule(dedup, check, keyTypes));
     if (each != null) {
-      return new Planned(plan, each::writer, false);
+      return new Planned(plan, each::writer, false, true);
     }
     UniqueInsert unique = method.annotation(UniqueInsert.class);
     InsertIfAbsent ifAbsent = method.annotation(InsertIfAbsent.class);
@@ -85,14 +87,14 @@ final class Planner {
               + " decides alone whether a row is written, and the method has another of our annotations. Keep one.");
     }
     if (unique != null) {
-      return new Planned(plan, new UniqueRule(unique, check)::writer, false);
+      return new Planned(plan, new UniqueRule(unique, check)::writer, false, false);
     }
     if (ifAbsent != null) {
       IfAbsentRule rule = new IfAbsentRule(ifAbsent, check, ifAbsentRules);
       ifAbsentRules.add(rule);
-      return new Planned(plan, rule::writer, true);
+      return new Planned(plan, rule::writer, true, false);
     }
-    return new Planned(plan, DirectWriter::new, false);
+    return new Planned(plan, DirectWriter::new, false, false);
   }
 
   private void checkStatement(Class<?> mapper, MapperMethodInfo method, MethodCheck check) {

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dedup.KeyTypes;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.shard.KeyRouter;
@@ -10,10 +11,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.ibatis.builder.StaticSqlSource;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +32,7 @@ public final class Plans {
   private final Configuration configuration;
   private final Planner planner;
   private final Map<String, Planner.Planned> plans = new ConcurrentHashMap<>();
+  private final Map<String, MappedStatement> ownStatements = new ConcurrentHashMap<>();
   private final Set<Class<?>> planned = new HashSet<>();
 
   /**
@@ -73,6 +78,11 @@ public final class Plans {
     }
   }
 
+  public boolean hasAnnotatedMethods() {
+    checkMappers();
+    return !plans.isEmpty();
+  }
+
   /** The methods that need the dedup table. */
   public List<String> dedupMethods() {
     return methods(method -> method.plan().dedup != null);
@@ -100,6 +110,29 @@ public final class Plans {
     }
     checkMappers();
     return plans.get(statement.getId());
+  }
+
+  /** A statement whose SQL is never sent. It is there for plugins that read or log each one. */
+  MappedStatement statement(String id) {
+    return ownStatements.computeIfAbsent(
+        id,
+        unused ->
+            new MappedStatement.Builder(
+                    configuration,
+                    id,
+                    new StaticSqlSource(configuration, "SELECT 'DedupKeys'"),
+                    SqlCommandType.UPDATE)
+                .build());
+  }
+
+  KeyTypes keyTypes() {
+    return planner.keyTypes;
+  }
+
+  /** By the id of each statement, in order. */
+  Map<String, Planner.Planned> all() {
+    checkMappers();
+    return new TreeMap<>(plans);
   }
 
   private synchronized void planNewMappers() {

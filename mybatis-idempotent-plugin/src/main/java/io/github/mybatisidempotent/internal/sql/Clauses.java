@@ -83,10 +83,11 @@ final class Clauses {
     }
   }
 
-  /** Whether a join's ON could stand in for a WHERE. */
+  /** Whether there is no WHERE, and the values of a join's ON stand in for one. */
   boolean picksRowsByJoin() {
-    return t.syntax.isMySqlFamily()
-        && t.find(tables.from(), tables.to(), i -> t.is(i, "ON") || t.is(i, "USING")) < tables.to();
+    return !t.is(where.from() - 1, "WHERE")
+        && t.placeholderAt(tables.from()) < t.placeholderAt(tables.to())
+        && t.find(tables.from(), tables.to(), i -> t.is(i, "ON")) < tables.to();
   }
 
   List<Assignment> assignments() {

@@ -46,6 +46,22 @@ public final class Statements {
     return Readings.agreedOr(Optional.empty(), sql, syntax, Statements::target);
   }
 
+  /** The table of a write of which only the start is known, if that shows that it has no other. */
+  public static Optional<String> onlyTarget(String start, Syntax syntax) {
+    // A placeholder or a list of columns may be cut off.
+    return Readings.agreedOr(
+        Optional.empty(),
+        start.split("[(#?]", 2)[0],
+        syntax,
+        t -> {
+          int verb = Outline.of(t).verb();
+          int end = t.nameEnd(t.find(verb + 1, t.size(), i -> !t.isAny(i, BEFORE_TARGET)));
+          boolean alone =
+              end == t.size() || t.is(end, "SET") || t.is(end, "WHERE") || t.is(end, "VALUES");
+          return t.isAny(verb, Outline.WRITE_VERBS) && alone ? target(t) : Optional.empty();
+        });
+  }
+
   private static Optional<String> target(Tokens t) {
     int name = t.find(Outline.of(t).verb() + 1, Outline.end(t), i -> !t.isAny(i, BEFORE_TARGET));
     return t.isName(name)

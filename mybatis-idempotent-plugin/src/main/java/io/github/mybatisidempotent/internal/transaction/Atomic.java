@@ -53,6 +53,7 @@ public final class Atomic {
       SessionTransaction transaction, String statement, Boundary boundary, Work<T> work)
       throws SQLException {
     int timeouts = 0;
+    EarlierFailures earlier = null;
     for (int attempt = 1; ; attempt++) {
       Atomic atomic = new Atomic(transaction, statement, boundary);
       try {
@@ -68,8 +69,13 @@ public final class Atomic {
             failure.lostARace()
                 || (failure == Failure.LOCK_TIMEOUT && ++timeouts < MAX_LOCK_TIMEOUTS);
         if (!again || attempt == MAX_ATTEMPTS || !BACKOFF.pause(attempt)) {
+          if (earlier != null) {
+            earlier.addTo(e);
+          }
           throw e;
         }
+        earlier = earlier == null ? new EarlierFailures() : earlier;
+        earlier.add(e);
         transaction.count(Framework.Event.RETRY, statement, 1);
       }
     }

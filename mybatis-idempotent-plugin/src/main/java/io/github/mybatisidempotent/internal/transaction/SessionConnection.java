@@ -4,14 +4,17 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.dialect.ShapeCheck;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.jdbc.StatementLog;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.ibatis.executor.statement.StatementUtil;
-import org.apache.ibatis.logging.jdbc.ConnectionLogger;
+import org.apache.ibatis.logging.Log;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
@@ -74,7 +77,41 @@ public final class SessionConnection {
   public <T> T verify(
       MappedStatement statement, String table, Function<@Nullable TableShape, T> check)
       throws SQLException {
-    Database.Catalog catalog = name -> readShape(statement, name);
+    return verify(table, name -> readShape(statement, name), check);
+  }
+
+  /** Checks one of the plugin's own tables, or one part of it. {@code subject} starts a refusal. */
+  public void verifyOwn(
+      MappedStatement statement,
+      String table,
+      Routing.@Nullable Node node,
+      String subject,
+      Consumer<ShapeCheck> rules)
+      throws SQLException {
+    Database known = database();
+    String id = node == null ? table : node.dataSource() + "/" + table;
+    verify(
+        id,
+        name -> known.dialect.readShape(table, preparer(statement, node)),
+        shape -> {
+          if (shape == null) {
+            throw missing(subject + table, known.dialect, null);
+          }
+          known.checkOnce(
+              id,
+              shape,
+              found -> {
+                ShapeCheck check = new ShapeCheck(found);
+                rules.accept(check);
+                check.finish(subject + table, known.dialect);
+              });
+          return true;
+        });
+  }
+
+  private <T> T verify(
+      String table, Database.Catalog catalog, Function<@Nullable TableShape, T> check)
+      throws SQLException {
     try {
       return check.apply(database().shape(table, false, jdbc(), catalog));
     } catch (InvalidGuardException e) {
@@ -110,13 +147,18 @@ public final class SessionConnection {
   /** Throws a refusal that says where the DDL is, if the failure is that our table is missing. */
   public void explainMissing(String table, SQLException failure) throws SQLException {
     if (dialect().classify(failure) == Failure.MISSING_TABLE) {
-      throw new InvalidGuardException(
-          table
-              + " does not exist. Create it with the DDL in the plugin's jar, at "
-              + dialect().schemaResource()
-              + ".",
-          failure);
+      throw missing(table, dialect(), failure);
     }
+  }
+
+  private static InvalidGuardException missing(
+      String table, Dialect dialect, @Nullable SQLException cause) {
+    return new InvalidGuardException(
+        table
+            + " does not exist. Create it with the DDL in the plugin's jar, at "
+            + dialect.schemaResource()
+            + ".",
+        cause);
   }
 
   /** Prepares SQL with the logging and the time-out of the statement that it serves. */
@@ -126,20 +168,18 @@ public final class SessionConnection {
 
   private PreparedStatement prepare(Connection target, MappedStatement statement, String sql)
       throws SQLException {
-    Connection logged =
-        statement.getStatementLog().isDebugEnabled()
-            ? ConnectionLogger.newInstance(target, statement.getStatementLog(), 0)
-            : target;
+
     Integer timeout =
         statement.getTimeout() != null
             ? statement.getTimeout()
             : shared.configuration.getDefaultStatementTimeout();
     Integer remaining = transaction.getTimeout();
-    PreparedStatement prepared = logged.prepareStatement(sql);
+    PreparedStatement prepared = target.prepareStatement(sql);
     if (timeout != null) {
       prepared.setQueryTimeout(timeout);
     }
     StatementUtil.applyTransactionTimeout(prepared, timeout, remaining);
-    return prepared;
+    Log log = statement.getStatementLog();
+    return log.isDebugEnabled() ? StatementLog.around(prepared, sql, log::debug) : prepared;
   }
 }

@@ -44,6 +44,7 @@ final class IfAbsentWriter extends InsertWriter {
     rendered = request.render(parameter);
     try {
       insert = parse(rendered);
+      LockTable.verify(connection, statement, "");
       locks = withTable(insert.table(), table -> rule.lockKeys(table, inserts));
     } catch (UnsafeSqlException | InvalidGuardException e) {
       throw plan.refusal(e);

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.version;
 
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.StaleVersionException.Conflict;
+import io.github.mybatisidempotent.StaleVersionException.Reason;
 import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
 import io.github.mybatisidempotent.internal.transaction.Framework;
@@ -81,11 +82,17 @@ public final class Conflicts {
                 .limit(1)
                 .toList();
     Long actual = others.isEmpty() ? null : others.get(0);
+    Reason why =
+        actual != null
+            ? Reason.CHANGED
+            : versions != null && versions.isEmpty() ? Reason.GONE : Reason.UNKNOWN;
     Conflict conflict =
-        actual != null || (versions != null && versions.isEmpty())
-            ? new Conflict(
-                index, expected, actual == null ? OptionalLong.empty() : OptionalLong.of(actual))
-            : Conflict.unknown(index, expected);
+        new Conflict(
+            index,
+            expected,
+            actual == null ? OptionalLong.empty() : OptionalLong.of(actual),
+            why,
+            call.rowHash());
     if (found.isEmpty()) {
       firstReason = method + ": Expected version " + expected + reason(conflict, versions, others);
     }

@@ -3,8 +3,11 @@ package io.github.mybatisidempotent.internal.version;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -40,11 +43,26 @@ final class GuardedRows {
     return locked != null ? locked : versions(guarded.sql.probe(), connection);
   }
 
+  /** The same for every statement that picks its rows by the same SQL and values. */
+  long hash() {
+    Splice probe = guarded.sql.probe();
+    long hash = probe.sql().hashCode();
+    for (int source : probe.sources()) {
+      hash =
+          hash * 0x9e3779b97f4a7c15L
+              + Arrays.deepToString(new Object[] {bound.value(source)}).hashCode();
+    }
+    return hash;
+  }
+
   private List<@Nullable Long> versions(Splice select, SessionConnection connection)
       throws SQLException {
-    return bound.<@Nullable Long>query(
-        select,
-        connection.preparer(statement),
-        row -> row.getObject(1) == null ? null : row.getLong(1));
+    return bound.query(select, connection.preparer(statement), GuardedRows::version).stream()
+        .<@Nullable Long>map(version -> version.orElse(null))
+        .toList();
+  }
+
+  private static Optional<Long> version(ResultSet row) throws SQLException {
+    return row.getObject(1) == null ? Optional.empty() : Optional.of(row.getLong(1));
   }
 }

@@ -50,7 +50,7 @@ public final class VersionRule {
   private final Object asSent = new Object();
 
   /** Null if there is no check, or if the statement itself binds the version. */
-  private final @Nullable PropertyPath path;
+  public final @Nullable PropertyPath path;
 
   /** Static SQL comes with the same objects at every call, and so skips the shared cache. */
   private volatile @Nullable Fixed fixed;
@@ -205,10 +205,18 @@ public final class VersionRule {
         .orElse(null);
   }
 
-  /** Checks the table of a statement whose SQL is known before any call. */
-  public void verifyTable(String sql, SessionConnection connection, MappedStatement statement)
+  /** Checks the table of a statement before any call. */
+  public void verifyTable(
+      String sql, boolean requireColumn, SessionConnection connection, MappedStatement statement)
       throws SQLException {
-    read(sql, connection.dialect().syntax()).facts(connection, statement);
+    GuardedSql guarded = read(sql, connection.dialect().syntax());
+    if (requireColumn
+        || connection.verify(
+            statement,
+            guarded.sql.table(),
+            table -> table != null && table.column(guarded.sql.column()) != null)) {
+      guarded.facts(connection, statement);
+    }
   }
 
   private GuardedSql read(String sql, Syntax syntax) {

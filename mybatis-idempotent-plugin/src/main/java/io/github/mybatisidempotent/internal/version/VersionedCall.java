@@ -219,4 +219,8 @@ public final class VersionedCall {
   List<@Nullable Long> readVersions(SessionConnection connection) throws SQLException {
     return requireNonNull(sent != null ? sent : rendered).versions(connection);
   }
+
+  long rowHash() {
+    return requireNonNull(sent != null ? sent : rendered).hash();
+  }
 }

@@ -43,7 +43,11 @@ public final class Call {
     try {
       DerivedStatement.checkType(statement);
       version = plan.version == null ? null : new VersionedCall(plan.version, statement, parameter);
-      key = plan.dedup == null ? null : plan.dedup.key(parameter);
+      key =
+          plan.dedup == null
+              ? null
+              : plan.dedup.key(
+                  statement, parameter, plan.version == null ? null : plan.version.path);
       replaySlots = plan.dedup == null ? List.of() : plan.dedup.replaySlots(statement, parameter);
     } catch (InvalidGuardException e) {
       throw plan.refusal(e);

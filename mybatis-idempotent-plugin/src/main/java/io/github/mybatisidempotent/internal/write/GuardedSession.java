@@ -56,7 +56,11 @@ public final class GuardedSession implements Framework.Listener {
   /** Call before guarded work: notes the caller's transaction, if there is one. */
   public void begin() throws SQLException {
     SessionConnection connection = transaction.connection;
-    if (transaction.isOpen() || connection.jdbc().getAutoCommit()) {
+    boolean autoCommit = connection.jdbc().getAutoCommit();
+    if (autoCommit && !transaction.seesItsEnd()) {
+      transaction.ended(false); // Whoever holds the connection has ended it since.
+    }
+    if (autoCommit || transaction.isOpen()) {
       return;
     }
     Framework framework = connection.shared.framework();

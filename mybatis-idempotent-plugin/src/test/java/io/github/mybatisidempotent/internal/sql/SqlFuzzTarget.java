@@ -84,7 +84,7 @@ public final class SqlFuzzTarget {
     Span where = clauses.where;
     int and = t.next(where.from());
     boolean bracketed = t.is(where.from(), '(') && t.is(and, "AND");
-    require(bracketed || clauses.picksRowsByJoin(), "the condition is bracketed", write);
+    require(bracketed || version.isJoined(), "the condition is bracketed", write);
     and = bracketed ? and : where.from() - 1;
     require(version.isNamedBy(new Span(and + 1, where.to() - 2)), "the check follows it", write);
     require(write.sources()[t.placeholderAt(where.last())] == Splice.VERSION, "it is bound", write);

@@ -19,7 +19,7 @@ public final class PluginTables {
   public PluginTables(Configuration configuration, DatabaseInitializationMode mode) {
     this.configuration = configuration;
     this.plans = Plans.of(configuration);
-    this.schema = new SchemaInitializer(mode, this::databases);
+    this.schema = new SchemaInitializer(plans, mode, this::databases);
     if (schema.isPending()) {
       configuration.addInterceptor(schema);
     }

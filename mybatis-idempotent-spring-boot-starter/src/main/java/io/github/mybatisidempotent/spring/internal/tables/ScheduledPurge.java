@@ -1,6 +1,6 @@
 package io.github.mybatisidempotent.spring.internal.tables;
 
-import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.plugin.Plans;
 import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -88,7 +88,7 @@ public final class ScheduledPurge implements SmartLifecycle {
         if (tables.plans.usesDedupTable()) {
           tables.databases().stream()
               .filter(done::add)
-              .forEach(database -> purge(database, tables.plans.shared.framework()));
+              .forEach(database -> purge(database, tables.plans));
         }
       } catch (RuntimeException | Error e) {
         // One that escaped would end the schedule without a word.
@@ -97,10 +97,10 @@ public final class ScheduledPurge implements SmartLifecycle {
     }
   }
 
-  private void purge(KeyDatabase database, Framework framework) {
+  private void purge(KeyDatabase database, Plans plans) {
     try {
       if (!Thread.currentThread().isInterrupted()) {
-        database.connectIfWritable(connection -> database.keys(connection, framework).purge());
+        database.connectIfWritable(plans, (upkeep, connection) -> upkeep.purge());
       }
     } catch (SQLException | RuntimeException e) {
       failed(database.table(), e);

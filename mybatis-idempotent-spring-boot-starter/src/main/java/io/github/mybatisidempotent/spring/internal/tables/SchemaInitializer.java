@@ -3,8 +3,8 @@ package io.github.mybatisidempotent.spring.internal.tables;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
-import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
+import io.github.mybatisidempotent.internal.plugin.Plans;
 import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,6 +18,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Invocation;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.jdbc.EmbeddedDatabaseConnection;
 import org.springframework.boot.sql.init.DatabaseInitializationMode;
 import org.springframework.core.io.ByteArrayResource;
@@ -42,12 +43,15 @@ final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
   /** A table or index in the DDL. */
   private static final Pattern OWN_NAME = Pattern.compile("\\bidempotent_\\w+");
 
+  private final Plans plans;
   private final boolean embeddedOnly;
   private final Supplier<Set<KeyDatabase>> databases;
   private volatile boolean pending;
 
-  SchemaInitializer(DatabaseInitializationMode mode, Supplier<Set<KeyDatabase>> databases) {
+  SchemaInitializer(
+      Plans plans, DatabaseInitializationMode mode, Supplier<Set<KeyDatabase>> databases) {
     this.embeddedOnly = mode == DatabaseInitializationMode.EMBEDDED;
+    this.plans = plans;
     this.databases = databases;
     // H2 is the one embedded database with a schema. Without it there is no need to connect.
     this.pending =
@@ -85,7 +89,9 @@ final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
       return;
     }
     try {
-      database.connectIfWritable(connection -> create(connection, database.table()));
+      database.connectIfWritable(
+          plans,
+          (upkeep, connection) -> create(connection, upkeep.schemaResource(), database.table()));
     } catch (SQLException e) {
       LOG.warn("Could not reach a database to create " + database.table() + " in it", e);
     } catch (ScriptException e) {
@@ -99,8 +105,9 @@ final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
     }
   }
 
-  private static void create(Connection connection, String table) throws SQLException {
-    String resource = Dialects.of(connection).schemaResource();
+  private static void create(Connection connection, @Nullable String resource, String table)
+      throws SQLException {
+
     if (resource == null) {
       return;
     }

@@ -1,0 +1,120 @@
+package io.github.mybatisidempotent.internal.dedup;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import java.lang.reflect.Field;
+import java.lang.reflect.InaccessibleObjectException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import org.apache.ibatis.executor.loader.WriteReplaceInterface;
+import org.apache.ibatis.reflection.SystemMetaObject;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the objects of a fingerprint. It can read them as they were before an earlier call with the
+ * same objects put a generated key or a new version into them.
+ */
+final class Payload {
+  static final Payload AS_IT_IS = new Payload(List.of());
+
+  /** What a property held before. Null stands for a primitive's zero too. */
+  record Before(Object holder, String property, @Nullable Object value) {}
+
+  private final List<Before> changes;
+
+  Payload(List<Before> changes) {
+    this.changes = changes;
+  }
+
+  /** Null fields are left out, so that adding a property does not change every stored digest. */
+  List<List<Object>> fields(Object bean) {
+    // MyBatis's lazy-loading proxy is a subclass, whose getters fill in the fields.
+    boolean lazy = bean instanceof WriteReplaceInterface;
+    List<List<Object>> fields = new ArrayList<>();
+    for (Class<?> type = lazy ? bean.getClass().getSuperclass() : bean.getClass();
+        type != null;
+        type = type.getSuperclass()) {
+      for (Field field : type.getDeclaredFields()) {
+        if (!field.isSynthetic()
+            && (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0) {
+          Before before = before(bean, field.getName());
+          Object value = unwrap(before == null ? read(field, bean, lazy) : before.value);
+          if (value != null || field.getType().isPrimitive()) {
+            fields.add(List.of(field.getName(), value == null ? 0 : value));
+          }
+        }
+      }
+    }
+    return fields;
+  }
+
+  List<List<@Nullable Object>> entries(Map<?, ?> map) {
+    List<List<@Nullable Object>> entries = new ArrayList<>();
+    map.forEach(
+        (key, value) -> {
+          Before before = before(map, key);
+          if (before == null || before.value != null) {
+            entries.add(Arrays.asList(key, before == null ? value : before.value));
+          }
+        });
+    return entries;
+  }
+
+  static List<@Nullable Object> components(Record record) {
+    List<@Nullable Object> values = new ArrayList<>();
+    for (RecordComponent component : record.getClass().getRecordComponents()) {
+      try {
+        Method accessor = component.getAccessor();
+        accessor.setAccessible(true);
+        values.add(accessor.invoke(record));
+      } catch (ReflectiveOperationException e) {
+        throw new InvalidGuardException("The fingerprint cannot read " + component + ".", e);
+      }
+    }
+    return values;
+  }
+
+  /** An optional value stands for what it holds, or for null. */
+  static @Nullable Object unwrap(@Nullable Object value) {
+    if (value instanceof OptionalInt number) {
+      return number.isPresent() ? number.getAsInt() : null;
+    }
+    if (value instanceof OptionalLong number) {
+      return number.isPresent() ? number.getAsLong() : null;
+    }
+    if (value instanceof OptionalDouble number) {
+      return number.isPresent() ? number.getAsDouble() : null;
+    }
+    return value instanceof Optional<?> optional ? unwrap(optional.orElse(null)) : value;
+  }
+
+  private @Nullable Before before(Object holder, @Nullable Object property) {
+    for (Before change : changes) {
+      if (change.holder == holder && change.property.equals(property)) {
+        return change;
+      }
+    }
+    return null;
+  }
+
+  private static @Nullable Object read(Field field, Object owner, boolean lazy) {
+    if (lazy) {
+      SystemMetaObject.forObject(owner).getValue(field.getName());
+    }
+    try {
+      field.setAccessible(true);
+      return field.get(owner);
+    } catch (IllegalAccessException | InaccessibleObjectException e) {
+      throw new InvalidGuardException(
+          "The fingerprint cannot read " + field + ". Name the properties one by one.", e);
+    }
+  }
+}

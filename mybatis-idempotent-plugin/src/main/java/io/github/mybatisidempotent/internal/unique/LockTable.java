@@ -1,0 +1,31 @@
+package io.github.mybatisidempotent.internal.unique;
+
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import java.sql.SQLException;
+import org.apache.ibatis.mapping.MappedStatement;
+
+/** The table whose rows {@code @InsertIfAbsent} takes turns on. */
+public final class LockTable {
+  private static final long LARGEST_SLOT = (1 << 24) - 1;
+
+  private LockTable() {}
+
+  /** Refuses a table on which two calls could hold one slot. {@code prefix} starts the message. */
+  public static void verify(SessionConnection connection, MappedStatement statement, String prefix)
+      throws SQLException {
+    connection.verifyOwn(
+        statement,
+        connection.shared.lockTable(),
+        null,
+        prefix + "The lock table ",
+        check ->
+            check
+                .uniqueKey("slot")
+                .integer("slot", LARGEST_SLOT)
+                .integer("turn", Long.MAX_VALUE)
+                .signed("turn")
+                .integer("note", Integer.MAX_VALUE)
+                .signed("note")
+                .nullByDefault("note"));
+  }
+}

@@ -1,0 +1,128 @@
+package io.github.mybatisidempotent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.session.SqlSession;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** An object's version is never ahead of its row's, whoever ends the transaction. */
+@ParameterizedClass
+@MethodSource("io.github.mybatisidempotent.Setup#databases")
+class UnseenEndTest extends Contract {
+
+  private void assertRivalIsNotOverwritten(Account account) {
+    rivalWrites(1);
+    stale(() -> write(Accounts.class, m -> m.save(account)));
+    assertAccount(1, -1, 8);
+  }
+
+  @Test
+  void rollbackOnTheSessionsConnectionRestoresTheVersion() throws SQLException {
+    Account account = new Account(1, 5, 7L);
+    try (SqlSession session = factory.openSession()) {
+      mapper(session, Accounts.class).save(account);
+      assertThat(account.version).isEqualTo(8);
+      session.getConnection().rollback();
+      session.commit();
+    }
+    assertRivalIsNotOverwritten(account);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SIMPLE", "BATCH"})
+  void savepointOnTheSessionsConnectionRestoresOnlyWhatFollowedIt(ExecutorType type)
+      throws SQLException {
+    Account kept = new Account(2, 5, 7L);
+    Account undone = new Account(1, 5, 7L);
+    try (SqlSession session = factory.openSession(type)) {
+      Accounts accounts = mapper(session, Accounts.class);
+      accounts.save(kept);
+      Savepoint savepoint = session.getConnection().setSavepoint();
+      accounts.save(undone);
+      session.getConnection().rollback(savepoint);
+      session.commit();
+    }
+    assertThat(kept.version).isEqualTo(8);
+    assertAccount(2, 5, 8);
+    assertRivalIsNotOverwritten(undone);
+  }
+
+  @Test
+  void commitOnTheSessionsConnectionKeepsTheVersion() throws SQLException {
+    Account account = new Account(1, 5, 7L);
+    try (SqlSession session = factory.openSession()) {
+      mapper(session, Accounts.class).save(account);
+      session.getConnection().commit();
+    }
+    assertThat(account.version).isEqualTo(8);
+    assertAccount(1, 5, 8);
+  }
+
+  @Test
+  void objectKeepsItsVersionInATransactionOfTheCallersOwnConnection() throws SQLException {
+    Account account = new Account(1, 5, 7L);
+    try (Connection own = db.dataSource().getConnection()) {
+      own.setAutoCommit(false);
+      mapper(factory.openSession(own), Accounts.class).save(account);
+      own.rollback();
+    }
+    assertRivalIsNotOverwritten(account);
+  }
+
+  @Test
+  void keyAndWriteShareATransactionAfterTheCallerHasReturnedToAutocommit() throws SQLException {
+    try (Connection own = spy.watch(db.dataSource()).getConnection()) {
+      own.setAutoCommit(false);
+      Orders orders = mapper(factory.openSession(own), Orders.class);
+      orders.create(new Order("a", 1));
+      own.setAutoCommit(true);
+      spy.seen.clear();
+      orders.create(new Order("b", 1));
+    }
+    assertThat(spy.seen).startsWith("setAutoCommit false").contains("commit");
+  }
+
+  interface Spending {
+    @VersionGuarded
+    @Update("UPDATE account SET point = point - #{point} WHERE id = #{id} AND point >= #{point}")
+    int spend(Account account);
+  }
+
+  @Test
+  void objectSavedTwiceInABatchMayChangeAValueOfItsWhere() {
+    Account account = new Account(1, 5, 7L);
+    try (SqlSession session = factory.openSession(ExecutorType.BATCH)) {
+      mapper(session, Spending.class).spend(account);
+      account.point = 20;
+      mapper(session, Spending.class).spend(account);
+      session.commit();
+    }
+    assertThat(account.version).isEqualTo(9);
+    assertAccount(1, 75, 9);
+  }
+
+  @Test
+  void objectThatIsFilledWithAnotherRowInABatchIsRaisedOnlyForThatRow() {
+    Account account = new Account(1, 5, 7L);
+    try (SqlSession session = factory.openSession(ExecutorType.BATCH)) {
+      Accounts accounts = mapper(session, Accounts.class);
+      accounts.save(account);
+      accounts.save(account);
+      account.id = 2;
+      accounts.save(account);
+      session.commit();
+    }
+    assertThat(account.version).isEqualTo(8);
+    assertAccount(1, 5, 9);
+    assertAccount(2, 5, 8);
+  }
+}
