@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.ToIntBiFunction;
+import java.util.function.BiConsumer;
 import javax.sql.DataSource;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.executor.Executor;
@@ -170,8 +170,8 @@ class ChangingPluginsTest extends Contract {
     encryptor.restores = restores;
     db.execute("UPDATE account SET name = 'enc:a' WHERE id = 1");
     for (ExecutorType type : ExecutorType.values()) {
-      for (ToIntBiFunction<ByName, Account> save :
-          List.<ToIntBiFunction<ByName, Account>>of(ByName::save, ByName::saveByKey)) {
+      for (BiConsumer<ByName, Account> save :
+          List.<BiConsumer<ByName, Account>>of(ByName::save, ByName::saveByKey)) {
         Account account = new Account(1, 5, 6L);
         account.name = "a";
         encryptor.seen.clear();
@@ -179,7 +179,7 @@ class ChangingPluginsTest extends Contract {
           StaleVersionException e =
               stale(
                   () -> {
-                    save.applyAsInt(mapper(session, ByName.class), account);
+                    save.accept(mapper(session, ByName.class), account);
                     session.commit();
                   });
           assertThat(e.actualVersion()).hasValue(7);

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -61,7 +62,8 @@ class ReportingTest extends Contract {
     SQLException last = new SQLException("last");
     spy.failNext("INSERT INTO orders", setup.deadlock());
     new FakeFramework(factory).onRetry = () -> spy.failNext("INSERT INTO orders", last);
-    catchThrowable(() -> write(Orders.class, m -> m.create(new Order("a", 1))));
+    assertThatThrownBy(() -> write(Orders.class, m -> m.create(new Order("a", 1))))
+        .hasRootCause(last);
     assertThat(last.getSuppressed())
         .singleElement()
         .extracting(Throwable::getMessage)

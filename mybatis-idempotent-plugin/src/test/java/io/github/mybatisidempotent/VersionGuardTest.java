@@ -165,7 +165,7 @@ class VersionGuardTest extends Contract {
     db.execute("UPDATE account SET version = NULL");
     assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 0))))
         .hasMessageContaining("NULL")
-        .returns(StaleVersionException.Reason.UNKNOWN, e -> ((StaleVersionException) e).reason());
+        .returns(StaleVersionException.Reason.UNKNOWN, StaleVersionException::reason);
   }
 
   @Test
@@ -176,7 +176,7 @@ class VersionGuardTest extends Contract {
     assertThat(stale(() -> write(Accounts.class, m -> m.addPoints(1, 1, 6))))
         .hasMessageContaining("could not be read")
         .hasSuppressedException(denied)
-        .returns(StaleVersionException.Reason.UNKNOWN, e -> ((StaleVersionException) e).reason());
+        .returns(StaleVersionException.Reason.UNKNOWN, StaleVersionException::reason);
   }
 
   @Test

@@ -149,9 +149,22 @@ abstract class ServiceContract extends TransactionContract {
 
   @Test
   void attemptsAreBounded() {
+    assertStaleAfter(
+        3,
+        () ->
+            service()
+                .retried(
+                    () -> {
+                      Account neverCurrent = stale(1);
+                      countAndSave(neverCurrent);
+                    }));
+  }
+
+  @Test
+  void versionThatTheClientSuppliedIsTriedOnlyTwice() {
     Account stale = stale(1);
 
-    assertStaleAfter(3, () -> service().retried(() -> countAndSave(stale)));
+    assertStaleAfter(2, () -> service().retried(() -> countAndSave(stale)));
   }
 
   @Test

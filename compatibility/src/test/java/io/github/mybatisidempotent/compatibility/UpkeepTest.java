@@ -197,11 +197,12 @@ class UpkeepTest {
                     }))
             .run(OFTEN, "--mybatis-idempotent.initialize-schema=never");
 
+    int atStartUp = unused.tries.get();
     try (context) {
-      await().until(() -> used.tries.get() > 3);
+      await().until(() -> used.tries.get() > 4);
     }
 
-    assertThat(unused.tries).hasValue(0);
+    assertThat(unused.tries).hasValue(atStartUp);
   }
 
   private SpringApplicationBuilder routed(DataSource... others) {

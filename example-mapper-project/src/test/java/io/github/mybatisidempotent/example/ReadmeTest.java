@@ -65,6 +65,7 @@ class ReadmeTest {
 
         assertThat(send(mapper, 7, order)).isEqualTo(201);
         assertThat(sql.take().keySet())
+            .filteredOn(text -> !text.startsWith("S")) // The first look at the tables.
             .satisfiesExactly(
                 update -> assertThat(update).isEqualTo(GUARDED_SQL),
                 claim -> assertThat(claim).startsWith("INSERT").contains("INTO idempotent_key"),

@@ -15,10 +15,7 @@ import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSessionFactoryBuilder;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
@@ -29,8 +26,6 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** With mybatis-spring alone, nobody tells the plugin how Spring's transactions end. */
-@ParameterizedClass
-@EnumSource(Vendor.class)
 class WithoutStarterTest {
   interface Accounts {
     @VersionGuarded
@@ -38,14 +33,12 @@ class WithoutStarterTest {
     int save(Map<String, Object> account);
   }
 
-  @Parameter Vendor vendor;
   private final Map<String, Object> account = new HashMap<>(Map.of("point", 5, "version", 7));
   private TestDatabase db;
   private Accounts accounts;
   private TransactionTemplate transaction;
 
-  @BeforeEach
-  void open() {
+  private void open(Vendor vendor) {
     db = TestDatabase.create(vendor);
     db.execute(
         "CREATE TABLE account (id INT PRIMARY KEY, point INT, version INT)",
@@ -64,7 +57,9 @@ class WithoutStarterTest {
 
   @AfterEach
   void close() {
-    db.close();
+    if (db != null) {
+      db.close();
+    }
   }
 
   private void assertRivalIsNotOverwritten() {
@@ -73,8 +68,10 @@ class WithoutStarterTest {
     assertThat(db.number("SELECT point FROM account")).isEqualTo(-1);
   }
 
-  @Test
-  void nestedRollbackLeavesNoRaisedVersion() {
+  @ParameterizedTest
+  @EnumSource
+  void nestedRollbackLeavesNoRaisedVersion(Vendor vendor) {
+    open(vendor);
     transaction.executeWithoutResult(
         outer ->
             transaction.executeWithoutResult(
@@ -85,8 +82,10 @@ class WithoutStarterTest {
     assertRivalIsNotOverwritten();
   }
 
-  @Test
-  void failureBeforeTheCommitLeavesNoRaisedVersion() {
+  @ParameterizedTest
+  @EnumSource
+  void failureBeforeTheCommitLeavesNoRaisedVersion(Vendor vendor) {
+    open(vendor);
     assertThatThrownBy(
             () ->
                 transaction.executeWithoutResult(
@@ -104,9 +103,11 @@ class WithoutStarterTest {
     assertRivalIsNotOverwritten();
   }
 
-  @Test
-  void versionRisesOutsideATransaction() {
-    db.dataSource().setAutoCommit(false);
+  @ParameterizedTest
+  @EnumSource
+  void versionRisesOutsideATransaction(Vendor vendor) {
+    open(vendor);
+
     accounts.save(account);
     assertThat(account).containsEntry("version", 8);
   }

@@ -11,7 +11,12 @@ class ConnectionTest extends OnShards {
   /** JDBC's metadata borrows from a random shard, which twenty sessions would show. */
   @Test
   void aCallBorrowsOneConnectionFromOneShard() throws SQLException {
-    for (int i = 0; i < 20; i++) {
+    try (SqlSession first = factory.openSession(true)) {
+      // The first calls also read their tables' definitions, from any shard.
+      first.getMapper(Shop.class).save(new Account(1, 0, 0));
+      first.getMapper(Shop.class).create(new Order(1, "first"));
+    }
+    for (int i = 1; i < 20; i++) {
       try (SqlSession own = factory.openSession(true)) {
         own.getMapper(Shop.class).save(new Account(1, 0, i));
         own.getMapper(Shop.class).create(new Order(1, "r" + i));

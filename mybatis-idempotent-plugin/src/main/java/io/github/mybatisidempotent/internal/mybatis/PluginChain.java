@@ -27,7 +27,7 @@ public final class PluginChain {
   /** Marks our interceptor. */
   public interface OurPlugin {}
 
-  /** Marks an interceptor that changes nothing. */
+  /** Marks an interceptor that wraps nothing, and keeps its place. */
   public interface Bystander {}
 
   private record Others(int registered, List<Interceptor> plugins) {}
@@ -53,17 +53,17 @@ public final class PluginChain {
    * whole chain anew.
    */
   private synchronized List<Interceptor> moveOursLast() {
-    List<Interceptor> sorted = new ArrayList<>(registered);
-    sorted.sort(Comparator.comparing(OurPlugin.class::isInstance));
-    for (int i = sorted.size() - 1; i >= 0; i--) {
-      registered.set(i, sorted.get(i));
+    List<Interceptor> acting = new ArrayList<>(registered);
+    int size = acting.size();
+    acting.removeIf(Bystander.class::isInstance);
+    acting.sort(Comparator.comparing(OurPlugin.class::isInstance));
+    for (int i = size - 1, next = acting.size() - 1; i >= 0; i--) {
+      if (!(registered.get(i) instanceof Bystander)) {
+        registered.set(i, acting.get(next--));
+      }
     }
-    others =
-        new Others(
-            sorted.size(),
-            sorted.stream()
-                .filter(plugin -> !(plugin instanceof OurPlugin || plugin instanceof Bystander))
-                .toList());
+    acting.removeIf(OurPlugin.class::isInstance);
+    others = new Others(size, List.copyOf(acting));
     return others.plugins;
   }
 
