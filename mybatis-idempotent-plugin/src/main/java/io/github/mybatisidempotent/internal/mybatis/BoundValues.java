@@ -39,7 +39,7 @@ public final class BoundValues {
     if (values != placeholders) {
       throw new InvalidGuardException(
           subject
-              + " has "
+              + "'s placeholders and values differ in number: it has "
               + placeholders
               + " placeholders, but MyBatis binds "
               + values
