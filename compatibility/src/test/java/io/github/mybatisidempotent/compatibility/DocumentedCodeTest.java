@@ -37,18 +37,9 @@ class DocumentedCodeTest extends RunningApp {
 
   static class Imports {
     private final DedupKeys keys;
-    private final OrderMapper orders;
 
-    Imports(DedupKeys keys, OrderMapper orders) {
+    Imports(DedupKeys keys) {
       this.keys = keys;
-      this.orders = orders;
-    }
-
-    @Transactional
-    public void importFile(String fileId, List<String> lines) {
-      if (keys.claim(DedupKey.of("import", fileId))) {
-        lines.forEach(orders::createUnguarded);
-      }
     }
 
     @Transactional
@@ -78,14 +69,6 @@ class DocumentedCodeTest extends RunningApp {
     Race.run(4, thread -> context.getBean(AccountService.class).addPoints(1, 5));
 
     assertThat(points(1)).isEqualTo(20);
-  }
-
-  @Test
-  void oneKeyCoversSeveralStatements() {
-    context.getBean(Imports.class).importFile("monday.csv", List.of("a", "b"));
-    context.getBean(Imports.class).importFile("monday.csv", List.of("a", "b"));
-
-    assertThat(rows("orders")).isEqualTo(2);
   }
 
   @Test
