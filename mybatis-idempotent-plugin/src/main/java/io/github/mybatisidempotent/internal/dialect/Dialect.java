@@ -67,6 +67,19 @@ public class Dialect {
     return syntax == Syntax.POSTGRESQL;
   }
 
+  /** Whether a transaction at this isolation level goes on reading from its first snapshot. */
+  public boolean keepsSnapshot(int isolation) {
+    return isolation >= Connection.TRANSACTION_REPEATABLE_READ;
+  }
+
+  /**
+   * False only if a transaction that {@linkplain #keepsSnapshot keeps its snapshot} has surely run
+   * no statement. Asking changes nothing.
+   */
+  public boolean mayHaveRunStatement(Connection connection) {
+    return true;
+  }
+
   /** Whether the server takes no writes, as a replica does. */
   public boolean isReadOnly(Jdbc.Preparer preparer) throws SQLException {
     return false;

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -45,6 +46,23 @@ final class MySqlDialect extends Dialect {
   @Nullable String currentPart(Connection connection) throws SQLException {
     String catalog = connection.getCatalog();
     return catalog == null || catalog.equals("def") ? connection.getSchema() : catalog;
+  }
+
+  /** Under SERIALIZABLE every read locks, and so sees the latest row. */
+  @Override
+  public boolean keepsSnapshot(int isolation) {
+    return isolation == Connection.TRANSACTION_REPEATABLE_READ;
+  }
+
+  /** The server refuses to set the level once the transaction is in progress. */
+  @Override
+  public boolean mayHaveRunStatement(Connection connection) {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+      return false;
+    } catch (SQLException inProgressOrUnknown) {
+      return true;
+    }
   }
 
   @Override

@@ -43,6 +43,18 @@ final class PostgreSqlDialect extends Dialect {
     return true;
   }
 
+  /** The driver refuses this setter once the transaction is in progress. */
+  @Override
+  public boolean mayHaveRunStatement(Connection connection) {
+    try {
+      Connection driver = connection.unwrap(Connection.class);
+      driver.setReadOnly(driver.isReadOnly());
+      return false;
+    } catch (SQLException inProgressOrUnknown) {
+      return true;
+    }
+  }
+
   @Override
   public boolean isReadOnly(Jdbc.Preparer preparer) throws SQLException {
     return new Jdbc(preparer)

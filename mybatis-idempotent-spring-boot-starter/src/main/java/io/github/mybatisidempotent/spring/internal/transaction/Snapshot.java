@@ -1,17 +1,15 @@
 package io.github.mybatisidempotent.spring.internal.transaction;
 
+import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.shard.KeyRouter;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 
 /** What one connection's transaction can see of other transactions' commits. Not thread-safe. */
 public final class Snapshot {
-  private static final Set<String> MYSQL = Set.of("MySQL", "MariaDB");
-
   private @Nullable Long notBefore;
 
   Snapshot(@Nullable Long notBefore) {
@@ -31,7 +29,7 @@ public final class Snapshot {
       if (holder.getConnectionHandle() != null && mayBeTaken(holder, holder.getConnection())) {
         return true;
       }
-    } catch (SQLException inProgressOrUnknown) {
+    } catch (SQLException unknown) {
       return true;
     }
     notBefore = System.nanoTime();
@@ -44,31 +42,13 @@ public final class Snapshot {
     if (connection.toString().startsWith("Lazy Connection proxy") || connection.getAutoCommit()) {
       return false;
     }
-    int isolation = connection.getTransactionIsolation();
-    if (isolation < Connection.TRANSACTION_REPEATABLE_READ) {
-      return false;
-    }
-    String product = connection.getMetaData().getDatabaseProductName();
-    if (MYSQL.contains(product) && isolation == Connection.TRANSACTION_SERIALIZABLE) {
-      return false; // Every read locks, and so sees the latest row.
-    }
-    // A MyBatis session keeps the holder open. ShardingSphere would answer in the server's place.
-    if (holder.isOpen() || KeyRouter.behind(connection, "") != null) {
-      return true;
-    }
-    // JdbcTemplate and JPA leave no trace in Spring. These calls change nothing, and throw once the
-    // transaction has run a statement.
-    if (MYSQL.contains(product)) {
-      try (Statement statement = connection.createStatement()) {
-        statement.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-      }
-      return false;
-    }
-    if (product.equals("PostgreSQL")) {
-      Connection driver = connection.unwrap(Connection.class);
-      driver.setReadOnly(driver.isReadOnly());
-      return false;
-    }
-    return true;
+    Dialect dialect = Dialects.of(connection);
+    // A MyBatis session keeps the holder open. JdbcTemplate and JPA leave no trace in Spring, so
+    // the
+    // server is asked, unless a routing layer would answer in its place.
+    return dialect.keepsSnapshot(connection.getTransactionIsolation())
+        && (holder.isOpen()
+            || KeyRouter.behind(connection, "") != null
+            || dialect.mayHaveRunStatement(connection));
   }
 }
