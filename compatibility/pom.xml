@@ -15,6 +15,7 @@
   <description>One Spring contract suite, in src/, that each module runs against the built starter.</description>
 
   <modules>
+    <module>oldest</module>
     <module>boot3</module>
     <module>boot4</module>
     <module>mybatis-plus</module>

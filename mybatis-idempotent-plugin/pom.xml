@@ -127,6 +127,50 @@
   </build>
 
   <profiles>
+    <!-- The tests on another MyBatis and H2 than they were compiled with, run by scripts/matrix. -->
+    <profile>
+      <id>stack</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>stack</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <skipTests>false</skipTests>
+                  <classpathDependencyExcludes>
+                    <exclude>org.mybatis:mybatis</exclude>
+                    <exclude>com.h2database:h2</exclude>
+                  </classpathDependencyExcludes>
+                  <additionalClasspathDependencies>
+                    <dependency>
+                      <groupId>org.mybatis</groupId>
+                      <artifactId>mybatis</artifactId>
+                      <version>${stack.mybatis}</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>com.h2database</groupId>
+                      <artifactId>h2</artifactId>
+                      <version>${stack.h2}</version>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                  <systemPropertyVariables>
+                    <mybatis.version>${stack.mybatis}</mybatis.version>
+                  </systemPropertyVariables>
+                  <!-- MyBatis-Plus needs the MyBatis that it brings. -->
+                  <excludedGroups>long-race,mybatis-plus</excludedGroups>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- Mutation testing on H2, run by scripts/mutate. -->
     <profile>
       <id>mutate</id>

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.pagehelper.PageHelper;
 import com.github.pagehelper.PageInterceptor;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.util.List;
@@ -48,7 +49,7 @@ class OtherPluginsTest extends Contract {
       String sql = own.getSql().startsWith("UPDATE") ? own.getSql() + " AND id <> 3" : own.getSql();
       BoundSql rewritten =
           new BoundSql(configuration, sql, own.getParameterMappings(), own.getParameterObject());
-      own.getAdditionalParameters().forEach(rewritten::setAdditionalParameter);
+      MyBatisInternals.additionalParameters(own).forEach(rewritten::setAdditionalParameter);
       invocation.getArgs()[0] =
           new MappedStatement.Builder(
                   configuration,

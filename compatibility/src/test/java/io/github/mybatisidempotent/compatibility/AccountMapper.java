@@ -6,6 +6,7 @@ import java.util.List;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 
+@Apps.Scanned
 interface AccountMapper {
   @Select("SELECT id, points, version FROM account WHERE id = #{id}")
   Account find(long id);

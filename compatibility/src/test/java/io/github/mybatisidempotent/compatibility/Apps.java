@@ -5,8 +5,9 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.apache.ibatis.mapping.Environment;
@@ -15,29 +16,30 @@ import org.apache.ibatis.session.SqlSessionFactory;
 import org.apache.ibatis.session.SqlSessionFactoryBuilder;
 import org.mybatis.spring.annotation.MapperScan;
 import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
+import org.springframework.beans.BeanUtils;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.diagnostics.FailureAnalyzer;
 import org.springframework.context.ApplicationContextInitializer;
-import org.springframework.context.annotation.ComponentScan;
-import org.springframework.context.annotation.FilterType;
 import org.springframework.context.support.GenericApplicationContext;
-import org.springframework.core.io.support.SpringFactoriesLoader;
+import org.springframework.util.ClassUtils;
 
 /** Starts applications as a user would, with all auto-configuration on the class path. */
 final class Apps {
+  private static final String ANALYZER =
+      "io.github.mybatisidempotent.spring.internal.failure.SetupFailureAnalyzer";
+
   private Apps() {}
 
   @EnableAutoConfiguration
   static class Auto {}
 
-  @MapperScan(
-      basePackageClasses = Apps.class,
-      excludeFilters =
-          @ComponentScan.Filter(
-              type = FilterType.REGEX,
-              pattern = "(?!.*\\.(Account|Order)Mapper$).*"))
+  /** Unlike {@code @Mapper}, it is not found without a scan that asks for it. */
+  @Retention(RetentionPolicy.RUNTIME)
+  @interface Scanned {}
+
+  @MapperScan(basePackageClasses = Apps.class, annotationClass = Scanned.class)
   static class Mappers {}
 
   static SpringApplicationBuilder app(TestDatabase db, Class<?>... sources) {
@@ -90,15 +92,12 @@ final class Apps {
     Throwable failure = catchThrowable(() -> app.run(args).close());
     assertThat(failure).as("start-up failure").isNotNull();
     FailureAnalysis analysis =
-        SpringFactoriesLoader.forDefaultResourceLocation()
-            .load(
-                FailureAnalyzer.class,
-                (SpringFactoriesLoader.FailureHandler) (type, name, unloadable) -> {})
-            .stream()
-            .map(analyzer -> analyzer.analyze(failure))
-            .filter(Objects::nonNull)
-            .findFirst()
-            .orElseThrow(() -> new AssertionError("No analysis", failure));
+        BeanUtils.instantiateClass(
+                ClassUtils.resolveClassName(ANALYZER, null).asSubclass(FailureAnalyzer.class))
+            .analyze(failure);
+    if (analysis == null) {
+      throw new AssertionError("No analysis", failure);
+    }
     return analysis.getDescription() + "\n" + analysis.getAction();
   }
 }

@@ -2,7 +2,6 @@ package io.github.mybatisidempotent.compatibility;
 
 import static io.github.mybatisidempotent.compatibility.Apps.app;
 import static io.github.mybatisidempotent.compatibility.Apps.failureReport;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,8 +16,10 @@ import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.spring.IdempotentAutoConfiguration;
 import io.github.mybatisidempotent.spring.RetryOnStale;
-import jakarta.annotation.PostConstruct;
 import java.io.IOException;
+import java.io.InputStream;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -29,11 +30,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.mybatis.spring.annotation.MapperScan;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.ComponentScan;
-import org.springframework.context.annotation.FilterType;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.io.ClassPathResource;
 
@@ -41,6 +41,10 @@ import org.springframework.core.io.ClassPathResource;
 class StartupTest {
   private static final String NEVER = "--mybatis-idempotent.initialize-schema=never";
 
+  @Retention(RetentionPolicy.RUNTIME)
+  @interface Wrong {}
+
+  @Wrong
   interface WrongMapper {
     @VersionGuarded
     @Select("SELECT points FROM account")
@@ -50,15 +54,14 @@ class StartupTest {
   @MapperScan(
       basePackageClasses = Apps.class,
       lazyInitialization = "true",
-      excludeFilters =
-          @ComponentScan.Filter(type = FilterType.REGEX, pattern = "(?!.*WrongMapper$).*"))
+      annotationClass = Wrong.class)
   static class LazyWrongMapper {}
 
-  static class EarlyCaller {
+  static class EarlyCaller implements InitializingBean {
     @Autowired OrderMapper orders;
 
-    @PostConstruct
-    void sendTwice() {
+    @Override
+    public void afterPropertiesSet() {
       orders.create("early");
       assertThatThrownBy(() -> orders.create("early"))
           .isInstanceOf(DuplicateRequestException.class);
@@ -169,9 +172,10 @@ class StartupTest {
 
   @Test
   void tableIsCheckedAfterFlyway(@TempDir Path migrations) throws IOException {
-    Files.writeString(
-        migrations.resolve("V1__keys.sql"),
-        new ClassPathResource(Vendor.MYSQL.schemaResource()).getContentAsString(UTF_8));
+    try (InputStream schema =
+        new ClassPathResource(Vendor.MYSQL.schemaResource()).getInputStream()) {
+      Files.copy(schema, migrations.resolve("V1__keys.sql"));
+    }
     try (TestDatabase server = TestDatabase.create(Vendor.MYSQL)) {
       withFlyway(server, migrations);
 

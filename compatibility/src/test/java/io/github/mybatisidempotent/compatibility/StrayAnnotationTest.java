@@ -11,7 +11,6 @@ import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.Each;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
-import jakarta.annotation.Resource;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -20,6 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.framework.ProxyFactoryBean;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.stereotype.Repository;
 
@@ -56,7 +57,9 @@ class StrayAnnotationTest {
   }
 
   static class LoggedOrders implements OrderMapper {
-    @Resource OrderMapper orderMapper;
+    @Autowired
+    @Qualifier("orderMapper")
+    OrderMapper orderMapper;
 
     @Override
     public int create(String requestId) {

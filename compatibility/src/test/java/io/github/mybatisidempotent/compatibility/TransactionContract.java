@@ -17,6 +17,7 @@ import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.junit.jupiter.api.Test;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** What holds in Spring's transactions, on any database, pool setting and transaction manager. */
 abstract class TransactionContract extends RunningApp {
@@ -175,6 +176,47 @@ abstract class TransactionContract extends RunningApp {
         });
 
     assertThat(points(1)).isEqualTo(5);
+  }
+
+  @Test
+  void savepointsSetByHandGiveBackTheVersionsRaisedSince() {
+    assumeTrue(hasSavepoints());
+    Account account = accounts.find(1);
+
+    new TransactionTemplate(manager)
+        .executeWithoutResult(
+            status -> {
+              Object start = status.createSavepoint();
+              accounts.save(account);
+              Object later = status.createSavepoint();
+              accounts.saveAll(List.of(account, accounts.find(2)));
+              status.rollbackToSavepoint(later);
+              assertThat(account.version).isEqualTo(1);
+              status.rollbackToSavepoint(start);
+              assertThat(account.version).isZero();
+              accounts.save(account);
+            });
+
+    assertThat(account.version).isEqualTo(1).isEqualTo(accounts.find(1).version);
+  }
+
+  @Test
+  void failedBulkWriteOfASecondSessionKeepsEarlierVersions() {
+    Account first = accounts.find(1);
+    Account stale = stale(2);
+
+    inTransaction(
+        () -> {
+          accounts.save(first);
+          try (SqlSession session = context.getBean(SqlSessionFactory.class).openSession()) {
+            assertThatThrownBy(
+                    () -> session.getMapper(AccountMapper.class).saveAll(List.of(first, stale)))
+                .isInstanceOf(StaleVersionException.class);
+          }
+          accounts.save(first);
+        });
+
+    assertThat(first.version).isEqualTo(2).isEqualTo(accounts.find(1).version);
   }
 
   @Test

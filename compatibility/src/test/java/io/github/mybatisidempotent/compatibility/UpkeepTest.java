@@ -230,11 +230,12 @@ class UpkeepTest {
     return db;
   }
 
+  /** H2 1.4 reads text as hex where the others take its bytes. */
   private static void addExpiredKeys(TestDatabase db, int count) {
     db.execute(
         "INSERT INTO idempotent_key (key_scope, key_value, claim_id, first_seen, expires_at) VALUES "
             + IntStream.range(0, count)
-                .mapToObj(i -> "('old', '" + i + "', 0, 1, 2)")
+                .mapToObj(i -> "('01', '%04d', 0, 1, 2)".formatted(i))
                 .collect(Collectors.joining(", ")));
   }
 

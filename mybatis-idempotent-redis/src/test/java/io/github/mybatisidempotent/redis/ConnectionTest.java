@@ -10,16 +10,20 @@ import io.github.mybatisidempotent.spring.KeyLocked;
 import io.github.mybatisidempotent.spring.LockAutoConfiguration;
 import io.github.mybatisidempotent.spring.OneTimeTokens;
 import io.github.mybatisidempotent.spring.RedisUnavailableException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** Which client is used, and how settings reach it. */
 class ConnectionTest {
-  private final ApplicationContextRunner runner =
+  final ApplicationContextRunner runner =
       new ApplicationContextRunner()
           .withConfiguration(
               AutoConfigurations.of(LockAutoConfiguration.class, RedisStoreAutoConfiguration.class))
@@ -103,16 +107,42 @@ class ConnectionTest {
   }
 
   @Test
-  void serverThatOnlyConnectionDetailsKnowStopsStartUp() {
-    ApplicationContextRunner withDetails =
-        runner.withBean(RedisConnectionDetails.class, () -> new RedisConnectionDetails() {});
-    withDetails.run(
-        context ->
-            assertThat(context)
-                .getFailure()
-                .hasMessageContainingAll("RedisConnectionDetails", "spring.data.redis.url"));
+  void clientThatMapsNamesKeepsItsLock() throws Exception {
     try (RedisServer redis = RedisServer.start()) {
-      assertWorks(withDetails.withPropertyValues("spring.data.redis.url=" + redis.url()));
+      Config config = new Config().setNettyThreads(1).setThreads(1);
+      Object servers = config.useSingleServer().setAddress(redis.url());
+      // Redisson 4 has moved the setter, and the mapper's interface.
+      for (Object owner : List.of(config, servers)) {
+        for (Method setter : owner.getClass().getMethods()) {
+          if (setter.getName().equals("setNameMapper")) {
+            setter.invoke(
+                owner,
+                Proxy.newProxyInstance(
+                    getClass().getClassLoader(),
+                    setter.getParameterTypes(),
+                    (proxy, method, names) ->
+                        method.getName().equals("map")
+                            ? "t:" + names[0]
+                            : ((String) names[0]).replaceFirst("^t:", "")));
+          }
+        }
+      }
+      runner
+          .withBean(
+              RedissonClient.class,
+              () -> Redisson.create(config),
+              definition -> definition.setDestroyMethodName("shutdown"))
+          .run(
+              context ->
+                  context
+                      .getBean(Guarded.class)
+                      .locked(
+                          1,
+                          () ->
+                              assertThat(
+                                      App.command(
+                                          redis, "EXISTS t:mybatis-idempotent:lock:account:1"))
+                                  .isEqualTo(":1")));
     }
   }
 
@@ -134,7 +164,7 @@ class ConnectionTest {
                     .hasMessageContaining("only this process"));
   }
 
-  private static void assertWorks(ApplicationContextRunner runner) {
+  static void assertWorks(ApplicationContextRunner runner) {
     runner.run(
         context -> {
           Guarded guarded = context.getBean(Guarded.class);

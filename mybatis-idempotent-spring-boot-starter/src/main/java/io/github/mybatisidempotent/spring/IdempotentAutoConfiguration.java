@@ -5,14 +5,17 @@ import io.github.mybatisidempotent.spring.internal.retry.RetryBeans;
 import io.github.mybatisidempotent.spring.internal.setup.PluginBeans;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.mybatis.spring.SqlSessionTemplate;
-import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigureAfter;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 
 /** Gives every {@code SqlSessionFactory} the plugin, and sets up what goes with it. */
+// Boot 2.5 has no @AutoConfiguration.
 // Boot 4 moved its own auto-configurations, so they are named and not imported.
-@AutoConfiguration(
-    afterName = {
+@Configuration(proxyBeanMethods = false)
+@AutoConfigureAfter(
+    name = {
       "org.mybatis.spring.boot.autoconfigure.MybatisAutoConfiguration",
       "com.baomidou.mybatisplus.autoconfigure.MybatisPlusAutoConfiguration",
       "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration",

@@ -8,16 +8,14 @@ import io.github.mybatisidempotent.DedupKey;
 import io.github.mybatisidempotent.DedupKeys;
 import io.github.mybatisidempotent.DuplicateRequestException;
 import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Mapper;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.junit.jupiter.api.Test;
-import org.mybatis.spring.annotation.MapperScan;
 import org.mybatis.spring.boot.test.autoconfigure.MybatisTest;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
-import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.FilterType;
 
 @MybatisTest(
     properties = {
@@ -27,6 +25,7 @@ import org.springframework.context.annotation.FilterType;
       "logging.level.root=warn"
     })
 class MybatisSliceTest {
+  @Mapper
   interface Notes {
     @Update("CREATE TABLE note (body VARCHAR(10))")
     void createTable();
@@ -37,9 +36,6 @@ class MybatisSliceTest {
   }
 
   @Configuration(proxyBeanMethods = false)
-  @MapperScan(
-      basePackageClasses = Notes.class,
-      excludeFilters = @ComponentScan.Filter(type = FilterType.REGEX, pattern = "(?!.*Notes$).*"))
   @AutoConfigurationPackage
   static class App {}
 

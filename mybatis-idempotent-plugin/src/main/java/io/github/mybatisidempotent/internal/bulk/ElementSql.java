@@ -60,7 +60,7 @@ final class ElementSql implements SqlSource {
       }
       known = new Retyped(own, arguments.element.getClass(), mappings);
       // Dynamic SQL never repeats its list, whose mappings may hold the caller's values.
-      if (bound.getAdditionalParameters().isEmpty()) {
+      if (MyBatisInternals.additionalParameters(bound).isEmpty()) {
         latest = known;
       }
     }

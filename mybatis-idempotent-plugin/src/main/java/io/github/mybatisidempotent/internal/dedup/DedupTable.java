@@ -126,17 +126,22 @@ public final class DedupTable {
   }
 
   /**
-   * Deletes up to a chunk of expired keys from one of the {@link #parts}. It never waits for a
-   * lock, so it cannot deadlock with a writer or another purger.
+   * Deletes up to a chunk of expired keys from one of the {@link #parts}. It never waits for a lock
+   * while it holds one, so it cannot deadlock with a writer or another purger.
    */
   public int purgeChunk() throws SQLException {
     List<Key> expired =
         sql("SELECT key_scope, key_value FROM " + name + " WHERE expires_at <= ")
             .value(readClock())
-            .sql(" ORDER BY expires_at LIMIT " + PURGE_CHUNK + " FOR UPDATE SKIP LOCKED")
+            .sql(" ORDER BY expires_at LIMIT " + purgeChunkSize() + " FOR UPDATE")
+            .sql(dialect.skipsLockedRows() ? " SKIP LOCKED" : "")
             .query(row -> Key.stored(row.getBytes(1), row.getBytes(2)));
     delete(expired);
     return expired.size();
+  }
+
+  public int purgeChunkSize() {
+    return dialect.skipsLockedRows() ? PURGE_CHUNK : 1;
   }
 
   /**

@@ -80,6 +80,11 @@ public class Dialect {
     return true;
   }
 
+  /** Whether it has {@code FOR UPDATE SKIP LOCKED}. */
+  public boolean skipsLockedRows() {
+    return true;
+  }
+
   /** Whether the server takes no writes, as a replica does. */
   public boolean isReadOnly(Jdbc.Preparer preparer) throws SQLException {
     return false;

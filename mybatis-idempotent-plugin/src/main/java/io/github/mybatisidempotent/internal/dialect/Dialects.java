@@ -11,7 +11,7 @@ public final class Dialects {
   private static final Dialect MYSQL = new MySqlDialect(Syntax.MYSQL);
   private static final Dialect MARIADB = new MySqlDialect(Syntax.MARIADB);
   private static final Dialect POSTGRESQL = new PostgreSqlDialect();
-  private static final Dialect H2 = new H2Dialect();
+  private static final Dialect H2 = new H2Dialect(H2Version.CURRENT);
   private static final Dialect STANDARD = new Dialect(Syntax.STANDARD, null, null);
 
   private Dialects() {}
@@ -20,6 +20,9 @@ public final class Dialects {
   public static Dialect of(Connection connection) throws SQLException {
     DatabaseMetaData database = connection.getMetaData();
     Dialect dialect = named(database.getDatabaseProductName());
+    if (dialect == H2) {
+      return new H2Dialect(H2Version.of(database));
+    }
     // Connector/J calls every server MySQL.
     return dialect == MYSQL && database.getDatabaseProductVersion().contains("MariaDB")
         ? MARIADB

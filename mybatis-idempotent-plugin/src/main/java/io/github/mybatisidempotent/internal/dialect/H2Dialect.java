@@ -11,8 +11,16 @@ import org.jspecify.annotations.Nullable;
  * application, so the JVM's clock is its clock.
  */
 final class H2Dialect extends Dialect {
-  H2Dialect() {
+  private final H2Version version;
+
+  H2Dialect(H2Version version) {
     super(Syntax.H2, "h2", new H2Inserts());
+    this.version = version;
+  }
+
+  @Override
+  public boolean skipsLockedRows() {
+    return version == H2Version.CURRENT;
   }
 
   @Override
@@ -41,6 +49,6 @@ final class H2Dialect extends Dialect {
 
   @Override
   @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
-    return H2Catalog.read(table, preparer);
+    return H2Catalog.read(table, version, preparer);
   }
 }

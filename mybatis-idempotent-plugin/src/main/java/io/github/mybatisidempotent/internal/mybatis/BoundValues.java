@@ -50,7 +50,8 @@ public final class BoundValues {
   public static BoundSql rebind(
       Configuration configuration, BoundSql from, String sql, List<ParameterMapping> mappings) {
     BoundSql bound = new BoundSql(configuration, sql, mappings, from.getParameterObject());
-    bound.getAdditionalParameters().putAll(from.getAdditionalParameters());
+    MyBatisInternals.additionalParameters(bound)
+        .putAll(MyBatisInternals.additionalParameters(from));
     return bound;
   }
 

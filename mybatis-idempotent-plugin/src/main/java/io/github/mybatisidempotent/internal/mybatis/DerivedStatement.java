@@ -93,10 +93,9 @@ public final class DerivedStatement implements SqlSource {
             .keyProperty(join(original.getKeyProperties()))
             .keyColumn(join(original.getKeyColumns()))
             .databaseId(original.getDatabaseId())
-            .lang(original.getLang())
-            .dirtySelect(original.isDirtySelect());
+            .lang(original.getLang());
     MappedStatement copy = changes.apply(builder).build();
-    MyBatisInternals.copyParamNameResolver(original, copy);
+    MyBatisInternals.copyNewerFields(original, copy);
     return copy;
   }
 

@@ -10,6 +10,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.apache.ibatis.cache.Cache;
@@ -17,6 +18,7 @@ import org.apache.ibatis.cache.TransactionalCacheManager;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.mapping.SqlSource;
@@ -37,7 +39,7 @@ import org.apache.ibatis.transaction.jdbc.JdbcTransaction;
 import org.apache.ibatis.type.TypeHandlerRegistry;
 import org.jspecify.annotations.Nullable;
 
-/** Every reach into MyBatis's private fields, and into what only MyBatis 3.6 has. */
+/** Every reach into MyBatis's private fields, and into what MyBatis 3.5.9 lacks. */
 public final class MyBatisInternals {
   private static final MethodHandle CACHING_DELEGATE =
       getter(CachingExecutor.class, "delegate", Executor.class);
@@ -45,12 +47,16 @@ public final class MyBatisInternals {
   private static final MethodHandle CONFIGURATION =
       getter(BaseExecutor.class, "configuration", Configuration.class);
 
+  private static final MethodHandle ADDITIONAL_PARAMETERS =
+      getter(BoundSql.class, "additionalParameters", Map.class);
   private static final MethodHandle DATA_SOURCE =
       getter(JdbcTransaction.class, "dataSource", DataSource.class);
   private static final @Nullable Field TRANSACTION =
       optionalField(BaseExecutor.class, "transaction");
   private static final @Nullable Field PARAM_NAME_RESOLVER =
       optionalField(MappedStatement.class, "paramNameResolver");
+  private static final @Nullable Field DIRTY_SELECT =
+      optionalField(MappedStatement.class, "dirtySelect");
   private static final @Nullable Field MAPPING_VALUE =
       optionalField(ParameterMapping.class, "value");
 
@@ -64,6 +70,12 @@ public final class MyBatisInternals {
 
   public static Configuration configuration(BaseExecutor executor) {
     return (Configuration) read(CONFIGURATION, executor);
+  }
+
+  /** The map itself, which has no getter in MyBatis 3.5.9. */
+  @SuppressWarnings("unchecked")
+  public static Map<String, Object> additionalParameters(BoundSql bound) {
+    return (Map<String, Object>) read(ADDITIONAL_PARAMETERS, bound);
   }
 
   /** The list itself, which the configuration shows only as a view. */
@@ -126,8 +138,20 @@ public final class MyBatisInternals {
         : null;
   }
 
-  static void copyParamNameResolver(MappedStatement from, MappedStatement to) {
+  /** Whether a select says {@code affectData}, which came with MyBatis 3.5.12. */
+  public static boolean isDirtySelect(MappedStatement select) {
     try {
+      return DIRTY_SELECT != null && DIRTY_SELECT.getBoolean(select);
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
+  }
+
+  static void copyNewerFields(MappedStatement from, MappedStatement to) {
+    try {
+      if (DIRTY_SELECT != null) {
+        DIRTY_SELECT.set(to, DIRTY_SELECT.get(from));
+      }
       if (PARAM_NAME_RESOLVER != null) {
         PARAM_NAME_RESOLVER.set(to, PARAM_NAME_RESOLVER.get(from));
       }

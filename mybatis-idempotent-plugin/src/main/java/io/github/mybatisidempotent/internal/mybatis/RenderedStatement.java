@@ -47,7 +47,7 @@ public final class RenderedStatement implements BoundStatement {
         String property = mappings.get(i).getProperty();
         Object holder =
             bound.hasAdditionalParameter(property)
-                ? bound.getAdditionalParameters()
+                ? MyBatisInternals.additionalParameters(bound)
                 : bound.getParameterObject();
         configuration.newMetaObject(holder).setValue(property, kept[i]);
       }

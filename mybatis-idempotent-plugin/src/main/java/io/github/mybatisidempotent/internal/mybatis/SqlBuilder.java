@@ -35,7 +35,7 @@ public final class SqlBuilder {
 
   /** Takes only the loop variables that the fragment uses: a long list has one for each row. */
   public SqlBuilder copy(Fragment fragment, BoundSql from) {
-    Map<String, Object> known = from.getAdditionalParameters();
+    Map<String, Object> known = MyBatisInternals.additionalParameters(from);
     for (int i = 0; i < fragment.placeholders(); i++) {
       ParameterMapping mapping = from.getParameterMappings().get(fragment.first() + i);
       mappings.add(mapping);
@@ -71,7 +71,7 @@ public final class SqlBuilder {
   public BoundSql build() {
     BoundSql bound =
         new BoundSql(configuration, sql.toString(), new ArrayList<>(mappings), parameter);
-    bound.getAdditionalParameters().putAll(additional);
+    MyBatisInternals.additionalParameters(bound).putAll(additional);
     return bound;
   }
 }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisVersion;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.mybatis.SessionEscape;
 import java.lang.ref.WeakReference;
@@ -24,6 +25,10 @@ public final class ExecutorPlugin {
   private volatile WeakReference<@Nullable Plans> first = new WeakReference<>(null);
 
   private volatile String table = DedupTable.DEFAULT_NAME;
+
+  public ExecutorPlugin() {
+    MyBatisVersion.check();
+  }
 
   public void useTable(String name) {
     if (inUse) {

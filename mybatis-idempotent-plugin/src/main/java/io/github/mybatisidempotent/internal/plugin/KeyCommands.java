@@ -130,7 +130,7 @@ public final class KeyCommands {
           chunk = change(attempt -> part.purgeChunk());
           transaction.count(Framework.Event.PURGED, statement.getId(), chunk);
           total += chunk;
-        } while (chunk == DedupTable.PURGE_CHUNK && !Thread.currentThread().isInterrupted());
+        } while (chunk == part.purgeChunkSize() && !Thread.currentThread().isInterrupted());
       }
       return total;
     }

@@ -9,6 +9,7 @@ import io.github.mybatisidempotent.internal.dedup.DedupRule;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.unique.IfAbsentRule;
@@ -135,10 +136,10 @@ final class Planner {
   private static boolean writes(MappedStatement select, @Nullable BoundSql sample) {
     try {
       return sample == null
-          ? select.isDirtySelect()
+          ? MyBatisInternals.isDirtySelect(select)
           : Statements.isWrite(Statements.verb(sample.getSql()));
     } catch (UnsafeSqlException e) {
-      return select.isDirtySelect();
+      return MyBatisInternals.isDirtySelect(select);
     }
   }
 }

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
 import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.sql.SqlCache;
@@ -163,7 +164,7 @@ public final class VersionRule {
     Spliced spliced = new Spliced(guarded, mappings);
     // Dynamic SQL always has additional parameters, and its mappings may hold the caller's values.
     if (known == null
-        && bound.getAdditionalParameters().isEmpty()
+        && MyBatisInternals.additionalParameters(bound).isEmpty()
         && text.length() <= SqlCache.MAX_SQL_CHARS) {
       fixed = new Fixed(text, syntax, own, spliced);
     }

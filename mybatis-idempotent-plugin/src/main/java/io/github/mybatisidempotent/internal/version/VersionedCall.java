@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
@@ -67,7 +68,8 @@ public final class VersionedCall {
         version.checkRoomToRise();
         version.checkReplaced(sql, own);
       }
-      guarded.getAdditionalParameters().put(VersionRule.EXPECTED_VERSION, version.expected());
+      MyBatisInternals.additionalParameters(guarded)
+          .put(VersionRule.EXPECTED_VERSION, version.expected());
     }
     rendered = new GuardedRows(spliced.guarded(), own, statement);
     sent = null;

@@ -2,15 +2,13 @@ package io.github.mybatisidempotent.redis.internal;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.config.BaseConfig;
 import org.redisson.config.Config;
-import org.redisson.config.ConstantDelay;
 import org.redisson.config.ReadMode;
-import org.springframework.boot.ssl.SslBundle;
-import org.springframework.boot.ssl.SslBundles;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
 /** Turns Boot's settings into those of a small Redisson client that fails quickly. */
@@ -19,29 +17,30 @@ final class ClientConfig {
 
   private ClientConfig() {}
 
-  static Config of(ServerSettings server, Duration timeout, Supplier<SslBundles> bundles) {
+  static Config of(ServerSettings server, Duration timeout, BeanFactory beans) {
     Config config = new Config();
     // Like Boot's own clients, it lets the application start while Redis is down.
     config.setLazyInitialization(true);
     config.setCodec(StringCodec.INSTANCE).setThreads(2).setNettyThreads(4);
-    config.setUsername(orNull(server.username())).setPassword(orNull(server.password()));
-    String bundleName = orNull(server.ssl().bundle());
-    if (server.ssl().isOn() && bundleName != null) {
-      SslBundle bundle = bundles.get().getBundle(bundleName);
-      config.setSslKeyManagerFactory(bundle.getManagers().getKeyManagerFactory());
-      config.setSslTrustManagerFactory(bundle.getManagers().getTrustManagerFactory());
-      config.setSslProtocols(bundle.getOptions().getEnabledProtocols());
-      config.setSslCiphers(bundle.getOptions().getCiphers());
-    }
     BaseConfig<?> servers = servers(config, server);
+    RedissonVersions.set(config, servers, "setUsername", String.class, orNull(server.username()));
+    RedissonVersions.set(config, servers, "setPassword", String.class, orNull(server.password()));
+    String bundle = orNull(server.ssl().bundle());
+    if (server.ssl().isOn() && bundle != null) {
+      if (!ClassUtils.isPresent(
+          "org.springframework.boot.ssl.SslBundles", ClientConfig.class.getClassLoader())) {
+        throw new IllegalStateException(
+            "An ssl.bundle for Redis needs Spring Boot 3.1 or later. Remove it, or define a RedissonClient bean.");
+      }
+      SslBundleSettings.apply(bundle, beans, config, servers);
+    }
     Duration connect = server.connectTimeout() == null ? timeout : server.connectTimeout();
     servers.setClientName(orNull(server.clientName()));
     servers.setTimeout(Math.toIntExact(timeout.toMillis()));
     servers.setConnectTimeout(Math.toIntExact(connect.toMillis()));
     // Redisson waits for a free connection only as long as its retries last.
     servers.setRetryAttempts(1);
-    servers.setRetryDelay(new ConstantDelay(timeout.dividedBy(2)));
-    servers.setReconnectionDelay(new ConstantDelay(Duration.ofMillis(250)));
+    RedissonVersions.setDelays(servers, timeout.dividedBy(2), Duration.ofMillis(250));
     return config;
   }
 
@@ -50,13 +49,12 @@ final class ClientConfig {
     ServerSettings.Sentinel sentinel = server.sentinel();
     if (!server.masterreplica().nodes().isEmpty()) {
       throw new IllegalStateException(
-          ServerSettings.PREFIX
-              + ".masterreplica is not supported for locks and tokens. Define a RedissonClient bean.");
+          "The Redis setting masterreplica is not supported for locks and tokens. Define a RedissonClient bean.");
     }
     if (orNull(sentinel.master()) != null || !sentinel.nodes().isEmpty()) {
       if (orNull(sentinel.master()) == null || sentinel.nodes().isEmpty()) {
         throw new IllegalStateException(
-            ServerSettings.PREFIX + ".sentinel needs both master and nodes. Set both.");
+            "The Redis setting sentinel needs both master and nodes. Set both.");
       }
       return config
           .useSentinelServers()

@@ -50,7 +50,7 @@ final class Redis implements AutoCloseable {
           caller
               + ": Redis failed, or gave no answer in "
               + timeout.toMillis()
-              + " ms. Check the server and the spring.data.redis settings, and try again.",
+              + " ms. Check the server and the Redis settings, and try again.",
           e.getCause());
     }
   }

@@ -8,8 +8,6 @@ import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.boot.context.properties.EnableConfigurationProperties;
-import org.springframework.boot.ssl.SslBundles;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
@@ -17,7 +15,6 @@ import org.springframework.util.ClassUtils;
 
 /** The lock and token stores, and their connection. */
 @Configuration(proxyBeanMethods = false)
-@EnableConfigurationProperties(StoreProperties.class)
 public final class RedisBeans {
   /** Boot 3's name and Boot 4's. */
   private static final List<String> CONNECTION_DETAILS =
@@ -30,11 +27,11 @@ public final class RedisBeans {
   /** A client made here is no bean, so that it cannot displace or confuse the application's. */
   @Bean
   static Redis idempotentRedis(
-      StoreProperties settings,
       Environment environment,
       ObjectProvider<RedissonClient> clients,
-      ObjectProvider<SslBundles> bundles,
       ConfigurableListableBeanFactory beans) {
+    RedissonVersions.checkMinimum(Config.class.getClassLoader());
+    StoreProperties settings = StoreProperties.of(environment);
     ServerSettings server = ServerSettings.of(environment);
     Duration timeout = settings.timeoutOr(server.timeout());
     RedissonClient client = clients.getIfAvailable();
@@ -45,7 +42,7 @@ public final class RedisBeans {
     if (!ServerSettings.hasAddress(environment)) {
       refuseConnectionDetails(beans);
     }
-    Config config = ClientConfig.of(server, timeout, bundles::getObject);
+    Config config = ClientConfig.of(server, timeout, beans);
     if (settings.lockLease() != null) {
       config.setLockWatchdogTimeout(settings.lockLease().toMillis());
     }

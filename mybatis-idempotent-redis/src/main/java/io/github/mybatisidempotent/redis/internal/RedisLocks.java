@@ -22,6 +22,9 @@ final class RedisLocks implements SharedLocks {
   /** A waiter hears nothing of a server that has died, so it asks again this often. */
   private static final long LONGEST_WAIT_MILLIS = 1000;
 
+  /** Older releases of Redisson can ask this only by blocking. */
+  private static final String IS_HELD = "return redis.call('hexists', KEYS[1], ARGV[1])";
+
   private final Redis redis;
   private final RedisHistory history;
 
@@ -127,7 +130,10 @@ final class RedisLocks implements SharedLocks {
 
     @Override
     public boolean isHeld() {
-      CompletableFuture<Boolean> held = Redis.send(() -> lock.isHeldByThreadAsync(owner));
+      CompletableFuture<Boolean> held =
+          redis
+              .<Long>eval(IS_HELD, lock.getName(), redis.client.getId() + ":" + owner)
+              .thenApply(found -> found == 1);
       CompletableFuture<Long> start = started;
       return redis.await(
           caller, start == null ? held : start.thenCombine(held, (marked, yes) -> yes));

@@ -4,7 +4,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.redisson.config.Config;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.core.env.Environment;
 
 /**
  * The settings under {@code mybatis-idempotent.redis}.
@@ -33,6 +35,14 @@ record StoreProperties(
     checkRange("timeout", timeout, 10);
     // Redisson renews at a third of the lease, on a timer that ticks every 100 ms.
     checkRange("lock-lease", lockLease, 500);
+  }
+
+  /**
+   * Binds without a bean, since Boot 2.5 binds a bean's constructor only by an annotation that is
+   * gone.
+   */
+  static StoreProperties of(Environment environment) {
+    return Binder.get(environment).bindOrCreate(PREFIX, StoreProperties.class);
   }
 
   /** To Spring's clients, a timeout of zero means none. */

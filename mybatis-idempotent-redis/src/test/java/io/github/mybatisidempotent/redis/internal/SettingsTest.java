@@ -2,20 +2,26 @@ package io.github.mybatisidempotent.redis.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.mybatisidempotent.fixtures.DocSnippets;
 import java.io.IOException;
 import java.io.StringReader;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Properties;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.redisson.config.Config;
-import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.ssl.DefaultSslBundleRegistry;
-import org.springframework.boot.ssl.SslBundle;
+import org.springframework.beans.factory.support.StaticListableBeanFactory;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.core.env.Environment;
 import org.springframework.mock.env.MockEnvironment;
 
@@ -47,15 +53,46 @@ class SettingsTest {
         config("url= rediss://ann:a:b@127.0.0.1/2 ", "port=1", "password=other", "database=5");
     assertThat(config.useSingleServer().getAddress()).isEqualTo("rediss://127.0.0.1:6379");
     assertThat(config.useSingleServer().getDatabase()).isEqualTo(2);
-    assertThat(config.getUsername()).isEqualTo("ann");
-    assertThat(config.getPassword()).isEqualTo("a:b");
+    // Redisson 4 has moved them.
+    assertThat(List.of(config, config.useSingleServer()))
+        .anySatisfy(
+            owner ->
+                assertThat(owner)
+                    .hasFieldOrPropertyWithValue("username", "ann")
+                    .hasFieldOrPropertyWithValue("password", "a:b"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"ssl=true, rediss", "ssl=OFF, redis", "ssl.enabled=true, rediss"})
+  void tlsIsReadInTheFormOfEachBootLine(String setting, String scheme) {
+    assertThat(config("host=::1", setting).useSingleServer().getAddress())
+        .isEqualTo(scheme + "://[::1]:6379");
   }
 
   @Test
-  void bundleTurnsTlsOn() {
-    Config config = config("host=::1", "ssl.bundle=redis");
-    assertThat(config.useSingleServer().getAddress()).isEqualTo("rediss://[::1]:6379");
-    assertThat(config.getSslTrustManagerFactory()).isNotNull();
+  void prefixIsThatOfTheBootLine() {
+    boolean boot2 = SpringBootVersion.getVersion().startsWith("2.");
+    MockEnvironment environment = new MockEnvironment().withProperty("spring.data.redis.port", "3");
+    assertThat(ServerSettings.of(environment).port()).isEqualTo(3);
+
+    environment.setProperty("spring.redis.port", "2");
+    assertThat(ServerSettings.of(environment).port()).isEqualTo(boot2 ? 2 : 3);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"3.9.1, false", "3.22.1, false", "3.23.0, true", "3.100.0, true", "4.0.0, true"})
+  void oldRedissonIsRefusedByTheMinimum(String version, boolean allowed, @TempDir Path jar)
+      throws IOException {
+    Path record = Files.createDirectories(jar.resolve("META-INF/maven/org.redisson/redisson"));
+    Files.writeString(record.resolve("pom.properties"), "version=" + version);
+    try (URLClassLoader loader = new URLClassLoader(new URL[] {jar.toUri().toURL()}, null)) {
+      Throwable refusal = catchThrowable(() -> RedissonVersions.checkMinimum(loader));
+      if (allowed) {
+        assertThat(refusal).isNull();
+      } else {
+        assertThat(refusal).hasMessageContainingAll("Redisson 3.23.0 or later", version);
+      }
+    }
   }
 
   @Test
@@ -84,7 +121,7 @@ class SettingsTest {
       })
   void unusableServerIsRefusedWithoutItsPassword(String setting) {
     assertThatThrownBy(() -> config(setting))
-        .hasMessageStartingWith("spring.data.redis.")
+        .hasMessageContaining(setting.split("[.=]", -1)[0])
         .hasMessageNotContaining("cret")
         .hasNoCause();
   }
@@ -101,7 +138,7 @@ class SettingsTest {
   }
 
   private static StoreProperties store(Environment environment) {
-    return Binder.get(environment).bindOrCreate(StoreProperties.PREFIX, StoreProperties.class);
+    return StoreProperties.of(environment);
   }
 
   private static Config config(String... settings) {
@@ -111,8 +148,6 @@ class SettingsTest {
       environment.setProperty("spring.data.redis." + pair[0], pair[1]);
     }
     return ClientConfig.of(
-        ServerSettings.of(environment),
-        Duration.ofSeconds(1),
-        () -> new DefaultSslBundleRegistry("redis", SslBundle.systemDefault()));
+        ServerSettings.of(environment), Duration.ofSeconds(1), new StaticListableBeanFactory());
   }
 }

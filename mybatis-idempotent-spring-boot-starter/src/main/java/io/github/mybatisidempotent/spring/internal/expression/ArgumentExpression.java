@@ -23,6 +23,7 @@ public final class ArgumentExpression {
   private final SpelExpression expression;
   private final Map<String, Integer> variables;
   private final boolean joins;
+  private final BeanFactoryResolver beanResolver;
   private final TypeConverter converter = new StableText();
 
   /** Holds what all calls share, such as the caches of the accessors. */
@@ -42,14 +43,13 @@ public final class ArgumentExpression {
       throw new InvalidGuardException(
           subject + " is not SpEL (" + e.getMessage() + "). Write it as in \"#order.id\".", e);
     }
-    shared.setBeanResolver(new BeanFactoryResolver(beans));
+    beanResolver = new BeanFactoryResolver(beans);
     shared.setTypeLocator(new StandardTypeLocator(declared.getDeclaringClass().getClassLoader()));
     ExpressionCheck check = new ExpressionCheck(subject, declared, beans, shared.getTypeLocator());
     variables = check.variablesOf(expression.getAST());
     joins = NullConcatenation.mayOccurIn(expression.getAST());
     // These lists are made at their first use, which must not be on several threads.
     shared.getPropertyAccessors();
-    shared.getIndexAccessors();
     shared.getMethodResolvers();
     shared.getConstructorResolvers();
   }
@@ -71,7 +71,11 @@ public final class ArgumentExpression {
 
   private @Nullable Object value(@Nullable Object[] arguments) {
     StandardEvaluationContext context = new StandardEvaluationContext();
-    shared.applyDelegatesTo(context);
+    context.setPropertyAccessors(shared.getPropertyAccessors());
+    context.setMethodResolvers(shared.getMethodResolvers());
+    context.setConstructorResolvers(shared.getConstructorResolvers());
+    context.setTypeLocator(shared.getTypeLocator());
+    context.setBeanResolver(beanResolver);
     context.setTypeConverter(converter);
     variables.forEach((name, index) -> context.setVariable(name, arguments[index]));
     try {

@@ -5,12 +5,12 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.mybatisidempotent.spring.KeyLockedException;
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
 import io.github.mybatisidempotent.spring.internal.transaction.Snapshots;
+import io.github.mybatisidempotent.spring.internal.transaction.TransactionHook;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.TransactionExecution;
-import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.support.DefaultTransactionStatus;
 
 /**
  * Hands out locks, and knows which thread has which.
@@ -18,7 +18,7 @@ import org.springframework.transaction.TransactionExecutionListener;
  * <p>A shared lock is taken after the local one. So only one thread of a process waits on Redis for
  * a key, and the threads stay apart even if Redis loses the lock.
  */
-final class KeyLocks implements TransactionExecutionListener {
+final class KeyLocks implements TransactionHook {
   /** A locked call that has not returned, and the one that it was made from. */
   private record Running(HeldLock lock, @Nullable Running outer) {}
 
@@ -51,20 +51,16 @@ final class KeyLocks implements TransactionExecutionListener {
 
   /** A transaction that begins anywhere below a locked method must not commit without the lock. */
   @Override
-  public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
-    snapshots.afterBegin(transaction, failure);
-    if (failure == null) {
-      for (Running call = running.get(Thread.currentThread()); call != null; call = call.outer) {
-        call.lock.keepForTransaction();
-      }
+  public void afterBegin(DefaultTransactionStatus transaction) {
+    snapshots.afterBegin(transaction);
+    for (Running call = running.get(Thread.currentThread()); call != null; call = call.outer) {
+      call.lock.keepForTransaction();
     }
   }
 
   @Override
-  public void beforeCommit(TransactionExecution transaction) {
-    if (transaction.isNewTransaction()) {
-      BeforeCommitStep.runMissed();
-    }
+  public void beforeCommit() {
+    BeforeCommitStep.runMissed();
   }
 
   /** The number of entries for locks that are held or awaited. */

@@ -3,12 +3,10 @@ package io.github.mybatisidempotent.spring.internal.lock;
 import io.github.mybatisidempotent.spring.internal.advice.OuterAdvisor;
 import io.github.mybatisidempotent.spring.internal.advice.ProxyCheck;
 import io.github.mybatisidempotent.spring.internal.advice.ProxyRegistrar;
-import java.util.ArrayList;
-import java.util.List;
+import io.github.mybatisidempotent.spring.internal.transaction.Managers;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.ObjectProvider;
@@ -22,8 +20,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.PriorityOrdered;
-import org.springframework.transaction.ConfigurableTransactionManager;
-import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.function.SingletonSupplier;
 
 /** The advisors behind {@code @KeyLocked} and {@code @RequiresToken}. */
@@ -78,25 +75,18 @@ public final class LockBeans {
       implements BeanPostProcessor, PriorityOrdered, SmartInitializingSingleton {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-      listenTo(bean);
-      return bean;
+      return bean instanceof PlatformTransactionManager manager
+          ? Managers.withHook(manager, locks)
+          : bean;
     }
 
     /** No post-processor sees a singleton that was registered ready-made, or made before it. */
     @Override
     public void afterSingletonsInstantiated() {
       for (String name : singletons.getSingletonNames()) {
-        listenTo(singletons.getSingleton(name));
-      }
-    }
-
-    private void listenTo(@Nullable Object bean) {
-      if (bean instanceof ConfigurableTransactionManager manager
-          && !manager.getTransactionExecutionListeners().contains(locks)) {
-        List<TransactionExecutionListener> listeners =
-            new ArrayList<>(manager.getTransactionExecutionListeners());
-        listeners.add(locks);
-        manager.setTransactionExecutionListeners(listeners);
+        if (singletons.getSingleton(name) instanceof PlatformTransactionManager manager) {
+          Managers.withHook(manager, locks);
+        }
       }
     }
 

@@ -18,7 +18,7 @@ import org.apache.ibatis.session.SqlSessionFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
-import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
 
 /**
  * Gives the plugin to each MyBatis configuration that a bean leads to, before that bean is handed
@@ -47,15 +47,12 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
-    if (bean instanceof ConfigurableTransactionManager manager) {
-      transactions.follow(manager);
-    }
     Configuration configuration = MyBatisBeans.configurationOf(bean, name);
     if (configuration != null) {
       install(configuration);
     }
     strays.checkBean(bean);
-    return bean;
+    return bean instanceof PlatformTransactionManager manager ? transactions.follow(manager) : bean;
   }
 
   synchronized void install(Configuration configuration) {

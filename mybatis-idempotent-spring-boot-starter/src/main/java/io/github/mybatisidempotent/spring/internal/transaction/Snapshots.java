@@ -7,14 +7,12 @@ import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.JdbcTransactionObjectSupport;
-import org.springframework.transaction.TransactionExecution;
-import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Notes when each transaction begins, since its snapshot can be no older than that. */
-public final class Snapshots implements TransactionExecutionListener {
+public final class Snapshots {
   /** For a manager such as JTA's, whose connections join later. */
   private record Start(long nanoTime) implements TransactionSynchronization {}
 
@@ -22,13 +20,8 @@ public final class Snapshots implements TransactionExecutionListener {
   private final Map<ConnectionHolder, Snapshot> byHolder =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  @Override
-  public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
-    if (failure != null || !execution.isNewTransaction()) {
-      return;
-    }
-    if (execution instanceof DefaultTransactionStatus status
-        && status.getTransaction() instanceof JdbcTransactionObjectSupport jdbc
+  public void afterBegin(DefaultTransactionStatus status) {
+    if (status.getTransaction() instanceof JdbcTransactionObjectSupport jdbc
         && jdbc.hasConnectionHolder()) {
       byHolder.put(jdbc.getConnectionHolder(), new Snapshot(System.nanoTime()));
     } else if (TransactionSynchronizationManager.isSynchronizationActive()) {

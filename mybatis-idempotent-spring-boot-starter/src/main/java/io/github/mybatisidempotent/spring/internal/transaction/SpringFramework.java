@@ -30,7 +30,9 @@ public final class SpringFramework implements Framework {
     if (!holds(transaction)) {
       return false;
     }
-    transactions.current(dataSource()).add(listener);
+    TrackedTransaction current = transactions.current(dataSource());
+    current.hearOfSavepoints(dataSource());
+    current.add(listener);
     return true;
   }
 

@@ -23,6 +23,7 @@ class TrackedTransaction implements TransactionSynchronization {
   private final Map<Object, List<Object>> marks = new WeakHashMap<>();
 
   private boolean ended;
+  private boolean watched;
 
   static @Nullable ConnectionHolder holder(DataSource source) {
     return (ConnectionHolder) TransactionSynchronizationManager.getResource(source);
@@ -33,6 +34,15 @@ class TrackedTransaction implements TransactionSynchronization {
       session.shareVersionsWith(sessions.get(0));
     }
     sessions.add(session);
+  }
+
+  /** Call before a session joins. Transactions with no guarded work are left alone. */
+  final void hearOfSavepoints(DataSource source) {
+    if (SavepointWatch.NEEDED && !watched) {
+      watched = true;
+      SavepointWatch.start(
+          requireNonNull(holder(source)), source, this::savepoint, this::savepointRollback);
+    }
   }
 
   final boolean hasEnded() {

@@ -4,22 +4,17 @@ import static io.github.mybatisidempotent.spring.internal.transaction.TrackedTra
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import org.springframework.transaction.ConfigurableTransactionManager;
-import org.springframework.transaction.TransactionExecution;
-import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -42,17 +37,15 @@ public final class TransactionTracker {
     this.beans = beans;
   }
 
-  public void follow(ConfigurableTransactionManager manager) {
+  /** Returns the manager to use from now on. */
+  public PlatformTransactionManager follow(PlatformTransactionManager manager) {
     // The JDBC, JPA and Hibernate managers all have this property, and no type in common.
     BeanWrapper properties = PropertyAccessorFactory.forBeanPropertyAccess(manager);
-    if (manager.getTransactionExecutionListeners().stream().noneMatch(Follower.class::isInstance)
-        && properties.isReadableProperty("dataSource")
-        && properties.getPropertyValue("dataSource") instanceof DataSource source) {
-      List<TransactionExecutionListener> listeners =
-          new ArrayList<>(manager.getTransactionExecutionListeners());
-      listeners.add(new Follower(source));
-      manager.setTransactionExecutionListeners(listeners);
-    }
+    return Managers.hooks(manager).stream().noneMatch(Follower.class::isInstance)
+            && properties.isReadableProperty("dataSource")
+            && properties.getPropertyValue("dataSource") instanceof DataSource source
+        ? Managers.withHook(manager, new Follower(source))
+        : manager;
   }
 
   boolean hasEnded(DataSource source) {
@@ -99,7 +92,7 @@ public final class TransactionTracker {
     return transaction;
   }
 
-  private final class Follower implements TransactionExecutionListener {
+  private final class Follower implements TransactionHook {
     private final DataSource source;
 
     Follower(DataSource source) {
@@ -107,20 +100,15 @@ public final class TransactionTracker {
     }
 
     @Override
-    public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
-      if (failure == null
-          && execution.isNewTransaction()
-          && execution instanceof DefaultTransactionStatus status
-          && status.isNewSynchronization()
-          && holder(source) != null) {
+    public void afterBegin(DefaultTransactionStatus status) {
+      if (status.isNewSynchronization() && holder(source) != null) {
         register(source, new TrackedTransaction());
       }
     }
 
-    /** Comes after every synchronization, and what it throws makes Spring roll back. */
     @Override
-    public void beforeCommit(TransactionExecution execution) {
-      TrackedTransaction known = execution.isNewTransaction() ? byHolder.get(holder(source)) : null;
+    public void beforeCommit() {
+      TrackedTransaction known = byHolder.get(holder(source));
       if (known != null) {
         known.checkCanCommit();
       }

@@ -1,0 +1,83 @@
+package io.github.mybatisidempotent.redis.internal;
+
+import io.github.mybatisidempotent.spring.internal.failure.SetupException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.module.ModuleDescriptor.Version;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.redisson.config.BaseConfig;
+import org.redisson.config.Config;
+import org.redisson.config.ConstantDelay;
+import org.springframework.core.io.support.PropertiesLoaderUtils;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** What differs between the releases of Redisson. */
+final class RedissonVersions {
+  private static final String MINIMUM = "3.23.0";
+
+  private RedissonVersions() {}
+
+  /** Reads Maven's record of the jar, which unlike its manifest survives shading. */
+  static void checkMinimum(ClassLoader loader) {
+    String version;
+    try {
+      version =
+          PropertiesLoaderUtils.loadAllProperties(
+                  "META-INF/maven/org.redisson/redisson/pom.properties", loader)
+              .getProperty("version", MINIMUM);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    if (Version.parse(version).compareTo(Version.parse(MINIMUM)) < 0) {
+      throw new SetupException(
+          "mybatis-idempotent-redis needs Redisson "
+              + MINIMUM
+              + " or later, and this is "
+              + version
+              + ".",
+          "Upgrade org.redisson:redisson.",
+          null);
+    }
+  }
+
+  /**
+   * Calls a setter of credentials or TLS. Redisson 4 has moved those from the servers' settings.
+   */
+  static <T> void set(
+      Config config, BaseConfig<?> servers, String setter, Class<T> type, @Nullable T value) {
+    if (value == null) {
+      return;
+    }
+    for (Object owner : new Object[] {config, servers}) {
+      Method method = ClassUtils.getMethodIfAvailable(owner.getClass(), setter, type);
+      if (method != null) {
+        ReflectionUtils.invokeMethod(method, owner, new Object[] {value});
+        return;
+      }
+    }
+    throw new SetupException(
+        "The Redis settings need Redisson's " + setter + ", which this release lacks.",
+        "Upgrade org.redisson:redisson, or define a RedissonClient bean.",
+        null);
+  }
+
+  @SuppressWarnings("deprecation") // Older releases have nothing else.
+  static void setDelays(BaseConfig<?> servers, Duration retry, Duration reconnection) {
+    if (ClassUtils.isPresent("org.redisson.config.ConstantDelay", Config.class.getClassLoader())) {
+      DelayStrategies.set(servers, retry, reconnection);
+    } else {
+      servers.setRetryInterval(Math.toIntExact(retry.toMillis()));
+    }
+  }
+
+  /** Apart, so that it is loaded only where its types exist. */
+  private static final class DelayStrategies {
+    static void set(BaseConfig<?> servers, Duration retry, Duration reconnection) {
+      servers.setRetryDelay(new ConstantDelay(retry));
+      servers.setReconnectionDelay(new ConstantDelay(reconnection));
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package io.github.mybatisidempotent.spring.internal.transaction;
+
+import java.util.List;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.util.ClassUtils;
+
+/** Puts hooks into transaction managers, in the way that this version of Spring allows. */
+public final class Managers {
+  private static final boolean HAVE_LISTENERS =
+      ClassUtils.isPresent(
+          "org.springframework.transaction.TransactionExecutionListener",
+          PlatformTransactionManager.class.getClassLoader());
+
+  private Managers() {}
+
+  /** Returns the manager to use from now on, which before Spring 6.1 may be a copy. */
+  public static PlatformTransactionManager withHook(
+      PlatformTransactionManager manager, TransactionHook hook) {
+    if (hooks(manager).contains(hook)) {
+      return manager;
+    }
+    return HAVE_LISTENERS ? ListenerHooks.add(manager, hook) : SubclassHooks.add(manager, hook);
+  }
+
+  static List<TransactionHook> hooks(PlatformTransactionManager manager) {
+    return HAVE_LISTENERS ? ListenerHooks.of(manager) : SubclassHooks.of(manager);
+  }
+}
