@@ -26,6 +26,7 @@ import org.springframework.core.io.support.EncodedResource;
 import org.springframework.jdbc.datasource.init.ScriptException;
 import org.springframework.jdbc.datasource.init.ScriptUtils;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.FileCopyUtils;
 
 /**
  * Creates the plugin's tables at a configuration's first session, or else at the end of start-up.
@@ -122,8 +123,11 @@ final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
   private static String ddl(String resource, String table) {
     try {
       String script =
-          new ClassPathResource(resource, DedupTable.class.getClassLoader())
-              .getContentAsString(UTF_8);
+          new String(
+              FileCopyUtils.copyToByteArray(
+                  new ClassPathResource(resource, DedupTable.class.getClassLoader())
+                      .getInputStream()),
+              UTF_8);
       return OWN_NAME
           .matcher(script)
           .replaceAll(name -> Matcher.quoteReplacement(rename(name.group(), table)));
