@@ -4,6 +4,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The databases that one configuration reaches: behind a routing data source there are many.
@@ -14,18 +15,34 @@ public final class Databases {
 
   private record Id(String url, String part) {}
 
+  private record First(String url, String part, Database database) {}
+
+  /** Nearly every configuration reaches one database, and so skips the maps. */
+  private volatile @Nullable First first;
+
   private final Map<String, Dialect> dialects = new ConcurrentHashMap<>();
   private final Map<Id, Database> databases = new ConcurrentHashMap<>();
 
   /** Tells connections apart by what their drivers know without asking the server. */
   public Database of(Connection connection) throws SQLException {
     String url = String.valueOf(connection.getMetaData().getURL());
+    First usual = first;
+    if (usual != null
+        && usual.url.equals(url)
+        && usual.part.equals(String.valueOf(usual.database.dialect.currentPart(connection)))) {
+      return usual.database;
+    }
     Dialect dialect = dialects.get(url);
     if (dialect == null) {
       dialect = Dialects.of(connection);
       put(dialects, url, dialect);
     }
-    return named(url, String.valueOf(dialect.currentPart(connection)), dialect);
+    String part = String.valueOf(dialect.currentPart(connection));
+    Database database = named(url, part, dialect);
+    if (usual == null) {
+      first = new First(url, part, database);
+    }
+    return database;
   }
 
   /** For databases behind a routing layer, which has one name for all of them. */

@@ -36,9 +36,9 @@ final class GuardedSql {
     static final Facts NO_TABLE = new Facts(Long.MAX_VALUE, List.of(), List.of(), true);
 
     boolean picksOneRow(BoundStatement statement) {
-      for (int placeholder : textInKey) {
-        if (statement.value(placeholder) instanceof Number
-            || statement.value(placeholder) instanceof Boolean) {
+      for (int i = 0; i < textInKey.size(); i++) {
+        Object value = statement.value(textInKey.get(i));
+        if (value instanceof Number || value instanceof Boolean) {
           return false;
         }
       }

@@ -39,7 +39,8 @@ record Version(
 
   /** The increment stands in for what the SQL assigns, which must therefore mean the same. */
   void checkReplaced(VersionedSql sql, BoundStatement own) {
-    for (Fragment value : sql.replaced()) {
+    for (int at = 0; at < sql.replaced().size(); at++) {
+      Fragment value = sql.replaced().get(at);
       for (int i = 0; i < Math.max(1, value.placeholders()); i++) {
         Object assigned = value.placeholders() == 0 ? value.sql() : own.value(value.first() + i);
         if (assigned != null && !isThisOrNext(assigned)) {
@@ -78,7 +79,7 @@ record Version(
     }
     replace(expected, expected + 1);
     if (transaction.isOpen() && holder != null && property != null) {
-      transaction.undoAtRollback(new Raise(holder, new Version(expected, type, null, property)));
+      transaction.undoAtRollback(new Raise(holder, expected, type, property));
     }
   }
 
@@ -107,16 +108,20 @@ record Version(
   }
 
   private static final class Raise extends UndoLog.Change {
-    private final Version from;
+    private final long from;
+    private final VersionType type;
+    private final Property property;
 
-    Raise(Object holder, Version withoutHolder) {
+    Raise(Object holder, long from, VersionType type, Property property) {
       super(holder);
-      from = withoutHolder;
+      this.from = from;
+      this.type = type;
+      this.property = property;
     }
 
     @Override
     protected void undo(@Nullable Object holder) {
-      new Version(from.expected, from.type, holder, from.property).restore();
+      new Version(from, type, holder, property).restore();
     }
   }
 }

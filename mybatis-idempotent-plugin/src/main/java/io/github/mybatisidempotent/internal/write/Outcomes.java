@@ -19,7 +19,8 @@ final class Outcomes {
   /** Throws unless each version check that has a count has matched. */
   static void check(List<Call> calls, SessionTransaction transaction) throws SQLException {
     Conflicts conflicts = null;
-    for (Call call : calls) {
+    for (int i = 0; i < calls.size(); i++) {
+      Call call = calls.get(i);
       if (call.plan.checksVersion() && call.rows != null && call.rows < 0) {
         throw call.plan.unknownCount(call.rows);
       }
@@ -35,7 +36,8 @@ final class Outcomes {
 
   /** Records the calls that have a count as applied. */
   static void settle(List<Call> calls, SessionTransaction transaction) {
-    for (Call call : calls) {
+    for (int i = 0; i < calls.size(); i++) {
+      Call call = calls.get(i);
       if (call.rows != null) {
         call.rows = null;
         transaction.markWritten();
