@@ -13,6 +13,11 @@
   <name>mybatis-idempotent plugin</name>
   <description>A MyBatis interceptor that adds version checks and request deduplication to mapper methods.</description>
 
+  <properties>
+    <other.server>mysql-5.7</other.server>
+    <other.server.skip>${skipTests}</other.server.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.mybatis</groupId>
@@ -138,6 +143,25 @@
               <!-- MyBatis-Plus does not run on it. -->
               <excludedGroups>long-race,mybatis-plus</excludedGroups>
               <reportNameSuffix>newer-mybatis</reportNameSuffix>
+            </configuration>
+          </execution>
+          <!-- The same classes again, on one other server: the oldest MySQL, or one of scripts/matrix. -->
+          <execution>
+            <id>other-server</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <skipTests>${other.server.skip}</skipTests>
+              <systemPropertyVariables>
+                <test.server>${other.server}</test.server>
+              </systemPropertyVariables>
+              <!-- Old PostgreSQL packages know no other name for UTC. -->
+              <environmentVariables>
+                <TZ>GMT</TZ>
+              </environmentVariables>
+              <excludedGroups>long-race,fuzz</excludedGroups>
+              <reportNameSuffix>other-server</reportNameSuffix>
             </configuration>
           </execution>
         </executions>
