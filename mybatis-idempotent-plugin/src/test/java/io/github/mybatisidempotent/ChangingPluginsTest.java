@@ -17,17 +17,25 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import javax.sql.DataSource;
+import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.builder.StaticSqlSource;
+import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.SimpleExecutor;
 import org.apache.ibatis.executor.parameter.ParameterHandler;
 import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.ResultMap;
+import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Intercepts;
 import org.apache.ibatis.plugin.Invocation;
 import org.apache.ibatis.plugin.Signature;
+import org.apache.ibatis.reflection.SystemMetaObject;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.session.RowBounds;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
 import org.junit.jupiter.api.Tag;
@@ -313,5 +321,82 @@ class ChangingPluginsTest extends Contract {
       assertRefused(session::commit, "cannot commit");
     }
     assertOrdersAndKeys(0, 0);
+  }
+
+  interface Filled {
+    @DedupInsert(
+        scope = "tenant",
+        key = {"point", "name"},
+        onDuplicate = OnDuplicate.SKIP)
+    @Insert("INSERT INTO orders (tenant_id, amount) VALUES (#{point}, 1)")
+    int create(Account request);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void keyPartThatAPluginFillsInIsRefused(boolean usFirst) {
+    register(
+        usFirst,
+        new Around(
+            invocation -> {
+              ((Account) invocation.getArgs()[1]).point = 2;
+              return invocation.proceed();
+            }));
+    Account request = new Account();
+    request.name = "r1";
+    assertRefused(
+        () -> write(Filled.class, m -> m.create(request)), "Filled.create", "'point'", "filled in");
+    assertOrdersAndKeys(0, 0);
+  }
+
+  @Test
+  void retryOfAWriteOfSeveralRowsEncryptsOnce() {
+    encrypt(true, false);
+    db.execute("UPDATE account SET name = 'enc:a' WHERE id < 3");
+    Account account = new Account(1, 5, 7L);
+    account.name = "a";
+    spy.failNext("commit", setup.deadlock());
+    assertThat(write(ByName.class, m -> m.save(account))).isEqualTo(2);
+  }
+
+  @Test
+  void innermostPluginStillHasMyBatissExecutorAndMayQueryUnderTheWritesId() {
+    List<Object> seen = new ArrayList<>();
+    register(
+        false,
+        new Around(
+            invocation -> {
+              CachingExecutor executor = (CachingExecutor) invocation.getTarget();
+              seen.add(SystemMetaObject.forObject(executor).getValue("delegate").getClass());
+              Configuration configuration = factory.getConfiguration();
+              String id = ((MappedStatement) invocation.getArgs()[0]).getId();
+              MappedStatement before =
+                  new MappedStatement.Builder(
+                          configuration,
+                          id,
+                          new StaticSqlSource(
+                              configuration, "SELECT point FROM account WHERE id = 1"),
+                          SqlCommandType.SELECT)
+                      .resultMaps(
+                          List.of(
+                              new ResultMap.Builder(configuration, id, Integer.class, List.of())
+                                  .build()))
+                      .build();
+              seen.addAll(executor.query(before, null, RowBounds.DEFAULT, null));
+              return invocation.proceed();
+            }));
+    write(Accounts.class, m -> m.addPoints(1, 1, 7));
+    write(Accounts.class, m -> m.renameUnguarded(1, "x"));
+    assertThat(seen).containsExactly(SimpleExecutor.class, 100, SimpleExecutor.class, 101);
+  }
+
+  @Test
+  void ourOwnCheckIsNoPartOfAUniqueKey() {
+    encrypt(true, true);
+    db.execute(
+        "DROP TABLE IF EXISTS history",
+        "CREATE TABLE history (doc INT, n INT, version INT, PRIMARY KEY (doc, version))",
+        "INSERT INTO history VALUES (1, 0, 0), (1, 0, 5)");
+    stale(() -> guarded("UPDATE history SET n = 1 WHERE doc = 1", "version", 0));
   }
 }

@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.StaleVersionException.Reason;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.Tag;
@@ -37,6 +38,7 @@ class EveryRowTest extends Contract {
         "UPDATE account SET point = 9 WHERE id < 3 AND version = #{version}",
         "UPDATE account SET point = 9 WHERE (id = 1 AND version = #{version}) OR (id = 2 AND version = #{version})",
         "UPDATE account SET point = 9 WHERE tenant_id = 1",
+        "UPDATE account SET point = 9 WHERE id < 3 AND COALESCE(version, 0) = 7",
         "UPDATE account SET point = 9 WHERE id IN (SELECT x.id FROM (SELECT 1 AS id UNION ALL SELECT 2) x)"
       })
   void oneChangedRowMakesTheCallStale(String sql) {
@@ -172,5 +174,83 @@ class EveryRowTest extends Contract {
         });
     assertAccount(1, 100 + written.get(), 7 + written.get());
     assertAccount(2, 200 + written.get(), 7 + written.get());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "(id, version) IN ((1, #{version}), (2, #{version}))",
+        "id IN (1, 2) AND version <= #{version}",
+        "id IN (1, 2) AND NOT version <> #{version}"
+      })
+  void testOfItsOwnThatWouldHideAChangedRowIsRefused(String where) {
+    rivalWrites(2);
+    assertRefused(
+        () -> guarded("UPDATE account SET point = 9 WHERE " + where, "version", 7L),
+        "test of its own on the version");
+    assertThat(nines()).isZero();
+    assertThat(
+            stale(
+                    () ->
+                        guarded(
+                            "UPDATE account SET point = 9 WHERE id = 2 AND " + where,
+                            "version",
+                            7L))
+                .reason())
+        .isEqualTo(Reason.UNKNOWN);
+  }
+
+  @Test
+  void joinsThatWouldPassAChangedRowAreRefused() {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    assertRefused(
+        () ->
+            guarded(
+                "UPDATE account a JOIN account b ON b.id = 2 SET a.point = 9, b.point = 9 WHERE a.id = 1",
+                "version",
+                7L),
+        "second alias");
+    assertRefused(
+        () ->
+            guarded(
+                "UPDATE account a JOIN orders o ON a.version = #{version} SET a.point = 9 WHERE a.id < 3",
+                "version",
+                7L),
+        "test of its own");
+  }
+
+  @Test
+  void rowsThatAForeignKeyDeletesFirstAreNoConflict() {
+    assumeTrue(setup.vendor() != Vendor.H2);
+    db.execute(
+        "DROP TABLE IF EXISTS tree",
+        "CREATE TABLE tree (id INT PRIMARY KEY, parent INT, version INT, FOREIGN KEY (parent) REFERENCES tree (id) ON DELETE CASCADE)",
+        "INSERT INTO tree VALUES (1, NULL, 0), (2, 1, 0)");
+    assertThat(guarded("DELETE FROM tree WHERE id > 0", "version", 0)).isPositive();
+    assertThat(db.number("SELECT COUNT(*) FROM tree")).isZero();
+  }
+
+  @Test
+  void unionInAnAssignmentNeedsNoLock() {
+    assertThat(
+            guarded(
+                "UPDATE account SET point = (SELECT COUNT(*) FROM orders UNION SELECT COUNT(*) FROM orders) WHERE id < 3",
+                "version",
+                7L))
+        .isEqualTo(2);
+  }
+
+  @Test
+  void flushReportsTheStatementsThatWereSentBeforeIt() {
+    try (SqlSession session = factory.openSession(ExecutorType.BATCH)) {
+      mapper(session, Accounts.class).renameUnguarded(3, "x");
+      mapper(session, GivenSql.class).oneGuarded(row(CLOSE, "version", 7L));
+      assertThat(session.flushStatements())
+          .hasSize(2)
+          .last()
+          .extracting(BatchResult::getUpdateCounts)
+          .isEqualTo(new int[] {2});
+      assertThat(session.flushStatements()).isEmpty();
+    }
   }
 }

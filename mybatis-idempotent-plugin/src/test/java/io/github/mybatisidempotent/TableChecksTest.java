@@ -203,6 +203,8 @@ class TableChecksTest extends Contract {
                       "request",
                       "r")))
           .isEqualTo(3);
+      db.execute("CREATE OR REPLACE VIEW order_view AS SELECT amount FROM orders");
+      assertThat(mapper.oneOnce(row("INSERT INTO order_view VALUES (1)", "request", "s"))).isOne();
       session.rollback();
       assertThat(db.number("SELECT COUNT(*) FROM plain")).isZero();
     } finally {

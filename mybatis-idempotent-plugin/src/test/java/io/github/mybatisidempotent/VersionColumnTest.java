@@ -109,7 +109,18 @@ class VersionColumnTest extends Contract {
                 "version",
                 0),
         "neither");
+    assertRefused(
+        () -> guarded("UPDATE item SET n = 2, version = #{version} + 5 WHERE id = 1", "version", 0),
+        "neither");
+    assertRefused(
+        () -> guarded("UPDATE item SET n = 2, version = n WHERE id = 1", "version", 0), "neither");
     assertUntouched();
+    assertThat(
+            guarded(
+                "UPDATE item SET version = COALESCE(version, 0) + 1 WHERE id = 1", "version", 0))
+        .isOne();
+    assertThat(guarded("UPDATE item SET version = #{version} + 1 WHERE id = 1", "version", 1))
+        .isOne();
 
     assertThat(write(Writes.class, m -> m.move(1, 2))).isOne();
     assertThat(db.number("SELECT n FROM item")).isEqualTo(2);

@@ -155,6 +155,27 @@ public final class DedupRule {
     return shardBy == null ? encoded : encoded.withShard(shardBy.read(parameter));
   }
 
+  /**
+   * A zero that a plugin or the database replaces was no value, and all requests would share it.
+   */
+  public void requireNotFilledIn(Key passed, @Nullable Object parameter) {
+    for (int i = 0; i < key.size(); i++) {
+      if (isZero(passed.parts().get(i))
+          && key.get(i).locateIfThere(parameter) != null
+          && !isZero(key.get(i).read(parameter))) {
+        throw new InvalidGuardException(
+            name
+                + ": The key's '"
+                + key.get(i).text
+                + "' was 0 when the method was called, and was filled in later, so it cannot tell one request from another. Set it before the call.");
+      }
+    }
+  }
+
+  private static boolean isZero(@Nullable Object value) {
+    return value instanceof Number number && number.doubleValue() == 0;
+  }
+
   /** A map gives null for any name, so a slip in the path would make all payloads equal. */
   private void requireMeant(
       PropertyPath path, MappedStatement statement, @Nullable Object parameter) {
@@ -188,9 +209,7 @@ public final class DedupRule {
     for (String text : generated(statement, parameter)) {
       PropertyPath path = keyProperties.computeIfAbsent(text, paths);
       PropertyPath.Slot slot = path.locateIfThere(parameter);
-      if (slot != null
-          && slot.get() != null
-          && !(slot.get() instanceof Number id && id.longValue() == 0)) {
+      if (slot != null && slot.get() != null && !isZero(slot.get())) {
         changes.add(new Payload.Before(slot.holder(), path.lastName(), null));
       }
     }

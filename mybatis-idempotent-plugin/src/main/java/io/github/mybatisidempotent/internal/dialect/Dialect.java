@@ -60,6 +60,13 @@ public class Dialect {
     return syntax.isMySqlFamily();
   }
 
+  /**
+   * Whether the driver knows that a commit would roll back, whoever sent the statement that failed.
+   */
+  public boolean isAborted(Connection connection) throws SQLException {
+    return false;
+  }
+
   /** Whether any failed statement stops its transaction, until a rollback to a savepoint. */
   public boolean failureAborts() {
     return false;

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a table's definition on MySQL and MariaDB. SHOW finds a table just as a write does. */
@@ -36,17 +37,14 @@ final class MySqlCatalog {
             .value(schema)
             .sql(", DATABASE())")
             .exists();
-    // A temporary table is not listed. A view has no engine, and may stand for any table near it.
+    // A temporary table is not listed. A view has no engine.
     List<String> engines =
         engines(schema, preparer)
             .sql(" AND t.TABLE_NAME = ")
             .value(name)
             .query(row -> Objects.toString(row.getString(1), "VIEW"));
     boolean view = engines.contains("VIEW");
-    boolean noRollback =
-        view
-            ? engines(schema, preparer).sql(" AND e.TRANSACTIONS = 'NO'").exists()
-            : engines.contains("NO");
+    boolean noRollback = view ? mayLackRollback(schema, name, preparer) : engines.contains("NO");
     return new TableShape(
         syntax,
         name,
@@ -62,9 +60,37 @@ final class MySqlCatalog {
                 noRollback)));
   }
 
+  /**
+   * Only a user with the SHOW VIEW privilege sees a definition, in which every name is in
+   * backticks.
+   */
+  private static boolean mayLackRollback(
+      @Nullable String schema, String view, Jdbc.Preparer preparer) throws SQLException {
+    String definition =
+        String.join(
+            "",
+            new Jdbc(preparer)
+                .sql(
+                    "SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = COALESCE(")
+                .value(schema)
+                .sql(", DATABASE()) AND TABLE_NAME = ")
+                .value(view)
+                .query(row -> Objects.toString(row.getString(1), "")));
+    Predicate<String> used = name -> definition.isEmpty() || definition.contains("`" + name + "`");
+    List<String> lacking =
+        engines(schema, preparer).sql(" AND e.TRANSACTIONS = 'NO'").query(row -> row.getString(2));
+    return lacking.stream().anyMatch(used)
+        || (!lacking.isEmpty()
+            && engines(schema, preparer)
+                .sql(" AND t.ENGINE IS NULL")
+                .query(row -> row.getString(2))
+                .stream()
+                .anyMatch(used));
+  }
+
   private static Jdbc engines(@Nullable String schema, Jdbc.Preparer preparer) {
     return new Jdbc(preparer)
-        .sql("SELECT e.TRANSACTIONS FROM information_schema.TABLES t")
+        .sql("SELECT e.TRANSACTIONS, t.TABLE_NAME FROM information_schema.TABLES t")
         .sql(" LEFT JOIN information_schema.ENGINES e ON e.ENGINE = t.ENGINE")
         .sql(" WHERE t.TABLE_SCHEMA = COALESCE(")
         .value(schema)

@@ -39,6 +39,21 @@ final class PostgreSqlDialect extends Dialect {
   }
 
   @Override
+  public boolean isAborted(Connection connection) throws SQLException {
+    Connection driver = connection.unwrap(Connection.class);
+    try {
+      return driver
+          .getClass()
+          .getMethod("getTransactionState")
+          .invoke(driver)
+          .toString()
+          .equals("FAILED");
+    } catch (ReflectiveOperationException otherDriver) {
+      return false;
+    }
+  }
+
+  @Override
   public boolean failureAborts() {
     return true;
   }

@@ -148,12 +148,10 @@ public final class ShapeCheck {
     return this;
   }
 
-  /** An id that the database makes up. The catalog does not say whether a default is a constant. */
+  /**
+   * An id that the database makes up. Were a default a constant, the second key would fail loudly.
+   */
   private static boolean differsByRow(Column column) {
-    return column.identity()
-        || (column.hasDefault()
-            && !column.type().contains("int")
-            && !column.type().contains("time")
-            && !column.type().equals("date"));
+    return column.identity() || column.hasDefault();
   }
 }

@@ -3,13 +3,19 @@ package io.github.mybatisidempotent.internal.jdbc;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.util.Arrays;
 import java.util.Calendar;
 import java.util.Date;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A call of a JDBC method, kept so that it can be made later. */
@@ -71,6 +77,19 @@ public final class JdbcCall {
     for (int i = 1; i < arguments.length; i++) {
       arguments[i] = copy(arguments[i]);
     }
+  }
+
+  /** A stand-in that can be cast to a driver's own interfaces, as the connection itself can. */
+  public static Connection proxyOf(Connection connection, InvocationHandler handler) {
+    Set<Class<?>> interfaces = new LinkedHashSet<>(List.of(Connection.class));
+    for (Class<?> type = connection.getClass(); type != null; type = type.getSuperclass()) {
+      Stream.of(type.getInterfaces())
+          .filter(each -> Modifier.isPublic(each.getModifiers()))
+          .forEach(interfaces::add);
+    }
+    return (Connection)
+        Proxy.newProxyInstance(
+            connection.getClass().getClassLoader(), interfaces.toArray(Class<?>[]::new), handler);
   }
 
   public static <T> T proxy(Class<T> type, InvocationHandler handler) {

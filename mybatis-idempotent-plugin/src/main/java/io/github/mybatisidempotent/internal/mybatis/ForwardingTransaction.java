@@ -21,8 +21,8 @@ public abstract class ForwardingTransaction implements Transaction {
   @Override
   public final Connection getConnection() throws SQLException {
     Connection connection = transaction.getConnection();
-    return JdbcCall.proxy(
-        Connection.class,
+    return JdbcCall.proxyOf(
+        connection,
         (proxy, method, arguments) ->
             method.getName().equals("equals") && proxy == arguments[0]
                 ? (Object) true

@@ -52,6 +52,7 @@ public final class MyBatisInternals {
 
   private static final MethodHandle ADDITIONAL_PARAMETERS =
       getter(BoundSql.class, "additionalParameters", Map.class);
+  private static final MethodHandle WRAPPER = getter(BaseExecutor.class, "wrapper", Executor.class);
   private static final MethodHandle DATA_SOURCE =
       getter(JdbcTransaction.class, "dataSource", DataSource.class);
   private static final @Nullable Field TRANSACTION =
@@ -79,6 +80,11 @@ public final class MyBatisInternals {
   @SuppressWarnings("unchecked")
   public static Map<String, Object> additionalParameters(BoundSql bound) {
     return (Map<String, Object>) read(ADDITIONAL_PARAMETERS, bound);
+  }
+
+  /** The executor that runs nested selects and lazy loads. */
+  static Executor wrapper(BaseExecutor executor) {
+    return (Executor) read(WRAPPER, executor);
   }
 
   /** The list itself, which the configuration shows only as a view. */

@@ -70,11 +70,14 @@ public final class PluginChain {
   /** Looks through every plugin's wrapper, down to the executor that MyBatis made. */
   public static Executor unwrap(Executor executor) {
     Executor current = executor;
-    while (!(current instanceof BaseExecutor || current instanceof CachingExecutor)) {
+    while (current instanceof CachingFace
+        || !(current instanceof BaseExecutor || current instanceof CachingExecutor)) {
       current =
-          current instanceof ForwardingExecutor ours
-              ? ours.next
-              : MyBatisInternals.wrappedBy(current);
+          current instanceof CachingFace face
+              ? face.next
+              : current instanceof ForwardingExecutor ours
+                  ? ours.next
+                  : MyBatisInternals.wrappedBy(current);
     }
     return current;
   }
@@ -87,7 +90,15 @@ public final class PluginChain {
 
   /** Wraps an executor in all the other plugins. */
   public Executor around(Executor executor) {
-    return wrap(executor, others().stream());
+    if (others().isEmpty() || !configuration.isCacheEnabled()) {
+      return wrap(executor, others().stream());
+    }
+    BaseExecutor base = base(executor);
+    Executor nested = MyBatisInternals.wrapper(base);
+    Executor face = new CachingFace(executor, base);
+    base.setExecutorWrapper(nested); // The face's constructor has put itself there.
+    Executor wrapped = wrap(face, others().stream());
+    return wrapped == face ? executor : wrapped;
   }
 
   /**

@@ -42,9 +42,11 @@ final class Descent {
   /** A plugin may pass on a copy of the statement, and may add to the copy's id. */
   boolean isOf(MappedStatement statement, @Nullable Object parameter) {
     MappedStatement own = lead.statement();
+    if (statement.getSqlCommandType() != own.getSqlCommandType()) {
+      return false;
+    }
     return statement.getId().equals(own.getId())
         || (parameter == lead.parameter()
-            && statement.getSqlCommandType() == own.getSqlCommandType()
             && statement.getId().startsWith(own.getId())
             && !statement.getConfiguration().hasStatement(statement.getId(), false));
   }

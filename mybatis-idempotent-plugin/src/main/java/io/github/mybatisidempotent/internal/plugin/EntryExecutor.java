@@ -114,7 +114,10 @@ final class EntryExecutor extends ForwardingExecutor {
   /** A session asks for this only to hand its connection to the caller. */
   @Override
   public Transaction getTransaction() {
-    return new LentConnection(next.getTransaction(), beneath.session());
+    Transaction transaction = next.getTransaction();
+    return beneath.plans.hasAnnotatedMethods()
+        ? new LentConnection(transaction, beneath.session())
+        : transaction;
   }
 
   /** A plugin's own proxy may have wrapped one of our exceptions. */

@@ -18,6 +18,8 @@ import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ResultHandler;
 import org.apache.ibatis.session.RowBounds;
 import org.jspecify.annotations.Nullable;
@@ -87,6 +89,10 @@ final class GuardedExecutor extends ForwardingExecutor {
         return ShardCheck.around(session.transaction, List.of(), atOnce::update)
             .send(statement, parameter);
       }
+      if (session != null && session.transaction.isOpen() && plans.mayRollBack(statement)) {
+        session.beforeImplicitFlush();
+        session.transaction.rolledBackUnseen();
+      }
       int rows = next.update(statement, parameter);
       if (session != null && session.batch != null) {
         session.batch.queuedUnguarded();
@@ -114,7 +120,7 @@ final class GuardedExecutor extends ForwardingExecutor {
         return (List<E>) returned;
       }
       Planner.Planned method = plans.plan(statement);
-      if (method != null) {
+      if (method != null && !isQueryOfAPlugin(statement)) {
         requireCountable(method, bounds, handler);
         List<Object> returned = new ArrayList<>();
         write(method, new Request(session(), method.plan(), statement, parameter, sql, returned));
@@ -125,6 +131,15 @@ final class GuardedExecutor extends ForwardingExecutor {
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
+  }
+
+  /** A plugin may read rows under the id of the write that it is looking at. */
+  private static boolean isQueryOfAPlugin(MappedStatement statement) {
+    Configuration configuration = statement.getConfiguration();
+    return statement.getSqlCommandType() == SqlCommandType.SELECT
+        && configuration.hasStatement(statement.getId(), false)
+        && configuration.getMappedStatement(statement.getId(), false).getSqlCommandType()
+            != SqlCommandType.SELECT;
   }
 
   static void requireCountable(

@@ -3,8 +3,10 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.KeyTypes;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.shard.KeyRouter;
+import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.util.HashSet;
 import java.util.List;
@@ -18,6 +20,7 @@ import java.util.stream.Stream;
 import org.apache.ibatis.builder.StaticSqlSource;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +36,7 @@ public final class Plans {
   private final Planner planner;
   private final Map<String, Planner.Planned> plans = new ConcurrentHashMap<>();
   private final Map<String, MappedStatement> ownStatements = new ConcurrentHashMap<>();
+  private final Map<String, Boolean> rollbacks = new ConcurrentHashMap<>();
   private final Set<Class<?>> planned = new HashSet<>();
 
   /**
@@ -123,6 +127,23 @@ public final class Plans {
                     new StaticSqlSource(configuration, "SELECT 'DedupKeys'"),
                     SqlCommandType.UPDATE)
                 .build());
+  }
+
+  /**
+   * Whether the statement's own text is a ROLLBACK, as to a savepoint that the caller set in SQL.
+   */
+  boolean mayRollBack(MappedStatement statement) {
+    Boolean known = rollbacks.get(statement.getId());
+    if (known == null) {
+      SqlSource sql = statement.getSqlSource();
+      known =
+          Stream.concat(Stream.of(MyBatisInternals.fixedStart(sql)), MyBatisInternals.texts(sql))
+              .anyMatch(Statements::isRollback);
+      if (configuration.hasStatement(statement.getId(), false)) {
+        rollbacks.put(statement.getId(), known);
+      }
+    }
+    return known;
   }
 
   KeyTypes keyTypes() {

@@ -7,6 +7,8 @@ import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.KeyPlaces;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
+import io.github.mybatisidempotent.internal.sql.Splice;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -77,6 +79,15 @@ public final class KeyRouter implements KeyPlaces {
           .orElse(null);
     } catch (RuntimeException notInItsRules) {
       return null;
+    }
+  }
+
+  @Override
+  public boolean goesToOneTable(Splice query, BoundStatement values) throws SQLException {
+    try {
+      return shards.route(query, values).size() == 1;
+    } catch (InvalidGuardException otherRelease) {
+      return false;
     }
   }
 

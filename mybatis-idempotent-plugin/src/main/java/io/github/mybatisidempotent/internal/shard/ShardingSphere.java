@@ -3,6 +3,8 @@ package io.github.mybatisidempotent.internal.shard;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
+import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.transaction.Routing.Node;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -104,6 +106,13 @@ final class ShardingSphere {
       }
     }
     return values.stream().map(value -> requireNonNull(known.get(value))).toList();
+  }
+
+  List<Node> route(Splice query, BoundStatement values) throws SQLException {
+    try (PreparedStatement statement = logical.prepareStatement(query.sql())) {
+      values.bind(statement, query.sources());
+      return route(statement, "");
+    }
   }
 
   /** The connection on which the logical one runs a single write to that data source. */

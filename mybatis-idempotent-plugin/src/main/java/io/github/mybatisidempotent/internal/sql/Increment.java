@@ -46,6 +46,34 @@ final class Increment {
     return !ofVersion.isEmpty();
   }
 
+  /** Whether a value is other than one number or the version itself, with at most 1 added. */
+  boolean replacesOtherArithmetic() {
+    for (Assignment assignment : ofVersion) {
+      Span value = assignment.value();
+      int sums = 0;
+      boolean based = value.length() == 1 && !t.isName(value.from());
+      for (int i = value.from(); i < value.to(); i++) {
+        boolean plusOne =
+            t.is(i, '+')
+                && i + 1 < value.to()
+                && (t.text(i + 1).equals("1") || t.text(i - 1).equals("1"));
+        sums += plusOne ? 1 : PlainValues.isSymbol(t, i, "+-*/%|&^") || t.startsQuery(i) ? 2 : 0;
+        based |= t.kind(i) == Kind.PLACEHOLDER || version.isNamedBy(new Span(i, t.nameEnd(i)));
+      }
+      if (sums > 1 || !(based || t.is(value.from(), "NULL") || isLiteralPlusOne(value))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** What <code>${version} + 1</code> gives. */
+  private boolean isLiteralPlusOne(Span value) {
+    return value.length() == 3
+        && PlainValues.isLiteral(t, value.from())
+        && t.is(value.from() + 1, '+');
+  }
+
   /** The placeholder of the user's own {@code version = ?}, or -1. */
   int boundSource() {
     for (Assignment assignment : ofVersion) {

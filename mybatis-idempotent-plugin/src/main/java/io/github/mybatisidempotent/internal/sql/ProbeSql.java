@@ -26,7 +26,14 @@ final class ProbeSql {
     Span where = clauses.where;
     Splicer out = new Splicer(t);
     if (locking && t.syntax.isMySqlFamily()) {
-      readSubqueriesAsTheyAreNow(t, clauses.end, out);
+      readSubqueriesAsTheyAreNow(clauses, out);
+    }
+    int mention = locking ? VersionCheck.otherMention(clauses, version) : -1;
+    if (mention >= 0) {
+      throw t.refuse(
+          mention,
+          "The statement may write several rows and has a test of its own on the version, which would hide a row that has changed",
+          "Remove that test: the version is checked for you. For rows with versions of their own, use @Each");
     }
     if (locking && !version.tables().portion().isEmpty()) {
       throw t.refuse(
@@ -86,9 +93,11 @@ final class ProbeSql {
   }
 
   /** The subqueries of a write see the latest rows, and those of a SELECT only if each says so. */
-  private static void readSubqueriesAsTheyAreNow(Tokens t, int end, Splicer out) {
-    for (int i = 0; i < end; i++) {
-      if (t.is(i, '(') && (t.is(i + 1, "SELECT") || t.is(i + 1, "WITH"))) {
+  private static void readSubqueriesAsTheyAreNow(Clauses clauses, Splicer out) {
+    Tokens t = clauses.t;
+    for (int i = 0; i < clauses.end; i++) {
+      boolean copied = i < clauses.set.from() || i >= clauses.set.to();
+      if (copied && t.is(i, '(') && (t.is(i + 1, "SELECT") || t.is(i + 1, "WITH"))) {
         Span query = t.inside(i);
         if (t.find(query.from(), query.to(), k -> t.is(k, "FROM")) < query.to()) {
           int union = t.find(query.from(), query.to(), k -> t.isAny(k, SET_OPERATORS));

@@ -18,6 +18,12 @@ public final class Statements {
     return Outline.WRITE_VERBS.contains(verb);
   }
 
+  /** Takes the start of any database's SQL. */
+  public static boolean isRollback(String start) {
+    return Readings.agreedOr(
+        false, start.split("[(#$]", 2)[0], Syntax.STANDARD, t -> t.is(0, "ROLLBACK"));
+  }
+
   /** The {@link #verb} of a statement that may have RETURNING, before its database is known. */
   public static String verb(String sql) {
     return verb(sql, Syntax.POSTGRESQL);

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.sql;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 
 /**
@@ -42,6 +43,42 @@ record VersionCheck(Span span, int source) {
     return found;
   }
 
+  /**
+   * The first mention of the version, in a join or in WHERE, that is neither such a comparison nor
+   * a test for NULL; or -1. A SELECT that keeps it may miss the very rows that have changed.
+   */
+  static int otherMention(Clauses clauses, VersionColumn version) {
+    Tokens t = clauses.t;
+    Iterator<Span> tests =
+        (clauses.where.isEmpty() ? List.<Span>of() : comparisons(t, clauses.where, version))
+            .iterator();
+    Span test = tests.hasNext() ? tests.next() : Span.EMPTY;
+    for (Span span : List.of(clauses.tables, clauses.sources, clauses.where)) {
+      int subqueryEnd = 0;
+      for (int i = span.from(); i < span.to(); i = Math.max(i + 1, t.nameEnd(i))) {
+        while (i >= test.to() && tests.hasNext()) {
+          test = tests.next();
+        }
+        subqueryEnd =
+            t.is(i, '(') && t.startsQuery(i + 1)
+                ? Math.max(subqueryEnd, t.partner(i))
+                : subqueryEnd;
+        Span name = new Span(i, t.nameEnd(i));
+        // In a subquery, a bare name is usually that of the subquery's own table.
+        boolean ours =
+            version.isNamedBy(name)
+                && (i > subqueryEnd || name.length() > 1)
+                && !t.is(name.to(), '(');
+        boolean nullTest =
+            t.is(name.to(), "IS") && (t.is(name.to() + 1, "NULL") || t.is(name.to() + 2, "NULL"));
+        if (ours && !nullTest && (i < test.from() || i >= test.to())) {
+          return i;
+        }
+      }
+    }
+    return -1;
+  }
+
   /** As in {@code COALESCE(version, 0) = ?} or {@code version IN (?)}. */
   private static boolean comparesVersionAlone(Tokens t, Span test, VersionColumn version) {
     boolean named = false;
@@ -59,7 +96,7 @@ record VersionCheck(Span span, int source) {
       }
     }
     return named
-        && t.placeholderAt(test.from()) < t.placeholderAt(test.to())
+        && t.find(test.from(), test.to(), i -> t.is(i, '=') || t.is(i, "IN")) < test.to()
         && t.executable.avoid(new Span(test.from() - 1, test.to()));
   }
 

@@ -45,6 +45,16 @@ final class VersionColumn {
     }
     table = found;
     guessed = qualifier.isEmpty() && !written.contains(found);
+    for (Table other : written) {
+      if (!other.equals(table)
+          && other.name().parts().size() == table.name().parts().size()
+          && other.name().matches(table.name(), t.syntax)) {
+        throw t.refuse(
+            other.labelSpan().from(),
+            "The statement writes the table with the version under a second alias too, where the version would not be checked or raised",
+            "Write each row with a call of its own");
+      }
+    }
   }
 
   private void findWritten(Clauses clauses, List<Assignment> assignments) {

@@ -24,6 +24,8 @@ public final class VersionedSql {
   private final int boundVersion;
   private final boolean checksByHand;
   private final boolean assignsVersion;
+  private final boolean probeSeesChangedRows;
+  private final boolean replacesOtherArithmetic;
   private volatile @Nullable Splice probe;
   private volatile @Nullable Splice lock;
 
@@ -109,6 +111,8 @@ public final class VersionedSql {
     replaced = increment.replaced();
     checksByHand = !checks.isEmpty();
     assignsVersion = increment.isAssigned();
+    probeSeesChangedRows = guarded && VersionCheck.otherMention(clauses, version) < 0;
+    replacesOtherArithmetic = increment.replacesOtherArithmetic();
     boundVersion = checks.isEmpty() ? increment.boundSource() : checks.get(0).source();
   }
 
@@ -204,6 +208,11 @@ public final class VersionedSql {
     return replaced;
   }
 
+  /** Whether the increment replaces an expression that gives neither the version nor the next. */
+  public boolean replacesOtherArithmetic() {
+    return replacesOtherArithmetic;
+  }
+
   /** Whether the SQL that was read assigns the version already. */
   public boolean assignsVersion() {
     return assignsVersion;
@@ -227,6 +236,13 @@ public final class VersionedSql {
       lock = built;
     }
     return built;
+  }
+
+  /**
+   * Whether a {@link #probe} that finds nothing shows that no row matches, whatever its version.
+   */
+  public boolean probeSeesChangedRows() {
+    return probeSeesChangedRows;
   }
 
   private Splice select(boolean locking) {

@@ -1,6 +1,8 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
+import io.github.mybatisidempotent.internal.sql.Splice;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,11 @@ public interface Routing {
 
   /** The connection to a shard's primary that the session's own writes use. */
   Connection connection(String dataSource) throws SQLException;
+
+  /**
+   * Whether a query that was made from the statement, with its values, goes to one physical table.
+   */
+  boolean goesToOneTable(Splice query, BoundStatement values) throws SQLException;
 
   /** The dialect of the databases. */
   Dialect dialect() throws SQLException;

@@ -157,6 +157,11 @@ public final class SessionTransaction {
     }
   }
 
+  /** The caller's own SQL has rolled back, to a point that the plugin does not know. */
+  public void rolledBackUnseen() {
+    versions.undoFrom(0);
+  }
+
   /** Everything so far has been rolled back, so what follows is only a remainder. */
   public void lost(Exception reason) {
     if (open) {
@@ -175,6 +180,11 @@ public final class SessionTransaction {
   }
 
   public void checkCanCommit() throws SQLException {
+    if (written && isUsable() && connection.dialect().isAborted(connection.jdbc())) {
+      lost(
+          new SQLException(
+              "One that was sent outside MyBatis has aborted the transaction.", "25P02"));
+    }
     if (rollbackReason == null && abortedBy != null) {
       boolean matters = written || connection.dialect().classify(abortedBy).lostARace();
       if (connection.dialect().stateAfter(abortedBy, connection.jdbc()) == TransactionState.ABORTED

@@ -85,7 +85,9 @@ public final class Conflicts {
     Reason why =
         actual != null
             ? Reason.CHANGED
-            : versions != null && versions.isEmpty() ? Reason.GONE : Reason.UNKNOWN;
+            : versions != null && versions.isEmpty() && call.probeSeesChangedRows()
+                ? Reason.GONE
+                : Reason.UNKNOWN;
     Conflict conflict =
         new Conflict(
             index,
@@ -105,6 +107,9 @@ public final class Conflicts {
       Conflict conflict, @Nullable List<@Nullable Long> versions, List<@Nullable Long> others) {
     if (versions == null) {
       return ". No row has it, and the row's own could not be read. See the suppressed exception.";
+    }
+    if (versions.isEmpty() && conflict.reason() == Reason.UNKNOWN) {
+      return ". No row matches the method's own WHERE, which has a test of its own on the version, so the row may have changed.";
     }
     if (versions.isEmpty()) {
       return ". No row matches the method's own WHERE: the row is gone, or fails a condition.";

@@ -20,6 +20,11 @@ final class GuardedRows {
   /** What {@link #lock} has found, or null if it has not run. */
   private @Nullable List<@Nullable Long> locked;
 
+  /**
+   * Whether a foreign key may delete a locked row first, so that the statement does not count it.
+   */
+  private boolean cascades;
+
   GuardedRows(GuardedSql guarded, BoundStatement bound, MappedStatement statement) {
     this.guarded = guarded;
     this.bound = bound;
@@ -29,13 +34,17 @@ final class GuardedRows {
   /** Locks the rows, and returns whether there are some and all have the version. */
   boolean lock(long expected, SessionConnection connection) throws SQLException {
     locked = versions(guarded.sql.lock(), connection);
+    cascades = !guarded.sql.raises() && connection.dialect().hasEngines();
     return !locked.isEmpty()
         && locked.stream().allMatch(version -> version != null && version == expected);
   }
 
   /** Whether the write has counted other rows than were locked, since a rival has added some. */
   boolean differFromLocked(int count) {
-    return locked != null && !guarded.sql.joins() && count > 0 && count != locked.size();
+    return locked != null
+        && !guarded.sql.joins()
+        && count > 0
+        && (count > locked.size() || (count < locked.size() && !cascades));
   }
 
   /** The version of each row that the method's own WHERE matches; null for a NULL. */

@@ -12,6 +12,7 @@ import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
+import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -31,11 +32,15 @@ final class GuardedSql {
    * @param textInKey the placeholders among them that pick one row only if they are given text
    */
   record Facts(
-      long largestVersion, List<Equality> key, List<Integer> textInKey, boolean locksRows) {
+      String table,
+      long largestVersion,
+      List<Equality> key,
+      List<Integer> textInKey,
+      boolean locksRows) {
     /** The write will fail, or a plugin will send it to another table. */
-    static final Facts NO_TABLE = new Facts(Long.MAX_VALUE, List.of(), List.of(), true);
+    static final Facts NO_TABLE = new Facts("", Long.MAX_VALUE, List.of(), List.of(), true);
 
-    boolean picksOneRow(BoundStatement statement) {
+    private boolean picksOneRow(BoundStatement statement) {
       for (int i = 0; i < textInKey.size(); i++) {
         Object value = statement.value(textInKey.get(i));
         if (value instanceof Number || value instanceof Boolean) {
@@ -50,9 +55,15 @@ final class GuardedSql {
 
   final VersionedSql sql;
   private final boolean checks;
+  private final boolean spliced;
   private volatile @Nullable Known latest;
 
-  GuardedSql(VersionedSql sql, boolean checks) {
+  /**
+   * {@code spliced} says that the SQL has our own check in it, which does not count as a part of a
+   * key.
+   */
+  GuardedSql(VersionedSql sql, boolean checks, boolean spliced) {
+    this.spliced = spliced;
     this.sql = sql;
     this.checks = checks;
   }
@@ -74,6 +85,14 @@ final class GuardedSql {
           }
           return facts;
         });
+  }
+
+  /** An index is unique only within one physical table. */
+  boolean picksOneRow(Facts facts, BoundStatement values, SessionConnection connection)
+      throws SQLException {
+    Routing routing = connection.routing();
+    return facts.picksOneRow(values)
+        && (routing == null || routing.goesToOneTable(sql.probe(), values));
   }
 
   private Facts judge(TableShape table, Dialect dialect) {
@@ -103,8 +122,13 @@ final class GuardedSql {
               + " Write to the table behind it.");
     }
     Map<String, Equality> pinned = new HashMap<>();
+    boolean oursToCome = spliced;
     for (Equality pin : sql.pins()) {
       Column column = table.column(pin.column());
+      if (oursToCome && version.equals(column)) {
+        oursToCome = false;
+        continue;
+      }
       String value = pin.value().sql();
       boolean number =
           pin.value().form() == Fragment.Form.LITERAL
@@ -134,7 +158,8 @@ final class GuardedSql {
                         && isLoose(requireNonNull(table.column(pin.column())), dialect))
             .map(pin -> pin.value().first())
             .toList();
-    return new Facts(version.largestInteger(), key, textInKey, !table.is(Trait.CANNOT_ROLL_BACK));
+    return new Facts(
+        table.name(), version.largestInteger(), key, textInKey, !table.is(Trait.CANNOT_ROLL_BACK));
   }
 
   private static boolean isLoose(Column column, Dialect dialect) {

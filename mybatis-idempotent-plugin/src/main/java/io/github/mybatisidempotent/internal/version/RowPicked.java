@@ -58,14 +58,17 @@ public final class RowPicked {
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;
     }
-    if (!facts.picksOneRow(values)) {
+    if (!guarded.picksOneRow(facts, values, connection)) {
       return null;
     }
-    List<@Nullable Object> identity = new ArrayList<>(List.of(guarded.sql.table()));
+    List<@Nullable Object> identity = new ArrayList<>(List.of(facts.table()));
     for (Equality pin : facts.key()) {
       Object value =
           pin.value().placeholders() == 0 ? pin.value().sql() : values.value(pin.value().first());
-      identity.add(value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value);
+      identity.add(
+          value instanceof byte[] bytes
+              ? ByteBuffer.wrap(bytes)
+              : value instanceof Number ? value.toString() : value);
     }
     return identity;
   }

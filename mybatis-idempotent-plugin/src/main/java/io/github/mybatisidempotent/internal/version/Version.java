@@ -39,18 +39,20 @@ record Version(
 
   /** The increment stands in for what the SQL assigns, which must therefore mean the same. */
   void checkReplaced(VersionedSql sql, BoundStatement own) {
+    boolean foreign = sql.replacesOtherArithmetic();
     for (int at = 0; at < sql.replaced().size(); at++) {
       Fragment value = sql.replaced().get(at);
       for (int i = 0; i < Math.max(1, value.placeholders()); i++) {
         Object assigned = value.placeholders() == 0 ? value.sql() : own.value(value.first() + i);
-        if (assigned != null && !isThisOrNext(assigned)) {
-          throw new InvalidGuardException(
-              "Its SQL assigns "
-                  + sql.column()
-                  + " a value that is neither the expected version nor the next, and the plugin would store the next in its place."
-                  + " Remove the assignment, or use a column of its own for the version.");
-        }
+        foreign |= assigned != null && !isThisOrNext(assigned);
       }
+    }
+    if (foreign) {
+      throw new InvalidGuardException(
+          "Its SQL assigns "
+              + sql.column()
+              + " a value that is neither the expected version nor the next, and the plugin would store the next in its place."
+              + " Remove the assignment, or use a column of its own for the version.");
     }
   }
 

@@ -183,7 +183,7 @@ public final class VersionRule {
         }
       }
     }
-    return read(bound.getSql(), syntax);
+    return read(bound.getSql(), syntax, false);
   }
 
   /** Reads SQL that has passed the other plugins. Null for a statement that is not our write. */
@@ -196,7 +196,7 @@ public final class VersionRule {
             sent,
             () -> {
               try {
-                GuardedSql read = read(sent, syntax);
+                GuardedSql read = read(sent, syntax, true);
                 return Optional.of(read)
                     .filter(own -> checks ? own.sql.checksByHand() : own.sql.assignsVersion());
               } catch (UnsafeSqlException anotherStatement) {
@@ -210,7 +210,7 @@ public final class VersionRule {
   public void verifyTable(
       String sql, boolean requireColumn, SessionConnection connection, MappedStatement statement)
       throws SQLException {
-    GuardedSql guarded = read(sql, connection.dialect().syntax());
+    GuardedSql guarded = read(sql, connection.dialect().syntax(), false);
     if (requireColumn
         || connection.verify(
             statement,
@@ -220,9 +220,10 @@ public final class VersionRule {
     }
   }
 
-  private GuardedSql read(String sql, Syntax syntax) {
+  private GuardedSql read(String sql, Syntax syntax, boolean spliced) {
     return new GuardedSql(
         checks ? VersionedSql.guard(sql, syntax, column) : VersionedSql.bump(sql, syntax, column),
-        checks);
+        checks,
+        spliced);
   }
 }

@@ -113,7 +113,7 @@ public final class VersionedCall {
               + rows.guarded.sql.column()
               + " holds, so it cannot rise. Widen the column.");
     }
-    boolean several = !facts.picksOneRow(rows.bound);
+    boolean several = !rows.guarded.picksOneRow(facts, rows.bound, connection);
     if (several && !facts.locksRows()) {
       throw new InvalidGuardException(
           "Its WHERE may match several rows, and the engine of "
@@ -224,5 +224,9 @@ public final class VersionedCall {
 
   long rowHash() {
     return requireNonNull(sent != null ? sent : rendered).hash();
+  }
+
+  boolean probeSeesChangedRows() {
+    return requireNonNull(sent != null ? sent : rendered).guarded.sql.probeSeesChangedRows();
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.version.RowPicked;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
@@ -34,6 +35,9 @@ public final class BatchQueue {
   /** The executor joins calls into one batch only if they come with the same statement object. */
   private final IdentityHashMap<MappedStatement, DerivedStatement> derived =
       new IdentityHashMap<>();
+
+  /** The results of statements that were sent before the caller asked for a flush. */
+  final List<BatchResult> unreported = new ArrayList<>();
 
   private int queued;
 
@@ -67,7 +71,9 @@ public final class BatchQueue {
     if (row != null && version != null) {
       queuing = new Save(version, request, row);
       Save earlier = latestSave.remove(version.holder());
-      if (earlier != null && earlier.row.isSameAs(rowOf(earlier.request), transaction.connection)) {
+      if (earlier != null
+          && picksItsRow(earlier)
+          && (!row.isOneRow(connection()) || row.isSameAs(earlier.row, connection()))) {
         latestSave.put(version.holder(), earlier);
         version.follow(earlier.version, true);
       } else if (earlier != null) {
@@ -79,8 +85,7 @@ public final class BatchQueue {
 
   /** Whether the call can wait. The rows of one that may match several have to be checked first. */
   boolean takes(Call call) throws SQLException {
-    return !call.plan.checksVersion()
-        || (queuing != null && queuing.row.isOneRow(transaction.connection));
+    return !call.plan.checksVersion() || (queuing != null && queuing.row.isOneRow(connection()));
   }
 
   int add(Call call, Sending sending) throws SQLException {
@@ -111,6 +116,11 @@ public final class BatchQueue {
             List<BatchResult> results = send();
             count(results);
             Outcomes.check(waiting, transaction);
+            for (Save save : List.copyOf(latestSave.values())) {
+              if (!picksItsRow(save)) {
+                save.version.detach();
+              }
+            }
             Outcomes.settle(waiting, transaction);
             waiting.clear();
             return results;
@@ -132,6 +142,15 @@ public final class BatchQueue {
     if (queuing != null) {
       queuing.version.stopFollowing();
     }
+  }
+
+  /** Whether the caller has left the object with the row that it was saved as. */
+  private boolean picksItsRow(Save save) throws SQLException {
+    return save.row.isSameAs(rowOf(save.request), connection());
+  }
+
+  private SessionConnection connection() {
+    return transaction.connection;
   }
 
   private static RowPicked rowOf(Request request) {

@@ -71,7 +71,7 @@ public final class Call {
 
   /** Starts its way through MyBatis. */
   public Sending sending(Atomic attempt) {
-    sending = new Sending(request, version, attempt);
+    sending = new Sending(request, version, key, attempt);
     return sending;
   }
 

@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import java.sql.SQLException;
 import java.util.List;
+import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
 import org.jspecify.annotations.Nullable;
@@ -82,6 +83,12 @@ public final class DirectWriter extends Writer {
       int rows =
           sending.run(derived, executor, ShardCheck.around(transaction, Call.keysOf(calls), next));
       call.counted(rows);
+      if (session.batch != null && call.request.returned() == null && !call.missed()) {
+        BatchResult result =
+            new BatchResult(call.statement(), sending.sql(), call.request.parameter());
+        result.setUpdateCounts(new int[] {rows});
+        session.batch.unreported.add(result);
+      }
       if (rows != 0 || !plan.checksVersion()) {
         attempt.markWritten();
       }
@@ -98,7 +105,7 @@ public final class DirectWriter extends Writer {
     attempt.markWritten();
     // A generated key has to be stored before the caller can fill its object with another request.
     if (attempt.ownsTransaction() || !call.replaySlots.isEmpty() || session.mustFlushAtOnce(call)) {
-      session.flush();
+      session.flushIfBatching();
     }
     return result;
   }

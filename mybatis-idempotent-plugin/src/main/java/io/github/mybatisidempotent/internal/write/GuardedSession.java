@@ -10,6 +10,7 @@ import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
@@ -86,7 +87,18 @@ public final class GuardedSession implements Framework.Listener {
     return lastFlushDone || (call.key != null && !transaction.seesItsEnd());
   }
 
+  /** The caller's flush. It also returns the results of the flushes that the plugin has caused. */
   public List<BatchResult> flush() throws SQLException {
+    if (batch == null) {
+      return executor.flushStatements();
+    }
+    flushIfBatching();
+    List<BatchResult> results = new ArrayList<>(batch.unreported);
+    batch.unreported.clear();
+    return results;
+  }
+
+  private List<BatchResult> send() throws SQLException {
     if (batch != null && batch.hasGuardedCalls()) {
       return batch.flush();
     }
@@ -100,12 +112,20 @@ public final class GuardedSession implements Framework.Listener {
       batch.flush();
     }
     discardBatch();
+    forgetResults();
+  }
+
+  /** As MyBatis does with those of a flush that nobody asked for. */
+  private void forgetResults() {
+    if (batch != null) {
+      batch.unreported.clear();
+    }
   }
 
   /** Sends everything that waits, before a statement that the executor will not see. */
   public void flushIfBatching() throws SQLException {
     if (batch != null) {
-      flush();
+      batch.unreported.addAll(send());
     }
   }
 
@@ -191,6 +211,7 @@ public final class GuardedSession implements Framework.Listener {
           transaction);
     }
     discardBatch();
+    forgetResults();
     if (joined == null) {
       rollBackIfRollbackOnly();
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
@@ -41,6 +42,7 @@ public final class Sending implements DerivedStatement.Renderer {
   private final Request request;
   private final Plan plan;
   private final @Nullable VersionedCall version;
+  private final @Nullable Key key;
   private final @Nullable Atomic attempt;
   private final SessionConnection connection;
 
@@ -50,19 +52,25 @@ public final class Sending implements DerivedStatement.Renderer {
   private boolean checked;
   private boolean stopped;
   private boolean executed;
+  private boolean queued;
   private int returnedRows = -1;
 
-  Sending(Request request, @Nullable VersionedCall version, @Nullable Atomic attempt) {
+  Sending(
+      Request request,
+      @Nullable VersionedCall version,
+      @Nullable Key key,
+      @Nullable Atomic attempt) {
     this.request = request;
     this.plan = request.plan();
     this.version = version;
+    this.key = key;
     this.attempt = attempt;
     this.connection = request.session().transaction.connection;
   }
 
   /** Renders the call's SQL as it would be now, and refuses any that cannot be protected. */
   static void rehearse(Call call) throws SQLException {
-    Sending sending = new Sending(call.request, call.version, null);
+    Sending sending = new Sending(call.request, call.version, null, null);
     sending.render(call.request.parameter());
     requireNonNull(sending.rendered).keepValues();
   }
@@ -108,6 +116,10 @@ public final class Sending implements DerivedStatement.Renderer {
         requireNonNull(attempt).markWritten();
         throw plan.unknownCount(reported);
       }
+      queued = batched;
+      if (key != null) {
+        requireNonNull(plan.dedup).requireNotFilledIn(key, request.parameter());
+      }
       return reported;
     } finally {
       if (version != null) {
@@ -137,8 +149,9 @@ public final class Sending implements DerivedStatement.Renderer {
     }
     // The arguments may change before a batch is flushed, and a plugin may change them before a
     // retry.
-    boolean keep =
-        batched ? version != null : !checksAtRender && attempt != null && attempt.ownsTransaction();
+    boolean mayRetry =
+        attempt != null && (attempt.ownsTransaction() || !request.session().transaction.isOpen());
+    boolean keep = (batched && version != null) || (!checksAtRender && mayRetry);
     rendered = keep ? own.keepValues() : own;
     if (checksAtRender) {
       if (version != null) {
@@ -194,6 +207,10 @@ public final class Sending implements DerivedStatement.Renderer {
     }
   }
 
+  String sql() {
+    return requireNonNull(rendered).sql();
+  }
+
   boolean isRendered() {
     return rendered != null;
   }
@@ -207,6 +224,7 @@ public final class Sending implements DerivedStatement.Renderer {
             && failure instanceof RuntimeException
             && !(failure instanceof IdempotencyException);
     return executed
+        || queued
         || mapping
         || (checked
             && rendered != null

@@ -111,7 +111,8 @@ final class Rehearsal implements AutoCloseable {
     assertThat(probe(guarded.probe(), names))
         .as("probe: %s", guarded.probe())
         .isEqualTo(plain.count() > 0 ? FRESH : null);
-    if (!sql.contains("FOR PORTION")
+    if (guarded.probeSeesChangedRows()
+        && !sql.contains("FOR PORTION")
         && !(syntax.isMySqlFamily() && sql.toUpperCase(Locale.ROOT).contains("UNION"))) {
       assertThat(probe(guarded.lock(), names))
           .as("lock: %s", guarded.lock())
