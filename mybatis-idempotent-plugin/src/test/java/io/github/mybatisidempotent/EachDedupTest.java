@@ -73,6 +73,44 @@ class EachDedupTest extends Contract {
     int pay(@Each List<Request> requests);
   }
 
+  interface Lines {
+    String LINE = "INSERT INTO orders (request_id, amount) VALUES (#{requestId}, #{line.amount})";
+
+    @DedupInsert(scope = "lines", key = "requestId", onDuplicate = OnDuplicate.SKIP)
+    @Insert(LINE)
+    int add(@Param("requestId") String requestId, @Each @Param("line") List<Request> lines);
+
+    @DedupInsert(scope = "checked", key = "requestId", fingerprint = "line")
+    @Insert(LINE)
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int addChecked(@Param("requestId") String requestId, @Each @Param("line") List<Request> lines);
+
+    @DedupInsert(scope = "headed", key = "requestId", onDuplicate = OnDuplicate.SKIP)
+    @Insert("INSERT INTO orders (amount) VALUES (#{n})")
+    int addTo(@Param("head") Request head, @Each @Param("n") int[] amounts);
+
+    @DedupInsert(scope = "replayed", key = "requestId", onDuplicate = OnDuplicate.REPLAY)
+    @Insert(LINE)
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int replay(@Param("requestId") String requestId, @Each @Param("line") List<Request> lines);
+  }
+
+  interface Loops {
+    String WITH_IDS =
+        " INTO orders (id, request_id, amount) VALUES"
+            + " <foreach collection='list' item='o' separator=','>(#{o.id}, #{o.requestId}, 1)</foreach>";
+
+    @DedupInsert(scope = "order", key = "requestId", onDuplicate = OnDuplicate.REPLAY)
+    @Insert(LOOP)
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int replay(List<Request> requests);
+
+    @DedupInsert(scope = "order", key = "requestId")
+    @Insert("<script>INSERT IGNORE" + WITH_IDS + "</script>")
+    @Options(useGeneratedKeys = true, keyProperty = "id")
+    int withIds(List<Request> requests);
+  }
+
   interface Keys {
     @Insert("INSERT INTO orders (id, request_id, amount) VALUES (#{id}, #{requestId}, #{amount})")
     @Options(useGeneratedKeys = true, keyProperty = "id")
@@ -327,5 +365,85 @@ class EachDedupTest extends Contract {
 
     assertThat(written).hasValue(70);
     assertOrdersAndKeys(70, 70);
+  }
+
+  @Test
+  void keyThatReadsNothingOfTheElementCoversTheWholeCall() {
+    assertThat(write(Lines.class, lines -> lines.add("r", requests("a", "b", "c")))).isEqualTo(3);
+    assertThat(write(Lines.class, lines -> lines.add("r", requests("a", "b", "c")))).isZero();
+    Request head = requests("h").get(0);
+    assertThat(write(Lines.class, lines -> lines.addTo(head, new int[] {1, 2}))).isEqualTo(2);
+    assertThat(write(Lines.class, lines -> lines.addTo(head, new int[] {1, 2}))).isZero();
+    assertRefused(
+        () -> write(Lines.class, lines -> lines.replay("r", requests("a"))),
+        "Lines.replay",
+        "SKIP");
+
+    assertOrdersAndKeys(5, 2);
+  }
+
+  @Test
+  void fingerprintOfAWholeCallCoversEveryElement() {
+    List<Request> sent = requests("a", "b", "c");
+    write(Lines.class, lines -> lines.addChecked("r", sent));
+
+    for (List<Request> same : List.of(sent, requests("a", "b", "c"))) {
+      assertThat(
+              thrown(
+                      DuplicateRequestException.class,
+                      () -> write(Lines.class, lines -> lines.addChecked("r", same)))
+                  .duplicates())
+          .hasSize(1);
+    }
+    for (List<Request> other :
+        List.of(requests("a", "b", "x"), requests("a", "b"), requests("a"))) {
+      thrown(
+          KeyReusedException.class,
+          () -> write(Lines.class, lines -> lines.addChecked("r", other)));
+    }
+    assertOrdersAndKeys(3, 1);
+  }
+
+  @Test
+  void foreachInsertGivesEveryElementItsId() {
+    List<Request> first = requests("a", "b", "c");
+    List<Request> second = requests("b", "d", "c", "e");
+
+    write(Loops.class, loops -> loops.replay(first));
+    write(Loops.class, loops -> loops.replay(second));
+
+    assertIdsAreTheirRows(first);
+    assertIdsAreTheirRows(second);
+  }
+
+  @Test
+  void foreachInsertWhoseIdsCannotBeCountedIsRefused() {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    List<Request> requests = requests("a", "b", "c");
+    requests.get(1).id = 70_001L;
+    assertRefused(
+        () -> write(Loops.class, loops -> loops.withIds(requests)), "Loops.withIds", "@Each");
+    assertOrdersAndKeys(0, 0);
+
+    requests.get(0).id = 70_009L;
+    requests.get(2).id = 70_005L;
+    write(Loops.class, loops -> loops.withIds(requests));
+    assertIdsAreTheirRows(requests);
+  }
+
+  @Test
+  void laterRollbackTakesBackTheGeneratedKeys() {
+    List<Request> kept = requests("a", "b");
+    List<Request> undone = requests("c", "d");
+
+    try (SqlSession session = factory.openSession()) {
+      mapper(session, Bulk.class).createAll(kept);
+      session.commit();
+      mapper(session, Bulk.class).createAll(undone);
+      session.rollback();
+    }
+
+    assertIdsAreTheirRows(kept);
+    assertThat(undone).extracting(request -> request.id).containsOnlyNulls();
   }
 }

@@ -8,9 +8,16 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
+import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.session.SqlSession;
@@ -73,6 +80,101 @@ class EachEqualsRowByRowTest extends Contract {
     assertThat(folded).isGreaterThan(setup.vendor() == Vendor.H2 ? CASES / 20 : CASES / 5);
   }
 
+  /**
+   * Each column gets lists of each Java type. A list that is not folded is sent as a loop sends it.
+   */
+  @Test
+  void everyColumnTypeTakesValuesAsInALoop() throws SQLException {
+    List<String> types = ColumnTypes.of(db);
+    db.execute(
+        IntStream.range(0, types.size())
+            .mapToObj(i -> "c" + i + " " + types.get(i))
+            .collect(
+                Collectors.joining(", ", "CREATE TABLE sample_types (id INT PRIMARY KEY, ", ")")),
+        "INSERT INTO sample_types (id) VALUES (1), (2), (3)");
+    Random random = new Random(1);
+    Set<String> folded = new HashSet<>();
+    List<String> differences = new ArrayList<>();
+    try (SqlSession session = factory.openSession()) {
+      for (int c = 0; c < types.size(); c++) {
+        for (List<?> values : ColumnTypes.VALUES) {
+          String update = "UPDATE sample_types SET c" + c + " = #{x} WHERE id = #{id}";
+          String insert = "INSERT INTO sample_types (id, c" + c + ") VALUES (#{id} + 3, #{x})";
+          // Every value has its turn beside the first two, for as long as the lists are folded.
+          boolean folds = true;
+          for (int v = 0; folds && v < values.size(); v++) {
+            List<Object> list =
+                new ArrayList<>(List.of(values.get(0), values.get(1), values.get(v)));
+            Collections.shuffle(list, random);
+            spy.seen.clear();
+            String actual = stored(session, c, update, list, true);
+            folds = spy.seen.stream().anyMatch(EachEqualsRowByRowTest::isFolded);
+            if (folds) {
+              folded.add(types.get(c));
+              compare(
+                  actual, stored(session, c, update, list, false), types.get(c), list, differences);
+            }
+          }
+          if (random.nextInt(CASES > 90 ? 1 : 5) == 0) {
+            List<Object> list =
+                List.of(values.get(0), values.get(1), values.get(random.nextInt(values.size())));
+            compare(
+                stored(session, c, insert, list, true),
+                stored(session, c, insert, list, false),
+                "INSERT " + types.get(c),
+                list,
+                differences);
+          }
+        }
+      }
+    }
+    assertThat(differences).isEmpty();
+    if (setup.vendor() != Vendor.H2) {
+      assertThat(folded)
+          .contains("BIGINT", "VARCHAR(4)", "DATE")
+          .doesNotContain("DOUBLE(10,2)", "positive");
+    }
+  }
+
+  private static void compare(
+      String actual, String expected, String type, List<Object> values, List<String> differences) {
+    if (!actual.equals(expected)) {
+      differences.add(
+          "%s given %s %s: %s, but in a loop %s"
+              .formatted(type, values.get(0).getClass().getSimpleName(), values, actual, expected));
+    }
+  }
+
+  /** Writes the values to rows 1 to 3, reads the column, and rolls back. */
+  private static String stored(
+      SqlSession session, int column, String sql, List<Object> values, boolean each)
+      throws SQLException {
+    List<Map<String, Object>> rows = new ArrayList<>();
+    values.forEach(value -> rows.add(new HashMap<>(Map.of("id", rows.size() + 1, "x", value))));
+    String result =
+        each ? each(session, Guard.NONE, sql, rows) : rowByRow(session, Guard.NONE, sql, rows);
+    List<String> table = table(session, "SELECT c" + column + " FROM sample_types ORDER BY id");
+    session.rollback(true);
+    return result + table;
+  }
+
+  private static List<String> table(SqlSession session, String select) throws SQLException {
+    List<String> table = new ArrayList<>();
+    try (Statement statement = session.getConnection().createStatement();
+        ResultSet row = statement.executeQuery(select)) {
+      while (row.next()) {
+        List<String> values = new ArrayList<>();
+        for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
+          boolean bytes =
+              row.getMetaData().getColumnTypeName(i).matches("(?i).*(BINARY|BLOB|BYTEA).*");
+          values.add(bytes ? Arrays.toString(row.getBytes(i)) : row.getString(i));
+        }
+        table.add(values.toString());
+      }
+    }
+    return table;
+  }
+
   private static boolean isFolded(String sql) {
     return sql.contains("sample") && sql.matches(".*(each_row| IN \\(\\?|\\),\\().*");
   }
@@ -88,18 +190,7 @@ class EachEqualsRowByRowTest extends Contract {
         }
       }
       String result = work.apply(session, rows);
-      List<String> table = new ArrayList<>();
-      try (Statement statement = session.getConnection().createStatement();
-          ResultSet row = statement.executeQuery("SELECT * FROM sample ORDER BY id")) {
-        while (row.next()) {
-          List<String> values = new ArrayList<>();
-          for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
-            Object value = row.getObject(i);
-            values.add(value instanceof byte[] bytes ? Arrays.toString(bytes) : row.getString(i));
-          }
-          table.add(values.toString());
-        }
-      }
+      List<String> table = table(session, "SELECT * FROM sample ORDER BY id");
       return new Outcome(result, rows.stream().map(row -> row.get("version")).toList(), table);
     }
   }

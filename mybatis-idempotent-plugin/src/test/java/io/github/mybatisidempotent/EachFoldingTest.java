@@ -4,24 +4,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Timestamp;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.SelectKey;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -33,6 +38,17 @@ class EachFoldingTest extends Contract {
   private static final String INSERT = "INSERT INTO item (id, n) VALUES (#{id} + 10000, #{n})";
   private static final String DELETE = "DELETE FROM item WHERE id = #{id}";
   private static final int ROWS = 8;
+
+  interface Loop {
+    @DedupInsert(scope = "s", key = "code")
+    @Insert(
+        "<script>INSERT INTO part VALUES <foreach collection='list' item='r' separator=','>(#{r.id})</foreach></script>")
+    int insert(List<Map<String, Object>> rows);
+
+    @Insert("INSERT INTO part VALUES (#{id})")
+    @SelectKey(statement = "SELECT 77", keyProperty = "x", before = true, resultType = int.class)
+    int selectingKeys(@Each List<Map<String, Object>> rows);
+  }
 
   @BeforeEach
   void createItems() {
@@ -253,19 +269,31 @@ class EachFoldingTest extends Contract {
   @Test
   void tableThatCannotRollBackIsRefused() {
     assumeTrue(setup.vendor().isMySqlFamily());
-    db.execute("CREATE TABLE part (id INT PRIMARY KEY) ENGINE = MyISAM");
+    db.execute(
+        "CREATE TABLE part (id INT) ENGINE = MyISAM",
+        "CREATE OR REPLACE VIEW parts AS SELECT id FROM part");
 
-    assertRefused(
-        () -> sent("INSERT IGNORE INTO part VALUES (#{id})", rows(ROWS, id -> id)),
-        "GivenSql.each",
-        "InnoDB");
+    for (int size : new int[] {1, ROWS}) {
+      List<Map<String, Object>> rows = rows(size, id -> id);
+      for (String sql :
+          List.of(
+              "INSERT INTO part (id) VALUES (#{id})",
+              "INSERT IGNORE INTO part VALUES (#{id})",
+              "INSERT INTO parts (id) VALUES (#{id})",
+              "UPDATE item, part SET part.id = #{n} WHERE item.id = #{id}",
+              "DELETE FROM part WHERE id = #{id}")) {
+        assertRefused(() -> sent(sql, rows), "GivenSql.each", "InnoDB");
+      }
+      assertRefused(() -> write(Loop.class, loop -> loop.insert(rows)), "InnoDB");
+      assertRefused(() -> write(Loop.class, loop -> loop.selectingKeys(rows)), "InnoDB");
+    }
     assertThat(db.number("SELECT COUNT(*) FROM part")).isZero();
   }
 
   @Test
-  void catalogThatCannotBeReadOnlyCostsTheFold() {
+  void privilegesThatCannotBeReadOnlyCostTheFold() {
     assumeTrue(setup.vendor().isMySqlFamily());
-    spy.failNext("SHOW", new SQLException("denied"));
+    spy.failNext("SHOW GRANTS", new SQLException("denied"));
 
     assertNotFolded(SET_N);
   }
@@ -286,6 +314,98 @@ class EachFoldingTest extends Contract {
 
       assertThat(db.number("SELECT id FROM item WHERE id = " + ROWS + " FOR UPDATE NOWAIT"))
           .isEqualTo(ROWS);
+    }
+  }
+
+  @Test
+  void doubleWithAScaleIsRoundedAndChecked() {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    db.execute("ALTER TABLE item ADD ratio DOUBLE(10,2)");
+    String sql = "UPDATE item SET ratio = #{x} WHERE id = #{id}";
+
+    write(GivenSql.class, given -> given.each(sql, rows(ROWS, id -> id + 0.004)));
+
+    assertThat(db.number("SELECT SUM(ratio * 1000) FROM item")).isEqualTo(36_000);
+    thrown(PersistenceException.class, () -> sent(sql, rows(ROWS, id -> id * 1e300)));
+  }
+
+  @Test
+  void valueThatDoesNotFitFailsAlthoughItsElementMatchesNoRow() {
+    assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
+    List<Map<String, Object>> rows = rows(ROWS, id -> id == 1 ? 1L << 40 : (long) id);
+    rows.get(0).put("id", 99);
+
+    assertThatThrownBy(
+            () ->
+                write(
+                    GivenSql.class,
+                    given ->
+                        given.each("UPDATE item SET parent = 1, m = #{x} WHERE id = #{id}", rows)))
+        .hasMessageContaining("out of range");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "5.7.44-log, false",
+    "8.0.31, false",
+    "8.0.32-24, true",
+    "9.6.0, true",
+    "cloud, false"
+  })
+  void listOfValuesIsJoinedOnlyOnAServerThatIsKnownToGetItRight(String version, boolean joined) {
+    assumeTrue(setup.vendor() == Vendor.MYSQL);
+    factory =
+        Wrappers.factory(
+            Wrappers.around(
+                spy.watch(db.dataSource()),
+                (target, call) ->
+                    call.method.getName().equals("getDatabaseProductVersion")
+                        ? version
+                        : call.on(target)));
+
+    assertThat(sent(SET_N, rows(ROWS, id -> id)))
+        .last()
+        .asString()
+        .contains(joined ? "VALUES ROW" : "CASE");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void triggerThatIsHiddenFromTheUserSeesTheRowsInOrder(boolean privileged) {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    String schema = (String) db.rows("SELECT DATABASE()").get(0).get(0);
+    String user = "u" + schema.substring(schema.length() - 12) + (privileged ? 1 : 0);
+    db.execute(
+        "CREATE TRIGGER log AFTER UPDATE ON item FOR EACH ROW INSERT INTO orders (amount) VALUES (NEW.id)");
+    List<String> accounts = List.of(user + "@'%'", user + "@localhost");
+    for (String account : accounts) {
+      db.execute(
+          "CREATE USER " + account + " IDENTIFIED BY 'secret'",
+          "GRANT SELECT, INSERT, UPDATE, DELETE%s ON %s.* TO %s"
+              .formatted(privileged ? ", TRIGGER" : "", schema, account));
+    }
+    List<Map<String, Object>> rows = rows(ROWS, id -> id);
+    Collections.reverse(rows);
+    try (HikariDataSource pool = new HikariDataSource()) {
+      pool.setJdbcUrl(
+          db.url()
+              .replaceAll("\\b(user|password)=[^&]*&?", "")
+              .replace("?", "?user=" + user + "&password=secret&allowPublicKeyRetrieval=true&"));
+      pool.setMaximumPoolSize(1);
+      factory = Wrappers.factory(spy.watch(pool));
+
+      write(GivenSql.class, given -> given.each(SET_N, rows));
+
+      assertThat(db.rows("SELECT amount FROM orders ORDER BY id"))
+          .map(row -> row.get(0))
+          .containsExactly(8, 7, 6, 5, 4, 3, 2, 1);
+      assertThat(
+              foldedStatements(
+                  "UPDATE account SET point = #{n} WHERE id = #{id}", rows(3, id -> id)))
+          .isEqualTo(privileged ? 1 : 0);
+      assertThat(foldedStatements("INSERT INTO orders (amount) VALUES (#{n})", rows)).isEqualTo(1);
+    } finally {
+      accounts.forEach(account -> db.execute("DROP USER " + account));
     }
   }
 }

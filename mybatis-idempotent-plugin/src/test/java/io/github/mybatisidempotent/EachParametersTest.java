@@ -10,8 +10,10 @@ import java.sql.CallableStatement;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,6 +24,7 @@ import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.annotations.SelectKey;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.mapping.StatementType;
 import org.apache.ibatis.session.Configuration;
@@ -147,6 +150,22 @@ class EachParametersTest extends Contract {
 
     @Update("UPDATE account SET point = #{pont} WHERE id = #{id}")
     int misspelt(@Each List<Account> accounts);
+  }
+
+  interface Names {
+    @Update(SAVE)
+    int unclear(@Each @Param("a") List<Account> accounts, @Param("point") int point);
+
+    @Update("UPDATE account SET point = #{point} + #{a.point} WHERE id = #{a.id}")
+    int clear(@Each @Param("a") List<Account> accounts, @Param("point") int point);
+
+    @Insert("INSERT INTO account (id, point) VALUES (#{list.id}, #{list.point})")
+    @SelectKey(
+        statement = "SELECT MAX(id) + #{list.point} FROM account",
+        keyProperty = "list.id",
+        before = true,
+        resultType = long.class)
+    int bareByName(@Each List<Account> accounts);
   }
 
   interface Typed {
@@ -352,5 +371,55 @@ class EachParametersTest extends Contract {
         "noSuchKey: 'account.token' does not exist: Account has no 'token'",
         "select: @Each",
         "unique: @Each");
+  }
+
+  @Test
+  void nameOfBothAParameterAndAPropertyIsRefusedWhereItCouldMeanEither() {
+    assertRefused(
+        () -> write(Names.class, names -> names.unclear(accounts, 5)),
+        "Names.unclear",
+        "'point'",
+        "Rename");
+    assertAccount(2, 200, 7);
+
+    write(Names.class, names -> names.clear(accounts, 5));
+    assertAccount(2, 25, 7);
+  }
+
+  @Test
+  void bareElementAnswersToTheCollectionsNameToo() {
+    write(Names.class, names -> names.bareByName(accounts));
+
+    assertThat(accounts).extracting(account -> account.id).containsExactly(13L, 33L, 63L);
+    assertThat(db.number("SELECT point FROM account WHERE id = 33")).isEqualTo(20);
+  }
+
+  @Test
+  void iteratorThatFillsOneObjectAgainIsRefused() {
+    Account reused = new Account(0, 0, 7L);
+    List<Account> view =
+        new AbstractList<>() {
+          @Override
+          public Account get(int index) {
+            reused.id = index + 1L;
+            return reused;
+          }
+
+          @Override
+          public int size() {
+            return 3;
+          }
+        };
+
+    for (Iterable<Account> source :
+        List.<Iterable<Account>>of(view::iterator, Collections.unmodifiableList(view))) {
+      assertRefused(
+          () -> write(Forms.class, forms -> forms.iterable(source)),
+          "Forms.iterable",
+          "reuses one object");
+    }
+    assertThat(spy.seen).isEmpty();
+    assertThat(write(Forms.class, forms -> forms.iterable(Collections.nCopies(2, reused))))
+        .isEqualTo(2);
   }
 }

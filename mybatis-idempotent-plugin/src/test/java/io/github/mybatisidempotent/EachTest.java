@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.github.mybatisidempotent.StaleVersionException.Conflict;
 import io.github.mybatisidempotent.fixtures.Race;
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import java.math.BigDecimal;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +56,14 @@ class EachTest extends Contract {
     @VersionGuarded
     @Delete("DELETE FROM account WHERE id = #{id}")
     int deleteAll(@Each List<Account> accounts);
+
+    @VersionGuarded
+    @Update("UPDATE account SET point = #{point} WHERE tenant_id = #{id}")
+    int saveTenants(@Each List<Account> tenants);
+
+    @VersionGuarded
+    @Delete("DELETE FROM account WHERE tenant_id = #{id}")
+    int deleteTenants(@Each List<Account> tenants);
 
     @VersionBumped
     @Update("UPDATE account SET point = point + #{delta} WHERE id = #{id}")
@@ -353,5 +363,87 @@ class EachTest extends Contract {
     for (int id = 1; id <= 12; id++) {
       assertAccount(id, 100L * id - applied.get(), 7L + applied.get());
     }
+  }
+
+  @Test
+  void elementThatMatchesSeveralRowsIsStaleIfAnyHasAnotherVersion() {
+    db.update("UPDATE account SET tenant_id = 1 + MOD(id, 6)");
+    rivalWrites(8);
+    List<Account> tenants = accounts(1, 6);
+
+    for (List<Account> some : List.of(tenants, tenants.subList(2, 3))) {
+      for (ToIntFunction<Bulk> call :
+          List.<ToIntFunction<Bulk>>of(
+              bulk -> bulk.saveTenants(some), bulk -> bulk.deleteTenants(some))) {
+        try (SqlSession session = factory.openSession()) {
+          assertThat(stale(() -> call.applyAsInt(mapper(session, Bulk.class))).conflicts())
+              .extracting(Conflict::index, Conflict::actualVersion)
+              .containsExactly(tuple(some.indexOf(tenants.get(2)), OptionalLong.of(8)));
+          session.commit();
+        }
+        assertThat(db.number("SELECT COUNT(*) FROM account WHERE version = 7")).isEqualTo(11);
+      }
+    }
+    assertThat(write(Bulk.class, bulk -> bulk.saveTenants(tenants.subList(3, 6)))).isEqualTo(6);
+  }
+
+  @Test
+  void wrapperThatSwallowsRollbacksToSavepointsChangesNothing() {
+    factory =
+        Wrappers.factory(
+            Wrappers.around(
+                db.dataSource(),
+                (target, call) ->
+                    call.method.getName().equals("rollback") && call.arguments.length == 1
+                        ? null
+                        : call.on(target)));
+    rivalWrites(12);
+
+    try (SqlSession session = factory.openSession()) {
+      Bulk bulk = mapper(session, Bulk.class);
+      assertThat(stale(() -> bulk.saveAll(accounts)).conflicts())
+          .extracting(Conflict::index)
+          .containsExactly(11);
+      List<Map<String, Object>> rows =
+          IntStream.of(1, 2, 3, 99)
+              .<Map<String, Object>>mapToObj(
+                  id -> Map.of("id", id, "name", id == 99 ? "z" : "" + (char) ('a' + id - 1)))
+              .toList();
+      assertThat(
+              mapper(session, GivenSql.class)
+                  .each(
+                      "UPDATE account SET point = point + 5 WHERE id = #{id} AND name = #{name}",
+                      rows))
+          .isEqualTo(3);
+      session.commit();
+    }
+
+    assertThat(changedRows()).isZero();
+    assertAccount(1, 105, 7);
+  }
+
+  @Test
+  void commitIsRefusedIfNoRollbackToTheSavepointGetsThrough() {
+    factory =
+        Wrappers.factory(
+            Wrappers.around(
+                db.dataSource(),
+                (target, call) ->
+                    call.method.getName().endsWith("Savepoint")
+                            && call.method.getName().startsWith("set")
+                        ? JdbcCall.proxy(Savepoint.class, (proxy, method, arguments) -> null)
+                        : call.arguments.length == 1 && call.arguments[0] instanceof Savepoint
+                            ? null
+                            : call.on(target)));
+    rivalWrites(12);
+
+    try (SqlSession session = factory.openSession()) {
+      thrown(RuntimeException.class, () -> mapper(session, Bulk.class).saveAll(accounts));
+      assertThat(thrown(RuntimeException.class, session::commit))
+          .hasMessageContaining("cannot commit");
+    }
+
+    assertThat(changedRows()).isZero();
+    assertVersions(7);
   }
 }

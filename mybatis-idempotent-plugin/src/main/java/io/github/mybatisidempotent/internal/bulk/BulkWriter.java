@@ -1,9 +1,12 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.mapper.KeyProperties;
+import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.write.Call;
+import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
 import java.sql.SQLException;
@@ -11,46 +14,100 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
 
 /** A write with one call for each element of a collection, all or nothing. */
 abstract class BulkWriter extends Writer {
   final EachRule rule;
   final Configuration configuration;
-  private final KeyProperties generatedKeys;
+  private final int chunk;
+  private final KeyLog generatedKeys;
 
-  BulkWriter(Request request, EachRule rule) {
+  private @Nullable Elements elements;
+  private @Nullable Key sharedKey;
+
+  /** The plan of an element, which has no key if the call has one for all. */
+  private Plan ofElement;
+
+  /** The first element that has not been read. */
+  private int next;
+
+  /** {@code chunk} is the number of calls that are held at a time. */
+  BulkWriter(Request request, EachRule rule, int chunk) {
     super(request);
     this.rule = rule;
+    this.chunk = chunk;
     configuration = rule.configuration;
-    generatedKeys = new KeyProperties(request.statement());
+    generatedKeys = new KeyLog(request.statement());
+    ofElement = plan;
   }
 
   @Override
-  protected final List<Call> read() throws SQLException {
-    List<ElementArguments> elements;
+  protected List<Call> read() throws SQLException {
+    Elements all = elements == null ? start() : elements;
+    generatedKeys.endChunk();
+    generatedKeys.watch(request.parameter());
+    MappedStatement single = rule.forOneElement(request.statement());
+    int size = Math.min(chunk, all.size() - next);
+    List<Call> calls = new ArrayList<>(size);
+    for (; calls.size() < size; next++) {
+      try {
+        calls.add(new Call(request.with(ofElement, single, all.parameter(next)), next));
+      } catch (InvalidGuardException e) {
+        throw new InvalidGuardException(
+            e.getMessage() + " The element is at index " + next + ".", e.getCause());
+      }
+      generatedKeys.watch(all.element(next));
+    }
+    return calls;
+  }
+
+  /** For a retry that does not read the element again. */
+  final void watchKeyOf(int index) {
+    generatedKeys.watch(elements().element(index));
+  }
+
+  private Elements start() throws SQLException {
+    Elements all;
     try {
-      elements = rule.split(request.parameter());
+      all = rule.split(request.parameter());
+      sharedKey = all.size() == 0 ? null : SharedKey.of(request, rule, all);
     } catch (InvalidGuardException e) {
       throw plan.refusal(e);
     }
-    if (elements.isEmpty()) {
-      return List.of();
+    if (sharedKey != null) {
+      ofElement = new Plan(plan.name, plan.version, null);
     }
-    // Before the versions are read, since the flush may raise them.
-    request.session().flushIfBatching();
-    MappedStatement single = rule.forOneElement(request.statement());
-    List<Call> calls = new ArrayList<>(elements.size());
-    for (ElementArguments arguments : elements) {
-      try {
-        calls.add(new Call(request.with(plan, single, arguments), calls.size()));
-      } catch (InvalidGuardException e) {
-        throw new InvalidGuardException(
-            e.getMessage() + " The element is at index " + calls.size() + ".", e.getCause());
-      }
-      generatedKeys.save(arguments.element);
+    if (all.size() > 0) {
+      // Before the versions are read, since the flush may raise them.
+      request.session().flushIfBatching();
     }
-    generatedKeys.save(request.parameter());
-    return calls;
+    elements = all;
+    return all;
+  }
+
+  @Override
+  protected final boolean hasMore() {
+    return next < elements().size();
+  }
+
+  final Elements elements() {
+    return requireNonNull(elements);
+  }
+
+  /** Has {@link #read} begin again. */
+  final void rewind() {
+    next = 0;
+  }
+
+  @Override
+  protected final @Nullable Key sharedKey() {
+    return sharedKey;
+  }
+
+  @Override
+  protected final void succeeded() {
+    generatedKeys.restoreAtRollback(transaction);
   }
 
   @Override

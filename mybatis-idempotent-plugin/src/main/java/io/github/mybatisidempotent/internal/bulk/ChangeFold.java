@@ -93,7 +93,8 @@ final class ChangeFold implements Fold {
                 some));
       }
     }
-    return parts.isEmpty() ? null : new Folded(parts, false, integerKey);
+    boolean mayMiss = integerKey && (change.assigned().isEmpty() || !dialect.checksUnusedValues());
+    return parts.isEmpty() ? null : new Folded(parts, false, mayMiss);
   }
 
   /** The kind that the rows have at a placeholder, or null if it is none or not the column's. */

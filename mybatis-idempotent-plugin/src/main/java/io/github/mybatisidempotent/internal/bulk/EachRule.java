@@ -1,9 +1,12 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mapper.DeclaredPath;
+import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
+import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.write.Request;
@@ -19,6 +22,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.apache.ibatis.executor.keygen.KeyGenerator;
+import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -41,12 +46,26 @@ public final class EachRule {
   /** The entries under which an element's arguments hold it; the first is the parameter's name. */
   final List<String> elementNames;
 
+  /** The mapper and method, for messages. */
+  final String method;
+
+  /** As {@code @DedupInsert} has them, or empty. */
+  final List<String> keyPaths;
+
+  final List<String> fingerprintPaths;
+
+  /** The names of the parameters that all elements share. */
+  final Set<String> otherNames;
+
   private final Set<String> collectionNames = new LinkedHashSet<>();
-  private final Set<String> otherNames;
   private volatile @Nullable MappedStatement latest;
 
   EachRule(MapperMethodInfo method, MethodCheck check) {
     configuration = check.configuration;
+    this.method = check.name;
+    DedupInsert dedup = method.annotation(DedupInsert.class);
+    keyPaths = dedup == null ? List.of() : List.of(dedup.key());
+    fingerprintPaths = dedup == null ? List.of() : List.of(dedup.fingerprint());
     int index = method.each;
     collectionType = method.method.getParameterTypes()[index];
     bare = method.passesArgumentBare();
@@ -74,8 +93,24 @@ public final class EachRule {
     return loops ? new LoopWriter(request, this) : new ElementWriter(request, this);
   }
 
-  /** Returns the arguments for each element of the call's collection. */
-  List<ElementArguments> split(@Nullable Object parameter) {
+  /**
+   * Whether MyBatis and the other plugins get the element itself. MyBatis can bind a plain value
+   * that has no type handler only from a map.
+   */
+  boolean passesBare(Object element) {
+    return bare
+        && !loops
+        && (!PropertyPath.isValue(element.getClass())
+            || MyBatisInternals.hasTypeHandler(configuration, element.getClass()));
+  }
+
+  /** Whether the SQL can call the element by this name. */
+  boolean namesElement(String name) {
+    return collectionNames.contains(name);
+  }
+
+  /** Reads the call's collection. */
+  Elements split(@Nullable Object parameter) {
     if (!loops && MyBatisInternals.hasTypeHandler(configuration, ElementArguments.class)) {
       throw new InvalidGuardException(
           "A type handler is registered for HashMap, so MyBatis would bind all of an element's arguments as one value."
@@ -84,35 +119,20 @@ public final class EachRule {
     Map<String, @Nullable Object> shared = entries(parameter);
     Object collection = collection(parameter);
     shared.keySet().removeAll(collectionNames);
-    Iterable<?> elements =
-        collection instanceof Iterable<?> iterable
-            ? iterable
-            : IntStream.range(0, Array.getLength(collection))
-                .mapToObj(i -> Array.get(collection, i))
-                .toList();
-    List<ElementArguments> split = new ArrayList<>();
-    for (Object element : elements) {
-      if (element == null) {
-        throw new InvalidGuardException(
-            "Element " + split.size() + " of '" + name() + "' is null. Leave it out.");
-      }
-      split.add(new ElementArguments(this, shared, element));
-    }
-    return split;
+    return new Elements(this, shared, collection);
   }
 
   /** Returns the call's arguments with a new collection, of the elements at these positions. */
   Object withOnly(@Nullable Object parameter, List<Integer> positions, int size) {
     Object collection = collection(parameter);
-    List<ElementArguments> all = split(parameter);
+    Elements all = split(parameter);
     if (all.size() != size) {
       throw new InvalidGuardException(
           "Another plugin has changed the size of '"
               + name()
               + "', so its duplicates cannot be left out. Use @Each.");
     }
-    List<Object> elements =
-        new ArrayList<>(positions.stream().map(i -> all.get(i).element).toList());
+    List<Object> elements = new ArrayList<>(positions.stream().map(all::element).toList());
     Object replacement = elements;
     if (collection.getClass().isArray()) {
       replacement = Array.newInstance(collection.getClass().getComponentType(), elements.size());
@@ -137,29 +157,58 @@ public final class EachRule {
   MappedStatement forOneElement(MappedStatement original) {
     MappedStatement known = latest;
     if (known == null || ((ElementSql) known.getSqlSource()).original != original) {
-      String[] own = original.getKeyProperties();
-      String keys =
-          own == null ? null : Stream.of(own).map(this::qualify).collect(Collectors.joining(","));
-      known =
-          DerivedStatement.copy(
-              original, new ElementSql(original, this), builder -> builder.keyProperty(keys));
+      known = forOneElement(original, keyGenerator(original));
       latest = known;
     }
     return known;
   }
 
+  private MappedStatement forOneElement(MappedStatement original, KeyGenerator generator) {
+    String[] own = original.getKeyProperties();
+    String keys =
+        own == null ? null : Stream.of(own).map(this::keyPath).collect(Collectors.joining(","));
+    return DerivedStatement.copy(
+        original,
+        new ElementSql(original, this),
+        builder -> builder.keyProperty(keys).keyGenerator(generator));
+  }
+
+  /** A selectKey is a statement of its own, and may call a bare element by its name too. */
+  private KeyGenerator keyGenerator(MappedStatement original) {
+    MappedStatement select = bare && !loops ? KeyProperties.selectKey(original) : null;
+    if (select == null) {
+      return original.getKeyGenerator();
+    }
+    return new SelectKeyGenerator(
+        forOneElement(select, select.getKeyGenerator()),
+        MyBatisInternals.selectsFirst(original.getKeyGenerator()));
+  }
+
   /** Beside other parameters, MyBatis needs to be told whose property a generated key is. */
-  private String qualify(String keyProperty) {
+  private String keyPath(String keyProperty) {
     String[] path = keyProperty.strip().split("\\.", 2);
     if (path.length == 2 && otherNames.contains(path[0])) {
       return keyProperty;
     }
     boolean named = path.length == 2 && collectionNames.contains(path[0]);
-    return name() + "." + (named ? path[1] : keyProperty.strip());
+    return (bare && !loops ? "" : name() + ".") + (named ? path[1] : keyProperty.strip());
   }
 
-  private String name() {
+  String name() {
     return elementNames.get(0);
+  }
+
+  /**
+   * Returns the arguments behind the parameter of one element's statement, which a plugin may have
+   * replaced with a copy. Null if it is not of that form.
+   */
+  @Nullable ElementArguments argumentsOf(@Nullable Object parameter) {
+    if (parameter instanceof ElementArguments arguments) {
+      return arguments;
+    }
+    Map<String, @Nullable Object> shared = bare ? Map.of() : entries(parameter);
+    Object element = bare ? parameter : shared.get(name());
+    return element == null ? null : new ElementArguments(this, shared, element);
   }
 
   private Object collection(@Nullable Object parameter) {

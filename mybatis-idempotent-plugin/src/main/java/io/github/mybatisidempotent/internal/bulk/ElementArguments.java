@@ -39,6 +39,23 @@ final class ElementArguments extends ParamMap<@Nullable Object> implements Prope
     return !isValue() && properties().hasGetter(name);
   }
 
+  /** Whether an annotation's path leads into one of the other parameters. */
+  boolean isShared(String path) {
+    String head = path.strip().split("[.\\[]", 2)[0].strip();
+    if (rule.otherNames.contains(head)) {
+      return true;
+    }
+    return !rule.namesElement(head)
+        && !hasProperty(head)
+        && rule.otherNames.stream()
+            .map(name -> getOrDefault(name, null))
+            .anyMatch(
+                other ->
+                    other != null
+                        && !PropertyPath.isValue(other.getClass())
+                        && rule.configuration.newMetaObject(other).hasGetter(head));
+  }
+
   @Override
   public @Nullable Object get(Object key) {
     if (containsKey(key) || !(key instanceof String name)) {
@@ -66,12 +83,12 @@ final class ElementArguments extends ParamMap<@Nullable Object> implements Prope
     return null;
   }
 
-  /** Lets go of what only rendering needs, since a call holds all its elements to the end. */
+  /** Lets go of what only rendering needs, since a call holds a whole chunk of elements. */
   void rendered() {
     properties = null;
   }
 
-  private boolean isValue() {
+  boolean isValue() {
     return properties == null
         && (PropertyPath.isValue(element.getClass())
             || MyBatisInternals.hasTypeHandler(rule.configuration, element.getClass()));

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.scripting.defaults.RawSqlSource;
+import org.apache.ibatis.scripting.xmltags.DynamicContext;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.type.JdbcType;
 import org.apache.ibatis.type.TypeHandler;
@@ -28,7 +30,8 @@ final class ElementSql implements SqlSource {
 
   private record Placeholder(Class<?> owner, String property, @Nullable JdbcType jdbcType) {}
 
-  private record Retyped(List<ParameterMapping> from, Class<?> type, List<ParameterMapping> to) {}
+  private record Retyped(
+      List<ParameterMapping> from, Class<?> type, boolean own, List<ParameterMapping> to) {}
 
   final MappedStatement original;
 
@@ -47,59 +50,118 @@ final class ElementSql implements SqlSource {
 
   @Override
   public BoundSql getBoundSql(@Nullable Object parameter) {
-    BoundSql bound = original.getBoundSql(parameter);
-    if (!(parameter instanceof ElementArguments arguments)) {
-      return bound;
+    ElementArguments arguments = rule.argumentsOf(parameter);
+    if (arguments == null) {
+      return original.getBoundSql(parameter);
     }
-    List<ParameterMapping> own = bound.getParameterMappings();
+    BoundSql bound = original.getBoundSql(arguments);
+    requireClearNames(bound, arguments);
+    List<ParameterMapping> mappings = bound.getParameterMappings();
+    Class<?> type = arguments.element.getClass();
+    boolean own = parameter == arguments;
     Retyped known = latest;
-    if (known == null || known.from != own || known.type != arguments.element.getClass()) {
-      List<ParameterMapping> mappings = new ArrayList<>(own.size());
-      for (ParameterMapping mapping : own) {
-        mappings.add(retype(mapping, bound, arguments));
-      }
-      known = new Retyped(own, arguments.element.getClass(), mappings);
+    if (known == null || known.from != mappings || known.type != type || known.own != own) {
+      known =
+          new Retyped(
+              mappings,
+              type,
+              own,
+              mappings.stream().map(each -> retype(each, bound, arguments, own)).toList());
       // Dynamic SQL never repeats its list, whose mappings may hold the caller's values.
       if (bound.getAdditionalParameters().isEmpty()) {
         latest = known;
       }
     }
     // A plugin may add to the list that it is given.
-    return BoundValues.rebind(configuration, bound, bound.getSql(), new ArrayList<>(known.to));
+    BoundSql result =
+        new BoundSql(configuration, bound.getSql(), new ArrayList<>(known.to), parameter);
+    result.getAdditionalParameters().putAll(bound.getAdditionalParameters());
+    if (rule.bare && !own) {
+      nameBareElement(result, arguments);
+    }
+    return result;
   }
 
+  /** For a placeholder that takes the whole element, as one with a JSON type handler does. */
+  private void nameBareElement(BoundSql bound, ElementArguments arguments) {
+    bound.getAdditionalParameters().replace(DynamicContext.PARAMETER_OBJECT_KEY, arguments.element);
+    for (ParameterMapping mapping : bound.getParameterMappings()) {
+      String name = mapping.getProperty();
+      if (rule.namesElement(name) && !arguments.isValue() && !arguments.hasProperty(name)) {
+        bound.getAdditionalParameters().putIfAbsent(name, arguments.element);
+      }
+    }
+  }
+
+  /**
+   * In SQL that calls the element's properties by their bare names, a parameter of the same name
+   * would take the place of one without a word.
+   */
+  private void requireClearNames(BoundSql bound, ElementArguments arguments) {
+    for (String name : rule.otherNames) {
+      if (arguments.hasProperty(name)) {
+        List<String> paths =
+            bound.getParameterMappings().stream().map(ParameterMapping::getProperty).toList();
+        if (!paths.contains(rule.name() + "." + name)
+            && paths.stream().anyMatch(path -> isBareProperty(path, bound, arguments))) {
+          throw new InvalidGuardException(
+              "%s: '%s' is both a parameter and a property of the elements, so it could mean either. Rename the parameter, or put '%s.' before every property of the element."
+                  .formatted(rule.method, name, rule.name()));
+        }
+      }
+    }
+  }
+
+  private static boolean isBareProperty(String path, BoundSql bound, ElementArguments arguments) {
+    String head = path.split("[.\\[]", 2)[0];
+    return !bound.hasAdditionalParameter(head)
+        && !arguments.containsKey(head)
+        && arguments.hasProperty(head);
+  }
+
+  /**
+   * Gives a placeholder the path and the handler that it would have for one element.
+   *
+   * @param own whether it is bound from the arguments, and not from a bare element or a plugin's
+   *     copy
+   */
   private ParameterMapping retype(
-      ParameterMapping mapping, BoundSql bound, ElementArguments arguments) {
+      ParameterMapping mapping, BoundSql bound, ElementArguments arguments, boolean own) {
     String property = mapping.getProperty();
-    if (bound.hasAdditionalParameter(property)
-        || property.indexOf('[') >= 0
-        || !isUntyped(mapping)
-        || isOfLoop(mapping, bound, arguments)) {
+    if (bound.hasAdditionalParameter(property) || isOfLoop(mapping, bound, arguments)) {
       return mapping;
     }
-    int dot = property.indexOf('.');
-    String head = dot < 0 ? property : property.substring(0, dot);
-    boolean namesElement = rule.elementNames.contains(head);
-    if (!namesElement && arguments.containsKey(head)) {
+    String[] steps = property.split("\\.", 2);
+    String head = steps[0];
+    boolean namesElement =
+        rule.bare
+            ? rule.namesElement(head)
+                && (!arguments.hasProperty(head) || (steps.length == 2 && head.equals(rule.name())))
+            : rule.elementNames.contains(head);
+    if (!rule.bare && !namesElement && arguments.containsKey(head.split("\\[", 2)[0])) {
       return mapping;
     }
-    Class<?> owner =
-        arguments.element instanceof Enum<?> constant
-            ? constant.getDeclaringClass()
-            : arguments.element.getClass();
-    ParameterMapping sample =
-        namesElement && dot < 0
-            ? sample(Object.class, property, mapping.getJdbcType())
-            : sample(
-                owner,
-                namesElement ? property.substring(dot + 1) : property,
-                mapping.getJdbcType());
+    String inElement = namesElement && steps.length == 2 ? steps[1] : property;
+    ParameterMapping typed = mapping;
+    if (property.indexOf('[') < 0 && isUntyped(mapping)) {
+      Class<?> owner =
+          arguments.element instanceof Enum<?> constant
+              ? constant.getDeclaringClass()
+              : arguments.element.getClass();
+      boolean whole = namesElement && steps.length == 1;
+      typed = sample(whole ? Object.class : owner, inElement, mapping.getJdbcType());
+    }
     // MyBatis 3.6 picks the handler as it binds, by the declared type at the end of the path.
     boolean qualify =
-        sample.getTypeHandler() == null && !namesElement && arguments.hasProperty(head);
-    String path = qualify ? rule.elementNames.get(0) + "." + property : property;
-    return new ParameterMapping.Builder(configuration, path, sample.getTypeHandler())
-        .javaType(sample.getJavaType())
+        !namesElement
+            && (!own || typed.getTypeHandler() == null)
+            && isBareProperty(property, bound, arguments);
+    String path = rule.bare && !own ? inElement : qualify ? rule.name() + "." + property : property;
+    if (typed == mapping && path.equals(property)) {
+      return mapping;
+    }
+    return new ParameterMapping.Builder(configuration, path, typed.getTypeHandler())
+        .javaType(typed.getJavaType())
         .jdbcType(mapping.getJdbcType())
         .numericScale(mapping.getNumericScale())
         .jdbcTypeName(mapping.getJdbcTypeName())

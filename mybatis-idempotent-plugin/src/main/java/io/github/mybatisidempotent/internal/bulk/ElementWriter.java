@@ -2,6 +2,8 @@ package io.github.mybatisidempotent.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.dedup.Key;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
@@ -22,16 +24,32 @@ import org.jspecify.annotations.Nullable;
  * would send is recorded, and sent in groups of equal SQL.
  */
 final class ElementWriter extends BulkWriter {
+  /** A call takes a kilobyte or two. A multiple of a run's rows, so that no run is cut short. */
+  private static final int CHUNK = 5000;
+
   /** The calls whose statements are recorded and not yet sent. */
   private final List<Call> waiting = new ArrayList<>();
 
   private @Nullable Call lead;
   private MappedStatement statement;
-  private int total;
+
+  /** Null if there is no other plugin. */
+  private @Nullable PluginEdits edits;
+
+  private int leadRows;
+  private long total;
+
+  /** The elements before this index have set out. */
+  private int reached;
 
   ElementWriter(Request request, EachRule rule) {
-    super(request, rule);
+    super(request, rule, CHUNK);
     statement = request.statement();
+  }
+
+  @Override
+  protected List<Call> read() throws SQLException {
+    return edits == null ? super.read() : edits.outsideLead(super::read);
   }
 
   /**
@@ -39,7 +57,11 @@ final class ElementWriter extends BulkWriter {
    */
   @Override
   protected Request lead(List<Call> calls) {
-    return calls.get(0).request;
+    Request first = calls.get(0).request;
+    if (elements().size() > 1 && !connection.shared.plugins.others().isEmpty()) {
+      edits = new PluginEdits(first.parameter());
+    }
+    return first;
   }
 
   @Override
@@ -48,11 +70,35 @@ final class ElementWriter extends BulkWriter {
     lead = calls.get(0);
     statement = lead.statement();
     lead.request = arrived;
+    if (edits != null) {
+      edits.leadArrived();
+    }
+  }
+
+  /** The lead stays beneath the plugins. The others pass them again, as the caller gave them. */
+  @Override
+  protected List<Call> startOver(List<Call> calls) throws SQLException {
+    Call first = requireNonNull(lead);
+    first.prepareForRetry();
+    if (edits != null) {
+      edits.undoForRetry();
+    }
+    for (int i = 1; i < reached; i++) {
+      if (BoundValues.hasStream(statement, elements().parameter(i))) {
+        throw plan.refusal(Sending.STREAMS_READ);
+      }
+    }
+    leadRows = 0;
+    total = 0;
+    rewind();
+    List<Call> again = read();
+    again.set(0, first);
+    return again;
   }
 
   @Override
   protected int result(int answer) {
-    return total;
+    return (int) Math.min(total, Integer.MAX_VALUE);
   }
 
   @Override
@@ -67,8 +113,11 @@ final class ElementWriter extends BulkWriter {
       record(calls, sender, attempt);
       sendWaiting(sender);
     }
-    total = (int) Math.min(calls.stream().mapToLong(Call::rowsWritten).sum(), Integer.MAX_VALUE);
-    return requireNonNull(lead).rowsWritten();
+    total += calls.stream().mapToLong(Call::rowsWritten).sum();
+    if (calls.get(0) == lead) {
+      leadRows = lead.rowsWritten();
+    }
+    return leadRows;
   }
 
   private void record(List<Call> calls, RowSender sender, Atomic attempt) throws SQLException {
@@ -77,7 +126,7 @@ final class ElementWriter extends BulkWriter {
     Executor plugins = connection.shared.plugins.around(recorder);
     // A routing layer cannot route a folded statement, nor roll every shard back to a run's start.
     boolean defer =
-        calls.size() > 1 && connection.routing() == null && recorder.canDefer(statement);
+        elements().size() > 1 && connection.routing() == null && recorder.canDefer(statement);
     DerivedStatement derived = new DerivedStatement(statement, false, defer);
     IdentityHashMap<Object, Call> latestSave = new IdentityHashMap<>();
     for (Call call : calls) {
@@ -95,15 +144,15 @@ final class ElementWriter extends BulkWriter {
           call.statement() == statement
               ? derived
               : new DerivedStatement(call.statement(), false, defer);
-      DerivedStatement.Sender next =
-          ShardCheck.around(transaction, Call.keysOf(List.of(call)), executor::update);
+      DerivedStatement.Sender next = ShardCheck.around(transaction, keysOf(call), executor::update);
+      reached = call.index() + 1;
       Sending sending = call.sending(attempt);
       if (!defer) {
-        call.counted(sending.run(own, recorder, next));
+        call.counted(pass(call, attempt, () -> sending.run(own, recorder, next)));
         continue;
       }
       recorder.defer(call.statement());
-      int reported = sending.record(own, next);
+      int reported = pass(call, attempt, () -> sending.record(own, next));
       if (call.request.parameter() instanceof ElementArguments arguments) {
         arguments.rendered();
       }
@@ -113,26 +162,50 @@ final class ElementWriter extends BulkWriter {
         call.counted(reported);
         continue;
       }
-      boolean several = sending.verify(row.bound());
-      if (several) {
+      enqueue(call, sending, row, sender);
+    }
+  }
+
+  private List<Key> keysOf(Call call) {
+    Key shared = sharedKey();
+    return shared != null ? List.of(shared) : Call.keysOf(List.of(call));
+  }
+
+  /** Takes an element through the other plugins. */
+  private int pass(Call call, Atomic attempt, PluginEdits.Work<Integer> way) throws SQLException {
+    PluginEdits others = edits;
+    if (others == null) {
+      return way.run();
+    }
+    PluginEdits.Work<Integer> noted =
+        attempt.ownsTransaction() ? () -> others.noting(call.request.parameter(), way) : way;
+    return call == lead ? noted.run() : others.outsideLead(noted);
+  }
+
+  /** An element that may match several rows goes by itself, once they are locked and checked. */
+  private void enqueue(Call call, Sending sending, RecordedStatement row, RowSender sender)
+      throws SQLException {
+    boolean several;
+    boolean queued = false;
+    try {
+      several = sending.verify(row.bound());
+      if (several || !sender.group.fits(row)) {
         sendWaiting(sender);
-        if (!sending.lockRows()) {
-          row.close();
-          call.counted(0);
-          continue;
-        }
       }
-      try {
-        if (!sender.group.fits(row)) {
-          sendWaiting(sender);
-        }
-      } finally {
-        sender.group.add(row);
+      if (several && !sending.lockRows()) {
+        call.counted(0);
+        return;
       }
-      waiting.add(call);
-      if (several) {
-        sendWaiting(sender);
+      sender.group.add(row);
+      queued = true;
+    } finally {
+      if (!queued) {
+        row.close();
       }
+    }
+    waiting.add(call);
+    if (several) {
+      sendWaiting(sender);
     }
   }
 

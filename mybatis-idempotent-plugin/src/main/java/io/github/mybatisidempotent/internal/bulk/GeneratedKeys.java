@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
+import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.reflection.MetaObject;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,31 @@ import org.jspecify.annotations.Nullable;
 final class GeneratedKeys {
   private static final Set<Class<?>> COUNTABLE =
       Set.of(Long.class, Integer.class, BigInteger.class, BigDecimal.class, String.class);
+
+  /** Where one row's key goes. */
+  record Target(MappedStatement statement, @Nullable Object parameter) {
+    static Target of(RecordedStatement row) {
+      return new Target(row.statement(), row.parameter);
+    }
+
+    String property() {
+      return statement.getKeyProperties()[0];
+    }
+
+    /** MySQL takes zero, like NULL, as a request for an id. */
+    boolean hasKey() {
+      Object key = holder().getValue(property());
+      return key != null && !key.toString().equals("0");
+    }
+
+    private Class<?> type() {
+      return Property.box(holder().getSetterType(property()));
+    }
+
+    private MetaObject holder() {
+      return statement.getConfiguration().newMetaObject(requireNonNull(parameter));
+    }
+  }
 
   private GeneratedKeys() {}
 
@@ -30,7 +56,7 @@ final class GeneratedKeys {
         .allMatch(
             row ->
                 row.statement().getKeyProperties().length == 1
-                    && COUNTABLE.contains(Property.box(holder(row).getSetterType(property(row)))));
+                    && COUNTABLE.contains(Target.of(row).type()));
   }
 
   static void assign(Statement executed, RecordedStatement row) {
@@ -40,7 +66,7 @@ final class GeneratedKeys {
   static void assign(Statement executed, List<RecordedStatement> rows, SessionConnection connection)
       throws SQLException {
     if (connection.dialect().bulk().insertsRowsLoosely()) {
-      count(executed, rows, connection);
+      count(executed, rows.stream().map(Target::of).toList(), connection);
     } else {
       List<@Nullable Object> parameters = new ArrayList<>(rows.size());
       rows.forEach(row -> parameters.add(row.parameter));
@@ -52,12 +78,13 @@ final class GeneratedKeys {
    * The server reports the first id. MariaDB's driver passes on only that one, and MySQL's counts
    * on with the step that was set when it connected.
    */
-  private static void count(
-      Statement executed, List<RecordedStatement> rows, SessionConnection connection)
+  static void count(Statement executed, List<Target> rows, SessionConnection connection)
       throws SQLException {
     List<BigInteger> reported = new ArrayList<>();
+    Class<?> driversType = Long.class;
     try (ResultSet keys = executed.getGeneratedKeys()) {
       while (keys.next()) {
+        driversType = keys.getObject(1).getClass();
         reported.add(keys.getBigDecimal(1).toBigInteger());
       }
     }
@@ -70,10 +97,11 @@ final class GeneratedKeys {
     boolean told = reported.size() == rows.size() && !isEvenlySpaced(reported);
     BigInteger next = reported.get(0);
     for (int i = 0; i < rows.size(); i++, next = next.add(step)) {
-      RecordedStatement row = rows.get(i);
-      MetaObject holder = holder(row);
-      Class<?> boxed = Property.box(holder.getSetterType(property(row)));
-      holder.setValue(property(row), GeneratedValues.convert(told ? reported.get(i) : next, boxed));
+      Target row = rows.get(i);
+      Class<?> declared = row.type();
+      Class<?> type = declared.isAssignableFrom(driversType) ? driversType : declared;
+      row.holder()
+          .setValue(row.property(), GeneratedValues.convert(told ? reported.get(i) : next, type));
     }
   }
 
@@ -84,13 +112,5 @@ final class GeneratedKeys {
       }
     }
     return true;
-  }
-
-  private static MetaObject holder(RecordedStatement row) {
-    return row.statement().getConfiguration().newMetaObject(requireNonNull(row.parameter));
-  }
-
-  private static String property(RecordedStatement row) {
-    return row.statement().getKeyProperties()[0];
   }
 }

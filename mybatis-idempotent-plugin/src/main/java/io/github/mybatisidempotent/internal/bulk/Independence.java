@@ -30,6 +30,7 @@ final class Independence {
     Fold fold = byUniqueKey(change, shape, dialect);
     boolean deletes = change.assigned().isEmpty();
     return fold == Fold.NEVER
+            || !dialect.showsTriggers(change.table(), connection.jdbc())
             || dialect.tiesRows(change.table(), connection.jdbc())
             || (deletes
                 && dialect.tiesRowsByForeignKey(shape, change.table(), connection.jdbc(), true))

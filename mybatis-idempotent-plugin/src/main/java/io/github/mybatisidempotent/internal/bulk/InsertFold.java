@@ -20,21 +20,25 @@ final class InsertFold implements Fold {
   /** Outside strict mode MySQL rejects a NULL here in one row, but makes it a zero in many. */
   private final BitSet required = new BitSet();
 
-  private final boolean autoIncrement;
+  /** Whether the ids are sure to follow each other. A hidden trigger could set some itself. */
+  private final boolean countableIds;
 
   /** The placeholder of MySQL's AUTO_INCREMENT column, or -1. */
   private int id = -1;
 
-  private InsertFold(RowInsert insert, TableShape shape, boolean loose) {
+  private InsertFold(RowInsert insert, boolean loose, boolean countableIds) {
     this.insert = insert;
     this.loose = loose;
-    this.autoIncrement = shape.columns().stream().anyMatch(Column::identity);
+    this.countableIds = countableIds;
   }
 
   static Fold of(RowInsert insert, TableShape shape, SessionConnection connection)
       throws SQLException {
     BulkDialect dialect = connection.dialect().bulk();
-    InsertFold fold = new InsertFold(insert, shape, dialect.insertsRowsLoosely());
+    boolean countableIds =
+        shape.columns().stream().anyMatch(Column::identity)
+            && dialect.showsTriggers(insert.table(), connection.jdbc());
+    InsertFold fold = new InsertFold(insert, dialect.insertsRowsLoosely(), countableIds);
     if (fold.loose) {
       return insert.values().stream().allMatch(value -> fold.note(value, shape)) ? fold : NEVER;
     }
@@ -85,7 +89,7 @@ final class InsertFold implements Fold {
     boolean mixed = generated != 0 && generated != rows.size();
     boolean keysKnown =
         !rows.get(0).wantsKeys()
-            || (autoIncrement && generated != 0 && GeneratedKeys.canBeCounted(rows));
+            || (countableIds && generated != 0 && GeneratedKeys.canBeCounted(rows));
     return loose && (mixed || !keysKnown)
         ? null
         : new Folded(List.of(new Part(insert.repeated(rows.size()), values)), true, true);

@@ -21,7 +21,7 @@ final class LoopWriter extends BulkWriter {
   private @Nullable Call loop;
 
   LoopWriter(Request request, EachRule rule) {
-    super(request, rule);
+    super(request, rule, Integer.MAX_VALUE);
     arrived = request;
   }
 
@@ -30,6 +30,14 @@ final class LoopWriter extends BulkWriter {
     super.prepare(arrived, calls);
     this.arrived = arrived;
     elements = calls.size();
+  }
+
+  @Override
+  protected List<Call> startOver(List<Call> calls) throws SQLException {
+    for (int i = 0; i < elements; i++) {
+      watchKeyOf(i);
+    }
+    return super.startOver(calls);
   }
 
   @Override
@@ -48,6 +56,7 @@ final class LoopWriter extends BulkWriter {
       statement = request.statement();
       executor = copied ? connection.shared.plugins.around(executor) : executor;
     }
+    statement = LoopKeys.around(statement, calls, connection, plan);
     loop = new Call(request.with(new Plan(plan.name, plan.version, null), statement, parameter), 0);
     int rows =
         loop.sending(attempt)

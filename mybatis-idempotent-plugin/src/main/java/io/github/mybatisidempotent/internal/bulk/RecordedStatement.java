@@ -137,6 +137,9 @@ final class RecordedStatement implements InvocationHandler {
     if (name.equals("addBatch") && recording.offer(this)) {
       return null;
     }
+    if (name.startsWith("execute")) {
+      recording.flush.run();
+    }
     if (live != null) {
       return call.on(live);
     }

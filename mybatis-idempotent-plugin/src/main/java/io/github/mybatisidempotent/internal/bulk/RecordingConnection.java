@@ -18,6 +18,14 @@ import org.jspecify.annotations.Nullable;
 final class RecordingConnection implements InvocationHandler {
   private static final int MAX_DESCRIBED = 64;
 
+  /** Sends the rows that were recorded earlier. */
+  interface Flush {
+    void run() throws SQLException;
+  }
+
+  /** Run before a plugin's own SQL, which must see those rows. */
+  final Flush flush;
+
   final Connection standIn = JdbcCall.proxy(Connection.class, this);
 
   private final Connection connection;
@@ -25,7 +33,8 @@ final class RecordingConnection implements InvocationHandler {
   private boolean capturing;
   private @Nullable RecordedStatement captured;
 
-  RecordingConnection(Connection connection) {
+  RecordingConnection(Connection connection, Flush flush) {
+    this.flush = flush;
     this.connection = connection;
   }
 
@@ -67,6 +76,9 @@ final class RecordingConnection implements InvocationHandler {
   public @Nullable Object invoke(Object proxy, Method method, @Nullable Object @Nullable [] given)
       throws SQLException {
     JdbcCall call = new JdbcCall(method, given);
+    if (method.getName().equals("createStatement") || method.getName().equals("prepareCall")) {
+      flush.run();
+    }
     return method.getName().equals("prepareStatement")
         ? JdbcCall.proxy(PreparedStatement.class, new RecordedStatement(this, connection, call))
         : call.on(connection);

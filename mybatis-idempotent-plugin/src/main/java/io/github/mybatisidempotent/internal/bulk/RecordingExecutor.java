@@ -9,11 +9,13 @@ import org.apache.ibatis.executor.SimpleExecutor;
 import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
 import org.apache.ibatis.executor.statement.StatementHandler;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.StatementType;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Intercepts;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.ResultHandler;
 import org.apache.ibatis.session.RowBounds;
 import org.apache.ibatis.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
@@ -24,17 +26,13 @@ import org.jspecify.annotations.Nullable;
  * shares the session's transaction, and so is never closed.
  */
 final class RecordingExecutor extends SimpleExecutor {
-  /** Sends the rows that were recorded earlier. */
-  interface Flush {
-    void run() throws SQLException;
-  }
-
-  private final Flush flush;
+  private final RecordingConnection.Flush flush;
   private @Nullable RecordingConnection recording;
   private @Nullable String deferred;
   private @Nullable RecordedStatement recorded;
 
-  RecordingExecutor(Configuration configuration, Transaction transaction, Flush flush) {
+  RecordingExecutor(
+      Configuration configuration, Transaction transaction, RecordingConnection.Flush flush) {
     super(configuration, transaction);
     this.flush = flush;
   }
@@ -65,7 +63,7 @@ final class RecordingExecutor extends SimpleExecutor {
     }
     deferred = null;
     if (recording == null) {
-      recording = new RecordingConnection(getConnection(statement.getStatementLog()));
+      recording = new RecordingConnection(getConnection(statement.getStatementLog()), flush);
     }
     StatementHandler handler =
         configuration.newStatementHandler(
@@ -88,6 +86,20 @@ final class RecordingExecutor extends SimpleExecutor {
         closeStatement(prepared);
       }
     }
+  }
+
+  /** A plugin that reads the row before it is changed must see the elements before this one. */
+  @Override
+  @SuppressWarnings("rawtypes") // Executor declares ResultHandler raw.
+  public <E> List<E> doQuery(
+      MappedStatement statement,
+      Object parameter,
+      RowBounds bounds,
+      ResultHandler handler,
+      BoundSql sql)
+      throws SQLException {
+    flush.run();
+    return super.doQuery(statement, parameter, bounds, handler, sql);
   }
 
   /** A selectKey, or any other generator, may read what the rows before it have written. */

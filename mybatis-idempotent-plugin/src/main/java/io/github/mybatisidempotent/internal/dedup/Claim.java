@@ -74,6 +74,11 @@ public final class Claim {
     return claim;
   }
 
+  /** What the rows that it has won carry. */
+  public long id() {
+    return id;
+  }
+
   public List<Key> won() {
     return won;
   }

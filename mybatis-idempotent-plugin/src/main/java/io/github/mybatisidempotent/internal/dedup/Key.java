@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.dedup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.KeyReusedException;
@@ -79,6 +80,16 @@ public record Key(
 
   Key withFirstFingerprint(byte[] digest) {
     return new Key(scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, shard, digest);
+  }
+
+  /** This key, for a payload that goes on with another key's. Both must have a fingerprint. */
+  public Key withPayloadOf(Key next) {
+    return withFingerprint(List.of(requireNonNull(fingerprint), requireNonNull(next.fingerprint)))
+        .withFirstFingerprint(KeyEncoding.fingerprint(List.of(asFirstSent(), next.asFirstSent())));
+  }
+
+  private byte[] asFirstSent() {
+    return requireNonNull(firstFingerprint != null ? firstFingerprint : fingerprint);
   }
 
   public Key withShard(@Nullable Object value) {

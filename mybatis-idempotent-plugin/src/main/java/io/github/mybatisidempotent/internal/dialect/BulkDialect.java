@@ -19,8 +19,10 @@ public final class BulkDialect {
       AND c.oid = to_regclass(""";
 
   private final Syntax syntax;
+  private final ServerVersion version;
 
-  BulkDialect(Syntax syntax) {
+  BulkDialect(Syntax syntax, ServerVersion version) {
+    this.version = version;
     this.syntax = syntax;
   }
 
@@ -30,10 +32,30 @@ public final class BulkDialect {
   }
 
   /**
-   * Whether rows can be joined with a VALUES list. On MySQL its text has a collation of its own.
+   * Whether rows can be joined with a VALUES list. On MySQL its text has a collation of its own,
+   * and before 8.0.32 a list that is prepared on the server loses digits, matches nothing or
+   * crashes it.
    */
   public boolean joinsValues(boolean comparesText) {
-    return syntax == Syntax.POSTGRESQL || (syntax == Syntax.MYSQL && !comparesText);
+    return syntax == Syntax.POSTGRESQL
+        || (syntax == Syntax.MYSQL && !comparesText && version.isAtLeast(8, 0, 32));
+  }
+
+  /** Whether an UPDATE may fail for a value that does not fit, although it matches no row. */
+  public boolean checksUnusedValues() {
+    return syntax == Syntax.POSTGRESQL;
+  }
+
+  /** Whether the catalog shows this user the table's triggers, so that none means none. */
+  public boolean showsTriggers(String table, Connection connection) throws SQLException {
+    if (!syntax.isMySqlFamily()) {
+      return true;
+    }
+    List<String> parts = Names.parts(table, syntax);
+    return MySqlGrants.hasTrigger(
+        parts.size() > 1 ? parts.get(0) : null,
+        parts.get(parts.size() - 1),
+        connection::prepareStatement);
   }
 
   /**

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -9,14 +10,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One database's ways. By itself it stands for a database that we do not know, where version checks
- * work and the plugin's tables are refused. Instances hold no state.
+ * work and the plugin's tables are refused. Immutable.
  */
 public class Dialect {
   private final Syntax syntax;
+  private final ServerVersion version;
   private final @Nullable String schema;
   private final @Nullable InsertDialect inserts;
 
-  Dialect(Syntax syntax, @Nullable String schema, @Nullable InsertDialect inserts) {
+  Dialect(
+      Syntax syntax,
+      ServerVersion version,
+      @Nullable String schema,
+      @Nullable InsertDialect inserts) {
+    this.version = version;
     this.syntax = syntax;
     this.schema = schema;
     this.inserts = inserts;
@@ -24,6 +31,10 @@ public class Dialect {
 
   public final Syntax syntax() {
     return syntax;
+  }
+
+  public final ServerVersion version() {
+    return version;
   }
 
   /**
@@ -70,13 +81,20 @@ public class Dialect {
     return syntax == Syntax.POSTGRESQL;
   }
 
+  /** SQL that rolls back to a savepoint that JDBC has set, or null if we know of none. */
+  public final @Nullable String rollbackTo(String savepoint) {
+    return syntax == Syntax.STANDARD
+        ? null
+        : "ROLLBACK TO SAVEPOINT " + Names.quote(savepoint, syntax);
+  }
+
   /** Whether the server takes no writes, as a replica does. */
   public boolean isReadOnly(Jdbc.Preparer preparer) throws SQLException {
     return false;
   }
 
   public final BulkDialect bulk() {
-    return new BulkDialect(syntax);
+    return new BulkDialect(syntax, version);
   }
 
   /**

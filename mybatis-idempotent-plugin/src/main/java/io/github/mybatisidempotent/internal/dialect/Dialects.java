@@ -9,18 +9,16 @@ import java.util.Map;
 
 /** The one place where a dialect is chosen. */
 public final class Dialects {
-  private static final Dialect MYSQL = new MySqlDialect(Syntax.MYSQL);
-  private static final Dialect MARIADB = new MySqlDialect(Syntax.MARIADB);
-  private static final Dialect POSTGRESQL = new PostgreSqlDialect();
-  private static final Dialect H2 = new H2Dialect();
-  private static final Dialect STANDARD = new Dialect(Syntax.STANDARD, null, null);
+  private static final Dialect MYSQL = named("MySQL");
+  private static final Dialect POSTGRESQL = named("PostgreSQL");
+  private static final Dialect H2 = named("H2");
 
   private static final Map<String, Dialect> DRIVERS =
       Map.of(
           "com.mysql.",
           MYSQL,
           "org.mariadb.",
-          MARIADB,
+          named("MariaDB"),
           "org.postgresql.",
           POSTGRESQL,
           "org.h2.",
@@ -31,21 +29,25 @@ public final class Dialects {
   /** Picks the dialect for one connection: behind a routing data source, the next may differ. */
   public static Dialect of(Connection connection) throws SQLException {
     DatabaseMetaData database = connection.getMetaData();
-    Dialect dialect = named(database.getDatabaseProductName());
+    String product = database.getDatabaseProductName();
+    String version = String.valueOf(database.getDatabaseProductVersion());
     // Connector/J calls every server MySQL.
-    return dialect == MYSQL && database.getDatabaseProductVersion().contains("MariaDB")
-        ? MARIADB
-        : dialect;
+    boolean mariaDb = product.equals("MySQL") && version.contains("MariaDB");
+    return named(mariaDb ? "MariaDB" : product, ServerVersion.parse(version));
   }
 
-  /** Picks the dialect by the name that JDBC gives the product. */
+  /** Picks the dialect by the name that JDBC gives the product. Its version is unknown. */
   public static Dialect named(String product) {
+    return named(product, ServerVersion.UNKNOWN);
+  }
+
+  private static Dialect named(String product, ServerVersion version) {
     return switch (product) {
-      case "MySQL" -> MYSQL;
-      case "MariaDB" -> MARIADB;
-      case "PostgreSQL" -> POSTGRESQL;
-      case "H2" -> H2;
-      default -> STANDARD;
+      case "MySQL" -> new MySqlDialect(Syntax.MYSQL, version);
+      case "MariaDB" -> new MySqlDialect(Syntax.MARIADB, version);
+      case "PostgreSQL" -> new PostgreSqlDialect(version);
+      case "H2" -> new H2Dialect(version);
+      default -> new Dialect(Syntax.STANDARD, version, null, null);
     };
   }
 

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * application, so the JVM's clock is its clock.
  */
 final class H2Dialect extends Dialect {
-  H2Dialect() {
-    super(Syntax.H2, "h2", new H2Inserts());
+  H2Dialect(ServerVersion version) {
+    super(Syntax.H2, version, "h2", new H2Inserts());
   }
 
   @Override

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** MySQL and MariaDB, on InnoDB. */
 final class MySqlDialect extends Dialect {
-  MySqlDialect(Syntax syntax) {
-    super(syntax, "mysql", new MySqlInserts(syntax));
+  MySqlDialect(Syntax syntax, ServerVersion version) {
+    super(syntax, version, "mysql", new MySqlInserts(syntax));
   }
 
   /** Goes by vendor code, because Connector/J gives deadlocks and lock time-outs one SQLState. */

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL. */
 final class PostgreSqlDialect extends Dialect {
-  PostgreSqlDialect() {
-    super(Syntax.POSTGRESQL, "postgresql", new PostgreSqlInserts());
+  PostgreSqlDialect(ServerVersion version) {
+    super(Syntax.POSTGRESQL, version, "postgresql", new PostgreSqlInserts());
   }
 
   @Override

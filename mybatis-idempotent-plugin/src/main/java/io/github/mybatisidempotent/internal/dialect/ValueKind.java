@@ -8,6 +8,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,20 @@ public enum ValueKind {
 
   private static final int MAX_SCALE = 20;
 
+  /**
+   * The column types that the comparison with a loop has shown to be safe, in full. A modifier can
+   * change the answer: MySQL copies a list's DOUBLE into a DOUBLE(10,2) unrounded and unchecked.
+   */
+  private static final Pattern MYSQL_TYPES =
+      Pattern.compile(
+          "((tiny|small|medium|big)?int(\\(\\d+\\))?|decimal\\(\\d+,\\d+\\))( unsigned)?"
+              + "|(var)?char\\(\\d+\\)|(tiny|medium|long)?text|double|date|(datetime|timestamp)(\\(\\d\\))?");
+
+  private static final Pattern POSTGRESQL_TYPES =
+      Pattern.compile(
+          "smallint|integer|bigint|numeric(\\(\\d+,\\d+\\))?|character varying(\\(\\d+\\))?|character\\(\\d+\\)"
+              + "|text|uuid|boolean|double precision|bytea|date|timestamp(\\(\\d\\))? with(out)? time zone");
+
   public boolean isExactNumber() {
     return this == INTEGER || this == DECIMAL;
   }
@@ -52,16 +67,25 @@ public enum ValueKind {
     ValueKind own = ofColumn(column, syntax);
     return this == own
         || (this == INTEGER && own == DECIMAL)
-        || (this == BOOLEAN && column.type().equals("tinyint"));
+        || (this == BOOLEAN && own == INTEGER && column.type().equals("tinyint"));
   }
 
+  private static boolean isAllowed(Column column, Syntax syntax) {
+    return (syntax == Syntax.POSTGRESQL ? POSTGRESQL_TYPES : MYSQL_TYPES)
+        .matcher(column.sqlType())
+        .matches();
+  }
+
+  /** Null for a type that is never folded. */
   public static @Nullable ValueKind ofColumn(Column column, Syntax syntax) {
+    if (!isAllowed(column, syntax)) {
+      return null;
+    }
     return switch (column.type()) {
       case "tinyint", "smallint", "mediumint", "int", "bigint", "int2", "int4", "int8" -> INTEGER;
       case "decimal", "numeric" -> DECIMAL;
-      case "char" -> syntax == Syntax.POSTGRESQL ? null : TEXT;
-      case "varchar", "bpchar", "tinytext", "text", "mediumtext", "longtext" -> TEXT;
-      case "uuid" -> syntax == Syntax.POSTGRESQL ? UUID_VALUE : null;
+      case "char", "varchar", "bpchar", "tinytext", "text", "mediumtext", "longtext" -> TEXT;
+      case "uuid" -> UUID_VALUE;
       case "bool" -> BOOLEAN;
       case "double", "float8" -> DOUBLE;
       case "date", "datetime", "timestamp", "timestamptz" -> TIME;

@@ -72,6 +72,23 @@ public final class KeyProperties {
     }
   }
 
+  /** Takes a property that has another value than when it was saved. */
+  public interface Changed {
+    void accept(Object holder, String property, @Nullable Object before, @Nullable Object after);
+  }
+
+  /** Hands over what has changed, and forgets all that was saved. */
+  public void drain(Changed changed) {
+    for (Saved entry : saved) {
+      Object now =
+          entry.holder.hasGetter(entry.property) ? entry.holder.getValue(entry.property) : null;
+      if (!Objects.equals(now, entry.value)) {
+        changed.accept(entry.holder.getOriginalObject(), entry.property, entry.value, now);
+      }
+    }
+    saved.clear();
+  }
+
   public void restore() {
     for (Saved entry : saved) {
       if (entry.holder.hasGetter(entry.property)

@@ -19,6 +19,7 @@ import org.apache.ibatis.cache.TransactionalCacheManager;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.keygen.KeyGenerator;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.mapping.SqlSource;
@@ -115,6 +116,11 @@ public final class MyBatisInternals {
 
   public static boolean hasTypeHandler(Configuration configuration, Class<?> type) {
     return (Boolean) ask(HAS_TYPE_HANDLER, configuration.getTypeHandlerRegistry(), type);
+  }
+
+  /** Whether a selectKey runs before its statement. */
+  public static boolean selectsFirst(KeyGenerator selectKey) {
+    return (Boolean) SystemMetaObject.forObject(selectKey).getValue("executeBefore");
   }
 
   static TransactionalCacheManager cacheManager(CachingExecutor executor) {

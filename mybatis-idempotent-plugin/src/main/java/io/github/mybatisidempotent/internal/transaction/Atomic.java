@@ -190,6 +190,8 @@ public final class Atomic {
   /** Returns false if some of the work may be left in the transaction. */
   private boolean undo(Throwable failure) throws SQLException {
     if (savepoints != null && start != null) {
+      // Whether or not the rows can be undone now, they will never commit.
+      transaction.restoreObjects(start);
       if (!transaction.connection.dialect().failureAborts()) {
         transaction.failed(failure);
       }

@@ -1,8 +1,10 @@
 package io.github.mybatisidempotent.internal.transaction;
 
+import io.github.mybatisidempotent.internal.dialect.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,11 +12,16 @@ import org.jspecify.annotations.Nullable;
  * round trip, so none is set or released without need.
  */
 public final class Savepoints {
+  private static final String RUN = "_run";
+
   private final Connection connection;
   private final String name;
 
   /** A routing layer would go on setting an unreleased savepoint on other databases. */
   private final boolean release;
+
+  /** Null behind a routing layer, which has to roll back each of its databases itself. */
+  private final @Nullable Dialect direct;
 
   /** Null if the transaction holds nothing but this write. */
   private final @Nullable Savepoint start;
@@ -33,6 +40,7 @@ public final class Savepoints {
       routing.beforeSavepoint();
     }
     this.release = session.dialect().pilesUpSavepoints() || routing != null;
+    this.direct = session.routing() == null ? session.dialect() : null;
     this.start = ownsTransaction ? null : connection.setSavepoint(name);
   }
 
@@ -49,7 +57,7 @@ public final class Savepoints {
   public void beginRun() throws SQLException {
     if (touched && !inRun) {
       release(run);
-      run = connection.setSavepoint(name + "_run");
+      run = connection.setSavepoint(name + RUN);
     }
     inRun = true;
   }
@@ -60,12 +68,12 @@ public final class Savepoints {
   }
 
   public void undoRun() throws SQLException {
-    rollBackTo(run == null ? start : run);
+    rollBackTo(run == null ? start : run, run == null ? name : name + RUN);
   }
 
   /** Undoes the whole write. */
   void undo() throws SQLException {
-    rollBackTo(start);
+    rollBackTo(start, name);
     release(start);
   }
 
@@ -74,11 +82,34 @@ public final class Savepoints {
     release(start);
   }
 
-  private void rollBackTo(@Nullable Savepoint savepoint) throws SQLException {
+  private void rollBackTo(@Nullable Savepoint savepoint, String named) throws SQLException {
     if (savepoint == null) {
       connection.rollback();
-    } else {
-      connection.rollback(savepoint);
+      return;
+    }
+    // A wrapper may keep books of its own, so it is told first.
+    connection.rollback(savepoint);
+    if (direct != null) {
+      repeatBeneathWrappers(savepoint, direct.rollbackTo(named));
+    }
+  }
+
+  /**
+   * Some wrappers, such as MyBatis-Flex's, swallow a rollback, and only at times. A second one does
+   * no harm, and as SQL it either reaches the server or fails.
+   */
+  private void repeatBeneathWrappers(Savepoint savepoint, @Nullable String sql)
+      throws SQLException {
+    Connection physical =
+        connection.isWrapperFor(Connection.class)
+            ? connection.unwrap(Connection.class)
+            : connection;
+    if (sql == null) {
+      physical.rollback(savepoint);
+      return;
+    }
+    try (Statement statement = physical.createStatement()) {
+      statement.execute(sql);
     }
   }
 

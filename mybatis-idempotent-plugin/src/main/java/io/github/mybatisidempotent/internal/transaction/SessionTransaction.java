@@ -207,8 +207,12 @@ public final class SessionTransaction {
     return new Mark(versions.position(), rollbackReason);
   }
 
-  public void rolledBackTo(Mark mark) {
+  void restoreObjects(Mark mark) {
     versions.undoFrom(mark.versions);
+  }
+
+  public void rolledBackTo(Mark mark) {
+    restoreObjects(mark);
     if (!rolledBack) {
       rollbackReason = mark.rollbackReason;
       abortedBy = null;

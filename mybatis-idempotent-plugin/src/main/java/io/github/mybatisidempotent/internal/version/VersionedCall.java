@@ -149,7 +149,7 @@ public final class VersionedCall {
     return rendered != null;
   }
 
-  /** Lets go of what only a miss needs, since a bulk write holds all its calls to the end. */
+  /** Lets go of what only a miss needs, since a bulk write holds a whole chunk of calls. */
   public void dropBoundValues() {
     rendered = null;
     sent = null;

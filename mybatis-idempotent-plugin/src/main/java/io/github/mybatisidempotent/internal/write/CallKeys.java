@@ -11,54 +11,92 @@ import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.StoredKey;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
-import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.ibatis.mapping.MappedStatement;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Claims the keys of a write, and sorts its calls into new ones and duplicates. */
+/** Claims the keys of one attempt at a write, and sorts its calls into new ones and duplicates. */
 final class CallKeys {
-  /** The calls to send. */
-  final List<Call> fresh;
+  private final Writer writer;
+  private final Plan plan;
+  private final Atomic attempt;
 
-  /** The calls whose key an earlier one of the same write has won. */
-  private final List<Call> repeats;
+  /** The latest chunk's. */
+  private @Nullable Claim claim;
 
-  private final @Nullable Claim claim;
+  /** The latest chunk's calls whose key an earlier one of that chunk has won. */
+  private List<Call> repeats = List.of();
 
-  private CallKeys(List<Call> fresh, List<Call> repeats, @Nullable Claim claim) {
-    this.fresh = fresh;
-    this.repeats = repeats;
-    this.claim = claim;
+  /** The claims of earlier chunks, whose keys did not come before this write. */
+  private @Nullable Set<Long> ownClaims;
+
+  private @Nullable List<Duplicate> refused;
+
+  CallKeys(Writer writer, Atomic attempt) {
+    this.writer = writer;
+    this.plan = writer.plan;
+    this.attempt = attempt;
   }
 
-  /** Does with the duplicates what the method asks. */
-  static CallKeys claim(List<Call> calls, SessionTransaction transaction, Atomic attempt)
-      throws SQLException {
-    Plan plan = calls.get(0).plan;
+  /** Returns the chunk's calls that are to be sent: none, once a duplicate has failed the write. */
+  List<Call> claim(List<Call> calls) throws SQLException {
     if (plan.dedup == null) {
-      return new CallKeys(calls, List.of(), null);
+      return calls;
     }
-    MappedStatement statement = calls.get(0).statement();
-    Claim claim =
-        Claim.of(
-            Call.keysOf(calls),
-            DedupTable.of(transaction.connection, statement, plan.name),
-            attempt);
-    if (claim.won().size() == calls.size()) {
-      return new CallKeys(calls, List.of(), claim);
+    Key shared = writer.sharedKey();
+    List<Call> fresh = shared == null ? claimEach(calls) : claimForAll(shared) ? calls : null;
+    if (fresh == null || refused != null) {
+      calls.forEach(Call::restoreVersion);
+      return List.of();
+    }
+    return fresh;
+  }
+
+  void throwIfRefused() {
+    if (refused != null) {
+      String which = refused.size() == 1 ? "This request" : refused.size() + " requests";
+      String seen = which + " in scope '" + refused.get(0).scope() + "' came before";
+      throw Duplicates.exception(plan, seen, "use a new key for a new request", refused);
+    }
+  }
+
+  private boolean claimForAll(Key key) throws SQLException {
+    if (claim == null) {
+      claim = bid(List.of(key));
+      StoredKey earlier = claim.earlier(key);
+      if (earlier != null) {
+        Duplicates.count(1, writer.request.statement(), writer.transaction);
+        if (throwsOnDuplicate()) {
+          refuse(0, key, earlier.firstSeen());
+        }
+      }
+    }
+    return claim.earlier(key) == null;
+  }
+
+  private List<Call> claimEach(List<Call> calls) throws SQLException {
+    if (claim != null) {
+      ownClaims = ownClaims == null ? new HashSet<>() : ownClaims;
+      ownClaims.add(claim.id());
+      repeats = List.of();
+    }
+    Claim latest = bid(Call.keysOf(calls));
+    claim = latest;
+    if (latest.won().size() == calls.size()) {
+      return calls;
     }
     Map<Key, Call> fresh = new LinkedHashMap<>();
-    List<Call> repeats = new ArrayList<>();
-    List<Duplicate> refused = new ArrayList<>();
+    repeats = new ArrayList<>();
     for (Call call : calls) {
       Key key = requireNonNull(call.key);
-      StoredKey earlier = claim.earlier(key);
+      StoredKey earlier = latest.earlier(key);
       if (earlier == null && fresh.putIfAbsent(key, call) == null) {
         continue;
       }
@@ -66,27 +104,34 @@ final class CallKeys {
         repeats.add(call);
       }
       call.restoreVersion();
-      if (plan.dedup.onDuplicate == OnDuplicate.THROW
-          || (earlier != null && !DedupRule.replay(earlier.generatedValues(), call.replaySlots))) {
-        refused.add(
-            new Duplicate(
-                call.index,
-                key.scope(),
-                key.parts(),
-                earlier == null ? null : earlier.firstSeen()));
+      boolean own = earlier == null || (ownClaims != null && ownClaims.contains(earlier.claimId()));
+      if (throwsOnDuplicate()
+          || (earlier != null
+              && !DedupRule.replay(earlier.generatedValues(), call.replaySlots)
+              && !own)) {
+        refuse(call.index, key, own ? null : requireNonNull(earlier).firstSeen());
       }
     }
-    Duplicates.count(calls.size() - fresh.size(), statement, transaction);
-    if (!refused.isEmpty()) {
-      String which = refused.size() == 1 ? "This request" : refused.size() + " requests";
-      String seen = which + " in scope '" + refused.get(0).scope() + "' came before";
-      throw Duplicates.exception(plan, seen, "use a new key for a new request", refused);
-    }
-    return new CallKeys(List.copyOf(fresh.values()), repeats, claim);
+    Duplicates.count(calls.size() - fresh.size(), writer.request.statement(), writer.transaction);
+    return List.copyOf(fresh.values());
   }
 
-  /** For REPLAY: keeps the new rows' generated keys, and gives them to this write's own repeats. */
-  void storeGenerated() throws SQLException {
+  private Claim bid(List<Key> keys) throws SQLException {
+    return Claim.of(
+        keys, DedupTable.of(writer.connection, writer.request.statement(), plan.name), attempt);
+  }
+
+  private boolean throwsOnDuplicate() {
+    return requireNonNull(plan.dedup).onDuplicate == OnDuplicate.THROW;
+  }
+
+  private void refuse(int index, Key key, @Nullable Instant firstSeen) {
+    refused = refused == null ? new ArrayList<>() : refused;
+    refused.add(new Duplicate(index, key.scope(), key.parts(), firstSeen));
+  }
+
+  /** For REPLAY: keeps the new rows' generated keys, and gives them to the chunk's own repeats. */
+  void storeGenerated(List<Call> fresh) throws SQLException {
     if (claim == null || fresh.get(0).replaySlots.isEmpty()) {
       return;
     }

@@ -11,14 +11,40 @@ import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The end of a write or of a flush: check every count, and only then change the objects. */
 final class Outcomes {
-  private Outcomes() {}
+  private final SessionTransaction transaction;
+  private @Nullable Conflicts conflicts;
+
+  /** The calls of earlier chunks, which count as writes only once the last has passed. */
+  private long kept;
+
+  private @Nullable String keptUnder;
+
+  Outcomes(SessionTransaction transaction) {
+    this.transaction = transaction;
+  }
 
   /** Throws unless each version check that has a count has matched. */
   static void check(List<Call> calls, SessionTransaction transaction) throws SQLException {
-    Conflicts conflicts = null;
+    Outcomes outcomes = new Outcomes(transaction);
+    outcomes.pass(calls);
+    outcomes.throwIfStale();
+  }
+
+  /** Records the calls that have a count as applied. */
+  static void settle(List<Call> calls, SessionTransaction transaction) {
+    for (Call call : calls) {
+      if (apply(call, transaction)) {
+        transaction.count(Framework.Event.WRITE, call.statement().getId(), 1);
+      }
+    }
+  }
+
+  /** Notes the stale calls, and returns whether there have been none so far. */
+  boolean pass(List<Call> calls) throws SQLException {
     for (Call call : calls) {
       if (call.plan.checksVersion() && call.rows != null && call.rows < 0) {
         throw call.plan.unknownCount(call.rows);
@@ -28,23 +54,49 @@ final class Outcomes {
         conflicts.add(call.index, call.plan.name, requireNonNull(call.version));
       }
     }
+    return conflicts == null;
+  }
+
+  /**
+   * Lets go of a chunk that is not the last. Its objects get their versions now, since a later
+   * chunk may hold them again, and the transaction's undo log takes those back at a failure.
+   */
+  void keep(List<Call> calls) {
+    for (Call call : calls) {
+      if (call.missed()) {
+        call.restoreVersion();
+      } else if (apply(call, transaction)) {
+        kept++;
+        keptUnder = call.statement().getId();
+      }
+    }
+  }
+
+  /** Ends the write with its last chunk. */
+  void finish(List<Call> calls) {
+    throwIfStale();
+    settle(calls, transaction);
+    if (keptUnder != null) {
+      transaction.count(Framework.Event.WRITE, keptUnder, kept);
+    }
+  }
+
+  private void throwIfStale() {
     if (conflicts != null) {
       throw conflicts.toException(null);
     }
   }
 
-  /** Records the calls that have a count as applied. */
-  static void settle(List<Call> calls, SessionTransaction transaction) {
-    for (Call call : calls) {
-      if (call.rows != null) {
-        call.rows = null;
-        transaction.markWritten();
-        if (call.version != null) {
-          call.version.raise(transaction);
-        }
-        transaction.count(Framework.Event.WRITE, call.statement().getId(), 1);
-      }
+  private static boolean apply(Call call, SessionTransaction transaction) {
+    if (call.rows == null) {
+      return false;
     }
+    call.rows = null;
+    transaction.markWritten();
+    if (call.version != null) {
+      call.version.raise(transaction);
+    }
+    return true;
   }
 
   /**

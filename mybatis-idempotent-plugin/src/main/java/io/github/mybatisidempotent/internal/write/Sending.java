@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * table and rows are checked just before it runs.
  */
 public final class Sending implements DerivedStatement.Renderer {
+  public static final String STREAMS_READ =
+      "It lost a race for a lock, and cannot run again because it has read its streams. Call it again with new ones.";
 
   /** Stops a statement whose rows have failed the check. */
   private static final class Stopped extends RuntimeException {
@@ -217,8 +219,7 @@ public final class Sending implements DerivedStatement.Renderer {
     if (rendered != null) {
       rendered.restoreArguments();
       if (BoundValues.hasStream(request.statement(), request.parameter())) {
-        throw plan.refusal(
-            "It lost a race for a lock, and cannot run again because it has read its streams. Call it again with new ones.");
+        throw plan.refusal(STREAMS_READ);
       }
     }
   }

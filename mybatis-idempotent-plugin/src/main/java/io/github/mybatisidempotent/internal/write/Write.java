@@ -5,7 +5,10 @@ import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import java.sql.SQLException;
 import java.util.List;
 
-/** The life of a write, which is a list of calls. A single call is a list of one. */
+/**
+ * The life of a write, which is a list of calls. A single call is a list of one, and a long list
+ * comes in chunks.
+ */
 public final class Write {
   /** Takes a request through the other plugins, and runs the rest of the write beneath them. */
   public interface Plugins {
@@ -19,7 +22,10 @@ public final class Write {
 
   private final Writer writer;
   private final SessionTransaction transaction;
+
+  /** The current chunk. */
   private List<Call> calls = List.of();
+
   private boolean attempted;
   private boolean done;
 
@@ -53,20 +59,31 @@ public final class Write {
         Atomic.run(
             transaction, writer.request.statement().getId(), writer.boundary(), this::attempt);
     done = true;
+    writer.succeeded();
     return answer;
   }
 
   private int attempt(Atomic attempt) throws SQLException {
     prepareForRetry();
-    CallKeys keys = CallKeys.claim(calls, transaction, attempt);
-    if (keys.fresh.isEmpty()) {
-      return 0;
+    CallKeys keys = new CallKeys(writer, attempt);
+    Outcomes outcomes = new Outcomes(transaction);
+    int answer = 0;
+    while (true) {
+      List<Call> fresh = keys.claim(calls);
+      if (!fresh.isEmpty()) {
+        answer = send(fresh, attempt);
+        if (outcomes.pass(fresh)) {
+          keys.storeGenerated(fresh);
+        }
+      }
+      if (!writer.hasMore()) {
+        keys.throwIfRefused();
+        outcomes.finish(fresh);
+        return answer;
+      }
+      outcomes.keep(fresh);
+      calls = writer.read();
     }
-    int result = send(keys.fresh, attempt);
-    Outcomes.check(keys.fresh, transaction);
-    keys.storeGenerated();
-    Outcomes.settle(keys.fresh, transaction);
-    return result;
   }
 
   private int send(List<Call> fresh, Atomic attempt) throws SQLException {
@@ -81,11 +98,10 @@ public final class Write {
     }
   }
 
-  private void prepareForRetry() {
+  private void prepareForRetry() throws SQLException {
     if (attempted) {
       restoreArguments();
-
-      calls.forEach(Call::prepareForRetry);
+      calls = writer.startOver(calls);
     }
     attempted = true;
   }
