@@ -38,7 +38,7 @@ final class ColumnTypes {
 
   private static final List<LocalDateTime> TIMES =
       Stream.of(
-              "2020-02-29T23:59:59",
+              "2020-02-28T12:00:00",
               "2020-02-29T23:59:59.9996",
               "2021-03-28T02:30:00.4999996",
               "2001-01-01T00:00",

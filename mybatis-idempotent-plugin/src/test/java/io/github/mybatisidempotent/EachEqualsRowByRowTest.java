@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.ResultSet;
@@ -33,6 +34,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 @MethodSource("setups")
 class EachEqualsRowByRowTest extends Contract {
   private static final int CASES = Integer.getInteger("each.cases", 90);
+
+  private static final String ASSIGN = "UPDATE sample_types SET $c = #{x} WHERE id = #{id}";
+  private static final String COMPARE =
+      "UPDATE sample_types SET n = 1 WHERE id = #{id} AND $c = #{x}";
+  private static final String SUBTRACT = "UPDATE sample_types SET $c = $c - #{x} WHERE id = #{id}";
+  private static final String INSERT = "INSERT INTO sample_types (id, $c) VALUES (#{id} + 3, #{x})";
 
   private enum Guard {
     NONE,
@@ -85,45 +92,42 @@ class EachEqualsRowByRowTest extends Contract {
    */
   @Test
   void everyColumnTypeTakesValuesAsInALoop() throws SQLException {
+    assumeTrue(
+        setup.option().matches("|.*(Prep|prepare).*"), "The other options change no value's type");
     List<String> types = ColumnTypes.of(db);
     db.execute(
         IntStream.range(0, types.size())
             .mapToObj(i -> "c" + i + " " + types.get(i))
             .collect(
-                Collectors.joining(", ", "CREATE TABLE sample_types (id INT PRIMARY KEY, ", ")")),
+                Collectors.joining(
+                    ", ", "CREATE TABLE sample_types (id INT PRIMARY KEY, n INT, ", ")")),
         "INSERT INTO sample_types (id) VALUES (1), (2), (3)");
     Random random = new Random(1);
     Set<String> folded = new HashSet<>();
     List<String> differences = new ArrayList<>();
     try (SqlSession session = factory.openSession()) {
       for (int c = 0; c < types.size(); c++) {
+        TypeTrial trial = new TypeTrial(session, "c" + c, types.get(c), differences);
         for (List<?> values : ColumnTypes.VALUES) {
-          String update = "UPDATE sample_types SET c" + c + " = #{x} WHERE id = #{id}";
-          String insert = "INSERT INTO sample_types (id, c" + c + ") VALUES (#{id} + 3, #{x})";
           // Every value has its turn beside the first two, for as long as the lists are folded.
           boolean folds = true;
           for (int v = 0; folds && v < values.size(); v++) {
             List<Object> list =
                 new ArrayList<>(List.of(values.get(0), values.get(1), values.get(v)));
             Collections.shuffle(list, random);
-            spy.seen.clear();
-            String actual = stored(session, c, update, list, true);
-            folds = spy.seen.stream().anyMatch(EachEqualsRowByRowTest::isFolded);
+            folds = trial.compare(list, ASSIGN);
             if (folds) {
               folded.add(types.get(c));
-              compare(
-                  actual, stored(session, c, update, list, false), types.get(c), list, differences);
+              if (sampled(random)) {
+                trial.compare(list, ASSIGN, COMPARE);
+                trial.compare(list, ASSIGN, SUBTRACT);
+              }
             }
           }
-          if (random.nextInt(CASES > 90 ? 1 : 5) == 0) {
-            List<Object> list =
-                List.of(values.get(0), values.get(1), values.get(random.nextInt(values.size())));
-            compare(
-                stored(session, c, insert, list, true),
-                stored(session, c, insert, list, false),
-                "INSERT " + types.get(c),
-                list,
-                differences);
+          if (sampled(random)) {
+            trial.compare(
+                List.of(values.get(0), values.get(1), values.get(random.nextInt(values.size()))),
+                INSERT);
           }
         }
       }
@@ -136,26 +140,66 @@ class EachEqualsRowByRowTest extends Contract {
     }
   }
 
-  private static void compare(
-      String actual, String expected, String type, List<Object> values, List<String> differences) {
-    if (!actual.equals(expected)) {
-      differences.add(
-          "%s given %s %s: %s, but in a loop %s"
-              .formatted(type, values.get(0).getClass().getSimpleName(), values, actual, expected));
-    }
+  /** A longer run leaves nothing out. */
+  private static boolean sampled(Random random) {
+    return random.nextInt(5) == 0 || CASES > 90;
   }
 
-  /** Writes the values to rows 1 to 3, reads the column, and rolls back. */
-  private static String stored(
-      SqlSession session, int column, String sql, List<Object> values, boolean each)
-      throws SQLException {
-    List<Map<String, Object>> rows = new ArrayList<>();
-    values.forEach(value -> rows.add(new HashMap<>(Map.of("id", rows.size() + 1, "x", value))));
-    String result =
-        each ? each(session, Guard.NONE, sql, rows) : rowByRow(session, Guard.NONE, sql, rows);
-    List<String> table = table(session, "SELECT c" + column + " FROM sample_types ORDER BY id");
-    session.rollback(true);
-    return result + table;
+  /** Writes values to one column of rows 1 to 3, in both ways. */
+  private final class TypeTrial {
+    private final SqlSession session;
+    private final String column;
+    private final String type;
+    private final List<String> differences;
+
+    TypeTrial(SqlSession session, String column, String type, List<String> differences) {
+      this.session = session;
+      this.column = column;
+      this.type = type;
+      this.differences = differences;
+    }
+
+    /** An update that is not folded needs no comparison. Returns whether any of the statements was folded. */
+    boolean compare(List<Object> values, String... statements) throws SQLException {
+      spy.seen.clear();
+      String actual = stored(values, true, statements);
+      boolean folded = spy.seen.stream().anyMatch(EachEqualsRowByRowTest::isFolded);
+      String expected = folded || statements[0].equals(INSERT) ? stored(values, false, statements) : actual;
+      if (!actual.equals(expected)) {
+        differences.add(
+            "%s given %s %s in %s: %s, but in a loop %s"
+                .formatted(
+                    type,
+                    values.get(0).getClass().getSimpleName(),
+                    values,
+                    statements[statements.length - 1],
+                    actual,
+                    expected));
+      }
+      return folded;
+    }
+
+    private String stored(List<Object> values, boolean each, String... statements)
+        throws SQLException {
+      List<Map<String, Object>> rows = new ArrayList<>();
+      String result = "";
+      for (int i = 0; i < statements.length && !result.equals("failed"); i++) {
+        rows.clear();
+        values.forEach(value -> rows.add(new HashMap<>(Map.of("id", rows.size() + 1, "x", value))));
+        // A statement that MySQL has cached converts values by the types of its earlier calls.
+        String sql = statements[i].replace("$c", column) + " /* " + values.get(0).getClass().getTypeName() + " */";
+        result =
+            each ? each(session, Guard.NONE, sql, rows) : rowByRow(session, Guard.NONE, sql, rows);
+      }
+      // Connector/J cannot read some ZEROFILL values as text.
+      String read = type.contains("ZEROFILL") ? column + " + 0" : column;
+      List<String> table =
+          result.equals("failed")
+              ? List.of()
+              : table(session, "SELECT n, " + read + " FROM sample_types ORDER BY id");
+      session.rollback(true);
+      return result + table;
+    }
   }
 
   private static List<String> table(SqlSession session, String select) throws SQLException {

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import java.util.Date;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,6 +50,15 @@ final class RowGroup {
         types.set(p, value.getClass());
       }
     }
+  }
+
+  boolean hasTimesOrFloats() {
+    return types.stream()
+        .anyMatch(
+            type ->
+                type != null
+                    && Stream.of(Double.class, Float.class, Date.class, Temporal.class, Duration.class)
+                        .anyMatch(kind -> kind.isAssignableFrom(type)));
   }
 
   /** Drops the rows, and closes any statement that one has opened. */

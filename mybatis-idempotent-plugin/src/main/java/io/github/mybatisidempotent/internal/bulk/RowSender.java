@@ -98,7 +98,9 @@ final class RowSender implements AutoCloseable {
       }
     }
     // A batch's keys do not say which rows they are of, if a row is ignored or has its own.
-    return worthASavepoint && !batchesFail && !rows.get(0).wantsKeys() ? batch() : null;
+    boolean asAlone =
+        !rows.get(0).wantsKeys() && !(sql.convertsInBatches && group.hasTimesOrFloats());
+    return worthASavepoint && !batchesFail && asAlone ? batch() : null;
   }
 
   private int @Nullable [] fold(Folded folded, boolean guarded, boolean mayNeedUndo)

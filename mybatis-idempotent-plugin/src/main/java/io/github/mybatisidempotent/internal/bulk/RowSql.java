@@ -23,6 +23,9 @@ final class RowSql {
   /** Whether the driver answers it with one count, as a batch needs. */
   final boolean countable;
 
+  /** Whether a batch of it may not hold times or floating numbers. */
+  final boolean convertsInBatches;
+
   final @Nullable String table;
 
   private final @Nullable RowInsert insert;
@@ -34,6 +37,7 @@ final class RowSql {
   RowSql(String sql, Dialect dialect) {
     Syntax syntax = dialect.syntax();
     countable = Statements.isSingle(sql, syntax) && !Statements.returnsRows(sql, syntax);
+    convertsInBatches = dialect.bulk().convertsInBatches(sql);
     table = Statements.target(sql, syntax).orElse(null);
     insert = RowInsert.read(sql, syntax).orElse(null);
     change = dialect.bulk().foldsChanges() ? RowChange.read(sql, syntax).orElse(null) : null;

@@ -18,6 +18,8 @@ public final class BulkDialect {
         OR EXISTS (SELECT 1 FROM pg_constraint x WHERE x.conrelid = c.oid AND x.contype = 'x'))
       AND c.oid = to_regclass(""";
 
+  private static final Pattern UPSERT = Pattern.compile("(?i)\\bON\\s+DUPLICATE\\s+KEY\\s+UPDATE\\b");
+
   private final Syntax syntax;
   private final ServerVersion version;
 
@@ -39,6 +41,16 @@ public final class BulkDialect {
   public boolean joinsValues(boolean comparesText) {
     return syntax == Syntax.POSTGRESQL
         || (syntax == Syntax.MYSQL && !comparesText && version.isAtLeast(8, 0, 32));
+  }
+
+  /**
+   * Whether the driver sends a batch of this statement in another protocol than one row. MariaDB's
+   * does for inserts, and the server then converts times and floating numbers by other rules.
+   */
+  public boolean convertsInBatches(String sql) {
+    return syntax == Syntax.MARIADB
+        && List.of("INSERT", "REPLACE").contains(Statements.verb(sql, syntax))
+        && !UPSERT.matcher(sql).find();
   }
 
   /** Whether an UPDATE may fail for a value that does not fit, although it matches no row. */
