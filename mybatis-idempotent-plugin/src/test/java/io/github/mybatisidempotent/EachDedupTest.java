@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
 import io.github.mybatisidempotent.fixtures.Race;
+import io.github.mybatisidempotent.fixtures.Vendor;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -109,6 +110,14 @@ class EachDedupTest extends Contract {
     @Insert("<script>INSERT IGNORE" + WITH_IDS + "</script>")
     @Options(useGeneratedKeys = true, keyProperty = "id")
     int withIds(List<Request> requests);
+
+    @DedupInsert(scope = "order", key = "requestId")
+    @Insert(
+        "<script>INSERT INTO orders (request_id, amount) SELECT * FROM (VALUES"
+            + " <foreach collection='list' item='o' separator=','>(#{o.requestId}, #{o.amount})</foreach>"
+            + ") v (r, a) WHERE a > 0</script>")
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int leavingOut(List<Request> requests);
   }
 
   interface Keys {
@@ -429,6 +438,18 @@ class EachDedupTest extends Contract {
     requests.get(2).id = 70_005L;
     write(Loops.class, loops -> loops.withIds(requests));
     assertIdsAreTheirRows(requests);
+  }
+
+  @Test
+  void foreachInsertThatLeavesARowOutGivesNoElementAnothersId() {
+    assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
+    List<Request> requests = requests("a", "b", "c");
+    requests.get(0).amount = 0;
+
+    assertRefused(() -> write(Loops.class, loops -> loops.leavingOut(requests)), "@Each");
+
+    assertThat(requests).extracting(request -> request.id).containsOnlyNulls();
+    assertOrdersAndKeys(0, 0);
   }
 
   @Test

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A change to one property of a caller's object. */
 record Edit(Object holder, Property property, @Nullable Object before, @Nullable Object after) {
-  /** Leaves alone a property that has since been given some other value. */
-  void undo() {
-    replace(after, before);
+  /** Leaves alone a property that has since been given some other value, and then returns false. */
+  boolean undo() {
+    return replace(after, before);
   }
 
   void redo() {
@@ -21,10 +21,12 @@ record Edit(Object holder, Property property, @Nullable Object before, @Nullable
     return new Weak(this);
   }
 
-  private void replace(@Nullable Object from, @Nullable Object to) {
-    if (Objects.equals(property.get(holder), from)) {
+  private boolean replace(@Nullable Object from, @Nullable Object to) {
+    boolean holds = Objects.equals(property.get(holder), from);
+    if (holds) {
       property.set(holder, to);
     }
+    return holds;
   }
 
   private static final class Weak extends UndoLog.Change {

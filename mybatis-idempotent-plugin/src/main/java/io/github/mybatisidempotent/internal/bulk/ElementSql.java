@@ -68,7 +68,7 @@ final class ElementSql implements SqlSource {
               own,
               mappings.stream().map(each -> retype(each, bound, arguments, own)).toList());
       // Dynamic SQL never repeats its list, whose mappings may hold the caller's values.
-      if (bound.getAdditionalParameters().isEmpty()) {
+      if (MyBatisInternals.additionalParameters(bound).isEmpty()) {
         latest = known;
       }
     }

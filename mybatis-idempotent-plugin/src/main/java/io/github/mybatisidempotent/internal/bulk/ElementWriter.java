@@ -135,9 +135,8 @@ final class ElementWriter extends BulkWriter {
           version == null || version.holder() == null
               ? null
               : latestSave.put(version.holder(), call);
-      if (version != null && earlier != null) {
+      if (earlier != null) {
         sendWaiting(sender);
-        version.follow(requireNonNull(earlier.version), !earlier.missed());
       }
       Executor executor = call == lead ? recorder : plugins;
       DerivedStatement own =
@@ -148,11 +147,11 @@ final class ElementWriter extends BulkWriter {
       reached = call.index() + 1;
       Sending sending = call.sending(attempt);
       if (!defer) {
-        call.counted(pass(call, attempt, () -> sending.run(own, recorder, next)));
+        call.counted(pass(call, earlier, attempt, () -> sending.run(own, recorder, next)));
         continue;
       }
       recorder.defer(call.statement());
-      int reported = pass(call, attempt, () -> sending.record(own, next));
+      int reported = pass(call, earlier, attempt, () -> sending.record(own, next));
       if (call.request.parameter() instanceof ElementArguments arguments) {
         arguments.rendered();
       }
@@ -171,8 +170,22 @@ final class ElementWriter extends BulkWriter {
     return shared != null ? List.of(shared) : Call.keysOf(List.of(call));
   }
 
-  /** Takes an element through the other plugins. */
-  private int pass(Call call, Atomic attempt, PluginEdits.Work<Integer> way) throws SQLException {
+  /**
+   * Takes an element through the other plugins.
+   *
+   * @param earlier the chunk's latest save of the same object, which has been sent
+   */
+  private int pass(
+      Call call, @Nullable Call earlier, Atomic attempt, PluginEdits.Work<Integer> send)
+      throws SQLException {
+    // The version that it shows meanwhile is no plugin's edit, so it is shown within the work.
+    PluginEdits.Work<Integer> way =
+        () -> {
+          if (earlier != null) {
+            requireNonNull(call.version).follow(requireNonNull(earlier.version), !earlier.missed());
+          }
+          return send.run();
+        };
     PluginEdits others = edits;
     if (others == null) {
       return way.run();

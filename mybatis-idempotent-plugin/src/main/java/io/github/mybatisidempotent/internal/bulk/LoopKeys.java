@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.bulk;
 
 import io.github.mybatisidempotent.internal.mapper.KeyProperties;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
@@ -15,12 +16,13 @@ import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.mapping.SqlSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives each element of a hand-written multi-row INSERT its id, on a server that reports only the
- * first. Where the others cannot be known, a driver's guess would give elements the ids of other
+ * Gives each element of a hand-written multi-row INSERT its id, also on a server that reports only
+ * the first. Where it cannot be known whose an id is, MyBatis would give elements those of other
  * rows.
  */
 final class LoopKeys extends Jdbc3KeyGenerator implements SqlSource {
@@ -52,8 +54,7 @@ final class LoopKeys extends Jdbc3KeyGenerator implements SqlSource {
     if (calls.size() < 2
         || !(statement.getKeyGenerator() instanceof Jdbc3KeyGenerator)
         || KeyProperties.of(statement).size() != 1
-        || connection.routing() != null
-        || !connection.dialect().bulk().insertsRowsLoosely()) {
+        || connection.routing() != null) {
       return statement;
     }
     List<GeneratedKeys.Target> targets =
@@ -68,10 +69,17 @@ final class LoopKeys extends Jdbc3KeyGenerator implements SqlSource {
   public BoundSql getBoundSql(@Nullable Object parameter) {
     BoundSql bound = original.getBoundSql(parameter);
     String path = targets.get(0).property();
-    String suffix = path.substring(path.lastIndexOf('.'));
+    String inElement = path.substring(path.indexOf('.'));
     sql = bound.getSql();
     bindsKey =
-        bound.getParameterMappings().stream().anyMatch(each -> each.getProperty().endsWith(suffix));
+        bound.getParameterMappings().stream()
+            .map(ParameterMapping::getProperty)
+            .filter(
+                each ->
+                    each.endsWith(inElement)
+                        && each.indexOf('.') == each.length() - inElement.length())
+            .anyMatch(
+                each -> BoundValues.isOfLoopElement(original.getConfiguration(), bound, each));
     return bound;
   }
 
@@ -79,17 +87,22 @@ final class LoopKeys extends Jdbc3KeyGenerator implements SqlSource {
   public void processAfter(
       Executor executor, MappedStatement statement, Statement executed, Object parameter) {
     long given = bindsKey ? targets.stream().filter(GeneratedKeys.Target::hasKey).count() : 0;
-    if (given == targets.size()) {
-      return;
-    }
     try {
-      if (given > 0 || executed.getUpdateCount() != targets.size() || !isPlainInsert()) {
-        throw plan.refusal(
-            "The database reports only the first generated id of a statement, and the others cannot be counted from it:"
-                + " some rows have their own, or it is no plain INSERT of one row for each element."
-                + " Write the SQL for one element, and use @Each.");
+      boolean counted = connection.dialect().bulk().insertsRowsLoosely();
+      if (given == targets.size() && (counted || executed.getUpdateCount() != given)) {
+        return;
       }
-      GeneratedKeys.count(executed, targets, connection);
+      if (executed.getUpdateCount() != targets.size()
+          || (counted && (given > 0 || !isPlainInsert()))) {
+        throw plan.refusal(
+            "It cannot be known which generated id is whose, since it is no plain INSERT of one row for each element,"
+                + " or only some rows have an id of their own. Write the SQL for one element, and use @Each.");
+      }
+      if (counted) {
+        GeneratedKeys.count(executed, targets, connection);
+      } else {
+        super.processAfter(executor, statement, executed, parameter);
+      }
     } catch (SQLException e) {
       throw new PersistenceException("Could not read the generated keys of " + plan.name, e);
     }

@@ -35,11 +35,11 @@ final class PluginEdits {
    * to an object that the others share. This does so for the time of the work.
    */
   <T> T outsideLead(Work<T> work) throws SQLException {
-    ofLead.forEach(Edit::undo);
+    List<Edit> undone = ofLead.isEmpty() ? ofLead : ofLead.stream().filter(Edit::undo).toList();
     try {
       return work.run();
     } finally {
-      ofLead.forEach(Edit::redo);
+      undone.forEach(Edit::redo);
     }
   }
 

@@ -26,7 +26,7 @@ final class RowSql {
   /** Whether a batch of it may not hold times or floating numbers. */
   final boolean convertsInBatches;
 
-  final @Nullable String table;
+  private final @Nullable String table;
 
   private final @Nullable RowInsert insert;
   private final @Nullable RowChange change;

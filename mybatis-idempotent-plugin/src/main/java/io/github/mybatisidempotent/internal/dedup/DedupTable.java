@@ -124,20 +124,25 @@ public final class DedupTable {
   }
 
   /**
-   * Deletes up to a chunk of expired keys from one of the {@link #parts}. It never waits for a
-   * lock, so it cannot deadlock with a writer or another purger.
+   * Deletes up to a chunk of expired keys from one of the {@link #parts}. It never waits for a lock
+   * while it holds one, so it cannot deadlock with a writer or another purger.
    */
   public int purgeChunk() throws SQLException {
     long now = readClock();
     List<Key> expired =
         sql("SELECT key_scope, key_value FROM " + name + " WHERE expires_at <= ")
             .value(now)
-            .sql(" ORDER BY expires_at LIMIT " + PURGE_CHUNK + " FOR UPDATE SKIP LOCKED")
+            .sql(" ORDER BY expires_at LIMIT " + purgeChunkSize() + " FOR UPDATE")
+            .sql(dialect.skipsLockedRows() ? " SKIP LOCKED" : "")
             .query(row -> Key.stored(row.getBytes(1), row.getBytes(2)));
     // Some servers take no lock for the SELECT, and then a key may have been taken over since.
     sql("DELETE FROM " + name + BY_KEY + " AND expires_at <= ?")
         .batch(expired.stream().map(key -> List.of(key.scopeBytes(), key.bytes(), now)).toList());
     return expired.size();
+  }
+
+  public int purgeChunkSize() {
+    return dialect.skipsLockedRows() ? PURGE_CHUNK : 1;
   }
 
   /**

@@ -88,6 +88,24 @@ public class Dialect {
         : "ROLLBACK TO SAVEPOINT " + Names.quote(savepoint, syntax);
   }
 
+  /** Whether a transaction at this isolation level goes on reading from its first snapshot. */
+  public boolean keepsSnapshot(int isolation) {
+    return isolation >= Connection.TRANSACTION_REPEATABLE_READ;
+  }
+
+  /**
+   * False only if a transaction that {@linkplain #keepsSnapshot keeps its snapshot} has surely run
+   * no statement. Asking changes nothing.
+   */
+  public boolean mayHaveRunStatement(Connection connection) {
+    return true;
+  }
+
+  /** Whether it has {@code FOR UPDATE SKIP LOCKED}. */
+  public boolean skipsLockedRows() {
+    return true;
+  }
+
   /** Whether the server takes no writes, as a replica does. */
   public boolean isReadOnly(Jdbc.Preparer preparer) throws SQLException {
     return false;

@@ -27,6 +27,11 @@ public record ServerVersion(int major, int minor, int patch) {
         >= 0;
   }
 
+  @Override
+  public String toString() {
+    return major + "." + minor + "." + patch;
+  }
+
   private static int part(Matcher numbers, int group) {
     return numbers.group(group) == null ? 0 : Integer.parseInt(numbers.group(group));
   }

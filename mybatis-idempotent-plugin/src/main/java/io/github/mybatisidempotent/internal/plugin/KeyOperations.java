@@ -61,7 +61,7 @@ record KeyOperations(SessionTransaction transaction, MappedStatement statement, 
         chunk = change(attempt -> part.purgeChunk());
         transaction.count(Framework.Event.PURGED, statement.getId(), chunk);
         total += chunk;
-      } while (chunk == DedupTable.PURGE_CHUNK && !Thread.currentThread().isInterrupted());
+      } while (chunk == part.purgeChunkSize() && !Thread.currentThread().isInterrupted());
     }
     return total;
   }

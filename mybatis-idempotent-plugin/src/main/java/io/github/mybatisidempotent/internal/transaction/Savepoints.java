@@ -105,7 +105,11 @@ public final class Savepoints {
             ? connection.unwrap(Connection.class)
             : connection;
     if (sql == null) {
-      physical.rollback(savepoint);
+      try {
+        physical.rollback(savepoint);
+      } catch (SQLException spent) {
+        // Some drivers let a savepoint be used only once, so the first rollback has reached it.
+      }
       return;
     }
     try (Statement statement = physical.createStatement()) {

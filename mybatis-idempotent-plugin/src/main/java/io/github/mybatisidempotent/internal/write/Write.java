@@ -65,6 +65,15 @@ public final class Write {
 
   private int attempt(Atomic attempt) throws SQLException {
     prepareForRetry();
+    try {
+      return writeChunks(attempt);
+    } catch (Throwable e) {
+      restoreArguments(); // Before the undo log, which holds the older changes of earlier chunks.
+      throw e;
+    }
+  }
+
+  private int writeChunks(Atomic attempt) throws SQLException {
     CallKeys keys = new CallKeys(writer, attempt);
     Outcomes outcomes = new Outcomes(transaction);
     int answer = 0;
