@@ -159,12 +159,16 @@ class EachEqualsRowByRowTest extends Contract {
       this.differences = differences;
     }
 
-    /** An update that is not folded needs no comparison. Returns whether any of the statements was folded. */
+    /**
+     * An update that is not folded needs no comparison. Returns whether any of the statements was
+     * folded.
+     */
     boolean compare(List<Object> values, String... statements) throws SQLException {
       spy.seen.clear();
       String actual = stored(values, true, statements);
       boolean folded = spy.seen.stream().anyMatch(EachEqualsRowByRowTest::isFolded);
-      String expected = folded || statements[0].equals(INSERT) ? stored(values, false, statements) : actual;
+      String expected =
+          folded || statements[0].equals(INSERT) ? stored(values, false, statements) : actual;
       if (!actual.equals(expected)) {
         differences.add(
             "%s given %s %s in %s: %s, but in a loop %s"
@@ -187,7 +191,11 @@ class EachEqualsRowByRowTest extends Contract {
         rows.clear();
         values.forEach(value -> rows.add(new HashMap<>(Map.of("id", rows.size() + 1, "x", value))));
         // A statement that MySQL has cached converts values by the types of its earlier calls.
-        String sql = statements[i].replace("$c", column) + " /* " + values.get(0).getClass().getTypeName() + " */";
+        String sql =
+            statements[i].replace("$c", column)
+                + " /* "
+                + values.get(0).getClass().getTypeName()
+                + " */";
         result =
             each ? each(session, Guard.NONE, sql, rows) : rowByRow(session, Guard.NONE, sql, rows);
       }

@@ -412,7 +412,8 @@ class EachParametersTest extends Contract {
         };
 
     for (Iterable<Account> source :
-        List.<Iterable<Account>>of(view::iterator, Collections.unmodifiableList(view))) {
+        List.<Iterable<Account>>of(
+            () -> view.stream().iterator(), Collections.unmodifiableList(view))) {
       assertRefused(
           () -> write(Forms.class, forms -> forms.iterable(source)),
           "Forms.iterable",

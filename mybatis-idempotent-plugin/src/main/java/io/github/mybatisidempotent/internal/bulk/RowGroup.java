@@ -1,9 +1,12 @@
 package io.github.mybatisidempotent.internal.bulk;
 
-import java.util.Date;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.temporal.Temporal;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Neighbouring rows that can share a statement: one SQL, one class for each placeholder. */
@@ -57,7 +60,8 @@ final class RowGroup {
         .anyMatch(
             type ->
                 type != null
-                    && Stream.of(Double.class, Float.class, Date.class, Temporal.class, Duration.class)
+                    && Stream.of(
+                            Double.class, Float.class, Date.class, Temporal.class, Duration.class)
                         .anyMatch(kind -> kind.isAssignableFrom(type)));
   }
 
