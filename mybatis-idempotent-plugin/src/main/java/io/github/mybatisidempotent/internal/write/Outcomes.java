@@ -36,7 +36,8 @@ final class Outcomes {
 
   /** Records the calls that have a count as applied. */
   static void settle(List<Call> calls, SessionTransaction transaction) {
-    for (Call call : calls) {
+    for (int i = 0; i < calls.size(); i++) {
+      Call call = calls.get(i);
       if (apply(call, transaction)) {
         transaction.count(Framework.Event.WRITE, call.statement().getId(), 1);
       }
@@ -45,7 +46,8 @@ final class Outcomes {
 
   /** Notes the stale calls, and returns whether there have been none so far. */
   boolean pass(List<Call> calls) throws SQLException {
-    for (Call call : calls) {
+    for (int i = 0; i < calls.size(); i++) {
+      Call call = calls.get(i);
       if (call.plan.checksVersion() && call.rows != null && call.rows < 0) {
         throw call.plan.unknownCount(call.rows);
       }
