@@ -114,7 +114,7 @@ class EachDedupTest extends Contract {
     @DedupInsert(scope = "order", key = "requestId")
     @Insert(
         "<script>INSERT INTO orders (request_id, amount) SELECT * FROM (VALUES"
-            + " <foreach collection='list' item='o' separator=','>(#{o.requestId}, #{o.amount})</foreach>"
+            + " <foreach collection='list' item='o' separator=','>(#{o.requestId}, CAST(#{o.amount} AS INT))</foreach>"
             + ") v (r, a) WHERE a > 0</script>")
     @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
     int leavingOut(List<Request> requests);
