@@ -31,6 +31,11 @@ final class H2Inserts extends InsertDialect {
   }
 
   @Override
+  public @Nullable Around rounded(Column column) {
+    return column.type().matches("date|time.*|numeric|real") ? asStored(column) : null;
+  }
+
+  @Override
   public Around asStored(Column column) {
     return new Around("CAST(", " AS " + column.sqlType() + ")");
   }

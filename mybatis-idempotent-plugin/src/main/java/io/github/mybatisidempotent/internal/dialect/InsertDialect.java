@@ -9,6 +9,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One database's ways with an INSERT that may meet a row. Instances hold no state. */
@@ -20,9 +21,14 @@ public abstract class InsertDialect {
    * @param label what qualifies the table's columns
    * @param idle a column to assign to itself if {@code columns} is empty
    * @param identity the column to report as the generated key, if one is wanted
+   * @param scope columns in which the row must already have the new row's values
    */
   public record Overwrite(
-      String label, List<String> columns, String idle, @Nullable String identity) {}
+      String label,
+      List<String> columns,
+      String idle,
+      @Nullable String identity,
+      List<String> scope) {}
 
   private final Syntax syntax;
 
@@ -83,9 +89,17 @@ public abstract class InsertDialect {
     return false;
   }
 
+  /** Whether an overwrite reports any column as a generated key, and not only the identity. */
+  public boolean reportsAnyKey() {
+    return true;
+  }
+
+  /** Rounds a value as storing it in the column would. Null if the type has no such rule. */
+  public abstract @Nullable Around rounded(Column column);
+
   /** Makes an inserted value compare with its column as the column's own type would. */
   public Around asStored(Column column) {
-    return Around.NOTHING;
+    return Objects.requireNonNullElse(rounded(column), Around.NOTHING);
   }
 
   /** The end of a SELECT that reads rows as they are now, and lets others read them so too. */

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** MySQL and MariaDB, where ON DUPLICATE KEY UPDATE fires on any unique index. */
@@ -35,8 +36,9 @@ final class MySqlInserts extends InsertDialect {
   @Override
   public String updateClause(UniqueIndex index, Overwrite overwrite) {
     String sameKey =
-        index.columns().stream()
-            .map(c -> overwrite.label() + "." + quote(c) + " = VALUES(" + quote(c) + ")")
+        Stream.concat(
+                index.columns().stream().map(c -> same(overwrite, c, " = ")),
+                overwrite.scope().stream().map(c -> same(overwrite, c, " <=> ")))
             .collect(Collectors.joining(" AND "));
     boolean none = overwrite.columns().isEmpty();
     String first = quote(none ? overwrite.idle() : overwrite.columns().get(0));
@@ -48,6 +50,28 @@ final class MySqlInserts extends InsertDialect {
       set.add(reportKey(overwrite.label(), overwrite.identity()));
     }
     return " ON DUPLICATE KEY UPDATE " + String.join(", ", set);
+  }
+
+  private String same(Overwrite overwrite, String column, String operator) {
+    return overwrite.label() + "." + quote(column) + operator + "VALUES(" + quote(column) + ")";
+  }
+
+  @Override
+  public boolean reportsAnyKey() {
+    return false;
+  }
+
+  /** A cast to the column's own precision would turn too large a number into the largest. */
+  @Override
+  public @Nullable Around rounded(Column column) {
+    return switch (column.type()) {
+      case "date" -> new Around("CAST(CAST(", " AS DATETIME) AS DATE)");
+      case "datetime", "timestamp" -> new Around("CAST(", " AS DATETIME(" + column.size(0) + "))");
+      case "time" -> new Around("CAST(", " AS TIME(" + column.size(0) + "))");
+      case "decimal" ->
+          new Around("CAST(", column.sqlType().replaceFirst(".*,(\\d+).*", " AS DECIMAL(65,$1))"));
+      default -> null;
+    };
   }
 
   @Override
@@ -88,15 +112,13 @@ final class MySqlInserts extends InsertDialect {
   public Around asStored(Column column) {
     return column.collation() != null || column.type().endsWith("binary")
         ? new Around("CONCAT(", ")")
-        : Around.NOTHING;
+        : super.asStored(column);
   }
 
   /** Every loser of a race holds a shared lock by now, so asking for more would deadlock. */
   @Override
   public String sharedRead() {
-    // Tenant plugins cannot parse MariaDB's words. If one drops the comment, the read may miss a
-    // new row, and the database's own error stands.
-    return mariaDb ? " /*! LOCK IN SHARE MODE */" : " FOR SHARE";
+    return mariaDb ? " LOCK IN SHARE MODE" : " FOR SHARE";
   }
 
   @Override

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads a table's definition on PostgreSQL. A missing table does not abort the transaction. */
 final class PostgreSqlCatalog {
   /**
-   * After the name comes one flag for each of {@link #TRAITS}. Bit 64 of a trigger is INSTEAD OF.
+   * After the name comes one flag for each of {@link #TRAITS}. Bit 64 of a trigger is INSTEAD OF,
+   * and bits 1, 2 and 4 are FOR EACH ROW, BEFORE and INSERT.
    */
   private static final String TABLE =
       """
@@ -34,7 +35,10 @@ final class PostgreSqlCatalog {
               FROM pg_attribute WHERE attrelid = n.oid AND attnum > 0 AND NOT attisdropped ORDER BY 1),
             ARRAY(SELECT regexp_replace(pg_get_indexdef(indexrelid), '^.* USING ', '') || CAST(indimmediate AS text)
               FROM pg_index WHERE indrelid = n.oid AND indisunique AND indisvalid ORDER BY 1)) AS text))
-          FROM pg_class n WHERE n.relname = c.relname) > 1
+          FROM pg_class n WHERE n.relname = c.relname) > 1,
+        EXISTS (SELECT 1 FROM pg_trigger g WHERE g.tgtype & 7 = 7
+            AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))))
+          OR EXISTS (SELECT 1 FROM pg_rewrite r WHERE r.ev_class = c.oid AND r.is_instead AND r.ev_type = '3')
       FROM pg_class c WHERE c.oid = to_regclass(""";
 
   private static final List<Trait> TRAITS =
@@ -45,7 +49,8 @@ final class PostgreSqlCatalog {
           Trait.NOT_DURABLE,
           Trait.INHERITED,
           Trait.HAS_NAMESAKES,
-          Trait.UNLIKE_NAMESAKES);
+          Trait.UNLIKE_NAMESAKES,
+          Trait.MAY_DROP_INSERTS);
 
   private static final String COLUMNS =
       """
@@ -53,7 +58,8 @@ final class PostgreSqlCatalog {
         format_type(a.atttypid, a.atttypmod),
         (SELECT CAST(CAST(o.collnamespace AS regnamespace) AS text) || '.' || quote_ident(o.collname)
           FROM pg_collation o WHERE o.oid = a.attcollation),
-        NOT (a.attnotnull OR t.typnotnull), a.atthasdef OR t.typdefault IS NOT NULL,
+        NOT (a.attnotnull OR t.typnotnull), COALESCE((SELECT pg_get_expr(d.adbin, d.adrelid)
+          FROM pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum), t.typdefault, 'NULL') !~ '^NULL(::|$)',
         a.attgenerated <> '', a.attidentity <> '' OR EXISTS (
           SELECT 1 FROM pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum
           AND pg_get_expr(d.adbin, d.adrelid) LIKE 'nextval(%')

@@ -45,7 +45,19 @@ final class PostgreSqlInserts extends InsertDialect {
             : overwrite.columns().stream()
                 .map(c -> quote(c) + " = EXCLUDED." + quote(c))
                 .collect(Collectors.joining(", "));
-    return target(index) + " DO UPDATE SET " + set;
+    String scope =
+        overwrite.scope().stream()
+            .map(this::quote)
+            .map(c -> overwrite.label() + "." + c + " IS NOT DISTINCT FROM EXCLUDED." + c)
+            .collect(Collectors.joining(" AND "));
+    return target(index) + " DO UPDATE SET " + set + (scope.isEmpty() ? "" : " WHERE " + scope);
+  }
+
+  @Override
+  public @Nullable Around rounded(Column column) {
+    return column.type().matches("date|time|timetz|timestamp|timestamptz|numeric|float4")
+        ? new Around("CAST(", " AS " + column.sqlType() + ")")
+        : null;
   }
 
   /**

@@ -28,6 +28,8 @@ public record TableShape(
     HAS_TRIGGERS,
     /** A rule or an INSTEAD OF trigger does something else in the place of a write. */
     DIVERTS_WRITES,
+    /** A trigger or a rule can keep a row out without an error. */
+    MAY_DROP_INSERTS,
     VIEW,
     /**
      * A rollback passes over its engine. For a view: over that of a table that it may stand for.

@@ -67,7 +67,7 @@ public final class JdbcCall {
   }
 
   /** A type handler may use one buffer or calendar for all its values. */
-  void copyArguments() {
+  public void copyArguments() {
     for (int i = 1; i < arguments.length; i++) {
       arguments[i] = copy(arguments[i]);
     }

@@ -9,15 +9,13 @@ import java.util.stream.Stream;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
-import org.apache.ibatis.executor.SimpleExecutor;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ResultMap;
-import org.apache.ibatis.mapping.ResultMapping;
 import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.RowBounds;
-import org.apache.ibatis.transaction.Transaction;
 
 /**
  * The other plugins of one configuration. Wherever ours is registered, a call's arguments are read
@@ -91,31 +89,18 @@ public final class PluginChain {
   }
 
   /**
-   * Runs a query of ours that belongs to a write. It goes through every other plugin under the
-   * write's id, so that they apply the rules that they applied to the write.
+   * Passes a query of ours that belongs to a write to an executor. It goes through every other
+   * plugin under the write's id, so that they apply the rules that they applied to the write.
    */
-  public <E> List<E> select(
-      Transaction transaction,
-      MappedStatement write,
-      SqlBuilder query,
-      Class<?> rowType,
-      ResultMapping... columns)
-      throws SQLException {
-
+  public void select(Executor executor, MappedStatement write, BoundSql query) throws SQLException {
     String id = write.getId();
-    ResultMap rows =
-        new ResultMap.Builder(configuration, id, rowType, List.of(columns), false).build();
+    ResultMap rows = new ResultMap.Builder(configuration, id, Integer.class, List.of()).build();
     MappedStatement select =
-        new MappedStatement.Builder(
-                configuration, id, unused -> query.build(), SqlCommandType.SELECT)
+        new MappedStatement.Builder(configuration, id, unused -> query, SqlCommandType.SELECT)
             .resultMaps(List.of(rows))
-            .timeout(write.getTimeout())
             .build();
-    // The executor is never closed, since that would close the session's connection.
-    return wrap(
-            new SimpleExecutor(configuration, transaction),
-            others().stream().filter(plugin -> !isPageHelper(plugin)))
-        .query(select, query.parameter, RowBounds.DEFAULT, Executor.NO_RESULT_HANDLER);
+    wrap(executor, others().stream().filter(plugin -> !isPageHelper(plugin)))
+        .query(select, query.getParameterObject(), RowBounds.DEFAULT, Executor.NO_RESULT_HANDLER);
   }
 
   private static Executor wrap(Executor executor, Stream<Interceptor> plugins) {

@@ -12,6 +12,7 @@ import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.unique.IfAbsentRule;
+import io.github.mybatisidempotent.internal.unique.IfAbsentRules;
 import io.github.mybatisidempotent.internal.unique.UniqueRule;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import io.github.mybatisidempotent.internal.write.DirectWriter;
@@ -22,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
@@ -41,7 +41,7 @@ final class Planner {
 
   final Set<String> mistakes = new TreeSet<>();
   private final Configuration configuration;
-  private final List<IfAbsentRule> ifAbsentRules = new CopyOnWriteArrayList<>();
+  private final IfAbsentRules ifAbsentRules = new IfAbsentRules();
 
   Planner(Configuration configuration) {
     this.configuration = configuration;

@@ -2,21 +2,31 @@ package io.github.mybatisidempotent.internal.sql;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /**
  * A condition on one table's rows. Immutable.
  *
  * @param text without a WHERE before it, or comments and semicolons around it
  * @param equalities terms that every matching row meets; there may be others
+ * @param comparisons its terms {@code column = constant}, under OR too, and those with {@code <=}
+ *     or {@code >=} and a placeholder
  * @param names every word that could be a column, as written
  */
-public record Condition(Fragment text, List<Equality> equalities, List<String> names) {
+public record Condition(
+    Fragment text,
+    List<Equality> equalities,
+    List<Equality> comparisons,
+    List<String> names,
+    NullTerms nulls,
+    boolean hasSubquery) {
   private static final List<String> TAILS = List.of("LIMIT", "FETCH", "UNION", "HAVING");
 
-  /** A term {@code column = constant}. */
-  public record Equality(String column, Fragment value) {}
+  /** A term that a column equal to a constant meets. It is exact if no other value does. */
+  public record Equality(String column, Fragment value, boolean exact) {}
 
   /**
    * Reads a condition.
@@ -40,17 +50,37 @@ public record Condition(Fragment text, List<Equality> equalities, List<String> n
           "The where holds more than a condition",
           "Leave out ORDER BY, LIMIT, executable comments and further statements");
     }
-    List<Equality> equalities = equalities(t, all, column -> true);
-    List<String> names = new ArrayList<>();
-    for (int i = all.from(); i < end; i++) {
-      if (t.isName(i)) {
-        names.add(t.text(i));
-      }
-    }
-    return new Condition(Fragment.of(t, all), equalities, names);
+    return new Condition(
+        Fragment.of(t, all),
+        equalities(t, all, column -> true),
+        comparisons(t, all),
+        names(t, all),
+        NullTerms.of(t, all),
+        IntStream.range(0, end).anyMatch(i -> t.is(i, '(') && t.startsQuery(i + 1)));
   }
 
-  private static boolean startsTail(Tokens t, int i) {
+  static List<String> names(Tokens t, Span span) {
+    return IntStream.range(span.from(), span.to()).filter(t::isName).mapToObj(t::text).toList();
+  }
+
+  private static List<Equality> comparisons(Tokens t, Span all) {
+    List<Equality> found = new ArrayList<>();
+    for (Span term : Conjuncts.leaves(t, all)) {
+      found.addAll(equalities(t, term, column -> true));
+      int name = t.nameEnd(term.from());
+      if (name > term.from() && t.kind(term.last()) == Kind.PLACEHOLDER) {
+        String operator = PlainValues.text(t, name, term.last()).toUpperCase(Locale.ROOT);
+        boolean exact = operator.equals("<=>") || operator.equals("ISNOTDISTINCTFROM");
+        if (exact || operator.equals("<=") || operator.equals(">=")) {
+          Fragment value = Fragment.of(t, new Span(term.last(), term.to()));
+          found.add(new Equality(t.text(name - 1), value, exact));
+        }
+      }
+    }
+    return found;
+  }
+
+  static boolean startsTail(Tokens t, int i) {
     return t.is(i + 1, "BY") || (t.isAny(i, TAILS) && i > 0 && t.followsOperand(i));
   }
 
@@ -65,7 +95,7 @@ public record Condition(Fragment text, List<Equality> equalities, List<String> n
               && wanted.test(column)) {
             Fragment fragment = Fragment.of(t, value);
             if (fragment.isConstant()) {
-              all.add(new Equality(t.text(column.last()), fragment));
+              all.add(new Equality(t.text(column.last()), fragment, true));
             }
           }
         };

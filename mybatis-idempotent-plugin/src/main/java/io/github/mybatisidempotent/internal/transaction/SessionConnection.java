@@ -9,7 +9,9 @@ import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.function.Function;
+import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
 import org.apache.ibatis.executor.statement.StatementUtil;
 import org.apache.ibatis.logging.jdbc.ConnectionLogger;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -95,7 +97,8 @@ public final class SessionConnection {
         prepare(
             node == null || routing == null ? jdbc() : routing.connection(node.dataSource()),
             statement,
-            sql);
+            sql,
+            false);
   }
 
   /** A refusal for something that this connection's database lacks. */
@@ -124,8 +127,15 @@ public final class SessionConnection {
     return preparer(statement, null);
   }
 
-  private PreparedStatement prepare(Connection target, MappedStatement statement, String sql)
+  /** As {@link #preparer(MappedStatement)}, and asks for the keys that the statement wants. */
+  public PreparedStatement prepareWithKeys(MappedStatement statement, String sql)
       throws SQLException {
+    return prepare(
+        jdbc(), statement, sql, statement.getKeyGenerator() instanceof Jdbc3KeyGenerator);
+  }
+
+  private PreparedStatement prepare(
+      Connection target, MappedStatement statement, String sql, boolean keys) throws SQLException {
     Connection logged =
         statement.getStatementLog().isDebugEnabled()
             ? ConnectionLogger.newInstance(target, statement.getStatementLog(), 0)
@@ -135,7 +145,12 @@ public final class SessionConnection {
             ? statement.getTimeout()
             : shared.configuration.getDefaultStatementTimeout();
     Integer remaining = transaction.getTimeout();
-    PreparedStatement prepared = logged.prepareStatement(sql);
+    PreparedStatement prepared =
+        !keys
+            ? logged.prepareStatement(sql)
+            : statement.getKeyColumns() == null
+                ? logged.prepareStatement(sql, Statement.RETURN_GENERATED_KEYS)
+                : logged.prepareStatement(sql, statement.getKeyColumns());
     if (timeout != null) {
       prepared.setQueryTimeout(timeout);
     }

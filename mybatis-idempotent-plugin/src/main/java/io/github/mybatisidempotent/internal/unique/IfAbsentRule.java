@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Condition;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
 import io.github.mybatisidempotent.internal.sql.Names;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class IfAbsentRule {
   final OnDuplicate onDuplicate;
 
-  private final List<IfAbsentRule> all;
+  final IfAbsentRules rules;
   private final BoundSql parsed;
 
   /** Dynamic only so that type handlers follow the classes of each call's arguments. */
@@ -41,9 +42,8 @@ public final class IfAbsentRule {
 
   private volatile @Nullable LockKeys latest;
 
-  /** {@code all} is the thread-safe list that holds every rule of the configuration. */
-  public IfAbsentRule(InsertIfAbsent annotation, MethodCheck check, List<IfAbsentRule> all) {
-    this.all = all;
+  public IfAbsentRule(InsertIfAbsent annotation, MethodCheck check, IfAbsentRules rules) {
+    this.rules = rules;
     onDuplicate = annotation.onDuplicate();
     if (onDuplicate != OnDuplicate.THROW && onDuplicate != OnDuplicate.SKIP) {
       check.mistake(
@@ -57,7 +57,11 @@ public final class IfAbsentRule {
   }
 
   public Writer writer(Request request) {
-    return new InsertStep(request, arrived -> new IfAbsentWriter(arrived, this));
+    RenderedStatement passed =
+        request.session().transaction.connection.shared.plugins.others().isEmpty()
+            ? null
+            : new RenderedStatement(request.statement(), bind(request.parameter())).keepValues();
+    return new InsertStep(request, call -> new IfAbsentWriter(call, this, passed).insert());
   }
 
   BoundSql bind(@Nullable Object parameter) {
@@ -67,31 +71,39 @@ public final class IfAbsentRule {
   Condition condition(Syntax syntax) {
     Condition condition = Condition.read(parsed.getSql(), syntax);
     BoundValues.requireCount(parsed, condition.text().placeholders(), "The where");
+    if (condition.hasSubquery()) {
+      throw new InvalidGuardException(
+          "The where has a subquery, whose rows the lock does not cover. Run that query first, and pass its result as an argument.");
+    }
     return condition;
   }
 
-  /** Worked out again when the table is read again, or when more mappers are known. */
-  LockKeys lockKeys(TableShape table, InsertDialect dialect) {
-    int known = all.size();
+  /**
+   * Worked out again when the table is read again, or when more mappers are known.
+   *
+   * @param written the table's name in the mapper, which a plugin may have replaced
+   */
+  LockKeys lockKeys(TableShape table, String written, InsertDialect dialect) {
+    int known = rules.all.size();
     LockKeys keys = latest;
-    if (keys == null || !keys.isFor(table, known)) {
+    if (keys == null || !keys.isFor(table, written, known)) {
       List<Condition> rivals =
-          all.stream().flatMap(other -> other.conditionFor(table).stream()).toList();
-      keys = new LockKeys(condition(table.syntax()), rivals, table, known, dialect);
+          rules.all.stream().flatMap(other -> other.conditionFor(table, written).stream()).toList();
+      keys = new LockKeys(condition(table.syntax()), rivals, table, written, known, dialect);
       latest = keys;
     }
     return keys;
   }
 
   /** Empty if this method cannot insert into the table. */
-  private Optional<Condition> conditionFor(TableShape table) {
+  private Optional<Condition> conditionFor(TableShape table, String written) {
     Syntax syntax = table.syntax();
     try {
       Condition condition = condition(syntax);
       String own = fixedTable(syntax);
       boolean possible =
           own != null
-              ? own.equalsIgnoreCase(table.name())
+              ? own.equalsIgnoreCase(table.name()) || own.equalsIgnoreCase(written)
               : condition.equalities().stream()
                       .allMatch(term -> table.column(term.column()) != null)
                   && condition.names().stream().anyMatch(name -> table.column(name) != null);

@@ -1,7 +1,13 @@
 package io.github.mybatisidempotent.internal.unique;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.InsertDialect;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import io.github.mybatisidempotent.internal.mapper.KeyProperties;
+import java.sql.ResultSet;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -9,7 +15,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +27,9 @@ final class InsertKeys {
   private final @Nullable Object parameter;
   private final @Nullable MappedStatement selectKey;
 
-  /** What a selectKey may overwrite before the outcome is known. */
+  /**
+   * What a selectKey, or an insert that is then undone, may overwrite before the outcome is known.
+   */
   private final KeyProperties selected;
 
   /** What rows that go one by one may overwrite before a later one fails. */
@@ -31,7 +41,7 @@ final class InsertKeys {
     selectKey = KeyProperties.selectKey(statement);
     selected = new KeyProperties(statement);
     ofElements = new KeyProperties(statement);
-    selected.save(areSelected() ? parameter : null);
+    selected.save(parameter);
   }
 
   boolean areWanted() {
@@ -45,6 +55,33 @@ final class InsertKeys {
   /** Whether the selectKey asks for the key of the row just written. */
   boolean areOfLatestRow(InsertDialect dialect) {
     return selectKey != null && dialect.readsReportedKey(selectKey.getBoundSql(parameter).getSql());
+  }
+
+  /** The columns of the keys, if an overwrite on this database would not report them. */
+  List<String> unreported(TableShape table, InsertDialect dialect) {
+    if (!areWanted() || areSelected() || dialect.reportsAnyKey()) {
+      return List.of();
+    }
+    String[] named = statement.getKeyColumns();
+    List<String> identity =
+        table.columns().stream().filter(Column::identity).map(Column::name).toList();
+    List<String> columns =
+        named != null
+            ? Stream.of(named)
+                .map(name -> InsertedColumns.find(table, name.strip()).name())
+                .toList()
+            : identity.isEmpty() ? table.primaryKey() : identity;
+    if (columns.size() != KeyProperties.of(statement).size()) {
+      throw new InvalidGuardException(
+          "It does not say which columns go to its keyProperty, so it cannot get an existing row's key. Name them in keyColumn.");
+    }
+    return columns.equals(identity) ? List.of() : columns;
+  }
+
+  /** Hands out a query's rows as MyBatis does generated keys. */
+  void assign(ResultSet rows, Object holder) {
+    Statement source = JdbcCall.proxy(Statement.class, (proxy, method, arguments) -> rows);
+    Jdbc3KeyGenerator.INSTANCE.processBatch(statement, source, holder);
   }
 
   /** Call if no row was written. */

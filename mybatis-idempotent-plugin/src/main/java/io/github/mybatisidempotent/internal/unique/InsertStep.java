@@ -3,29 +3,49 @@ package io.github.mybatisidempotent.internal.unique;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
+import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.write.Call;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
+import org.apache.ibatis.executor.ErrorContext;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.statement.StatementHandler;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.RowBounds;
 import org.jspecify.annotations.Nullable;
 
-/** Gives an insert its place in the pipeline. All its work is done beneath the other plugins. */
-final class InsertStep extends Writer {
-  /** Starts an insert. */
-  interface Start {
-    InsertWriter of(Request arrived) throws SQLException;
+/**
+ * Takes an INSERT through MyBatis's handlers and their plugins, once and before any statement of
+ * ours. All the work is done at the moment when that INSERT would run, so the plugins see one call
+ * with its real outcome.
+ */
+final class InsertStep extends Writer implements DerivedStatement.Renderer {
+  /** Does the work, and returns how many rows were written. */
+  interface Work {
+    int run(InsertCall call) throws SQLException;
   }
 
-  private final Start start;
-  private @Nullable InsertWriter insert;
+  private final Work work;
+  private Request arrived;
+  private @Nullable InsertKeys keys;
+  private String rendered = "";
+  private int written = -1;
+  private @Nullable SQLException failure;
 
-  InsertStep(Request request, Start start) {
+  InsertStep(Request request, Work work) {
     super(request);
-    this.start = start;
+    this.work = work;
+    arrived = request;
   }
 
   @Override
@@ -35,7 +55,13 @@ final class InsertStep extends Writer {
 
   @Override
   protected void prepare(Request arrived, List<Call> calls) throws SQLException {
-    insert = start.of(arrived);
+    this.arrived = arrived;
+    if (connection.dialect().inserts() == null) {
+      throw connection.unsupported(plan.name + ": Its annotation");
+    }
+    ShardCheck.requireUnsharded(connection, plan.name);
+    keys = new InsertKeys(arrived.statement(), arrived.parameter());
+    arrived.session().beforeWritingPastExecutor(arrived.statement(), arrived.returned() != null);
   }
 
   /** One statement is usually enough, so more is opened only when it is needed. */
@@ -46,23 +72,102 @@ final class InsertStep extends Writer {
 
   @Override
   protected int send(List<Call> calls, Atomic attempt) throws SQLException {
+    MappedStatement statement = arrived.statement();
+    ErrorContext.instance()
+        .resource(statement.getResource())
+        .activity("executing an update")
+        .object(statement.getId());
+    DerivedStatement derived = plan.borrow(statement);
     try {
-      int rows = requireNonNull(insert).insert();
-      if (rows == 0) {
-        restoreArguments();
-      } else {
-        calls.get(0).counted(rows);
-      }
-      return rows;
+      derived.send(this, arrived.parameter(), (own, parameter) -> handle(own, attempt));
     } catch (UnsafeSqlException | InvalidGuardException e) {
       throw plan.refusal(e);
+    } finally {
+      plan.giveBack(derived);
     }
+    if (written == 0) {
+      restoreArguments();
+    } else {
+      calls.get(0).counted(written);
+      if (written > 1) { // The pipeline counts one write for the call.
+        transaction.count(Framework.Event.WRITE, statement.getId(), written - 1L);
+      }
+    }
+    return written;
   }
 
   @Override
   protected void restoreArguments() {
-    if (insert != null) {
-      insert.keys.restore();
+    if (keys != null) {
+      keys.restore();
     }
+  }
+
+  @Override
+  public BoundSql render(@Nullable Object parameter) {
+    BoundSql bound = arrived.render(parameter);
+    rendered = bound.getSql();
+    return bound;
+  }
+
+  @Override
+  public void executed(Statement jdbc) {}
+
+  /** Each of our own statements hands out the keys of its rows. */
+  @Override
+  public @Nullable Object keyHolder(@Nullable Object parameter) {
+    return null;
+  }
+
+  private int handle(MappedStatement statement, Atomic attempt) throws SQLException {
+    Configuration configuration = statement.getConfiguration();
+    StatementHandler handler =
+        configuration.newStatementHandler(
+            arrived.session().executor,
+            statement,
+            arrived.parameter(),
+            RowBounds.DEFAULT,
+            null,
+            null);
+    if (connection.shared.plugins.others().isEmpty() && FinalSql.isPlain(handler, configuration)) {
+      return run(handler, null);
+    }
+    try (Recorder recorder = new Recorder(connection.jdbc())) {
+      Statement standIn = recorder.prepare(handler, connection.transaction.getTimeout());
+      recorder.onExecute(() -> run(handler, recorder));
+      if (arrived.returned() == null) {
+        handler.update(standIn);
+      } else {
+        handler.query(standIn, Executor.NO_RESULT_HANDLER);
+      }
+    }
+    if (written < 0 && failure != null) {
+      throw failure;
+    }
+    if (written < 0) {
+      attempt.markWritten();
+      throw new InvalidGuardException(
+          "Another plugin answered in the place of the statement, so it is unknown whether it was written or protected."
+              + " Have that plugin leave this method alone.");
+    }
+    return written;
+  }
+
+  /** Returns the update count that a driver would give. */
+  private int run(StatementHandler handler, @Nullable Recorder recorded) throws SQLException {
+    if (written >= 0) {
+      throw new InvalidGuardException(
+          "Another plugin ran the statement a second time, and only the first was written. Call the method once for each statement.");
+    }
+    FinalSql sql =
+        new FinalSql(handler, recorded, arrived.statement().getConfiguration(), connection.jdbc());
+    ErrorContext.instance().sql(sql.text);
+    try {
+      written = work.run(new InsertCall(arrived, rendered, sql, handler, requireNonNull(keys)));
+    } catch (SQLException e) {
+      failure = e; // A plugin might swallow it.
+      throw e;
+    }
+    return arrived.returned() == null ? written : -1;
   }
 }

@@ -2,14 +2,12 @@ package io.github.mybatisidempotent.internal.unique;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
-import io.github.mybatisidempotent.internal.mybatis.SqlBuilder;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.Fragment.Form;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.ibatis.mapping.BoundSql;
 
 /**
  * Refuses a row whose key would never clash: one with a NULL, or with a number that the database
@@ -21,17 +19,16 @@ final class KeyNulls {
 
   private KeyNulls() {}
 
-  static void check(UniqueKey key, InsertWriter call, BoundSql bound) throws SQLException {
+  static void check(UniqueKey key, InsertCall call) throws SQLException {
     for (Column column : key.columns) {
       if (column.identity()
           || (column.nullable() && !column.generated() && !key.index.nullsClash())) {
-        check(column, key, call, bound);
+        check(column, key, call);
       }
     }
   }
 
-  private static void check(Column column, UniqueKey key, InsertWriter call, BoundSql bound)
-      throws SQLException {
+  private static void check(Column column, UniqueKey key, InsertCall call) throws SQLException {
     if (key.sql.rows().isEmpty() && (column.nullable() || !key.inserted.all.contains(column))) {
       throw refusal(column, "comes from a query, and so may have no value");
     }
@@ -47,7 +44,7 @@ final class KeyNulls {
       } else if (value.form() == Form.NULL) {
         throw refusal(column, "is NULL");
       } else if (value.form() == Form.BOUND) {
-        Object argument = call.value(bound, value.first());
+        Object argument = call.own.value(value.first());
         if (argument == null) {
           throw refusal(column, "is NULL");
         }
@@ -57,11 +54,11 @@ final class KeyNulls {
       }
     }
     for (int from = 0; from < expressions.size(); from += CHUNK) {
-      SqlBuilder query = call.sql("SELECT FALSE");
+      DerivedSql query = new DerivedSql("SELECT FALSE");
       for (Fragment value : expressions.subList(from, Math.min(from + CHUNK, expressions.size()))) {
-        query.text(" OR (").copy(value, bound).text(") IS NULL");
+        query.text(" OR (").copy(value, call.own.setters()).text(") IS NULL");
       }
-      if (call.evaluate(query, row -> row.getBoolean(1))) {
+      if (call.query(query, row -> row.next() && row.getBoolean(1))) {
         throw refusal(column, "is NULL");
       }
     }

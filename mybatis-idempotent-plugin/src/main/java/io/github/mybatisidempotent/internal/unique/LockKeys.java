@@ -6,15 +6,16 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.KeyEncoding;
 import io.github.mybatisidempotent.internal.dialect.InsertDialect;
+import io.github.mybatisidempotent.internal.dialect.SlotLock;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
-import io.github.mybatisidempotent.internal.mybatis.SqlBuilder;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Condition;
 import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.Fragment.Form;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -33,7 +34,7 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.apache.ibatis.mapping.BoundSql;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,14 +52,32 @@ final class LockKeys {
   private record Term(Column column, Fragment value, Around canonical) {}
 
   /** A value for a term, and the SQL that binds it. */
-  private record Operand(Term term, Fragment value, BoundSql from) {}
+  private record Operand(Term term, Fragment value, List<Setter> from) {}
+
+  /** One call's canonical values, by column: those that it seeks, and those that it inserts. */
+  record Values(Map<String, byte[]> sought, Map<String, byte[]> inserted) {}
+
+  /** What other applications are told of a rule. The names are part of the stored format. */
+  enum Fact {
+    TABLE,
+    EQUAL,
+    MENTIONED,
+    LOCKED
+  }
 
   final Condition condition;
   final TableShape table;
 
+  final Set<Set<String>> keys = new HashSet<>();
+
+  /** The facts of this rule, with its own keys. */
+  final Set<Long> facts;
+
+  private final String written;
+  private final Set<String> equal;
+  private final Set<String> mentioned;
   private final int knownRules;
   private final SortedMap<String, Term> terms = new TreeMap<>();
-  private final Set<Set<String>> keys = new HashSet<>();
 
   /**
    * Works out the keys.
@@ -69,10 +88,12 @@ final class LockKeys {
       Condition condition,
       List<Condition> rivals,
       TableShape table,
+      String written,
       int knownRules,
       InsertDialect inserts) {
     this.condition = condition;
     this.table = table;
+    this.written = written;
     this.knownRules = knownRules;
     Set<String> bound = new HashSet<>();
     for (Equality equality : condition.equalities()) {
@@ -86,34 +107,71 @@ final class LockKeys {
       }
     }
     keys.add(Set.copyOf(terms.keySet()));
-    // Another application may write state = 0 as state < 1, and we cannot see its methods.
+    // Another application may write state = 0 as state < 1.
     keys.add(bound);
-    Set<String> own = equalColumns(condition);
-    Set<String> mentioned = columns(condition.names());
+    equal = equalColumns(condition);
+    mentioned = columns(condition.names());
     for (Condition rival : rivals) {
       Set<String> theirs = equalColumns(rival);
-      // Otherwise each depends on a column that the other ignores: they are different rules.
-      if (mentioned.containsAll(theirs) || columns(rival.names()).containsAll(own)) {
+      if (overlaps(theirs, columns(rival.names()))) {
         theirs.retainAll(terms.keySet());
         keys.add(theirs);
       }
     }
+    facts = facts(keys);
+  }
+
+  /** Waits for some slots, and holds them until the transaction ends. */
+  static SlotLock lock(InsertCall call, String table, List<Long> slots) throws SQLException {
+    SessionConnection connection = call.connection;
+    return call.inserts.lockSlots(
+        new SlotLock.Request(
+            connection.jdbc(),
+            connection.preparer(call.statement),
+            connection.shared.lockTable(),
+            table,
+            slots,
+            connection.shared.nextClaimId()));
   }
 
   @SuppressWarnings("ReferenceEquality") // A table that was read again is a new object.
-  boolean isFor(TableShape shape, int rules) {
-    return table == shape && knownRules == rules;
+  boolean isFor(TableShape shape, String name, int rules) {
+    return table == shape && written.equals(name) && knownRules == rules;
+  }
+
+  /** False if each rule depends on a column that the other ignores: they are different rules. */
+  boolean overlaps(Set<String> theirEqual, Set<String> theirMentioned) {
+    return mentioned.containsAll(theirEqual) || theirMentioned.containsAll(equal);
+  }
+
+  Set<String> termColumns() {
+    return terms.keySet();
+  }
+
+  Set<Long> facts(Set<Set<String>> locked) {
+    Set<Long> all = new TreeSet<>();
+    all.add(fact(Fact.TABLE, Set.of()));
+    equal.forEach(column -> all.add(fact(Fact.EQUAL, Set.of(column))));
+    mentioned.forEach(column -> all.add(fact(Fact.MENTIONED, Set.of(column))));
+    locked.forEach(key -> all.add(fact(Fact.LOCKED, key)));
+    return all;
+  }
+
+  long fact(Fact kind, Set<String> columns) {
+    ByteArrayOutputStream parts = start(table.name());
+    add(parts, kind.name().getBytes(UTF_8));
+    new TreeSet<>(columns).forEach(column -> add(parts, column.getBytes(UTF_8)));
+    return hash(parts);
   }
 
   /**
-   * The rows of the lock table for one call, in ascending order. The database brings each value to
-   * a canonical form, since only it knows what its types and collations take as equal.
+   * The database brings each value to a canonical form, since only it knows what its types and
+   * collations take as equal.
    */
-  List<Long> slots(InsertWriter call, BoundSql where, InsertSql insert, BoundSql rendered)
-      throws SQLException {
+  Values values(InsertCall call, List<Setter> where, InsertSql insert) throws SQLException {
     List<Operand> operands = new ArrayList<>();
     terms.values().forEach(term -> operands.add(new Operand(term, term.value, where)));
-    operands.addAll(otherInsertedValues(call, where, insert, rendered));
+    operands.addAll(otherInsertedValues(where, insert, call.own.setters()));
     Map<String, byte[]> sought = new HashMap<>();
     Map<String, byte[]> inserted = new HashMap<>();
     List<byte @Nullable []> values = canonical(operands, call);
@@ -127,15 +185,25 @@ final class LockKeys {
         throw comparedWithNull(column);
       }
     }
+    return new Values(sought, inserted);
+  }
+
+  /**
+   * The rows of the lock table for one call, in ascending order. If a plugin has replaced the
+   * table, other callers may know it by either name.
+   */
+  List<Long> slots(Set<Set<String>> locked, Values values) {
     SortedSet<Long> slots = new TreeSet<>();
-    for (Set<String> key : keys) {
-      slots.add(slot(key, sought));
-      slots.add(slot(key, inserted));
+    for (String name : Stream.of(table.name(), written).distinct().toList()) {
+      for (Set<String> key : locked) {
+        slots.add(slot(name, key, values.sought));
+        slots.add(slot(name, key, values.inserted));
+      }
     }
     return List.copyOf(slots);
   }
 
-  static InvalidGuardException comparedWithNull(String column) {
+  private static InvalidGuardException comparedWithNull(String column) {
     return new InvalidGuardException(
         "The where compares "
             + column
@@ -144,7 +212,7 @@ final class LockKeys {
 
   /** A row may go in under another key than the one sought, as when a pair is sought reversed. */
   private List<Operand> otherInsertedValues(
-      InsertWriter call, BoundSql where, InsertSql insert, BoundSql rendered) {
+      List<Setter> where, InsertSql insert, List<Setter> rendered) {
     List<Operand> operands = new ArrayList<>();
     if (insert.rows().size() == 1 && !terms.isEmpty()) {
       InsertedColumns columns = new InsertedColumns(insert, table);
@@ -153,8 +221,8 @@ final class LockKeys {
         if (value != null
             && value.isConstant()
             && !(value.sql().equals(term.value.sql())
-                && call.values(rendered, List.of(value))
-                    .equals(call.values(where, List.of(term.value))))) {
+                && (value.placeholders() == 0
+                    || rendered.get(value.first()).equals(where.get(term.value.first()))))) {
           operands.add(new Operand(term, value, rendered));
         }
       }
@@ -162,24 +230,29 @@ final class LockKeys {
     return operands;
   }
 
-  private static List<byte @Nullable []> canonical(List<Operand> operands, InsertWriter call)
+  private static List<byte @Nullable []> canonical(List<Operand> operands, InsertCall call)
       throws SQLException {
     if (operands.isEmpty()) {
       return List.of();
     }
-    SqlBuilder query = call.sql("SELECT 1");
+    DerivedSql query = new DerivedSql("SELECT 1");
     for (Operand operand : operands) {
       Around around = operand.term.canonical;
-      String number = numberForText(operand, call);
+      Around rounding = call.inserts.rounded(operand.term.column);
+      if (rounding != null) {
+        around = new Around(around.before() + rounding.before(), rounding.after() + around.after());
+      }
+      String number = numberForText(operand);
       if (number == null) {
         query.text(", ").copy(around, operand.value, operand.from);
       } else {
         query.text(", " + around.before()).value(number).text(around.after());
       }
     }
-    return call.evaluate(
+    return call.query(
         query,
         row -> {
+          row.next();
           List<byte @Nullable []> values = new ArrayList<>();
           for (int i = 0; i < operands.size(); i++) {
             values.add(call.inserts.readCanonical(row, i + 2));
@@ -189,28 +262,36 @@ final class LockKeys {
   }
 
   /** A text column is compared with a number as a number, so 1.0 must lock as 1 does. */
-  private static @Nullable String numberForText(Operand operand, InsertWriter call) {
+  private static @Nullable String numberForText(Operand operand) {
     String type = operand.term.column.type();
     if (operand.value.sql().equals("?")
         && (type.contains("char") || type.contains("text"))
-        && call.value(operand.from, operand.value.first()) instanceof Number number) {
+        && operand.from.get(operand.value.first()).value instanceof Number number) {
       Matcher zeros = ZEROS_AFTER_POINT.matcher(number.toString());
       return zeros.find() ? zeros.replaceFirst("$1") : null;
     }
     return null;
   }
 
-  private long slot(Set<String> key, Map<String, byte[]> values) {
-    ByteArrayOutputStream parts = new ByteArrayOutputStream();
-    add(parts, table.name().toLowerCase(Locale.ROOT).getBytes(UTF_8));
+  private long slot(String name, Set<String> key, Map<String, byte[]> values) {
+    ByteArrayOutputStream parts = start(name);
     for (String column : terms.keySet()) {
       if (key.contains(column)) {
         add(parts, column.getBytes(UTF_8));
         add(parts, requireNonNull(values.get(column)));
       }
     }
-    return ByteBuffer.wrap(KeyEncoding.sha256(parts.toByteArray())).getLong()
-        >>> (Long.SIZE - SLOT_BITS);
+    return hash(parts) >>> (Long.SIZE - SLOT_BITS);
+  }
+
+  private static ByteArrayOutputStream start(String table) {
+    ByteArrayOutputStream parts = new ByteArrayOutputStream();
+    add(parts, table.toLowerCase(Locale.ROOT).getBytes(UTF_8));
+    return parts;
+  }
+
+  private static long hash(ByteArrayOutputStream parts) {
+    return ByteBuffer.wrap(KeyEncoding.sha256(parts.toByteArray())).getLong();
   }
 
   private static void add(ByteArrayOutputStream parts, byte[] part) {

@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.internal.dialect.InsertDialect;
 import io.github.mybatisidempotent.internal.dialect.InsertDialect.Overwrite;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
@@ -36,30 +37,62 @@ final class UniqueKey {
   /** The whole INSERT with the clause, or with the opening one. */
   final String withClause;
 
-  UniqueKey(UniqueRule rule, InsertSql sql, TableShape table, InsertWriter call) {
+  /** The words that other plugins add to a query on the table. */
+  final List<String> filtered;
+
+  /** The key's columns, and those by which other plugins hide rows from this caller. */
+  final List<Column> scoped;
+
+  /** The columns of generated keys that have to be read after an overwrite. */
+  final List<String> unreported;
+
+  UniqueKey(
+      OnDuplicate mode,
+      List<String> named,
+      List<String> filtered,
+      InsertSql sql,
+      TableShape table,
+      InsertCall call) {
+    this.filtered = filtered;
     this.sql = sql;
     this.table = table;
-    columns =
-        rule.columns.stream().map(name -> InsertedColumns.find(table, name)).distinct().toList();
+    columns = named.stream().map(name -> InsertedColumns.find(table, name)).distinct().toList();
+    scoped =
+        Stream.concat(
+                columns.stream(), filtered.stream().map(table::column).filter(Objects::nonNull))
+            .distinct()
+            .toList();
     index = findIndex();
     inserted = new InsertedColumns(sql, table);
     overwrite = overwrite(call.keys.areWanted());
-    boolean updates = rule.onDuplicate == OnDuplicate.UPDATE;
+    boolean updates = mode == OnDuplicate.UPDATE;
+    unreported = updates ? call.keys.unreported(table, call.inserts) : List.of();
     clause = updates ? call.inserts.updateClause(index, overwrite) : call.inserts.skipClause(index);
     opening = sql.rows().isEmpty() ? null : call.inserts.openingClause(table, index, inserted.all);
     withClause =
         sql.body().sql()
             + Objects.toString(opening != null ? opening : clause, "")
             + sql.tail().sql();
-    if (rule.onDuplicate != OnDuplicate.THROW) {
-      checkCanGoOn(rule.onDuplicate, call);
+    if (sql.rows().isEmpty() && goesRowByRow()) {
+      throw new InvalidGuardException(
+          "With rows from a query, it cannot tell which of them a trigger has dropped, which are another tenant's,"
+              + " or which keys they have. Use VALUES.");
+    }
+    if (mode != OnDuplicate.THROW) {
+      checkCanGoOn(mode, call);
     }
   }
 
-  /** The row's value for each column of the key, or null if the database supplies one of them. */
-  @Nullable List<Fragment> values(Row row) {
-    List<Fragment> values = givenValues(row);
-    return values.size() == columns.size() ? values : null;
+  /** Whether the outcome of each row needs a look of its own. */
+  boolean goesRowByRow() {
+    return table.is(Trait.MAY_DROP_INSERTS)
+        || !overwrite.scope().isEmpty()
+        || !unreported.isEmpty();
+  }
+
+  /** Whether the row gives each of the columns a value, and leaves none to the database. */
+  boolean gives(Row row, List<Column> some) {
+    return some.stream().allMatch(column -> inserted.value(row, column) != null);
   }
 
   List<Fragment> givenValues(Row row) {
@@ -123,7 +156,12 @@ final class UniqueKey {
             .map(Column::name)
             .findFirst()
             .orElse(null);
-    return new Overwrite(sql.label(), overwritten, idle.name(), identity);
+    return new Overwrite(
+        sql.label(),
+        overwritten,
+        idle.name(),
+        identity,
+        scoped.stream().skip(columns.size()).map(Column::name).toList());
   }
 
   private static boolean isAssignable(Column column) {
@@ -131,7 +169,7 @@ final class UniqueKey {
   }
 
   /** Refuses what could not give the right rows, count and keys once it has met a duplicate. */
-  private void checkCanGoOn(OnDuplicate mode, InsertWriter call) {
+  private void checkCanGoOn(OnDuplicate mode, InsertCall call) {
     boolean updates = mode == OnDuplicate.UPDATE;
     InsertKeys keys = call.keys;
     if (sql.rows().isEmpty()
@@ -148,7 +186,9 @@ final class UniqueKey {
               + mode
               + ", its selectKey could give the key of a row that was not written. Use useGeneratedKeys.");
     }
-    if (updates && clause == null && sql.rows().stream().anyMatch(row -> values(row) == null)) {
+    if (updates
+        && (clause == null || !unreported.isEmpty())
+        && !sql.rows().stream().allMatch(row -> gives(row, columns))) {
       throw new InvalidGuardException(
           "On this database, UPDATE finds the row by the values that the INSERT gives "
               + names()

@@ -2,19 +2,19 @@ package io.github.mybatisidempotent.internal.unique;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.dialect.InsertDialect.Overwrite;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
-import io.github.mybatisidempotent.internal.mybatis.BoundValues;
-import io.github.mybatisidempotent.internal.mybatis.SqlBuilder;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.apache.ibatis.mapping.BoundSql;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of one rendered {@code @UniqueInsert}, and the statements that write one of them. */
@@ -23,47 +23,69 @@ final class UniqueRows {
   private static final int MAX_ATTEMPTS = 3;
 
   final UniqueKey key;
-  private final BoundSql own;
-
-  private final InsertWriter call;
+  private final InsertCall call;
   private final OnDuplicate mode;
 
-  UniqueRows(UniqueKey key, InsertWriter call, BoundSql own, OnDuplicate mode) {
+  UniqueRows(UniqueKey key, InsertCall call, OnDuplicate mode) {
     this.key = key;
     this.call = call;
-    this.own = own;
     this.mode = mode;
   }
 
-  /** The whole INSERT, with its clause. */
-  BoundSql whole() {
-    return BoundValues.rebind(
-        call.statement.getConfiguration(), own, key.withClause, own.getParameterMappings());
-  }
-
-  /** For a second send: another plugin may have changed the SQL of the first in place. */
-  SqlBuilder again(boolean withClause) {
-    return call.sql("")
-        .copy(key.sql.body(), own)
-        .text(withClause ? requireNonNull(key.clause) : "")
-        .copy(key.sql.tail(), own);
+  /** Sends the whole INSERT, with the clause for duplicates or without, and returns its count. */
+  int sendAll(boolean withClause, @Nullable Object keyHolder) throws SQLException {
+    return call.sendWhole(withClause ? key.withClause : call.own.text, keyHolder);
   }
 
   List<Object> keyOf(int row) {
     List<Row> rows = key.sql.rows();
-    return rows.isEmpty() ? List.of() : call.values(own, key.givenValues(rows.get(row)));
+    return rows.isEmpty() ? List.of() : call.own.arguments(key.givenValues(rows.get(row)));
   }
 
   /** Returns false if the row is a duplicate and was left out. */
   boolean write(Row row, @Nullable Object keyHolder) throws SQLException {
-    return (key.opening != null && call.send(insert(row, key.opening), keyHolder) > 0)
-        || writeAfterOpening(row, keyHolder);
+    boolean written =
+        (key.table.is(Trait.MAY_DROP_INSERTS) && insertPlainly(row, keyHolder))
+            || (key.opening != null && call.send(insert(row, key.opening), keyHolder) > 0)
+            || writeAfterOpening(row, key.unreported.isEmpty() ? keyHolder : null);
+    if (keyHolder != null && !key.unreported.isEmpty()) {
+      String columns = key.unreported.stream().map(call::quote).collect(Collectors.joining(", "));
+      call.query(
+          where(select(columns), key.columns, row).text(" FOR UPDATE"),
+          rows -> {
+            call.keys.assign(rows, keyHolder);
+            return true;
+          });
+    }
+    return written;
+  }
+
+  /** With no clause, a count of 0 cannot mean a duplicate. Returns false after a clash. */
+  private boolean insertPlainly(Row row, @Nullable Object keyHolder) throws SQLException {
+    try {
+      return call.undoably(
+          step -> {
+            if (call.send(insert(row, ""), keyHolder) == 0) {
+              throw call.dropped(key.sql.table());
+            }
+            return true;
+          });
+    } catch (SQLException e) {
+      if (call.dialect.classify(e) != Failure.DUPLICATE_KEY) {
+        throw e;
+      }
+      return false;
+    }
   }
 
   boolean writeAfterOpening(Row row, @Nullable Object keyHolder) throws SQLException {
     if (key.clause != null) {
       try {
-        return call.send(insert(row, key.clause), keyHolder) > 0 || mode == OnDuplicate.UPDATE;
+        int count = call.send(insert(row, key.clause), keyHolder);
+        if (count == 0 && isScoped() && !call.zeroMayBeAWrite && !exists(row, key.scoped, "")) {
+          throw outOfScope();
+        }
+        return count > 0 || mode == OnDuplicate.UPDATE;
       } catch (SQLException e) {
         if (call.dialect.failureAborts() || !call.inserts.updateClauseGaveUp(e)) {
           throw e;
@@ -84,8 +106,11 @@ final class UniqueRows {
         if (mode == OnDuplicate.UPDATE && overwrite(row, keyHolder)) {
           return true;
         }
+        if (isScoped() && isDuplicate(row, e)) {
+          throw outOfScope();
+        }
         if (!call.inserts.blames(e, key.table, key.index)
-            || key.values(row) == null
+            || !key.gives(row, key.columns)
             || call.isQuery()) {
           throw e;
         }
@@ -97,17 +122,17 @@ final class UniqueRows {
   /** An error names only the first index that objected, and the row may clash on ours as well. */
   boolean isDuplicate(Row row, SQLException duplicateKey) throws SQLException {
     return call.inserts.blames(duplicateKey, key.table, key.index)
-        || (key.values(row) != null
-            ? exists(row, call.inserts.sharedRead())
+        || (key.gives(row, key.columns)
+            ? exists(row, key.columns, call.inserts.sharedRead())
             : isStoredAlready(row));
   }
 
   /**
-   * For a key with a column that the database or a plugin supplies, so that we cannot look it up.
-   * The same row sent again has the same key, and is known by its primary key and its values.
+   * For a key with a column that the database supplies, so that we cannot look it up. The same row
+   * sent again has the same key, and is known by its primary key and its values.
    */
   private boolean isStoredAlready(Row row) throws SQLException {
-    SqlBuilder select = call.query("1", key.sql.table()).text(" WHERE 1 = 1");
+    DerivedSql select = select("1").text(" WHERE 1 = 1");
     Set<String> compared = new HashSet<>();
     for (Column column : key.table.columns()) {
       Fragment value = key.inserted.value(row, column);
@@ -115,11 +140,11 @@ final class UniqueRows {
       if (value == null) {
         select.text(key.columns.contains(column) ? term + " IS NOT NULL" : "");
       } else if (value.form() == Fragment.Form.NULL
-          || (value.isConstant() && call.values(own, List.of(value)).contains(null))) {
+          || (value.form() == Fragment.Form.BOUND && call.own.value(value.first()) == null)) {
         select.text(term + " IS NULL");
       } else if (key.columns.contains(column)
           || (value.isConstant() && call.inserts.canonical(column) != null)) {
-        select.text(term + " = ").copy(call.inserts.asStored(column), value, own);
+        select.text(term + " = ").copy(call.inserts.asStored(column), value, call.own.setters());
         compared.add(column.name());
       }
     }
@@ -131,16 +156,18 @@ final class UniqueRows {
 
   /** Returns false if no row has the key. An UPDATE cannot stand in for a RETURNING. */
   private boolean overwrite(Row row, @Nullable Object keyHolder) throws SQLException {
-    if (call.isQuery() || !exists(row, " FOR UPDATE")) {
+    if (call.isQuery() || !exists(row, key.scoped, " FOR UPDATE")) {
       return false;
     }
     Overwrite overwrite = key.overwrite;
-    SqlBuilder update = call.sql("UPDATE " + key.sql.table());
+    DerivedSql update = new DerivedSql("UPDATE " + key.sql.table());
     String before = " SET ";
     for (int i = 0; i < row.values().size(); i++) {
       String column = key.inserted.all.get(i).name();
       if (overwrite.columns().contains(column)) {
-        update.text(before + call.quote(column) + " = ").copy(row.values().get(i), own);
+        update
+            .text(before + call.quote(column) + " = ")
+            .copy(row.values().get(i), call.own.setters());
         before = ", ";
       }
     }
@@ -152,30 +179,52 @@ final class UniqueRows {
             ? null
             : call.inserts.reportKey(key.sql.table(), overwrite.identity());
     update.text(report == null ? "" : ", " + report);
-    int count = call.send(whereKey(update, requireNonNull(key.values(row))), keyHolder);
+    int count = call.send(where(update, key.scoped, row), keyHolder);
     return count > 0 || !call.inserts.countsEveryWrite();
   }
 
-  private boolean exists(Row row, String lock) throws SQLException {
-    List<Fragment> values = key.values(row);
-    return values != null
-        && call.select(whereKey(call.query("1", key.sql.table()), values).text(lock)) != null;
+  private boolean isScoped() {
+    return !key.overwrite.scope().isEmpty();
   }
 
-  private SqlBuilder whereKey(SqlBuilder sql, List<Fragment> values) {
-    for (int i = 0; i < values.size(); i++) {
-      Column column = key.columns.get(i);
-      sql.text((i == 0 ? " WHERE " : " AND ") + call.quote(column.name()) + " = ")
-          .copy(call.inserts.asStored(column), values.get(i), own);
+  private InvalidGuardException outOfScope() {
+    return new InvalidGuardException(
+        "The row of "
+            + key.sql.table()
+            + " with the same "
+            + key.names()
+            + " differs in "
+            + key.overwrite.scope()
+            + ", by which another plugin hides rows from this caller. Nothing was written."
+            + " Add that to the unique index and to columns, or use SKIP or THROW.");
+  }
+
+  private boolean exists(Row row, List<Column> columns, String lock) throws SQLException {
+    return key.gives(row, columns)
+        && call.select(where(select("1"), columns, row).text(lock)) != null;
+  }
+
+  private DerivedSql select(String columns) {
+    return new DerivedSql("SELECT " + columns + " FROM " + key.sql.table());
+  }
+
+  private DerivedSql where(DerivedSql sql, List<Column> columns, Row row) throws SQLException {
+    String before = " WHERE ";
+    for (Column column : columns) {
+      Fragment value = requireNonNull(key.inserted.value(row, column));
+      sql.text(before + call.quote(column.name()) + " = ")
+          .copy(call.inserts.asStored(column), value, call.own.setters());
+      before = " AND ";
     }
     return sql;
   }
 
-  private SqlBuilder insert(Row row, String clause) {
-    return call.sql("")
-        .copy(key.sql.head(), own)
-        .copy(row.text(), own)
+  private DerivedSql insert(Row row, String clause) throws SQLException {
+    List<Setter> values = call.own.setters();
+    return new DerivedSql("")
+        .copy(key.sql.head(), values)
+        .copy(row.text(), values)
         .text(clause)
-        .copy(key.sql.tail(), own);
+        .copy(key.sql.tail(), values);
   }
 }

@@ -6,11 +6,13 @@ import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
+import io.github.mybatisidempotent.internal.sql.LookUpSql;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
@@ -21,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 public final class UniqueRule {
   final OnDuplicate onDuplicate;
   final List<String> columns;
-
-  /** One rendering's SQL, and what it came to for the table last seen. */
-  private record Reading(InsertSql sql, AtomicReference<@Nullable UniqueKey> key) {}
 
   public UniqueRule(UniqueInsert annotation, MethodCheck check) {
     onDuplicate = annotation.onDuplicate();
@@ -44,30 +43,39 @@ public final class UniqueRule {
   }
 
   public Writer writer(Request request) {
-    return new InsertStep(request, arrived -> new UniqueWriter(arrived, this));
+    return new InsertStep(request, call -> new UniqueWriter(call, this).insert());
   }
 
   @SuppressWarnings("ReferenceEquality") // A table that was read again is a new object.
-  UniqueKey key(InsertWriter call, BoundSql bound) throws SQLException {
-    Syntax syntax = call.dialect.syntax();
-    String text = bound.getSql();
-    Reading reading =
+  UniqueKey key(InsertCall call) throws SQLException {
+    InsertSql sql = call.insert();
+    AtomicReference<@Nullable UniqueKey> latest =
         call.connection.shared.sqlCache.get(
-            this,
-            syntax,
-            text,
-            () -> new Reading(InsertSql.read(text, syntax), new AtomicReference<>()));
-    InsertSql sql = reading.sql;
-    call.check(sql, bound);
-
+            this, call.dialect.syntax(), call.own.text, AtomicReference::new);
+    List<String> filtered = filteredNames(call);
     return call.withTable(
         sql.table(),
         table ->
             requireNonNull(
-                reading.key.updateAndGet(
+                latest.updateAndGet(
                     key ->
-                        key != null && key.table == table
+                        key != null && key.table == table && key.filtered.equals(filtered)
                             ? key
-                            : new UniqueKey(this, sql, table, call))));
+                            : new UniqueKey(onDuplicate, columns, filtered, sql, table, call))));
+  }
+
+  /** The words that other plugins add to a query on the table, such as a tenant's column. */
+  private List<String> filteredNames(InsertCall call) throws SQLException {
+    if (onDuplicate != OnDuplicate.UPDATE || call.connection.shared.plugins.others().isEmpty()) {
+      return List.of();
+    }
+    String sql = "SELECT 1 FROM " + call.tableAsWritten() + " WHERE " + columns.get(0) + " = NULL";
+    BoundSql query =
+        new BoundSql(call.statement.getConfiguration(), sql, new ArrayList<>(), call.parameter);
+    Syntax syntax = call.dialect.syntax();
+    List<String> names =
+        new ArrayList<>(LookUpSql.names(QueryRehearsal.of(call, query).text, syntax));
+    LookUpSql.names(sql, syntax).forEach(names::remove);
+    return names;
   }
 }

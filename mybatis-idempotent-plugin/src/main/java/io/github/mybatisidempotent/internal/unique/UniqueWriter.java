@@ -1,150 +1,141 @@
 package io.github.mybatisidempotent.internal.unique;
 
-import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dialect.Failure;
-import io.github.mybatisidempotent.internal.jdbc.Causes;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.write.Duplicates;
-import io.github.mybatisidempotent.internal.write.Request;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
-import org.apache.ibatis.mapping.BoundSql;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one {@code @UniqueInsert}. The INSERT goes whole, as one statement. Only if that fails, and
  * so writes nothing, do its rows go one by one, which tells each row's outcome and key.
  */
-final class UniqueWriter extends InsertWriter {
-  private final UniqueRule rule;
+final class UniqueWriter {
+  private final InsertCall call;
   private final OnDuplicate mode;
+  private final UniqueKey key;
+  private final UniqueRows sent;
 
-  /** Null until the SQL is rendered and found sound. */
-  private @Nullable UniqueRows rows;
-
-  UniqueWriter(Request request, UniqueRule rule) throws SQLException {
-    super(request);
-    this.rule = rule;
+  UniqueWriter(InsertCall call, UniqueRule rule) throws SQLException {
+    this.call = call;
     mode = rule.onDuplicate;
-    zeroMayBeAWrite = mode == OnDuplicate.UPDATE && !inserts.countsEveryWrite();
+    call.zeroMayBeAWrite = mode == OnDuplicate.UPDATE && !call.inserts.countsEveryWrite();
+    key = rule.key(call);
+    KeyNulls.check(key, call);
+    sent = new UniqueRows(key, call, mode);
   }
 
-  @Override
+  /** Returns how many rows were written. */
   int insert() throws SQLException {
+    if (key.goesRowByRow()) {
+      return inTransaction(null);
+    }
     int count;
     try {
-      count = atomically(Boundary.NONE, this::whole);
-    } catch (SQLException | RuntimeException e) {
-      SQLException cause = Causes.find(e, SQLException.class);
-      if (rows == null
-          || cause == null
-          || !transaction.isUsable()
-          || !canRecover(rows.key, cause)) {
+      count = call.atomically(Boundary.NONE, this::whole);
+    } catch (SQLException e) {
+      if (!call.transaction.isUsable() || !canRecover(e)) {
         throw e;
       }
-      return recover(rows, cause);
+      return recover(e);
     }
-    UniqueKey key = requireNonNull(rows).key;
     int given = key.sql.rows().size();
     if (given == 0) {
       return count;
     }
-    if (mode == OnDuplicate.UPDATE || !sendsClause(key)) {
+    if (mode == OnDuplicate.UPDATE || !sendsClause()) {
       return given;
     }
-    return count == 0 && mode == OnDuplicate.THROW
-        ? duplicates(rows, List.of(0))
-        : skipped(count, given);
+    return count == 0 && mode == OnDuplicate.THROW ? duplicates(List.of(0)) : skipped(count, given);
   }
 
   private int whole(Atomic attempt) throws SQLException {
-    int count = send(own -> prepare(own.get(), attempt));
-    if (count == 0 && rows != null && rows.key.opening != null && sendsClause(rows.key)) {
-      return rows.writeAfterOpening(rows.key.sql.rows().get(0), parameter) ? 1 : 0;
+    if (needsSavepoint()) {
+      attempt.setSavepoint();
+    }
+    int count = sent.sendAll(sendsClause(), call.parameter);
+    if (count == 0 && key.opening != null && sendsClause()) {
+      return sent.writeAfterOpening(key.sql.rows().get(0), call.parameter) ? 1 : 0;
     }
     return count;
   }
 
-  private BoundSql prepare(BoundSql own, Atomic attempt) throws SQLException {
-    UniqueKey key = rule.key(this, own);
-    KeyNulls.check(key, this, own);
-    rows = new UniqueRows(key, this, own, mode);
-    if (needsSavepoint(key)) {
-      attempt.setSavepoint();
-    }
-    return sendsClause(key) ? rows.whole() : own;
-  }
-
   /** Several rows go without the clause if one count could not tell what we need to know. */
-  private boolean sendsClause(UniqueKey key) {
+  private boolean sendsClause() {
     if (key.clause == null || key.sql.rows().size() == 1) {
       return key.clause != null;
     }
     return key.opening == null
         && switch (mode) {
-          case SKIP -> !keys.areWanted();
-          case UPDATE -> !keys.areWanted() || inserts.countsEveryWrite();
+          case SKIP -> !call.keys.areWanted();
+          case UPDATE -> !call.keys.areWanted() || call.inserts.countsEveryWrite();
           default -> false;
         };
   }
 
   /** Whether a failure that we could recover from would abort the caller's transaction. */
-  private boolean needsSavepoint(UniqueKey key) {
+  private boolean needsSavepoint() {
     return key.sql.rows().size() != 1
-        && dialect.failureAborts()
-        && (!sendsClause(key) || (mode == OnDuplicate.UPDATE && !key.sql.rows().isEmpty()));
+        && call.dialect.failureAborts()
+        && (!sendsClause() || (mode == OnDuplicate.UPDATE && !key.sql.rows().isEmpty()));
   }
 
-  private boolean canRecover(UniqueKey key, SQLException e) {
-    Failure failure = dialect.classify(e);
+  private boolean canRecover(SQLException e) {
+    Failure failure = call.dialect.classify(e);
     if (failure.lostARace()) {
-      return !transaction.isOpen();
+      return !call.transaction.isOpen();
     }
     // With the clause, a duplicate key is one of another index.
-    return sendsClause(key)
+    return sendsClause()
         ? !key.sql.rows().isEmpty()
-            && inserts.updateClauseGaveUp(e)
-            && (key.sql.rows().size() > 1 || !dialect.failureAborts())
+            && call.inserts.updateClauseGaveUp(e)
+            && (key.sql.rows().size() > 1 || !call.dialect.failureAborts())
         : failure == Failure.DUPLICATE_KEY;
   }
 
-  private int recover(UniqueRows sent, SQLException e) throws SQLException {
-    int given = sent.key.sql.rows().size();
-    boolean lostARace = dialect.classify(e).lostARace();
+  private int recover(SQLException e) throws SQLException {
+    int given = key.sql.rows().size();
+    boolean lostARace = call.dialect.classify(e).lostARace();
     if (given == 1 && mode != OnDuplicate.UPDATE && !lostARace) {
-      if (!sent.isDuplicate(sent.key.sql.rows().get(0), e)) {
+      if (!sent.isDuplicate(key.sql.rows().get(0), e)) {
         throw e;
       }
-      return mode == OnDuplicate.THROW ? duplicates(sent, List.of(0)) : skipped(0, 1);
+      return mode == OnDuplicate.THROW ? duplicates(List.of(0)) : skipped(0, 1);
     }
-    return atomically(
+    return inTransaction(lostARace ? null : e);
+  }
+
+  /** {@code duplicateKey} is the error that the whole INSERT has met, if it has. */
+  private int inTransaction(@Nullable SQLException duplicateKey) throws SQLException {
+    return call.atomically(
         Boundary.TRANSACTION,
         attempt -> {
-          forgetWrites();
-          int written = given == 0 ? fromQuery(sent, lostARace ? null : e) : rowByRow(sent);
-          transaction.markWritten();
+          call.forgetWrites();
+          int written = key.sql.rows().isEmpty() ? fromQuery(duplicateKey) : rowByRow();
+          call.transaction.markWritten();
           return written;
         });
   }
 
-  private int rowByRow(UniqueRows sent) throws SQLException {
-    List<Row> all = sent.key.sql.rows();
+  private int rowByRow() throws SQLException {
+    List<Row> all = key.sql.rows();
     if (all.size() == 1) {
-      boolean written = sent.write(all.get(0), parameter);
-      return written ? 1 : mode == OnDuplicate.THROW ? duplicates(sent, List.of(0)) : skipped(0, 1);
+      boolean written = sent.write(all.get(0), call.parameter);
+      return written ? 1 : mode == OnDuplicate.THROW ? duplicates(List.of(0)) : skipped(0, 1);
     }
     // THROW writes all or nothing, so here it only looks, and hands out no keys.
     boolean trial = mode == OnDuplicate.THROW;
-    IntFunction<@Nullable Object> holders = trial ? row -> null : keys.holders();
+    IntFunction<@Nullable Object> holders = trial ? row -> null : call.keys.holders();
     List<Integer> duplicates = new ArrayList<>();
-    atomically(
+    call.atomically(
         Boundary.SAVEPOINT,
         attempt -> {
           for (int i = 0; i < all.size(); i++) {
@@ -161,54 +152,52 @@ final class UniqueWriter extends InsertWriter {
       return skipped(all.size() - duplicates.size(), all.size());
     }
     if (!duplicates.isEmpty()) {
-      return duplicates(sent, duplicates);
+      return duplicates(duplicates);
     }
-    forgetWrites();
-    send(sent.again(false), parameter);
+    call.forgetWrites();
+    sent.sendAll(false, call.parameter);
     return all.size();
   }
 
   /** Rows from a query cannot be sent one by one. */
-  private int fromQuery(UniqueRows sent, @Nullable SQLException duplicateKey) throws SQLException {
-    UniqueKey key = sent.key;
+  private int fromQuery(@Nullable SQLException duplicateKey) throws SQLException {
     if (duplicateKey == null) {
       try {
-        return atomically(
-            Boundary.SAVEPOINT, attempt -> send(sent.again(sendsClause(key)), parameter));
+        return call.atomically(
+            Boundary.SAVEPOINT, attempt -> sent.sendAll(sendsClause(), call.parameter));
       } catch (SQLException e) {
-        if (sendsClause(key) || dialect.classify(e) != Failure.DUPLICATE_KEY) {
+        if (sendsClause() || call.dialect.classify(e) != Failure.DUPLICATE_KEY) {
           throw e;
         }
-        return fromQuery(sent, e);
+        return fromQuery(e);
       }
     }
     if (key.clause != null) {
       // If the clause gets the rows in, it was our index that stopped them.
-      atomically(
+      call.atomically(
           Boundary.SAVEPOINT,
           attempt -> {
-            int count = send(sent.again(true), null);
+            int count = sent.sendAll(true, null);
             attempt.undoTrial();
             return count;
           });
-    } else if (!inserts.blames(duplicateKey, key.table, key.index)) {
+    } else if (!call.inserts.blames(duplicateKey, key.table, key.index)) {
       throw duplicateKey;
     }
-    return duplicates(sent, List.of(0));
+    return duplicates(List.of(0));
   }
 
   private int skipped(int written, int given) {
-    Duplicates.count(given - written, statement, transaction);
+    Duplicates.count(given - written, call.statement, call.transaction);
     return written;
   }
 
-  private int duplicates(UniqueRows sent, List<Integer> positions) {
-    UniqueKey key = sent.key;
-    Duplicates.count(positions.size(), statement, transaction);
+  private int duplicates(List<Integer> positions) {
+    Duplicates.count(positions.size(), call.statement, call.transaction);
     String seen =
         "The table " + key.sql.table() + " already has a row with the same " + key.names();
     throw Duplicates.exception(
-        plan,
+        call.plan,
         seen,
         "use SKIP or UPDATE",
         positions.stream()

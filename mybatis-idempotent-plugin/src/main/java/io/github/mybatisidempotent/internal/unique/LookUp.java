@@ -1,0 +1,260 @@
+package io.github.mybatisidempotent.internal.unique;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
+import io.github.mybatisidempotent.internal.sql.Around;
+import io.github.mybatisidempotent.internal.sql.Condition.Equality;
+import io.github.mybatisidempotent.internal.sql.Fragment;
+import io.github.mybatisidempotent.internal.sql.InsertSql;
+import io.github.mybatisidempotent.internal.sql.LookUpSql;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.ParameterMapping;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@code where} of one call, ready to run: with what other plugins add to it, but on the table
+ * that the INSERT really writes, and with the values that it really stores.
+ */
+final class LookUp {
+  /** For each placeholder of the where, as the user wrote it. */
+  final List<Setter> values = new ArrayList<>();
+
+  private final InsertCall call;
+  private final InsertSql insert;
+  private final TableShape table;
+  private final BoundSql where;
+  private final RenderedStatement arguments;
+  private final List<Setter> setters;
+  private final String from;
+  private final Fragment condition;
+
+  /** Terms on a value of the new row, which its column may not keep as it was given. */
+  private final List<Equality> doubted = new ArrayList<>();
+
+  /** {@code passed} is the where with the values that the caller passed, if plugins may differ. */
+  LookUp(
+      InsertCall call,
+      InsertSql insert,
+      LockKeys locks,
+      BoundSql where,
+      @Nullable RenderedStatement passed)
+      throws SQLException {
+    this.call = call;
+    this.insert = insert;
+    this.where = where;
+    table = locks.table;
+    arguments = new RenderedStatement(call.statement, where).keepValues();
+    Fragment written = locks.condition.text();
+    String sql = "SELECT 1 FROM " + call.tableAsWritten() + " WHERE (" + written.sql() + ")";
+    FinalSql query =
+        QueryRehearsal.of(
+            call,
+            BoundValues.rebind(
+                call.statement.getConfiguration(),
+                where,
+                sql,
+                new ArrayList<>(where.getParameterMappings())));
+    setters = new ArrayList<>(query.setters());
+    List<Integer> positions = positions(query, written.placeholders());
+    for (int i = 0; i < positions.size(); i++) {
+      Setter settled = passed == null ? null : settled(i, passed);
+      values.add(settled == null ? setters.get(positions.get(i)) : settled);
+    }
+    Map<Integer, Around> rounded = new HashMap<>();
+    for (Equality term : locks.condition.comparisons()) {
+      Column column = table.column(term.column());
+      if (column != null && term.value().placeholders() == 1) {
+        followInsert(term, column);
+        Around rounding = call.inserts.rounded(column);
+        if (rounding != null
+            && term.value().sql().equals("?")
+            && (term.exact() || insertedPlaceholder(term, column) >= 0)) {
+          rounded.put(positions.get(term.value().first()), rounding);
+        }
+      }
+    }
+    for (int i = 0; i < positions.size(); i++) {
+      setters.set(positions.get(i), values.get(i));
+    }
+    if (locks.condition.nulls().neverMatch(i -> values.get(i).value == null)) {
+      throw new InvalidGuardException(
+          "The where compares a column with NULL, so it would never match. Pass a value, or write IS NULL.");
+    }
+    Syntax syntax = table.syntax();
+    LookUpSql read =
+        call.connection.shared.sqlCache.get(
+            LookUpSql.class, syntax, query.text, () -> LookUpSql.read(query.text, syntax));
+    from = read.from(insert.table());
+    condition = read.condition(rounded);
+  }
+
+  /** Selects from the rows that match. */
+  DerivedSql matching(String expression) {
+    return new DerivedSql("SELECT " + expression + " FROM " + from + " WHERE ")
+        .copy(Around.NOTHING, condition, setters);
+  }
+
+  /** The where's arguments, for the caller. */
+  List<Object> arguments() {
+    return Collections.unmodifiableList(
+        Arrays.asList(IntStream.range(0, values.size()).mapToObj(arguments::value).toArray()));
+  }
+
+  /** Whether {@link #requireFindable} has anything to ask. */
+  boolean mayMissTheNewRows() {
+    return insert.rows().size() != 1 || !doubted.isEmpty();
+  }
+
+  /** Call after the insert. Throws if the same call, sent again, would not find what it wrote. */
+  void requireFindable(int rows) throws SQLException {
+    if (insert.rows().size() != 1) {
+      long found = call.query(matching("COUNT(*)"), row -> row.next() ? row.getLong(1) : 0);
+      if (found < rows) {
+        throw new InvalidGuardException(
+            "Its INSERT has "
+                + rows
+                + " rows, and the where covers only "
+                + found
+                + " of them. Nothing was written. Write a where that all of them match, or call the method for each row.");
+      }
+    } else if (!doubted.isEmpty() && call.select(withDoubtedValues()) == null) {
+      throw new InvalidGuardException(
+          "The new row does not keep the value that the where seeks in "
+              + doubted.stream()
+                  .map(Equality::column)
+                  .distinct()
+                  .collect(Collectors.joining(" or "))
+              + ", so a resend would not find it. Nothing was written. Pass a value that the column keeps as it is,"
+              + " or change it in the where as the INSERT or a trigger does.");
+    }
+  }
+
+  private DerivedSql withDoubtedValues() {
+    DerivedSql query = new DerivedSql("SELECT 1 FROM " + insert.table());
+    String before = " WHERE ";
+    for (Equality term : doubted) {
+      Column column = InsertedColumns.find(table, term.column());
+      Around rounding = term.value().sql().equals("?") ? call.inserts.rounded(column) : null;
+      query
+          .text(before + call.quote(column.name()) + " = ")
+          .copy(rounding == null ? Around.NOTHING : rounding, term.value(), values);
+      before = " AND ";
+    }
+    return query.text(call.inserts.firstRowOnly());
+  }
+
+  /** Where each of the where's placeholders stands, now that plugins may have added theirs. */
+  private List<Integer> positions(FinalSql query, int wanted) {
+    List<Integer> positions = new ArrayList<>();
+    for (int i = 0; i < setters.size() && positions.size() < wanted; i++) {
+      ParameterMapping mapping = query.mapping(i);
+      if (setters.size() == wanted
+          || (mapping != null && mapping.getProperty().equals(property(positions.size())))) {
+        positions.add(i);
+      }
+    }
+    if (positions.size() < wanted) {
+      throw new InvalidGuardException(
+          "Another plugin has changed the placeholders of the where, so its values cannot be told. Have that plugin leave this method alone.");
+    }
+    return positions;
+  }
+
+  /**
+   * The value of an argument that a plugin may have encrypted for the INSERT, and must not encrypt
+   * again. Null for any other.
+   */
+  private @Nullable Setter settled(int placeholder, RenderedStatement passed) throws SQLException {
+    Object argument = arguments.value(placeholder);
+    if (!(argument instanceof String || argument instanceof byte[])) {
+      return null;
+    }
+    Class<?> handler = FinalSql.ownHandler(where.getParameterMappings().get(placeholder));
+    for (int i = 0; i < insert.placeholders(); i++) {
+      ParameterMapping mapping = call.own.mapping(i);
+      if (mapping != null
+          && mapping.getProperty().equals(property(placeholder))
+          && FinalSql.ownHandler(mapping) == handler) {
+        return call.own.setters().get(i);
+      }
+    }
+    return Objects.deepEquals(argument, passed.value(placeholder))
+        ? null
+        : Recorder.setters(
+                call.connection.jdbc(),
+                "SELECT ?",
+                target -> arguments.bind(target, new int[] {placeholder}))
+            .get(0);
+  }
+
+  /** If the term seeks what the INSERT gives its column, it has to find what is stored there. */
+  private void followInsert(Equality term, Column column) throws SQLException {
+    int placeholder = insertedPlaceholder(term, column);
+    if (placeholder < 0) {
+      return;
+    }
+    boolean alike = requireNonNull(inserted(column)).sql().equalsIgnoreCase(term.value().sql());
+    if (alike) {
+      values.set(term.value().first(), call.own.setters().get(placeholder));
+    }
+    Object value = values.get(term.value().first()).value;
+    boolean bare = alike && term.value().sql().equals("?");
+    if (value != null && (table.hasTriggers() || !bare || !isKept(value, column))) {
+      doubted.add(term);
+    }
+  }
+
+  /** The placeholder with which the INSERT gives the column the term's argument, or else -1. */
+  private int insertedPlaceholder(Equality term, Column column) {
+    Fragment inserted = inserted(column);
+    int sought = term.value().first();
+    for (int i = 0; inserted != null && i < inserted.placeholders(); i++) {
+      int placeholder = inserted.first() + i;
+      ParameterMapping mapping = call.own.mapping(placeholder);
+      if ((mapping != null && mapping.getProperty().equals(property(sought)))
+          || (inserted.sql().equals("?")
+              && Objects.deepEquals(call.own.argument(placeholder), arguments.value(sought)))) {
+        return placeholder;
+      }
+    }
+    return -1;
+  }
+
+  private @Nullable Fragment inserted(Column column) {
+    return insert.rows().isEmpty()
+        ? null
+        : new InsertedColumns(insert, table).value(insert.rows().get(0), column);
+  }
+
+  private boolean isKept(Object value, Column column) {
+    if (value instanceof String text && column.isText()) {
+      return !text.endsWith(" ") && text.length() <= column.size(Long.MAX_VALUE);
+    }
+    return call.inserts.rounded(column) != null
+        || value instanceof Boolean
+        || value instanceof UUID
+        || (column.largestInteger() > 0
+            && (value instanceof Long || value instanceof Integer || value instanceof Short));
+  }
+
+  private String property(int placeholder) {
+    return where.getParameterMappings().get(placeholder).getProperty();
+  }
+}
