@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.unique;
 
 import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dialect.SlotLock;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
@@ -38,10 +39,15 @@ final class IfAbsentWriter {
     this.call = call;
     this.rule = rule;
     insert = call.insert();
+    LockTable.verify(call.connection, call.statement, "");
     List<String> name = Names.parts(call.tableAsWritten(), call.dialect.syntax());
     locks =
         call.withTable(
             insert.table(), table -> rule.lockKeys(table, name.get(name.size() - 1), call.inserts));
+    if (insert.rows().isEmpty() && locks.table.is(Trait.MAY_DROP_INSERTS)) {
+      throw new InvalidGuardException(
+          "With rows from a query, it cannot tell whether a trigger has dropped some or sent them elsewhere. Use VALUES.");
+    }
     where = new LookUp(call, insert, locks, rule.bind(call.parameter), passed);
   }
 

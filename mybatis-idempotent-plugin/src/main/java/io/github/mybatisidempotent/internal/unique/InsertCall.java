@@ -21,6 +21,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.statement.StatementHandler;
@@ -145,13 +146,13 @@ final class InsertCall {
 
   /** Returns the first value of the first row, or null if there is no row. */
   @Nullable Found select(DerivedSql query) throws SQLException {
-    return this.<@Nullable Found>query(
-        query, rows -> rows.next() ? new Found(rows.getObject(1)) : null);
+    return query(
+            query, rows -> Optional.ofNullable(rows.next() ? new Found(rows.getObject(1)) : null))
+        .orElse(null);
   }
 
   /** The reader starts before the first row. */
-  <T extends @Nullable Object> T query(DerivedSql query, Jdbc.RowReader<T> reader)
-      throws SQLException {
+  <T> T query(DerivedSql query, Jdbc.RowReader<T> reader) throws SQLException {
     try (PreparedStatement select = connection.preparer(statement).prepare(query.sql())) {
       query.bind(select);
       try (ResultSet rows = select.executeQuery()) {

@@ -48,6 +48,11 @@ final class InsertKeys {
     return KeyProperties.areGenerated(statement);
   }
 
+  /** Ids that the caller assigns may have a keyProperty without being generated. */
+  private boolean areNamed() {
+    return !KeyProperties.of(statement).isEmpty();
+  }
+
   boolean areSelected() {
     return selectKey != null;
   }
@@ -59,7 +64,7 @@ final class InsertKeys {
 
   /** The columns of the keys, if an overwrite on this database would not report them. */
   List<String> unreported(TableShape table, InsertDialect dialect) {
-    if (!areWanted() || areSelected() || dialect.reportsAnyKey()) {
+    if (!areNamed() || areSelected() || (areWanted() && dialect.reportsAnyKey())) {
       return List.of();
     }
     String[] named = statement.getKeyColumns();
@@ -75,7 +80,7 @@ final class InsertKeys {
       throw new InvalidGuardException(
           "It does not say which columns go to its keyProperty, so it cannot get an existing row's key. Name them in keyColumn.");
     }
-    return columns.equals(identity) ? List.of() : columns;
+    return areWanted() && columns.equals(identity) ? List.of() : columns;
   }
 
   /** Hands out a query's rows as MyBatis does generated keys. */
@@ -99,7 +104,7 @@ final class InsertKeys {
    * Like MyBatis, it takes the nth row to come from the nth element.
    */
   IntFunction<@Nullable Object> holders() {
-    if (!areWanted() || !(parameter instanceof ParamMap<?> arguments)) {
+    if (!areNamed() || !(parameter instanceof ParamMap<?> arguments)) {
       return row -> parameter;
     }
     Map<String, List<?>> lists = new HashMap<>();

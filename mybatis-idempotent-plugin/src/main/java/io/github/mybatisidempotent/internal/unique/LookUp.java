@@ -62,15 +62,7 @@ final class LookUp {
     table = locks.table;
     arguments = new RenderedStatement(call.statement, where).keepValues();
     Fragment written = locks.condition.text();
-    String sql = "SELECT 1 FROM " + call.tableAsWritten() + " WHERE (" + written.sql() + ")";
-    FinalSql query =
-        QueryRehearsal.of(
-            call,
-            BoundValues.rebind(
-                call.statement.getConfiguration(),
-                where,
-                sql,
-                new ArrayList<>(where.getParameterMappings())));
+    FinalSql query = rehearse(written);
     setters = new ArrayList<>(query.setters());
     List<Integer> positions = positions(query, written.placeholders());
     for (int i = 0; i < positions.size(); i++) {
@@ -93,6 +85,7 @@ final class LookUp {
     for (int i = 0; i < positions.size(); i++) {
       setters.set(positions.get(i), values.get(i));
     }
+    requireRepeatable(query, written, positions, passed == null ? arguments : passed);
     if (locks.condition.nulls().neverMatch(i -> values.get(i).value == null)) {
       throw new InvalidGuardException(
           "The where compares a column with NULL, so it would never match. Pass a value, or write IS NULL.");
@@ -146,6 +139,32 @@ final class LookUp {
     }
   }
 
+  private FinalSql rehearse(Fragment written) throws SQLException {
+    return QueryRehearsal.of(
+        call,
+        BoundValues.rebind(
+            call.statement.getConfiguration(),
+            where,
+            "SELECT 1 FROM " + call.tableAsWritten() + " WHERE (" + written.sql() + ")",
+            new ArrayList<>(where.getParameterMappings())));
+  }
+
+  /** Text that something has changed on its way is sent that way again, to see if it varies. */
+  private void requireRepeatable(
+      FinalSql first, Fragment written, List<Integer> positions, RenderedStatement passed)
+      throws SQLException {
+    FinalSql second = null;
+    for (int i = 0; i < positions.size(); i++) {
+      Object value = first.value(positions.get(i));
+      if (Setter.isTextOrBytes(value) && !Objects.deepEquals(value, passed.value(i))) {
+        second = second == null ? rehearse(written) : second;
+        if (!Objects.deepEquals(value, second.value(positions.get(i)))) {
+          throw KeyValues.varies("The where's #{" + property(i) + "}");
+        }
+      }
+    }
+  }
+
   private DerivedSql withDoubtedValues() {
     DerivedSql query = new DerivedSql("SELECT 1 FROM " + insert.table());
     String before = " WHERE ";
@@ -183,7 +202,7 @@ final class LookUp {
    */
   private @Nullable Setter settled(int placeholder, RenderedStatement passed) throws SQLException {
     Object argument = arguments.value(placeholder);
-    if (!(argument instanceof String || argument instanceof byte[])) {
+    if (!Setter.isTextOrBytes(argument)) {
       return null;
     }
     Class<?> handler = FinalSql.ownHandler(where.getParameterMappings().get(placeholder));
@@ -197,11 +216,7 @@ final class LookUp {
     }
     return Objects.deepEquals(argument, passed.value(placeholder))
         ? null
-        : Recorder.setters(
-                call.connection.jdbc(),
-                "SELECT ?",
-                target -> arguments.bind(target, new int[] {placeholder}))
-            .get(0);
+        : Recorder.setter(call.connection.jdbc(), arguments, placeholder);
   }
 
   /** If the term seeks what the INSERT gives its column, it has to find what is stored there. */

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.unique;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -48,6 +49,13 @@ final class Recorder implements AutoCloseable {
       binder.bind(recorder.standIn(sql));
       return recorder.setters();
     }
+  }
+
+  /** What a placeholder's type handler makes of its argument, with no plugin in between. */
+  static Setter setter(Connection connection, BoundStatement from, int placeholder)
+      throws SQLException {
+    return setters(connection, "SELECT ?", target -> from.bind(target, new int[] {placeholder}))
+        .get(0);
   }
 
   /** Gives a statement its values. */

@@ -61,11 +61,11 @@ final class RuleRegister {
     rows = read(lock.isFirst() || lock.seesEarlierInserts() ? "" : " FOR UPDATE");
     keys = keys(rows);
     if (!has(rows, keys)) {
-      add(locks.facts(keys), rows);
+      long last = add(locks.facts(keys), rows);
       lock.recordInsert(
           expression ->
               sql("SELECT " + expression + " FROM " + lockTable + " WHERE slot = ")
-                  .value(head)
+                  .value(last)
                   .query(row -> row.getLong(1))
                   .get(0));
     }
@@ -87,7 +87,8 @@ final class RuleRegister {
     return rows.stream().anyMatch(row -> row.rule == id);
   }
 
-  private void add(Set<Long> facts, List<Row> rows) throws SQLException {
+  /** Returns the last slot that it has filled. */
+  private long add(Set<Long> facts, List<Row> rows) throws SQLException {
     Set<Long> taken = rows.stream().map(Row::slot).collect(Collectors.toSet());
     long id = id(facts);
     Jdbc insert = sql("INSERT INTO " + lockTable + " (slot, turn, note) VALUES ");
@@ -110,6 +111,7 @@ final class RuleRegister {
     }
     insert.update();
     ours.add(id);
+    return slot;
   }
 
   private Set<Set<String>> keys(List<Row> rows) {

@@ -43,6 +43,11 @@ final class Setter {
     }
   }
 
+  /** These are the values that get encrypted. */
+  static boolean isTextOrBytes(@Nullable Object value) {
+    return value instanceof String || value instanceof byte[];
+  }
+
   /** Placeholders count from 1 here, as in JDBC. */
   void bind(PreparedStatement target, int placeholder) throws SQLException {
     if (call.bound() instanceof InputStream && value instanceof byte[] bytes) {

@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.unique;
 
-
 import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dialect.Failure;
@@ -29,7 +28,7 @@ final class UniqueWriter {
     mode = rule.onDuplicate;
     call.zeroMayBeAWrite = mode == OnDuplicate.UPDATE && !call.inserts.countsEveryWrite();
     key = rule.key(call);
-    KeyNulls.check(key, call);
+    KeyValues.check(key, call);
     sent = new UniqueRows(key, call, mode);
   }
 

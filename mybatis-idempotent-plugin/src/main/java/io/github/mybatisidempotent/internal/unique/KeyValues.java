@@ -2,28 +2,61 @@ package io.github.mybatisidempotent.internal.unique;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.Fragment.Form;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import org.apache.ibatis.mapping.ParameterMapping;
 
 /**
- * Refuses a row whose key would never clash: one with a NULL, or with a number that the database
- * makes up. A column that is NOT NULL is left to the database, and a generated one to its design.
+ * Refuses a row whose key would never clash: one with a NULL, with a number that the database makes
+ * up, or with a value that differs each time. A NULL in a column that is NOT NULL is left to the
+ * database, and one in a generated column to its design.
  */
-final class KeyNulls {
+final class KeyValues {
   /** How many expressions one query evaluates. */
   private static final int CHUNK = 200;
 
-  private KeyNulls() {}
+  private KeyValues() {}
 
   static void check(UniqueKey key, InsertCall call) throws SQLException {
+    if (!key.sql.rows().isEmpty()) {
+      for (Fragment value : key.givenValues(key.sql.rows().get(0))) {
+        requireRepeatable(value, call);
+      }
+    }
     for (Column column : key.columns) {
       if (column.identity()
           || (column.nullable() && !column.generated() && !key.index.nullsClash())) {
         check(column, key, call);
+      }
+    }
+  }
+
+  static InvalidGuardException varies(String subject) {
+    return new InvalidGuardException(
+        subject
+            + " reaches the database as another value each time, as when it is encrypted with a random IV,"
+            + " so a resend would never match. Compare a column that holds a hash of it.");
+  }
+
+  private static void requireRepeatable(Fragment value, InsertCall call) throws SQLException {
+    for (int i = value.first(); i < value.first() + value.placeholders(); i++) {
+      ParameterMapping mapping = call.own.mapping(i);
+      if (mapping != null
+          && FinalSql.ownHandler(mapping) != null
+          && Setter.isTextOrBytes(call.own.value(i))) {
+        RenderedStatement own = new RenderedStatement(call.statement, call.own.bound);
+        Connection connection = call.connection.jdbc();
+        if (!Objects.deepEquals(
+            Recorder.setter(connection, own, i).value, Recorder.setter(connection, own, i).value)) {
+          throw varies("The key's #{" + mapping.getProperty() + "}");
+        }
       }
     }
   }
