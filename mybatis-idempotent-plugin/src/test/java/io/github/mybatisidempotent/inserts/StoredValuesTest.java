@@ -33,7 +33,9 @@ import org.junit.jupiter.api.Test;
 /** A resend finds what the first call stored, or that call is refused. */
 class StoredValuesTest extends OnEachDatabase {
   interface Rules {
-    String INSERT = "INSERT INTO t (v) VALUES (#{v})";
+    /** Dynamic, since MyBatis 3.6 may find no type handler for an Object in static SQL. */
+    String INSERT = "<script>INSERT INTO t (v) VALUES (#{v})<if test='false'>,</if></script>";
+
     String LIST =
         "<script>INSERT INTO t (v, w) VALUES <foreach collection='all' item='x' separator=','>(#{x}, #{w})</foreach></script>";
 

@@ -115,7 +115,10 @@ class TwoApplicationsTest extends OnEachDatabase {
             db.rows(
                     "SELECT MAX(slot), COUNT(*), MIN(turn), MAX(turn) FROM idempotent_lock WHERE slot < (SELECT MAX(slot) FROM idempotent_lock WHERE slot < 0)")
                 .toString())
-        .isEqualTo(vendor == H2 ? "@H2" : "@OTHER");
+        .isEqualTo(
+            vendor == H2
+                ? "[[-179562498, 7, -3105138988160712715, -3105138988160712715]]"
+                : "[[-179562498, 7, 38806275192787511, 38806275192787511]]");
   }
 
   private int byPair(int student) {

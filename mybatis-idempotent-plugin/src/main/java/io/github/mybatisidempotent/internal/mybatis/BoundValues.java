@@ -56,6 +56,28 @@ public final class BoundValues {
   }
 
   /**
+   * Returns the same SQL with mappings that read the arguments when they are bound. MyBatis 3.6
+   * puts the values of dynamic SQL into its mappings, where no change by a plugin shows.
+   */
+  public static BoundSql live(Configuration configuration, BoundSql from) {
+    Object parameter = from.getParameterObject();
+    if (parameter == null || isScalar(configuration, parameter)) {
+      return from;
+    }
+    List<ParameterMapping> mappings =
+        from.getParameterMappings().stream()
+            .map(
+                own ->
+                    new ParameterMapping.Builder(
+                            configuration, own.getProperty(), own.getTypeHandler())
+                        .javaType(own.getJavaType())
+                        .jdbcType(own.getJdbcType())
+                        .build())
+            .toList();
+    return rebind(configuration, from, from.getSql(), mappings);
+  }
+
+  /**
    * MyBatis 3.5 renames a loop's variable; 3.6 keeps the name, which nothing outside the loop
    * knows.
    */

@@ -58,9 +58,9 @@ final class LookUp {
       throws SQLException {
     this.call = call;
     this.insert = insert;
-    this.where = where;
+    this.where = BoundValues.live(call.statement.getConfiguration(), where);
     table = locks.table;
-    arguments = new RenderedStatement(call.statement, where).keepValues();
+    arguments = new RenderedStatement(call.statement, this.where).keepValues();
     Fragment written = locks.condition.text();
     FinalSql query = rehearse(written);
     setters = new ArrayList<>(query.setters());

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.unique;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ final class QueryRehearsal extends SimpleExecutor {
     // A plugin that encrypts the arguments in place has done so for the INSERT already.
     List<RenderedStatement> kept =
         Stream.of(call.own.bound, query)
+            .map(bound -> BoundValues.live(call.statement.getConfiguration(), bound))
             .map(bound -> new RenderedStatement(call.statement, bound).keepValues())
             .toList();
     QueryRehearsal executor = new QueryRehearsal(call);
