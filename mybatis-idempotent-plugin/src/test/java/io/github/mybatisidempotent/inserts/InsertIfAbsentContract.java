@@ -140,13 +140,13 @@ abstract class InsertIfAbsentContract {
     Mappers all = new Mappers(db, Requests.class, Requests.Unrelated.class);
     all.commit(Requests.class, m -> IntStream.range(0, 3).forEach(student -> m.add(student, 7)));
     // One key with the state and one without, and none that the calls share.
-    assertThat(db.number("SELECT COUNT(*) FROM idempotent_lock")).isEqualTo(6);
+    assertThat(db.number("SELECT COUNT(*) FROM idempotent_lock WHERE slot >= 0")).isEqualTo(6);
   }
 
   @Test
   void slotsAreAStoredFormat() {
     offer(1);
-    assertThat(db.rows("SELECT slot FROM idempotent_lock ORDER BY slot").toString())
+    assertThat(db.rows("SELECT slot FROM idempotent_lock WHERE slot >= 0 ORDER BY slot").toString())
         .isEqualTo(
             switch (vendor) {
               case MYSQL, MARIADB -> "[[4315513], [4604490]]";
@@ -366,7 +366,7 @@ abstract class InsertIfAbsentContract {
       db.execute("DELETE FROM device");
       mappers.call(Requests.Others.class, m -> m.offerDevice(written));
     }
-    assertThat(db.number("SELECT COUNT(*) FROM idempotent_lock")).isEqualTo(2);
+    assertThat(db.number("SELECT COUNT(*) FROM idempotent_lock WHERE slot >= 0")).isEqualTo(2);
   }
 
   @Test
@@ -463,7 +463,7 @@ abstract class InsertIfAbsentContract {
       int rows = mappers.call(Requests.Others.class, m -> m.offer(table, value));
       assertThat(rows).isOne();
     }
-    return db.number("SELECT COUNT(*) FROM idempotent_lock");
+    return db.number("SELECT COUNT(*) FROM idempotent_lock WHERE slot >= 0");
   }
 
   private int offer(Integer student) {

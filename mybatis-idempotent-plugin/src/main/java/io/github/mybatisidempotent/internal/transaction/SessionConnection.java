@@ -11,8 +11,10 @@ import io.github.mybatisidempotent.internal.jdbc.StatementLog;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
 import org.apache.ibatis.executor.statement.StatementUtil;
 import org.apache.ibatis.logging.Log;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -166,15 +168,35 @@ public final class SessionConnection {
     return preparer(statement, null);
   }
 
+  /** As {@link #preparer(MappedStatement)}, and asks for the keys that the statement wants. */
+  public PreparedStatement prepareWithKeys(MappedStatement statement, String sql)
+      throws SQLException {
+    if (!(statement.getKeyGenerator() instanceof Jdbc3KeyGenerator)) {
+      return prepare(jdbc(), statement, sql);
+    }
+    String[] columns = statement.getKeyColumns();
+    return prepare(
+        text ->
+            columns == null
+                ? jdbc().prepareStatement(text, Statement.RETURN_GENERATED_KEYS)
+                : jdbc().prepareStatement(text, columns),
+        statement,
+        sql);
+  }
+
   private PreparedStatement prepare(Connection target, MappedStatement statement, String sql)
       throws SQLException {
+    return prepare(target::prepareStatement, statement, sql);
+  }
 
+  private PreparedStatement prepare(Jdbc.Preparer target, MappedStatement statement, String sql)
+      throws SQLException {
     Integer timeout =
         statement.getTimeout() != null
             ? statement.getTimeout()
             : shared.configuration.getDefaultStatementTimeout();
     Integer remaining = transaction.getTimeout();
-    PreparedStatement prepared = target.prepareStatement(sql);
+    PreparedStatement prepared = target.prepare(sql);
     if (timeout != null) {
       prepared.setQueryTimeout(timeout);
     }
