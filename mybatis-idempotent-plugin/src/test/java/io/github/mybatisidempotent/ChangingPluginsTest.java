@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.DynamicTableNameInnerInterceptor;
@@ -128,6 +129,12 @@ class ChangingPluginsTest extends Contract {
     int saveByKey(Account account);
   }
 
+  interface Many {
+    @DedupInsert(scope = "many", key = "requestId", onDuplicate = OnDuplicate.SKIP)
+    @Insert("INSERT INTO orders (request_id, amount) VALUES (#{requestId}, #{amount})")
+    int create(@Each List<Order> orders);
+  }
+
   private void register(boolean usFirst, Interceptor other) {
     Interceptor us = new IdempotentInterceptor();
     factory =
@@ -151,6 +158,22 @@ class ChangingPluginsTest extends Contract {
     assertThat(encryptor.seen).singleElement().isSameAs(order);
     assertThat(write(Orders.class, m -> m.createOrSkip(new Order("a", 1)))).isZero();
     assertThat(db.rows("SELECT request_id FROM orders")).containsExactly(List.of("enc1:a"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void keyThatIsStoredEncryptedStillCounts(boolean usFirst) {
+    write(Orders.class, m -> m.createOrSkip(new Order("enc:a", 1)));
+    write(Many.class, m -> m.create(List.of(new Order("enc:a", 1))));
+    encrypt(usFirst, true);
+
+    assertThat(write(Orders.class, m -> m.createOrSkip(new Order("a", 1)))).isZero();
+    assertThat(write(Many.class, m -> m.create(List.of(new Order("a", 1))))).isZero();
+    assertThatThrownBy(
+            () -> write(Many.class, m -> m.create(List.of(new Order("b", 1), new Order("a", 1)))))
+        .isInstanceOf(DuplicateRequestException.class);
+    assertThat(db.number("SELECT COUNT(*) FROM orders")).isEqualTo(2);
+    assertThat(write(Many.class, m -> m.create(List.of(new Order("b", 1))))).isOne();
   }
 
   @ParameterizedTest

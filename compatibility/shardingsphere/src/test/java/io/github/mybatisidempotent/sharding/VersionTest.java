@@ -6,9 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.mybatisidempotent.StaleRetry;
 import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.Race;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.session.SqlSessionFactory;
 import org.junit.jupiter.api.Test;
 
 class VersionTest extends OnShards {
@@ -34,6 +38,29 @@ class VersionTest extends OnShards {
         .isThrownBy(() -> shop.delete(new Account(1, 0, 1)))
         .satisfies(stale -> assertThat(stale.actualVersion()).isEmpty())
         .satisfies(stale -> assertThat(stale).hasNoSuppressedExceptions());
+  }
+
+  interface ByCode {
+    @VersionGuarded
+    @Update("UPDATE account SET balance = 9 WHERE code = #{code}")
+    int set(@Param("code") String code, @Param("version") long version);
+  }
+
+  @Test
+  void aKeyThatIsUniqueOnEachShardStillCoversEveryRow() throws Exception {
+    cluster.onEach("ALTER TABLE account ADD code VARCHAR(9) UNIQUE");
+    cluster.shards.get(0).execute("UPDATE account SET code = 'x' WHERE user_id = 0");
+    cluster.shards.get(1).execute("UPDATE account SET code = 'x', version = 3 WHERE user_id = 1");
+    SqlSessionFactory altered = Cluster.factory(cluster.start(yaml() + "# with code\n"), KEYS);
+    altered.getConfiguration().addMapper(ByCode.class);
+
+    try (SqlSession own = altered.openSession(true)) {
+      assertThatThrownBy(() -> own.getMapper(ByCode.class).set("x", 0))
+          .isInstanceOf(StaleVersionException.class);
+    } finally {
+      cluster.onEach("ALTER TABLE account DROP code");
+    }
+    assertThat(cluster.count("account WHERE balance = 9")).containsExactly(0L, 0L);
   }
 
   @Test

@@ -172,6 +172,20 @@ public final class DedupRule {
     }
   }
 
+  /** Returns the key as other plugins have left the arguments, or null if it is the same. */
+  public @Nullable Key asChanged(Key passed, @Nullable Object parameter) {
+    try {
+      List<@Nullable Object> parts = read(key, parameter);
+      if (parts.equals(passed.parts())) {
+        return null;
+      }
+      Key changed = Key.of(scope, parts).withTtl(ttlMicros);
+      return shardBy == null ? changed : changed.withShard(shardBy.read(parameter));
+    } catch (InvalidGuardException neverStored) {
+      return null;
+    }
+  }
+
   private static boolean isZero(@Nullable Object value) {
     return value instanceof Number number && number.doubleValue() == 0;
   }

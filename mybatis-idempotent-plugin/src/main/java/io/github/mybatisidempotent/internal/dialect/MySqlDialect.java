@@ -48,6 +48,13 @@ final class MySqlDialect extends Dialect {
     return catalog == null || catalog.equals("def") ? connection.getSchema() : catalog;
   }
 
+  @Override
+  public boolean skipsLockedRows() {
+    return syntax() == Syntax.MARIADB
+        ? version().isAtLeast(10, 6, 0)
+        : version().isAtLeast(8, 0, 1);
+  }
+
   /** Under SERIALIZABLE every read locks, and so sees the latest row. */
   @Override
   public boolean keepsSnapshot(int isolation) {

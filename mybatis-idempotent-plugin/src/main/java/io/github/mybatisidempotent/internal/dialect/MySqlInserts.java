@@ -118,7 +118,7 @@ final class MySqlInserts extends InsertDialect {
   /** Every loser of a race holds a shared lock by now, so asking for more would deadlock. */
   @Override
   public String sharedRead() {
-    return mariaDb ? " LOCK IN SHARE MODE" : " FOR SHARE";
+    return " LOCK IN SHARE MODE";
   }
 
   @Override

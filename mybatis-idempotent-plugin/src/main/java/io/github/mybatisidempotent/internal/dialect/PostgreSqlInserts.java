@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,6 +25,15 @@ final class PostgreSqlInserts extends InsertDialect {
 
   /** These have no length, and may need their schema before them. */
   private static final Set<String> HASHED_AS_DECLARED = Set.of("citext", "enum");
+
+  private static final Map<String, String> TEXT_HASHES =
+      Map.of(
+          "text",
+          "hashtextextended",
+          "varchar",
+          "hashtextextended",
+          "bpchar",
+          "hashbpcharextended");
 
   private static final Set<String> INTEGERS = Set.of("int2", "int4", "int8");
 
@@ -103,6 +113,12 @@ final class PostgreSqlInserts extends InsertDialect {
       return null;
     }
     String collate = column.collation() == null ? "" : " COLLATE " + column.collation();
+    String textHash = TEXT_HASHES.get(type);
+    if (textHash != null) {
+      // The same number. Early releases of PostgreSQL 12 lose the collation inside an array.
+      return new Around(
+          "int8send(31 + " + textHash + "(CAST(", " AS " + type + ")" + collate + ", 0))");
+    }
     return new Around(
         "int8send(hash_array_extended(ARRAY[CAST(", " AS " + type + ")" + collate + "], 0))");
   }

@@ -3,11 +3,14 @@ package io.github.mybatisidempotent.internal.write;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
+import java.sql.SQLException;
 import java.util.List;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Call {
   public final Plan plan;
   public final @Nullable VersionedCall version;
-  final @Nullable Key key;
+  @Nullable Key key;
 
   /** Where the caller's own arguments take a generated key, if that is to be replayed. */
   final List<PropertyPath.Slot> replaySlots;
@@ -32,6 +35,9 @@ public final class Call {
 
   /** Its latest way through MyBatis, if it has set out. */
   private @Nullable Sending sending;
+
+  /** The changed form of its key that was last looked for. */
+  private @Nullable Key sought;
 
   /** Reads the arguments before the write or another plugin can change them. */
   public Call(Request request, int index) {
@@ -71,8 +77,27 @@ public final class Call {
 
   /** Starts its way through MyBatis. */
   public Sending sending(Atomic attempt) {
-    sending = new Sending(request, version, key, attempt);
+    sending = new Sending(this, attempt);
     return sending;
+  }
+
+  /**
+   * Tables of format 1 may hold a key as another plugin had changed it, such as encrypted. Returns
+   * that form of the key if it is stored.
+   */
+  @Nullable Key storedAsChanged(@Nullable Object arguments) throws SQLException {
+    SessionConnection connection = request.session().transaction.connection;
+    if (key == null || connection.shared.plugins.others().isEmpty()) {
+      return null;
+    }
+    Key changed = requireNonNull(plan.dedup).asChanged(key, arguments);
+    if (changed == null || changed.equals(sought)) {
+      return null;
+    }
+    sought = changed;
+    return DedupTable.of(connection, statement(), plan.name).find(changed).isPresent()
+        ? changed
+        : null;
   }
 
   /** Takes the row count. */
@@ -106,6 +131,7 @@ public final class Call {
     }
     request.forgetReturned();
     sending = null;
+    sought = null;
     rows = null;
   }
 

@@ -87,6 +87,9 @@ final class CallKeys {
       ownClaims.add(claim.id());
       repeats = List.of();
     }
+    Call lead = calls.get(0);
+    Key stored = lead.storedAsChanged(lead.request.parameter());
+    lead.key = stored == null ? lead.key : stored;
     Claim latest = bid(Call.keysOf(calls));
     claim = latest;
     if (latest.won().size() == calls.size()) {

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
 import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.Key;
@@ -19,6 +20,7 @@ import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
@@ -41,10 +43,11 @@ public final class Sending implements DerivedStatement.Renderer {
     }
   }
 
+  private final Call call;
   private final Request request;
   private final Plan plan;
   private final @Nullable VersionedCall version;
-  private final @Nullable Key key;
+
   private final @Nullable Atomic attempt;
   private final SessionConnection connection;
 
@@ -57,22 +60,19 @@ public final class Sending implements DerivedStatement.Renderer {
   private boolean queued;
   private int returnedRows = -1;
 
-  Sending(
-      Request request,
-      @Nullable VersionedCall version,
-      @Nullable Key key,
-      @Nullable Atomic attempt) {
-    this.request = request;
+  /** Without an attempt, it is a rehearsal. */
+  Sending(Call call, @Nullable Atomic attempt) {
+    this.call = call;
+    this.request = call.request;
     this.plan = request.plan();
-    this.version = version;
-    this.key = key;
+    this.version = call.version;
     this.attempt = attempt;
     this.connection = request.session().transaction.connection;
   }
 
   /** Renders the call's SQL as it would be now, and refuses any that cannot be protected. */
   static void rehearse(Call call) throws SQLException {
-    Sending sending = new Sending(call.request, call.version, null, null);
+    Sending sending = new Sending(call, null);
     sending.render(call.request.parameter());
     requireNonNull(sending.rendered).keepValues();
   }
@@ -119,8 +119,8 @@ public final class Sending implements DerivedStatement.Renderer {
         throw plan.unknownCount(reported);
       }
       queued = batched;
-      if (key != null) {
-        requireNonNull(plan.dedup).requireNotFilledIn(key, request.parameter());
+      if (call.key != null) {
+        requireNonNull(plan.dedup).requireNotFilledIn(call.key, request.parameter());
       }
       return reported;
     } finally {
@@ -132,6 +132,16 @@ public final class Sending implements DerivedStatement.Renderer {
 
   @Override
   public BoundSql render(@Nullable Object arguments) throws SQLException {
+    // The later elements of a list meet the other plugins after their keys have been claimed.
+    Key stored = attempt == null ? null : call.storedAsChanged(arguments);
+    if (stored != null) {
+      throw Duplicates.exception(
+          plan,
+          "A request came before, under its key as another plugin changes it",
+          "send the list without it",
+          List.of(
+              new Duplicate(call.index, stored.scope(), requireNonNull(call.key).parts(), null)));
+    }
     BoundSql bound = request.render(arguments);
     RenderedStatement own = new RenderedStatement(request.statement(), bound);
     Syntax syntax = connection.dialect().syntax();
