@@ -30,26 +30,33 @@ import org.jspecify.annotations.Nullable;
 final class GuardedExecutor extends ForwardingExecutor {
   final Plans plans;
 
+  private final CacheBypass reads;
+
   /** Made at the first guarded work, so that other sessions pay nothing for it. */
   private @Nullable GuardedSession session;
 
   /** The call that is passing the other plugins. */
   private @Nullable Descent expected;
 
-  private GuardedExecutor(Executor next, Plans plans, @Nullable GuardedSession session) {
+  private GuardedExecutor(
+      Executor next, CacheBypass reads, Plans plans, @Nullable GuardedSession session) {
     super(next);
+    this.reads = reads;
     this.plans = plans;
     this.session = session;
   }
 
   static GuardedExecutor wrap(Executor next, BaseExecutor base, Plans plans) {
+    CacheBypass reads = new CacheBypass(next, base, plans.shared);
     GuardedSession session = null;
+    // Nested selects and lazy loads go round every plugin. They use the cache, and flush a batch.
     if (base instanceof BatchExecutor) {
       session = new GuardedSession(next, plans.shared, true);
-      // A lazy load flushes too, and goes round every plugin.
-      base.setExecutorWrapper(new GuardedExecutor(next, plans, session));
+      base.setExecutorWrapper(new GuardedExecutor(next, reads, plans, session));
+    } else {
+      base.setExecutorWrapper(reads);
     }
-    return new GuardedExecutor(next, plans, session);
+    return new GuardedExecutor(next, reads, plans, session);
   }
 
   /**
@@ -121,7 +128,7 @@ final class GuardedExecutor extends ForwardingExecutor {
         return (List<E>) returned;
       }
       beforeQuery();
-      return super.query(statement, parameter, bounds, handler, key, sql);
+      return reads.query(statement, parameter, bounds, handler, key, sql);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }

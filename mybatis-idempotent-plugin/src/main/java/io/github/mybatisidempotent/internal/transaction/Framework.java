@@ -48,6 +48,14 @@ public interface Framework {
     return false;
   }
 
+  /**
+   * Whether this thread's queries must not be answered from the second-level cache. Asked only for
+   * a statement that has one.
+   */
+  default boolean needsFreshReads() {
+    return false;
+  }
+
   /** {@code statement} is a mapped statement's id. */
   default void count(Event event, String statement, long amount) {}
 

@@ -35,7 +35,7 @@ final class HeldLock {
     this.free = free;
   }
 
-  /** Whether this thread is in a transaction whose end can still be awaited. */
+  /** Whether Spring has a transaction on this thread that takes callbacks. It may have ended. */
   static boolean inTransaction() {
     return TransactionSynchronizationManager.isActualTransactionActive()
         && TransactionSynchronizationManager.isSynchronizationActive();
@@ -66,7 +66,7 @@ final class HeldLock {
   }
 
   /** Called inside the method's transaction, if it has one, just before the method runs. */
-  void startWork(String method) {
+  void startWork(String method, boolean inTransaction) {
     WorkingTransaction current = working;
     if (current != null && current.suspended) {
       throw new InvalidGuardException(
@@ -74,8 +74,10 @@ final class HeldLock {
               + ": this thread holds the lock for a transaction that it has suspended, whose writes this call could not see."
               + " Join that transaction, in place of REQUIRES_NEW or NOT_SUPPORTED, or call after it has ended.");
     }
-    keepForTransaction();
-    if (current == null && inTransaction()) {
+    if (inTransaction) {
+      keepForTransaction();
+    }
+    if (current == null && inTransaction) {
       work.requireFreshSnapshot(method);
       WorkingTransaction added = new WorkingTransaction();
       working = added;
@@ -109,7 +111,7 @@ final class HeldLock {
             + ", so another call may have run beside it. "
             + (beforeCommit
                 ? "The transaction is rolled back; try again."
-                : "The method has no transaction, so what it wrote stays; add @Transactional to have it undone."),
+                : "The method has no transaction, so what it wrote stays; add @Transactional to have it undone, with REQUIRES_NEW in a callback after a commit."),
         beforeCommit,
         failure);
   }

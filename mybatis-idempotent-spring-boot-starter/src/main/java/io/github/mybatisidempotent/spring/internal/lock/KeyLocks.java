@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.mybatisidempotent.spring.KeyLockedException;
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
+import io.github.mybatisidempotent.spring.internal.transaction.FreshReads;
 import io.github.mybatisidempotent.spring.internal.transaction.Snapshots;
 import io.github.mybatisidempotent.spring.internal.transaction.TransactionHook;
 import java.util.Map;
@@ -23,6 +24,8 @@ final class KeyLocks implements TransactionHook {
   private record Running(HeldLock lock, @Nullable Running outer) {}
 
   private record Holder(Thread thread, String name) {}
+
+  final EndedTransactions ended = new EndedTransactions();
 
   private final LocalLocks local = new LocalLocks();
   private final LocalHistory history = new LocalHistory();
@@ -53,6 +56,7 @@ final class KeyLocks implements TransactionHook {
   @Override
   public void afterBegin(DefaultTransactionStatus transaction) {
     snapshots.afterBegin(transaction);
+    ended.afterBegin(transaction);
     for (Running call = running.get(Thread.currentThread()); call != null; call = call.outer) {
       call.lock.keepForTransaction();
     }
@@ -130,11 +134,13 @@ final class KeyLocks implements TransactionHook {
   private HeldLock hold(
       String caller, LockName name, Holder holder, SharedLocks.@Nullable Lease lease) {
     LockedWork work = new LockedWork(name, lease, history, snapshots);
-    return new HeldLock(caller, lease, work, () -> free(holder, work));
+    FreshReads reads = FreshReads.begin();
+    return new HeldLock(caller, lease, work, () -> free(holder, work, reads));
   }
 
-  private void free(Holder holder, LockedWork work) {
+  private void free(Holder holder, LockedWork work, FreshReads reads) {
     held.remove(holder);
+    reads.end();
     try {
       work.release();
     } finally {

@@ -3,13 +3,14 @@ package io.github.mybatisidempotent.spring.internal.lock;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.spring.internal.advice.AsyncResults;
+import io.github.mybatisidempotent.spring.internal.transaction.HeldConnection;
+import java.util.List;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.apache.ibatis.session.SqlSession;
 import org.jspecify.annotations.Nullable;
-import org.mybatis.spring.SqlSessionHolder;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Takes the lock and then spends the token, outside the method's retries and transaction. */
 final class LockAndTokenInterceptor implements MethodInterceptor {
@@ -18,12 +19,16 @@ final class LockAndTokenInterceptor implements MethodInterceptor {
   /** What the outer half hands to the inner one. */
   private static final class Call {
     final LockAndTokenRules method;
+    final EndedTransactions ended;
+    final List<HeldConnection> inDoubt;
     @Nullable HeldLock lock;
     @Nullable SpentToken token;
     boolean inTransaction;
 
-    Call(LockAndTokenRules method) {
+    Call(LockAndTokenRules method, EndedTransactions ended) {
       this.method = method;
+      this.ended = ended;
+      this.inDoubt = ended.inDoubt();
     }
   }
 
@@ -40,7 +45,7 @@ final class LockAndTokenInterceptor implements MethodInterceptor {
 
   @Override
   public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-    Call call = new Call(methods.of(invocation));
+    Call call = new Call(methods.of(invocation), locks.ended);
     ((ProxyMethodInvocation) invocation).setUserAttribute(CALL, call);
     LockAndTokenRules.Lock rule = call.method.lock();
     if (rule == null) {
@@ -50,7 +55,8 @@ final class LockAndTokenInterceptor implements MethodInterceptor {
     try {
       call.lock = lock;
       lock.keepForTransaction();
-      forgetEarlierReads();
+      // MyBatis would answer a repeated query with what the caller read before it had the lock.
+      BoundSessions.forEach(SqlSession::clearCache);
       Object result = withToken(invocation, call);
       if (!call.inTransaction) {
         lock.check(false);
@@ -64,15 +70,16 @@ final class LockAndTokenInterceptor implements MethodInterceptor {
   /** The inner half, which sees the transaction that each attempt really runs in. */
   static @Nullable Object inside(MethodInvocation invocation) throws Throwable {
     Call call = (Call) requireNonNull(((ProxyMethodInvocation) invocation).getUserAttribute(CALL));
-    call.inTransaction = HeldLock.inTransaction();
+    EndedTransactions.Joined joined = call.ended.join(call.method.name(), call.inDoubt);
+    call.inTransaction = joined.inTransaction();
     if (call.lock != null) {
-      call.lock.startWork(call.method.name());
+      call.lock.startWork(call.method.name(), call.inTransaction);
     }
     if (call.token != null) {
-      call.token.startWork();
+      call.token.startWork(call.inTransaction);
     }
     Object result;
-    try {
+    try (joined) {
       result = invocation.proceed();
     } finally {
       if (call.lock != null) {
@@ -108,15 +115,6 @@ final class LockAndTokenInterceptor implements MethodInterceptor {
       return result;
     } finally {
       token.endCall(returned);
-    }
-  }
-
-  /** MyBatis would answer a repeated query with what the caller read before it had the lock. */
-  private static void forgetEarlierReads() {
-    for (Object resource : TransactionSynchronizationManager.getResourceMap().values()) {
-      if (resource instanceof SqlSessionHolder session) {
-        session.getSqlSession().clearCache();
-      }
     }
   }
 }

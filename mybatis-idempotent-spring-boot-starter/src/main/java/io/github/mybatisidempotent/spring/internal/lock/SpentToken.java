@@ -1,6 +1,9 @@
 package io.github.mybatisidempotent.spring.internal.lock;
 
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
+import io.github.mybatisidempotent.spring.internal.transaction.HeldConnection;
+import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -22,10 +25,10 @@ final class SpentToken {
   }
 
   /** Called inside the method's transaction, if it has one, before each attempt. */
-  void startWork() {
+  void startWork(boolean inTransaction) {
     started = true;
     running = true;
-    if (HeldLock.inTransaction()) {
+    if (inTransaction) {
       open.incrementAndGet();
       TransactionSynchronizationManager.registerSynchronization(new Outcome());
     } else {
@@ -35,6 +38,23 @@ final class SpentToken {
 
   void endWork() {
     running = false;
+    if (!mayHaveApplied && !rollbackCoversAllConnections()) {
+      mayHaveApplied = true;
+    }
+  }
+
+  /** A transaction has one connection. Nothing tells whether another was only read from. */
+  private static boolean rollbackCoversAllConnections() {
+    List<HeldConnection> used = HeldConnection.all();
+    if (used.size() != 1) {
+      return used.isEmpty();
+    }
+    try {
+      // Under JTA, the connection has joined a transaction that is not its own.
+      return used.get(0).hasOwnTransaction() || used.get(0).awaitsCommit();
+    } catch (SQLException unknown) {
+      return false;
+    }
   }
 
   void endCall(boolean returned) {

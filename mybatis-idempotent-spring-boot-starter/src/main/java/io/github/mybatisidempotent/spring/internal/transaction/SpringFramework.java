@@ -51,6 +51,11 @@ public final class SpringFramework implements Framework {
   }
 
   @Override
+  public boolean needsFreshReads() {
+    return FreshReads.needed();
+  }
+
+  @Override
   public void count(Event event, String statement, long amount) {
     metrics.add(event, statement, amount);
   }

@@ -13,7 +13,6 @@ import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.jdbc.datasource.ConnectionHolder;
-import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.DefaultTransactionStatus;
@@ -76,9 +75,7 @@ public final class TransactionTracker {
 
   /** Spring also holds connections that it only shares, under SUPPORTS or for a second source. */
   private boolean isManaged(DataSource source) {
-    ConnectionHolder holder = requireNonNull(holder(source));
-    return !holder.isSynchronizedWithTransaction() // A JPA manager's.
-        || new JdbcProbe(source).inTransaction()
+    return new HeldConnection(source, requireNonNull(holder(source))).hasOwnTransaction()
         || (TransactionSynchronizationManager.isActualTransactionActive()
             && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(
                         beans, JtaTransactionManager.class)
@@ -112,19 +109,6 @@ public final class TransactionTracker {
       if (known != null) {
         known.checkCanCommit();
       }
-    }
-  }
-
-  /** Spring tells only a manager whether a held connection is in a transaction. */
-  private static final class JdbcProbe extends DataSourceTransactionManager {
-    private static final long serialVersionUID = 1L;
-
-    JdbcProbe(DataSource source) {
-      super(source);
-    }
-
-    boolean inTransaction() {
-      return isExistingTransaction(doGetTransaction());
     }
   }
 }
