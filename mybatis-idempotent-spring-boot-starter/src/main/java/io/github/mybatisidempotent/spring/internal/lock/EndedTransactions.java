@@ -37,6 +37,18 @@ final class EndedTransactions {
     }
   }
 
+  /** Spring would tell the lock of the inner one's end alone, and the outer may hold the write. */
+  void requireAtMostOneOpen(String method) {
+    List<HeldConnection> all = HeldConnection.all();
+    if (all.size() > 1
+        && all.stream().filter(held -> !hasEnded(held) && held.hasOwnTransaction()).count() > 1) {
+      throw new InvalidGuardException(
+          method
+              + ": it was called inside the transactions of two managers, and its lock could not be kept until the outer one ends."
+              + " Take the lock before the second transaction begins.");
+    }
+  }
+
   /** The connections whose transactions were not followed, and may have ended. */
   List<HeldConnection> inDoubt() {
     return HeldConnection.all().stream()

@@ -51,6 +51,7 @@ final class LockAndTokenInterceptor implements MethodInterceptor {
     if (rule == null) {
       return withToken(invocation, call);
     }
+    locks.ended.requireAtMostOneOpen(call.method.name());
     HeldLock lock = locks.enter(call.method.name(), rule, rule.key(invocation.getArguments()));
     try {
       call.lock = lock;

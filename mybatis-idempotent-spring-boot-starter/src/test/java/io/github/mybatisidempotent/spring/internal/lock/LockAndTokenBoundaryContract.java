@@ -274,6 +274,23 @@ abstract class LockAndTokenBoundaryContract {
     }
   }
 
+  @Test
+  void lockInsideTheTransactionsOfTwoManagersIsRefused() {
+    try (TestDatabase other = TestDatabase.create(vendor)) {
+      TransactionTemplate inner =
+          new TransactionTemplate(new DataSourceTransactionManager(other.dataSource()));
+      Runnable add = () -> app.service.waiting(1, app::addPoint);
+
+      assertThatThrownBy(
+              () ->
+                  app.transaction.executeWithoutResult(
+                      a -> inner.executeWithoutResult(b -> add.run())))
+          .isInstanceOf(InvalidGuardException.class)
+          .hasMessageContaining("two managers");
+      assertThat(points()).isZero();
+    }
+  }
+
   private void assertAddsPastAnOldCachedRow(ExecutorType type, IntSupplier read) {
     Cached cached = mapper(Cached.class, type);
     Runnable add = () -> app.service.waiting(1, () -> cached.setPoints(read.getAsInt() + 1));
