@@ -1,7 +1,10 @@
 package io.github.mybatisidempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.mybatisidempotent.internal.dialect.Dialects;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -135,7 +138,21 @@ class DedupKeysTest extends Contract {
   }
 
   @Test
-  void purgeDeletesOnlyExpiredKeysAndPassesOverLockedOnes() {
+  void purgeDeletesOnlyExpiredKeys() {
+    committed(keys -> keys.claimAll(range(0, 250, Duration.ofMinutes(1))));
+    committed(keys -> keys.claimAll(range(250, 260, Duration.ofHours(1))));
+    age(Duration.ofMinutes(1));
+    try (SqlSession purger = factory.openSession(true)) {
+      assertThat(DedupKeys.of(purger).purge()).isEqualTo(250);
+    }
+    assertOrdersAndKeys(0, 10);
+  }
+
+  @Test
+  void purgePassesOverLockedKeys() throws SQLException {
+    try (SqlSession session = factory.openSession()) {
+      assumeTrue(Dialects.of(session.getConnection()).skipsLockedRows());
+    }
     committed(keys -> keys.claimAll(range(0, 250, Duration.ofMinutes(1))));
     committed(keys -> keys.claimAll(range(250, 260, Duration.ofHours(1))));
     committed(keys -> keys.claimAll(range(260, 270, Duration.ZERO)));
