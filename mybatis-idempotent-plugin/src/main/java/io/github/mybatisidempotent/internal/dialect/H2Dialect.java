@@ -14,7 +14,7 @@ final class H2Dialect extends Dialect {
   private final H2Version version;
 
   H2Dialect(H2Version version) {
-    super(Syntax.H2, "h2", new H2Inserts());
+    super(Syntax.H2, "h2", new H2Inserts(version));
     this.version = version;
   }
 

@@ -18,8 +18,17 @@ final class H2Inserts extends InsertDialect {
       Pattern.compile(
           "^[^(]*?(?:PRIMARY KEY|\\.\"{0,2}([^.(\"]+)\"{0,2}) ON [^(]*\\.\"{0,2}([^.(\"]+)\"{0,2}\\(");
 
-  H2Inserts() {
+  /** What DECFLOAT does, for H2 1.4: drops the zeros at the end of a fraction. */
+  private static final Around PLAIN_NUMBER =
+      new Around(
+          "REGEXP_REPLACE(CAST(CAST(",
+          " AS DECIMAL) AS VARCHAR), '([.][0-9]*[1-9])0+$|[.]0*$', '$1')");
+
+  private final Around number;
+
+  H2Inserts(H2Version version) {
     super(Syntax.H2);
+    number = version == H2Version.V1_4 ? PLAIN_NUMBER : cast("DECFLOAT");
   }
 
   @Override
@@ -45,7 +54,7 @@ final class H2Inserts extends InsertDialect {
     return switch (column.type()) {
       case "character", "character varying", "varchar_ignorecase" ->
           column.collation() == null ? new Around("RTRIM(CAST(", " AS VARCHAR))") : null;
-      case "tinyint", "smallint", "integer", "bigint", "numeric", "decfloat" -> cast("DECFLOAT");
+      case "tinyint", "smallint", "integer", "bigint", "numeric", "decfloat" -> number;
       case "boolean", "date", "time", "timestamp", "uuid" -> cast(column.type());
       case "binary", "binary varying" ->
           new Around("RAWTOHEX(CAST(", " AS " + column.sqlType() + "))");
