@@ -35,6 +35,12 @@
       <artifactId>redisson</artifactId>
       <version>4.8.0</version>
     </dependency>
+    <!-- Redisson uses it, and counts on Netty to bring it, which that of early Boot 2.5 does not. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-unix-common</artifactId>
+      <scope>runtime</scope>
+    </dependency>
 
     <!-- The application brings this, in the version of its own Boot line. -->
     <dependency>

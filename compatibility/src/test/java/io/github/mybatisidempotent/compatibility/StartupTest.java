@@ -32,6 +32,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.mybatis.spring.annotation.MapperScan;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.MapPropertySource;
@@ -57,6 +58,7 @@ class StartupTest {
       annotationClass = Wrong.class)
   static class LazyWrongMapper {}
 
+  @DependsOnDatabaseInitialization // The starter of MyBatis for Boot 2.5 does not see to that.
   static class EarlyCaller implements InitializingBean {
     @Autowired OrderMapper orders;
 

@@ -56,7 +56,7 @@ final class App implements AutoCloseable {
             .initializers(
                 (GenericApplicationContext beans) ->
                     beans.registerBean(DataSource.class, () -> new DelegatingDataSource(source)))
-            .properties("spring.data.redis.url=" + redisUrl)
+            .properties("spring.data.redis.url=" + redisUrl, "spring.flyway.enabled=false")
             .properties(settings)
             .run();
     shop = context.getBean(Shop.class);
