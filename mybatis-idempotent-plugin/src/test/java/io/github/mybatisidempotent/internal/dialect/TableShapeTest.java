@@ -21,8 +21,8 @@ class TableShapeTest {
           "CREATE TABLE item (id "
               + vendor.identity()
               + ", code VARCHAR(20) NOT NULL, price DECIMAL(8,2) DEFAULT 1, n INT,"
-              + " twice INT GENERATED ALWAYS AS (n * 2)"
-              + (vendor == Vendor.H2 ? "" : " STORED")
+              + " twice INT "
+              + (vendor == Vendor.H2 ? "AS (n * 2)" : "GENERATED ALWAYS AS (n * 2) STORED")
               + ", CONSTRAINT by_code UNIQUE (n, code))",
           "CREATE INDEX by_price ON item (price)");
       Dialect dialect = Dialects.of(connection);
