@@ -134,7 +134,7 @@ class AnnotatedMethodsTest {
     String[] arguments = {
       "-proc:none",
       "-cp",
-      "target/classes",
+      System.getProperty("java.class.path"),
       "-d",
       folder.toString(),
       continuation.toString(),

@@ -6,9 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.mybatisidempotent.fixtures.DocSnippets;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.StringReader;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -34,9 +35,14 @@ class IdempotentPropertiesTest {
 
   @Test
   void everyPropertyIsDescribedForIdesAndOnThePage() throws IOException {
-    String metadata =
-        Files.readString(Path.of("target/classes/META-INF/spring-configuration-metadata.json"));
-    Map<String, List<Map<String, Object>>> parsed = new Yaml().load(metadata);
+    // The starter's own, since Boot's jars have a file of that name too.
+    URL starter = IdempotentProperties.class.getProtectionDomain().getCodeSource().getLocation();
+    Map<String, List<Map<String, Object>>> parsed;
+    try (URLClassLoader alone = new URLClassLoader(new URL[] {starter}, null);
+        InputStream metadata =
+            alone.getResourceAsStream("META-INF/spring-configuration-metadata.json")) {
+      parsed = new Yaml().load(metadata);
+    }
 
     assertThat(parsed.get("properties"))
         .isNotEmpty()
