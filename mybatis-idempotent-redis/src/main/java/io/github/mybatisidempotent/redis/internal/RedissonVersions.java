@@ -21,16 +21,23 @@ final class RedissonVersions {
   private RedissonVersions() {}
 
   /** Reads Maven's record of the jar, which unlike its manifest survives shading. */
-  static void checkMinimum(ClassLoader loader) {
-    String version;
+  private static String version(ClassLoader loader) {
     try {
-      version =
-          PropertiesLoaderUtils.loadAllProperties(
-                  "META-INF/maven/org.redisson/redisson/pom.properties", loader)
-              .getProperty("version", MINIMUM);
+      return PropertiesLoaderUtils.loadAllProperties(
+              "META-INF/maven/org.redisson/redisson/pom.properties", loader)
+          .getProperty("version", MINIMUM);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Some releases of Redisson 3 wait for themselves, for ever, at a cluster's first command. */
+  static boolean connectsToClusterLazily() {
+    return !version(Config.class.getClassLoader()).startsWith("3.");
+  }
+
+  static void checkMinimum(ClassLoader loader) {
+    String version = version(loader);
     if (Version.parse(version).compareTo(Version.parse(MINIMUM)) < 0) {
       throw new SetupException(
           "mybatis-idempotent-redis needs Redisson "
