@@ -206,4 +206,18 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The Flyway of Spring Boot 2.7 and later has MySQL in a jar of its own. -->
+    <profile>
+      <id>flyway-mysql</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.flywaydb</groupId>
+          <artifactId>flyway-mysql</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

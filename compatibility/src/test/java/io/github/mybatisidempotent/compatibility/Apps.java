@@ -65,7 +65,12 @@ final class Apps {
 
   /** A database with the application's tables, and without the plugin's. */
   static TestDatabase database(Vendor vendor) {
-    TestDatabase db = TestDatabase.create(vendor);
+    // The MariaDB driver of Boot 2.7 to 3.1 hides batch counts by default, which the plugin
+    // refuses.
+    TestDatabase db =
+        vendor == Vendor.MARIADB
+            ? TestDatabase.create(vendor, "useBulkStmts=false")
+            : TestDatabase.create(vendor);
     db.execute(
         "CREATE TABLE account (id BIGINT PRIMARY KEY, points INT NOT NULL, version BIGINT NOT NULL)",
         "CREATE TABLE orders (request_id VARCHAR(40))",

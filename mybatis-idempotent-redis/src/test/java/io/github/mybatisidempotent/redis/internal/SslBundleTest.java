@@ -29,6 +29,11 @@ class SslBundleTest {
     assertThat(config.useSingleServer().getAddress()).isEqualTo("rediss://localhost:6379");
     // Redisson 4 has moved it.
     assertThat(List.of(config, config.useSingleServer()))
-        .anySatisfy(owner -> assertThat(owner).extracting("sslTrustManagerFactory").isNotNull());
+        .anySatisfy(
+            owner ->
+                assertThat(owner)
+                    .hasFieldOrProperty("sslTrustManagerFactory")
+                    .extracting("sslTrustManagerFactory")
+                    .isNotNull());
   }
 }
