@@ -2,7 +2,6 @@ package io.github.mybatisidempotent.inserts;
 
 import static io.github.mybatisidempotent.OnDuplicate.SKIP;
 import static io.github.mybatisidempotent.OnDuplicate.UPDATE;
-import static io.github.mybatisidempotent.fixtures.Vendor.H2;
 import static io.github.mybatisidempotent.fixtures.Vendor.POSTGRESQL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -70,14 +69,14 @@ class InsertsWithTenantLineTest {
               }
               assertThat(m.offerName(new Member("bob", null, "Bob").withId(id + 2))).isOne();
               assertThat(m.offerName(new Member("cy", null, "Bob").withId(id + 3))).isZero();
-              if (vendor != H2 && id == 20) {
+              if (id == 20) {
                 assertThat(m.save(new Member("ann", null, "Anna").withId(id + 4))).isOne();
               }
             });
       }
       assertThat(db.rows("SELECT name FROM account ORDER BY id"))
           .extracting(row -> row.get(0))
-          .containsExactly("Ann", "Bob", vendor == H2 ? "Ann" : "Anna", "Bob");
+          .containsExactly("Ann", "Bob", "Anna", "Bob");
     }
   }
 }

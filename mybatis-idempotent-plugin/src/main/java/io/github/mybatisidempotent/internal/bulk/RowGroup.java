@@ -1,8 +1,12 @@
 package io.github.mybatisidempotent.internal.bulk;
 
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.temporal.Temporal;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Neighbouring rows that can share a statement: one SQL, one class for each placeholder. */
@@ -49,6 +53,16 @@ final class RowGroup {
         types.set(p, value.getClass());
       }
     }
+  }
+
+  boolean hasTimesOrFloats() {
+    return types.stream()
+        .anyMatch(
+            type ->
+                type != null
+                    && Stream.of(
+                            Double.class, Float.class, Date.class, Temporal.class, Duration.class)
+                        .anyMatch(kind -> kind.isAssignableFrom(type)));
   }
 
   /** Drops the rows, and closes any statement that one has opened. */

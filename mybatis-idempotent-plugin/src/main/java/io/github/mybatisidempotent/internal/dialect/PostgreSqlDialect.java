@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL. */
 final class PostgreSqlDialect extends Dialect {
-  PostgreSqlDialect() {
-    super(Syntax.POSTGRESQL, "postgresql", new PostgreSqlInserts());
+  PostgreSqlDialect(ServerVersion version) {
+    super(Syntax.POSTGRESQL, version, "postgresql", new PostgreSqlInserts());
   }
 
   @Override
@@ -35,6 +35,21 @@ final class PostgreSqlDialect extends Dialect {
       return TransactionState.USABLE;
     } catch (SQLException aborted) {
       return TransactionState.ABORTED;
+    }
+  }
+
+  @Override
+  public boolean isAborted(Connection connection) throws SQLException {
+    Connection driver = connection.unwrap(Connection.class);
+    try {
+      return driver
+          .getClass()
+          .getMethod("getTransactionState")
+          .invoke(driver)
+          .toString()
+          .equals("FAILED");
+    } catch (ReflectiveOperationException otherDriver) {
+      return false;
     }
   }
 

@@ -9,15 +9,13 @@ import java.util.stream.Stream;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
-import org.apache.ibatis.executor.SimpleExecutor;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ResultMap;
-import org.apache.ibatis.mapping.ResultMapping;
 import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.RowBounds;
-import org.apache.ibatis.transaction.Transaction;
 
 /**
  * The other plugins of one configuration. Wherever ours is registered, a call's arguments are read
@@ -70,11 +68,14 @@ public final class PluginChain {
   /** Looks through every plugin's wrapper, down to the executor that MyBatis made. */
   public static Executor unwrap(Executor executor) {
     Executor current = executor;
-    while (!(current instanceof BaseExecutor || current instanceof CachingExecutor)) {
+    while (current instanceof CachingFace
+        || !(current instanceof BaseExecutor || current instanceof CachingExecutor)) {
       current =
-          current instanceof ForwardingExecutor ours
-              ? ours.next
-              : MyBatisInternals.wrappedBy(current);
+          current instanceof CachingFace face
+              ? face.next
+              : current instanceof ForwardingExecutor ours
+                  ? ours.next
+                  : MyBatisInternals.wrappedBy(current);
     }
     return current;
   }
@@ -87,35 +88,30 @@ public final class PluginChain {
 
   /** Wraps an executor in all the other plugins. */
   public Executor around(Executor executor) {
-    return wrap(executor, others().stream());
+    if (others().isEmpty() || !configuration.isCacheEnabled()) {
+      return wrap(executor, others().stream());
+    }
+    BaseExecutor base = base(executor);
+    Executor nested = MyBatisInternals.wrapper(base);
+    Executor face = new CachingFace(executor, base);
+    base.setExecutorWrapper(nested); // The face's constructor has put itself there.
+    Executor wrapped = wrap(face, others().stream());
+    return wrapped == face ? executor : wrapped;
   }
 
   /**
-   * Runs a query of ours that belongs to a write. It goes through every other plugin under the
-   * write's id, so that they apply the rules that they applied to the write.
+   * Passes a query of ours that belongs to a write to an executor. It goes through every other
+   * plugin under the write's id, so that they apply the rules that they applied to the write.
    */
-  public <E> List<E> select(
-      Transaction transaction,
-      MappedStatement write,
-      SqlBuilder query,
-      Class<?> rowType,
-      ResultMapping... columns)
-      throws SQLException {
-
+  public void select(Executor executor, MappedStatement write, BoundSql query) throws SQLException {
     String id = write.getId();
-    ResultMap rows =
-        new ResultMap.Builder(configuration, id, rowType, List.of(columns), false).build();
+    ResultMap rows = new ResultMap.Builder(configuration, id, Integer.class, List.of()).build();
     MappedStatement select =
-        new MappedStatement.Builder(
-                configuration, id, unused -> query.build(), SqlCommandType.SELECT)
+        new MappedStatement.Builder(configuration, id, unused -> query, SqlCommandType.SELECT)
             .resultMaps(List.of(rows))
-            .timeout(write.getTimeout())
             .build();
-    // The executor is never closed, since that would close the session's connection.
-    return wrap(
-            new SimpleExecutor(configuration, transaction),
-            others().stream().filter(plugin -> !isPageHelper(plugin)))
-        .query(select, query.parameter, RowBounds.DEFAULT, Executor.NO_RESULT_HANDLER);
+    wrap(executor, others().stream().filter(plugin -> !isPageHelper(plugin)))
+        .query(select, query.getParameterObject(), RowBounds.DEFAULT, Executor.NO_RESULT_HANDLER);
   }
 
   private static Executor wrap(Executor executor, Stream<Interceptor> plugins) {
