@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import io.github.mybatisidempotent.internal.dialect.ServerVersion;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -109,6 +110,12 @@ class EachFoldingTest extends Contract {
     assertNotFolded(sql, id -> id);
   }
 
+  private boolean joinsListsOfValues() {
+    return setup.vendor() == Vendor.MYSQL
+        && ServerVersion.parse((String) db.rows("SELECT VERSION()").get(0).get(0))
+            .isAtLeast(8, 0, 32);
+  }
+
   private void assumeChangesFold() {
     assumeTrue(setup.vendor() != Vendor.H2);
   }
@@ -124,7 +131,7 @@ class EachFoldingTest extends Contract {
   void changesByAUniqueKeyAreFolded() {
     assumeChangesFold();
     assertFolded(SET_N);
-    if (setup.vendor() != Vendor.MARIADB) {
+    if (setup.vendor() == Vendor.POSTGRESQL || joinsListsOfValues()) {
       assertFolded(DELETE + " AND n = 0");
     }
     assertFolded("UPDATE item SET n = #{n}, seen = NOW() WHERE code = #{code} -- by code");
@@ -312,8 +319,8 @@ class EachFoldingTest extends Contract {
     try (SqlSession session = factory.openSession()) {
       mapper(session, GivenSql.class).each(sql, rows(ROWS - 1, id -> id));
 
-      assertThat(db.number("SELECT id FROM item WHERE id = " + ROWS + " FOR UPDATE NOWAIT"))
-          .isEqualTo(ROWS);
+      String lock = db.isMySql5() ? " FOR UPDATE" : " FOR UPDATE NOWAIT";
+      assertThat(db.number("SELECT id FROM item WHERE id = " + ROWS + lock)).isEqualTo(ROWS);
     }
   }
 
@@ -353,7 +360,7 @@ class EachFoldingTest extends Contract {
     "cloud, false"
   })
   void listOfValuesIsJoinedOnlyOnAServerThatIsKnownToGetItRight(String version, boolean joined) {
-    assumeTrue(setup.vendor() == Vendor.MYSQL);
+    assumeTrue(joined ? joinsListsOfValues() : setup.vendor() == Vendor.MYSQL);
     factory =
         Wrappers.factory(
             Wrappers.around(

@@ -64,8 +64,8 @@ class ResentRequestsTest extends GuidePage {
         "CREATE TABLE orders (id " + vendor.identity() + ", customer_id BIGINT, amount INT)",
         "CREATE TABLE account (id BIGINT PRIMARY KEY, points INT, version BIGINT)",
         "INSERT INTO account VALUES (1, 100, 7)",
-        "CREATE TABLE stock (warehouse BIGINT PRIMARY KEY, quantity INT CHECK (quantity <= 100))",
-        "INSERT INTO stock VALUES (1, 50), (2, 90)");
+        "CREATE TABLE stock (warehouse BIGINT PRIMARY KEY, quantity SMALLINT)",
+        "INSERT INTO stock VALUES (1, 50), (2, 32760)");
     factory = factory(ShopMapper.class);
   }
 

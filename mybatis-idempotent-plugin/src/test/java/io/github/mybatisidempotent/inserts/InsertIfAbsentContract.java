@@ -334,9 +334,9 @@ abstract class InsertIfAbsentContract {
         assertSameLock("VARCHAR(9)", 1, new BigDecimal("1.0"));
         assertSameLock("INT", 1, "01");
         assertSameLock("ENUM('a', 'b')", "a", "A", 1);
-        if (vendor == MYSQL) {
+        if (vendor == MYSQL && !db.isMySql5()) {
           assertSameLock("VARCHAR(9) COLLATE utf8mb4_0900_ai_ci", "é", "E", "e\u0301");
-        } else {
+        } else if (vendor != MYSQL) {
           assertSameLock("VARCHAR(9) COLLATE utf8mb4_uca1400_as_cs", "é", "e\u0301 ");
         }
       }

@@ -383,7 +383,7 @@ abstract class UniqueInsertContract {
     if (vendor != POSTGRESQL) {
       forms.add("INSERT INTO person SET name = #{v}, email = 'ann'");
     }
-    if (vendor == MYSQL) {
+    if (vendor == MYSQL && !db.isMySql5()) {
       forms.add("INSERT person (email, name) VALUES ('ann', #{v}) AS new");
     }
     if (vendor == POSTGRESQL) {
@@ -424,7 +424,7 @@ abstract class UniqueInsertContract {
     if (vendor.isMySqlFamily()) {
       db.execute("CREATE UNIQUE INDEX by_prefix ON loose (email(3))");
     }
-    if (vendor == MYSQL || vendor == POSTGRESQL) {
+    if ((vendor == MYSQL && !db.isMySql5()) || vendor == POSTGRESQL) {
       db.execute("CREATE UNIQUE INDEX by_expression ON loose (email, (n + 1))");
     }
     String sql = "INSERT INTO loose (email) VALUES (#{v})";

@@ -132,10 +132,10 @@ public final class DedupTable {
     List<Key> expired =
         sql("SELECT key_scope, key_value FROM " + name + " WHERE expires_at <= ")
             .value(now)
-            .sql(" ORDER BY expires_at LIMIT " + purgeChunkSize() + " FOR UPDATE")
-            .sql(dialect.skipsLockedRows() ? " SKIP LOCKED" : "")
+            .sql(" ORDER BY expires_at LIMIT " + purgeChunkSize())
+            .sql(dialect.skipsLockedRows() ? " FOR UPDATE SKIP LOCKED" : "")
             .query(row -> Key.stored(row.getBytes(1), row.getBytes(2)));
-    // Some servers take no lock for the SELECT, and then a key may have been taken over since.
+    // Where the SELECT has taken no lock, a key may have been taken over since.
     sql("DELETE FROM " + name + BY_KEY + " AND expires_at <= ?")
         .batch(expired.stream().map(key -> List.of(key.scopeBytes(), key.bytes(), now)).toList());
     return expired.size();

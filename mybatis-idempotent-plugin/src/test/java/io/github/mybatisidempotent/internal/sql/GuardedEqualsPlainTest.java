@@ -16,7 +16,8 @@ class GuardedEqualsPlainTest {
   @EnumSource
   void freshVersionGivesTheSameRowsAndStaleChangesNone(Vendor vendor) throws SQLException {
     try (Rehearsal rehearsal = new Rehearsal(vendor)) {
-      RandomStatements statements = new RandomStatements(SEED, rehearsal.syntax);
+      RandomStatements statements =
+          new RandomStatements(SEED, rehearsal.syntax, rehearsal.db.isMySql5());
       int matched = 0;
       for (int i = 0; i < STATEMENTS; i++) {
         matched += rehearsal.verify(statements.next(), "version", "account") ? 1 : 0;

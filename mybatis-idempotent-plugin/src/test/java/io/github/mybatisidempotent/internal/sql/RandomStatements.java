@@ -13,6 +13,7 @@ import java.util.Random;
 final class RandomStatements {
   private final Random random;
   private final Syntax syntax;
+  private final boolean mysql5;
   private final boolean mysql;
   private final List<String> gaps =
       new ArrayList<>(List.of("\n\n\n", "\t", "\r\n", "\r", "/* ' WHERE ( */", " -- \" LIMIT ;\n"));
@@ -20,7 +21,8 @@ final class RandomStatements {
       new ArrayList<>(List.of("'~where~'", "'it''s;~?'", "'--~/*'", "N')~order~by'", "'\\\\'"));
   private String prefix = "";
 
-  RandomStatements(long seed, Syntax syntax) {
+  RandomStatements(long seed, Syntax syntax, boolean mysql5) {
+    this.mysql5 = mysql5;
     this.random = new Random(seed);
     this.syntax = syntax;
     mysql = syntax.isMySqlFamily();
@@ -42,7 +44,8 @@ final class RandomStatements {
   String next() {
     boolean update = random.nextInt(4) > 0;
     boolean join = syntax != Syntax.H2 && random.nextInt(3) == 0;
-    boolean alias = random.nextBoolean() && (update || join || syntax != Syntax.MARIADB);
+    boolean alias =
+        random.nextBoolean() && (update || join || (syntax != Syntax.MARIADB && !mysql5));
     String table = alias ? pick("account a", "account AS a") : "account";
     String label = alias ? "a" : "account";
     prefix = join || random.nextBoolean() ? label + "." : "";
@@ -50,7 +53,8 @@ final class RandomStatements {
     String with = "";
     String where = pick("", "", prefix + "version = #{version} AND ") + "( " + condition(2) + " )";
     where = random.nextBoolean() ? where : condition(3);
-    if ((syntax == Syntax.MYSQL || syntax == Syntax.POSTGRESQL) && random.nextInt(5) == 0) {
+    if (((syntax == Syntax.MYSQL && !mysql5) || syntax == Syntax.POSTGRESQL)
+        && random.nextInt(5) == 0) {
       with = "WITH c AS ( SELECT id FROM tier WHERE bonus < #{n} ) ";
       where += " AND " + prefix + "id IN ( SELECT id FROM c )";
     }

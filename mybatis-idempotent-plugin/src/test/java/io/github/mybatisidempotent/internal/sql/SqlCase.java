@@ -39,6 +39,10 @@ record SqlCase(
         parts[1].strip().replace("<CR>", "\r").replace("<NBSP>", "\u00a0"));
   }
 
+  boolean needsMySql8() {
+    return options.containsKey("mysql");
+  }
+
   boolean runsOn(Vendor vendor) {
     return databases.contains("all") || databases.contains(SHORT_NAMES.get(vendor));
   }

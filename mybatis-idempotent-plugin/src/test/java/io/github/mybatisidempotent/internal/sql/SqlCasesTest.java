@@ -29,6 +29,7 @@ class SqlCasesTest {
     assertAll(
         SqlCase.all().stream()
             .filter(each -> each.runsOn(vendor))
+            .filter(each -> !each.needsMySql8() || rehearsal == null || !rehearsal.db.isMySql5())
             .map(
                 each ->
                     () ->
