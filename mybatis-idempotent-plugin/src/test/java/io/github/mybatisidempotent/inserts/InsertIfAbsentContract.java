@@ -288,7 +288,7 @@ abstract class InsertIfAbsentContract {
   @ParameterizedTest
   @MethodSource("levels")
   void neighbouringKeysNeitherWaitNorDeadlock(TransactionIsolationLevel level) {
-        // InnoDB turns a lock on a deleted row into a gap lock when it purges that row.
+    // InnoDB turns a lock on a deleted row into a gap lock when it purges that row.
     db.execute("TRUNCATE TABLE request", "TRUNCATE TABLE idempotent_lock");
     // No transaction ends until all sixteen have inserted, so one that waited would break the
     // barrier.
