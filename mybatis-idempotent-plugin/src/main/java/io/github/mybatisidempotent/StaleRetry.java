@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.jdbc.Causes;
 import io.github.mybatisidempotent.internal.transaction.Backoff;
 import io.github.mybatisidempotent.internal.transaction.EarlierFailures;
+import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -84,13 +85,14 @@ public final class StaleRetry {
   /**
    * Gives each attempt a new session, and commits it if the work returns.
    *
-   * @throws InvalidGuardException if Spring or a container ends the factory's transactions, so that
-   *     a failed attempt could not be rolled back
+   * @throws InvalidGuardException if Spring, MyBatis-Flex, dynamic-datasource or a container ends
+   *     the factory's transactions, so that a failed attempt could not be rolled back
    */
   public <T extends @Nullable Object> T inTransaction(
       SqlSessionFactory factory, Function<SqlSession, T> work) {
     if (!(factory.getConfiguration().getEnvironment().getTransactionFactory()
-        instanceof JdbcTransactionFactory)) {
+            instanceof JdbcTransactionFactory)
+        || LocalTransaction.current() != null) {
       throw new InvalidGuardException(
           "StaleRetry.inTransaction: This factory's sessions do not end their own transactions, so a failed attempt would stay written."
               + " Use @RetryOnStale, or StaleRetry.call around your own transaction.");

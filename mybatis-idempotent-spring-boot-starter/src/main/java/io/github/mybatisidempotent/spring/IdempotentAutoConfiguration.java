@@ -18,6 +18,8 @@ import org.springframework.context.annotation.Import;
     name = {
       "org.mybatis.spring.boot.autoconfigure.MybatisAutoConfiguration",
       "com.baomidou.mybatisplus.autoconfigure.MybatisPlusAutoConfiguration",
+      "com.mybatisflex.spring.boot.MybatisFlexAutoConfiguration",
+      "com.baomidou.dynamic.datasource.spring.boot.autoconfigure.DynamicDataSourceAutoConfiguration",
       "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration",
       "org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration"
     })

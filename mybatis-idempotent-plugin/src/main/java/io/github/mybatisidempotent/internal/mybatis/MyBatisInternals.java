@@ -12,6 +12,7 @@ import java.lang.reflect.Type;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -44,6 +45,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Every reach into MyBatis's private fields, and into what MyBatis 3.5.9 lacks. */
 public final class MyBatisInternals {
+  public static final String FLEX_TRANSACTION = "com.mybatisflex.spring.FlexSpringTransaction";
+  private static final String SPRING_TRANSACTION =
+      "org.mybatis.spring.transaction.SpringManagedTransaction";
+
   private static final MethodHandle CACHING_DELEGATE =
       getter(CachingExecutor.class, "delegate", Executor.class);
   private static final MethodHandle PLUGIN_TARGET = getter(Plugin.class, "target", Object.class);
@@ -99,23 +104,29 @@ public final class MyBatisInternals {
     }
   }
 
-  /** Whether the session's own commit and rollback are what ends the transaction. */
+  /**
+   * Whether the session's own commit and rollback are what ends a transaction that is not local.
+   */
   public static boolean isEndedBySession(Transaction transaction) {
     if (transaction instanceof JdbcTransaction) {
       // With no data source, the caller has brought the connection, and may end the transaction.
       return read(DATA_SOURCE, transaction) != null;
     }
-    return transaction
-            .getClass()
-            .getName()
-            .equals("org.mybatis.spring.transaction.SpringManagedTransaction")
-        && !isHeldBySpring(transaction);
+    String type = transaction.getClass().getName();
+    return (type.equals(SPRING_TRANSACTION) || type.equals(FLEX_TRANSACTION))
+        && !isHeldElsewhere(transaction);
   }
 
-  private static boolean isHeldBySpring(Transaction transaction) {
+  /** If so, Flex asks its data source anew for each statement's connection. */
+  public static boolean beganInFlexTransaction(Transaction transaction) {
+    return transaction.getClass().getName().equals(FLEX_TRANSACTION)
+        && isHeldElsewhere(transaction);
+  }
+
+  private static boolean isHeldElsewhere(Transaction transaction) {
     try {
       Field held = optionalField(transaction.getClass(), "isConnectionTransactional");
-      return held == null || held.getBoolean(transaction);
+      return held == null || Objects.equals(held.get(transaction), true);
     } catch (IllegalAccessException e) {
       throw unreachable(e);
     }

@@ -19,11 +19,18 @@ import org.jspecify.annotations.Nullable;
 public final class SqlBuilder {
   private final Configuration configuration;
   final @Nullable Object parameter;
+  private final String prefix;
   private final StringBuilder sql = new StringBuilder(256);
   private final List<ParameterMapping> mappings = new ArrayList<>();
   private final Map<String, @Nullable Object> additional = new HashMap<>();
 
   public SqlBuilder(Configuration configuration, @Nullable Object parameter) {
+    this(configuration, parameter, "_idempotent");
+  }
+
+  /** The prefix keeps the names of these values apart from those of a builder that copies them. */
+  SqlBuilder(Configuration configuration, @Nullable Object parameter, String prefix) {
+    this.prefix = prefix;
     this.configuration = configuration;
     this.parameter = parameter;
   }
@@ -58,7 +65,7 @@ public final class SqlBuilder {
   /** Gives a value to the next placeholder of the text. */
   public SqlBuilder bind(
       @Nullable Object value, TypeHandler<?> handler, Class<?> type, @Nullable JdbcType jdbcType) {
-    String name = "_idempotent" + mappings.size();
+    String name = prefix + mappings.size();
     mappings.add(
         new ParameterMapping.Builder(configuration, name, handler)
             .javaType(type)

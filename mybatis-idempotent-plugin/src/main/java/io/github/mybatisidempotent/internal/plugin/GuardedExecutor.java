@@ -210,7 +210,7 @@ final class GuardedExecutor extends ForwardingExecutor {
   /** Returns the failure if it is checked, and otherwise throws it. */
   private SQLException failed(Exception e) {
     if (!next.isClosed()) {
-      session().transaction.failed(e);
+      session().failed(e);
     }
     if (e instanceof SQLException sql) {
       return sql;

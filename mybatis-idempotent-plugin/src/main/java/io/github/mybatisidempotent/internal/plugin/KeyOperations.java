@@ -32,7 +32,8 @@ record KeyOperations(SessionTransaction transaction, MappedStatement statement, 
   Set<Key> claim(List<Key> keys) throws SQLException {
     SessionConnection connection = transaction.connection;
     if (!transaction.isOpen()
-        || connection.shared.framework().commitsEachCall(connection.transaction)) {
+        || (!transaction.isLocal()
+            && connection.shared.framework().commitsEachCall(connection.transaction))) {
       throw new InvalidGuardException(
           "DedupKeys.claim: There is no transaction, so the key would stay claimed even if the work failed. Call it inside one.");
     }

@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.internal.bulk.EachPlanner;
 import io.github.mybatisidempotent.internal.bulk.EachRule;
 import io.github.mybatisidempotent.internal.dedup.DedupRule;
 import io.github.mybatisidempotent.internal.dedup.KeyTypes;
+import io.github.mybatisidempotent.internal.mapper.FlexMethods;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
@@ -52,6 +53,7 @@ final class Planner {
 
   /** Adds each annotated method under its statement's id. */
   void plan(Class<?> mapper, Map<String, Planned> plans) {
+    FlexMethods.adapt(mapper, configuration);
     MapperMethodInfo.annotatedIn(mapper)
         .forEach(
             (method, overloads) -> {
@@ -61,6 +63,7 @@ final class Planner {
                 check.mistake(
                     "It is a default or static method, which has no SQL. Move the annotation to the method that it calls.");
               }
+              FlexMethods.check(mapper, overloads, check);
               check.overloads.stream()
                   .filter(MapperMethodInfo::isAnnotated)
                   .findFirst()

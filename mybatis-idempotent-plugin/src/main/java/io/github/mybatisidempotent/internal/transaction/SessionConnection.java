@@ -24,6 +24,7 @@ public final class SessionConnection {
   public final SharedState shared;
   public final Transaction transaction;
 
+  private @Nullable Connection pinned;
   private @Nullable Connection connection;
   private @Nullable Database database;
   private @Nullable Routing routing;
@@ -33,8 +34,17 @@ public final class SessionConnection {
     this.transaction = transaction;
   }
 
+  /** Flex picks a connection each time that it is asked, also while a batch waits on another. */
+  void pin(@Nullable Connection held) {
+    pinned = held;
+  }
+
+  boolean isPinned() {
+    return pinned != null;
+  }
+
   public Connection jdbc() throws SQLException {
-    Connection current = transaction.getConnection();
+    Connection current = pinned != null ? pinned : transaction.getConnection();
     if (current != connection) {
       routing = shared.routings.behind(current, shared.dedupTable);
       connection = current;

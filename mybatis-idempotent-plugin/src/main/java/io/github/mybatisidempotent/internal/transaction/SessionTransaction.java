@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.dialect.TransactionState;
 import io.github.mybatisidempotent.internal.jdbc.Causes;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
 import java.util.Collections;
@@ -19,69 +20,98 @@ public final class SessionTransaction {
   /** The state at a savepoint. */
   public record Mark(long versions, @Nullable Exception rollbackReason) {}
 
+  /** Sessions that work on one connection of a {@link LocalTransaction} share one of these. */
+  private static final class State {
+    UndoLog versions = new UndoLog();
+
+    /** Whether guarded work has begun in a transaction that has not ended. */
+    boolean open;
+
+    /** Whether a guarded write has returned, so that its caller counts on it. */
+    boolean written;
+
+    /** Why the transaction must not commit. */
+    @Nullable Exception rollbackReason;
+
+    boolean rolledBack;
+    boolean seesItsEnd;
+
+    /** The failure after which PostgreSQL would turn a commit into a rollback, without a word. */
+    @Nullable SQLException abortedBy;
+
+    @Nullable SQLException lastFailure;
+
+    /**
+     * A deadlock that the caller swallowed before any guarded work, which would join a mere
+     * remainder.
+     */
+    @Nullable SQLException raceLostEarlier;
+  }
+
   public final SessionConnection connection;
-  private UndoLog versions = new UndoLog();
+  private State state = new State();
   private @Nullable Set<Cache> evicted;
-
-  /** Whether guarded work has begun in a transaction that has not ended. */
-  private boolean open;
-
-  /** Whether a guarded write has returned, so that its caller counts on it. */
-  private boolean written;
-
-  /** Why the transaction must not commit. */
-  private @Nullable Exception rollbackReason;
-
-  private boolean rolledBack;
-  private boolean seesItsEnd;
-
-  /** The failure after which PostgreSQL would turn a commit into a rollback, without a word. */
-  private @Nullable SQLException abortedBy;
-
-  private @Nullable SQLException lastFailure;
-
-  /**
-   * A deadlock that the caller swallowed before any guarded work, which would join a mere
-   * remainder.
-   */
-  private @Nullable SQLException raceLostEarlier;
 
   public SessionTransaction(SessionConnection connection) {
     this.connection = connection;
   }
 
+  /** Keeps a connection's state between the sessions that work on it. */
+  static SessionTransaction keeper(SessionConnection like, Connection held, UndoLog versions) {
+    SessionTransaction keeper =
+        new SessionTransaction(new SessionConnection(like.shared, like.transaction));
+    keeper.connection.pin(held);
+    keeper.state.versions = versions;
+    return keeper;
+  }
+
+  void share(SessionTransaction keeper, Connection held) {
+    state = keeper.state;
+    connection.pin(held);
+  }
+
+  public void stopSharing() {
+    state = new State();
+    connection.pin(null);
+  }
+
+  /** Whether MyBatis-Flex or dynamic-datasource ends the transaction. */
+  public boolean isLocal() {
+    return connection.isPinned();
+  }
+
   public boolean isOpen() {
-    return open;
+    return state.open;
   }
 
   public boolean isRollbackOnly() {
-    return rollbackReason != null;
+    return state.rollbackReason != null;
   }
 
   /** Whether the latest failure left a transaction that can still commit. */
   public boolean isUsable() {
-    return rollbackReason == null && abortedBy == null;
+    return state.rollbackReason == null && state.abortedBy == null;
   }
 
   /** Whether the plugin will hear of any rollback of what is written now. */
   public boolean seesItsEnd() {
-    return !open || seesItsEnd;
+    return !state.open || state.seesItsEnd;
   }
 
   /** Raises must be undone latest first, whichever session of a shared transaction made them. */
   public void shareVersionsWith(SessionTransaction other) {
-    versions = other.versions;
+    state.versions = other.state.versions;
   }
 
   public void stopSharingVersions() {
-    versions = new UndoLog();
+    state.versions = new UndoLog();
   }
 
   public void begin(boolean seesItsEnd) {
-    open = true;
-    this.seesItsEnd = seesItsEnd;
-    if (raceLostEarlier != null) {
-      failed(raceLostEarlier);
+    state.open = true;
+    state.seesItsEnd = seesItsEnd;
+    if (state.raceLostEarlier != null) {
+      failed(state.raceLostEarlier);
     }
   }
 
@@ -90,16 +120,16 @@ public final class SessionTransaction {
   }
 
   boolean hasWritten() {
-    return written;
+    return state.written;
   }
 
   public void markWritten() {
-    written = open;
+    state.written = state.open;
   }
 
   /** Has a change to a caller's object taken back if the open transaction does not commit. */
   public void undoAtRollback(UndoLog.Change change) {
-    versions.add(change);
+    state.versions.add(change);
   }
 
   /**
@@ -126,20 +156,22 @@ public final class SessionTransaction {
   /** Finds out what a failed statement, guarded or not, has done to the transaction. */
   public void failed(Throwable failure) {
     SQLException e = Causes.find(failure, SQLException.class);
-    if (e == null || e == lastFailure || rolledBack) {
+    if (e == null || e == state.lastFailure || state.rolledBack) {
       return;
     }
     try {
-      if (!open) {
+      if (!state.open) {
         if (Dialects.classifyAny(e).lostARace() && !connection.jdbc().getAutoCommit()) {
-          raceLostEarlier = e;
+          state.raceLostEarlier = e;
         }
         return;
       }
-      lastFailure = e;
+      state.lastFailure = e;
       TransactionState stateAfter = connection.dialect().stateAfter(e, connection.jdbc());
-      abortedBy =
-          stateAfter == TransactionState.ABORTED ? Objects.requireNonNullElse(abortedBy, e) : null;
+      state.abortedBy =
+          stateAfter == TransactionState.ABORTED
+              ? Objects.requireNonNullElse(state.abortedBy, e)
+              : null;
       if (stateAfter == TransactionState.ROLLED_BACK) {
         lost(e);
       }
@@ -151,86 +183,88 @@ public final class SessionTransaction {
 
   /** Only a rollback, whole or to an earlier savepoint, makes the transaction sound again. */
   void markRollbackOnly(Throwable reason) {
-    if (open && rollbackReason == null) {
-      rollbackReason =
+    if (state.open && state.rollbackReason == null) {
+      state.rollbackReason =
           reason instanceof Exception exception ? exception : new IllegalStateException(reason);
     }
   }
 
   /** Everything so far has been rolled back, so what follows is only a remainder. */
   public void lost(Exception reason) {
-    if (open) {
-      rollbackReason = reason;
-      rolledBack = true;
-      versions.undoFrom(0);
+    if (state.open) {
+      state.rollbackReason = reason;
+      state.rolledBack = true;
+      state.versions.undoFrom(0);
     }
   }
 
   /** Ends a transaction whose snapshot is too old, so that the rows' real versions can be read. */
   public void abandon(SQLException reason) throws SQLException {
-    if (open) {
+    if (state.open) {
       lost(reason);
-      connection.jdbc().rollback();
+      // The connection of a local transaction ignores a rollback.
+      (isLocal() ? connection.jdbc().unwrap(Connection.class) : connection.jdbc()).rollback();
     }
   }
 
   public void checkCanCommit() throws SQLException {
-    if (rollbackReason == null && abortedBy != null) {
-      boolean matters = written || connection.dialect().classify(abortedBy).lostARace();
-      if (connection.dialect().stateAfter(abortedBy, connection.jdbc()) == TransactionState.ABORTED
+    if (state.rollbackReason == null && state.abortedBy != null) {
+      boolean matters = state.written || connection.dialect().classify(state.abortedBy).lostARace();
+      if (connection.dialect().stateAfter(state.abortedBy, connection.jdbc())
+              == TransactionState.ABORTED
           && matters) {
-        lost(abortedBy);
+        lost(state.abortedBy);
       }
     }
-    if (rollbackReason == null) {
+    if (state.rollbackReason == null) {
       return;
     }
     String message =
         "This transaction cannot commit; roll it back. An earlier statement failed: "
-            + rollbackReason.getMessage();
-    if (rollbackReason instanceof StaleVersionException stale) {
+            + state.rollbackReason.getMessage();
+    if (state.rollbackReason instanceof StaleVersionException stale) {
       throw new StaleVersionException(message, stale.conflicts(), stale);
     }
-    if (rollbackReason instanceof InvalidGuardException) {
-      throw new InvalidGuardException(message, rollbackReason);
+    if (state.rollbackReason instanceof InvalidGuardException) {
+      throw new InvalidGuardException(message, state.rollbackReason);
     }
     // The same codes, so that a deadlock is still seen to be worth a retry.
-    SQLException sql = Causes.find(rollbackReason, SQLException.class);
+    SQLException sql = Causes.find(state.rollbackReason, SQLException.class);
     throw new SQLTransactionRollbackException(
         message,
         sql == null ? "40000" : sql.getSQLState(),
         sql == null ? 0 : sql.getErrorCode(),
-        rollbackReason);
+        state.rollbackReason);
   }
 
   public Mark mark() {
-    return new Mark(versions.position(), rollbackReason);
+    return new Mark(state.versions.position(), state.rollbackReason);
   }
 
   public void rolledBackTo(Mark mark) {
-    versions.undoFrom(mark.versions);
-    if (!rolledBack) {
-      rollbackReason = mark.rollbackReason;
-      abortedBy = null;
+    state.versions.undoFrom(mark.versions);
+    if (!state.rolledBack) {
+      state.rollbackReason = mark.rollbackReason;
+      state.abortedBy = null;
     }
   }
 
   public void ended(boolean committed) {
-    if (committed && rollbackReason == null) {
-      versions.forget();
+    if (committed && state.rollbackReason == null) {
+      state.versions.forget();
     } else {
-      versions.undoFrom(0);
+      state.versions.undoFrom(0);
     }
     Routing routing = connection.routing();
     if (routing != null) {
       routing.transactionEnded();
     }
-    open = false;
-    written = false;
-    rolledBack = false;
-    rollbackReason = null;
-    abortedBy = null;
-    lastFailure = null;
-    raceLostEarlier = null;
+    state.open = false;
+    state.written = false;
+    state.rolledBack = false;
+    state.rollbackReason = null;
+    state.abortedBy = null;
+    state.lastFailure = null;
+    state.raceLostEarlier = null;
   }
 }

@@ -120,6 +120,19 @@ public final class BatchQueue {
         });
   }
 
+  /**
+   * For moments when a framework takes no exception, and may yet commit the keys of waiting calls.
+   */
+  void flushQuietly() {
+    try {
+      if (hasGuardedCalls()) {
+        flush();
+      }
+    } catch (SQLException | RuntimeException e) {
+      // The flush has made the transaction rollback-only, and the commit will say why.
+    }
+  }
+
   /** The executor has dropped its statements, or flushed only unguarded ones. */
   void discard() {
     for (int i = waiting.size() - 1; i >= 0; i--) {

@@ -43,6 +43,7 @@ public final class GuardedSession implements Framework.Listener {
   /** Autocommit is on until this session closes, because the framework's transaction is over. */
   private boolean borrowedAutoCommit;
 
+  private final LocalMembership local;
   private @Nullable Tap tap;
   private @Nullable Map<Object, Object> callersSavepoints;
 
@@ -51,10 +52,17 @@ public final class GuardedSession implements Framework.Listener {
     this.transaction =
         new SessionTransaction(new SessionConnection(shared, executor.getTransaction()));
     this.batch = batching ? new BatchQueue(executor, transaction) : null;
+    this.local = new LocalMembership(transaction, batch);
   }
 
   /** Call before guarded work: notes the caller's transaction, if there is one. */
   public void begin() throws SQLException {
+    if (local.join()) {
+      if (!transaction.isOpen()) {
+        transaction.begin(true);
+      }
+      return;
+    }
     SessionConnection connection = transaction.connection;
     boolean autoCommit = connection.jdbc().getAutoCommit();
     if (autoCommit && !transaction.seesItsEnd()) {
@@ -72,6 +80,12 @@ public final class GuardedSession implements Framework.Listener {
     // Joining comes first: if the framework refuses, the next call has to ask again.
     joined = framework.join(connection.transaction, this) ? savepoint() : null;
     transaction.begin(joined != null || MyBatisInternals.isEndedBySession(connection.transaction));
+  }
+
+  /** Call when any statement of the session has failed. */
+  public void failed(Throwable failure) {
+    local.joinAfter(failure);
+    transaction.failed(failure);
   }
 
   /**
@@ -156,7 +170,7 @@ public final class GuardedSession implements Framework.Listener {
 
   /** The caller has ended the transaction on the connection itself. */
   void endedByCaller(boolean committed) {
-    if (joined == null) {
+    if (!isEndedByOthers()) {
       transaction.ended(committed);
     }
   }
@@ -177,13 +191,13 @@ public final class GuardedSession implements Framework.Listener {
     transaction.evictCachesAgain();
     if (joined != null) {
       lastFlushDone = true;
-    } else {
+    } else if (!transaction.isLocal()) {
       transaction.ended(true);
     }
   }
 
   public void rollback(boolean required) throws SQLException {
-    if (joined != null && batch != null && batch.hasGuardedCalls()) {
+    if (isEndedByOthers() && batch != null && batch.hasGuardedCalls()) {
       // The framework ignores this rollback, and would commit the keys of the dropped writes.
       Atomic.brokenBy(
           new InvalidGuardException(
@@ -191,22 +205,22 @@ public final class GuardedSession implements Framework.Listener {
           transaction);
     }
     discardBatch();
-    if (joined == null) {
+    if (!isEndedByOthers()) {
       rollBackIfRollbackOnly();
     }
     try {
       executor.rollback(required || transaction.isOpen());
     } finally {
-      if (joined == null) {
+      if (!isEndedByOthers()) {
         transaction.ended(false);
       }
     }
   }
 
   public void close(boolean forceRollback) {
-    boolean unfinished = joined == null && transaction.isOpen();
+    boolean unfinished = !isEndedByOthers() && transaction.isOpen();
     try {
-      if (joined != null) {
+      if (isEndedByOthers()) {
         flushQuietly();
       } else {
         rollBackIfRollbackOnly();
@@ -216,9 +230,10 @@ public final class GuardedSession implements Framework.Listener {
     } finally {
       executor.close(forceRollback || unfinished);
       transaction.evictCachesAgain();
-      if (joined == null) {
+      if (!isEndedByOthers()) {
         transaction.ended(false);
       }
+      local.leave();
     }
   }
 
@@ -263,17 +278,14 @@ public final class GuardedSession implements Framework.Listener {
     lastFlushDone = false;
   }
 
-  /**
-   * For moments when a framework takes no exception, and may yet commit the keys of waiting calls.
-   */
   private void flushQuietly() {
-    try {
-      if (batch != null && batch.hasGuardedCalls()) {
-        batch.flush();
-      }
-    } catch (SQLException | RuntimeException e) {
-      // The flush has made the transaction rollback-only, and the commit will say why.
+    if (batch != null) {
+      batch.flushQuietly();
     }
+  }
+
+  private boolean isEndedByOthers() {
+    return joined != null || transaction.isLocal();
   }
 
   /** A managed transaction ignores the session's rollback, and its manager might commit. */

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.write;
 
+import io.github.mybatisidempotent.internal.mybatis.FlexSql;
 import java.sql.SQLException;
 import java.util.List;
 import org.apache.ibatis.executor.Executor;
@@ -21,6 +22,12 @@ public record Request(
     @Nullable Object parameter,
     @Nullable BoundSql given,
     @Nullable List<Object> returned) {
+  public Request {
+    if (statement.getSqlSource() instanceof FlexSql flex) {
+      flex.nameArguments(parameter); // Flex's key generators run before the SQL is rendered.
+    }
+  }
+
   /** A request for a part of this one's work. */
   public Request with(Plan plan, MappedStatement statement, @Nullable Object parameter) {
     return new Request(session, plan, statement, parameter, null, null);

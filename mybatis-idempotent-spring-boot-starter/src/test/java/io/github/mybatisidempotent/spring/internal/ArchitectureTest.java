@@ -24,7 +24,7 @@ class ArchitectureTest {
   /** From the bottom up. A package may use only those on lower floors. */
   private static final List<List<String>> FLOORS =
       List.of(
-          List.of("failure", "metrics", "expression"),
+          List.of("failure", "metrics", "expression", "routing"),
           List.of("advice", "transaction", "tables"),
           List.of("setup", "retry", "lock"));
 

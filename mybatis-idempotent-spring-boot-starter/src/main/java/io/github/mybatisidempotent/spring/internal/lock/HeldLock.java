@@ -1,13 +1,14 @@
 package io.github.mybatisidempotent.spring.internal.lock;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
 import io.github.mybatisidempotent.spring.KeyLockLostException;
 import io.github.mybatisidempotent.spring.RedisUnavailableException;
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
+import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** A lock that one thread has. It is freed when its calls and their transactions have all ended. */
 final class HeldLock {
@@ -37,8 +38,7 @@ final class HeldLock {
 
   /** Whether this thread is in a transaction whose end can still be awaited. */
   static boolean inTransaction() {
-    return TransactionSynchronizationManager.isActualTransactionActive()
-        && TransactionSynchronizationManager.isSynchronizationActive();
+    return Transactions.canRegister();
   }
 
   /** Adds a use, unless the lock has been freed. */
@@ -55,12 +55,14 @@ final class HeldLock {
   /** Keeps the lock until the current transaction has ended, and has it checked before a commit. */
   void keepForTransaction() {
     HoldingTransaction current = holding;
-    if (inTransaction() && (current == null || current.suspended || current.ending) && retain()) {
+    if (inTransaction()
+        && (current == null || current.isSuspended() || current.ending)
+        && retain()) {
       HoldingTransaction added = new HoldingTransaction(current);
       holding = added;
-      TransactionSynchronizationManager.registerSynchronization(added);
+      Transactions.register(added);
       if (lease != null) {
-        TransactionSynchronizationManager.registerSynchronization(new CommitCheck());
+        Transactions.register(new CommitCheck());
       }
     }
   }
@@ -68,7 +70,7 @@ final class HeldLock {
   /** Called inside the method's transaction, if it has one, just before the method runs. */
   void startWork(String method) {
     WorkingTransaction current = working;
-    if (current != null && current.suspended) {
+    if (current != null && current.isSuspended()) {
       throw new InvalidGuardException(
           method
               + ": this thread holds the lock for a transaction that it has suspended, whose writes this call could not see."
@@ -79,7 +81,7 @@ final class HeldLock {
       work.requireFreshSnapshot(method);
       WorkingTransaction added = new WorkingTransaction();
       working = added;
-      TransactionSynchronizationManager.registerSynchronization(added);
+      Transactions.register(added);
     }
     work.start();
   }
@@ -115,7 +117,12 @@ final class HeldLock {
   }
 
   private abstract static class Suspendable implements TransactionSynchronization {
-    boolean suspended;
+    private final @Nullable LocalTransaction local = Transactions.local();
+    private boolean suspended;
+
+    boolean isSuspended() {
+      return suspended || local != Transactions.local();
+    }
 
     @Override
     public void suspend() {

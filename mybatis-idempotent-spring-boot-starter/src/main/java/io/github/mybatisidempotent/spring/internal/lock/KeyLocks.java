@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.spring.KeyLockedException;
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
 import io.github.mybatisidempotent.spring.internal.transaction.Snapshots;
 import io.github.mybatisidempotent.spring.internal.transaction.TransactionHook;
+import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -52,7 +53,12 @@ final class KeyLocks implements TransactionHook {
   /** A transaction that begins anywhere below a locked method must not commit without the lock. */
   @Override
   public void afterBegin(DefaultTransactionStatus transaction) {
+    Transactions.afterBegin(transaction);
     snapshots.afterBegin(transaction);
+    keepRunningLocks();
+  }
+
+  void keepRunningLocks() {
     for (Running call = running.get(Thread.currentThread()); call != null; call = call.outer) {
       call.lock.keepForTransaction();
     }

@@ -63,6 +63,13 @@ public final class LockBeans {
         new LockAndTokenInterceptor(methods, hooks.locks, store));
   }
 
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static Advisor idempotentLocalBeginAdvisor(LockHooks hooks) {
+    LocalBegins begins = new LocalBegins(hooks.locks);
+    return new DefaultPointcutAdvisor(begins, begins);
+  }
+
   /** Has the lowest precedence and is registered last, which puts it inside the transaction. */
   @Bean
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)

@@ -3,11 +3,11 @@ package io.github.mybatisidempotent.spring.internal.lock;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.spring.KeyLockedException;
 import io.github.mybatisidempotent.spring.internal.transaction.Snapshots;
+import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import java.sql.SQLTransactionRollbackException;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * The work under one hold of a lock, and whether a transaction can see all the work before it.
@@ -26,8 +26,7 @@ final class LockedWork {
   private final LocalHistory history;
   private final Snapshots snapshots;
   private final long takenAt = System.nanoTime();
-  private final boolean takenInTransaction =
-      TransactionSynchronizationManager.isActualTransactionActive();
+  private final boolean takenInTransaction = Transactions.isActive();
 
   private volatile boolean started;
   private volatile @Nullable Long endedAt;
@@ -114,6 +113,6 @@ final class LockedWork {
     return new InvalidGuardException(
         method
             + ": the caller's transaction may have a snapshot that is older than the lock's last holder, and its start was not seen."
-            + " Make its transaction manager a bean, or take the lock before its first statement, or use READ COMMITTED.");
+            + " Make its transaction manager a bean, use @Transactional in place of Db.tx, or take the lock before its first statement, or use READ COMMITTED.");
   }
 }

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.spring.internal.lock;
 
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
+import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -25,7 +26,8 @@ final class SpentToken {
   void startWork() {
     started = true;
     running = true;
-    if (HeldLock.inTransaction()) {
+    // A local transaction does not tell when it is suspended, so some work may outlast it.
+    if (HeldLock.inTransaction() && Transactions.local() == null) {
       open.incrementAndGet();
       TransactionSynchronizationManager.registerSynchronization(new Outcome());
     } else {

@@ -1,6 +1,8 @@
 package io.github.mybatisidempotent.spring.internal.retry;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.spring.internal.transaction.RoutedAttempt;
+import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +11,6 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * The inner half of {@code @RetryOnStale}: gives an attempt a transaction if the method has none,
@@ -53,8 +54,7 @@ final class AttemptInterceptor implements MethodInterceptor {
       return call.proceed(); // In the caller's transaction.
     }
     RetryMethods.Retried method = methods.of(call);
-    if (method.transaction() != null
-        || TransactionSynchronizationManager.isActualTransactionActive()) {
+    if (method.transaction() != null || method.dsPropagation() != null || Transactions.isActive()) {
       return proceed(call, outcome);
     }
     PlatformTransactionManager manager = manager(method);
@@ -76,9 +76,8 @@ final class AttemptInterceptor implements MethodInterceptor {
   }
 
   private static @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
-    if (TransactionSynchronizationManager.isActualTransactionActive()
-        && TransactionSynchronizationManager.isSynchronizationActive()) {
-      TransactionSynchronizationManager.registerSynchronization(outcome);
+    if (Transactions.canRegister()) {
+      Transactions.register(outcome);
     }
     return call.proceed();
   }
@@ -91,6 +90,6 @@ final class AttemptInterceptor implements MethodInterceptor {
           method.name()
               + ": @RetryOnStale needs a transaction to undo a failed attempt, and there is no single transaction manager. Add @Transactional, and name the manager in it.");
     }
-    return manager;
+    return RoutedAttempt.inPlaceOf(manager, method.name());
   }
 }

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.spring.internal.advice.OuterAdvisor;
 import io.github.mybatisidempotent.spring.internal.advice.ProxyCheck;
 import io.github.mybatisidempotent.spring.internal.advice.ProxyRegistrar;
 import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
+import io.github.mybatisidempotent.spring.internal.transaction.AttemptParticipant;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.BeanFactory;
@@ -13,6 +14,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.Ordered;
 
 /** The advisors behind {@code @RetryOnStale}. */
 @Configuration(proxyBeanMethods = false)
@@ -38,6 +40,16 @@ public final class RetryBeans {
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static ProxyCheck idempotentRetryProxyCheck(ConfigurableListableBeanFactory beans) {
     return new ProxyCheck("idempotentRetryMethods", beans);
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static Advisor idempotentParticipantAdvisor(BeanFactory beans) {
+    AttemptParticipant participant = new AttemptParticipant(beans);
+    DefaultPointcutAdvisor advisor = new DefaultPointcutAdvisor(participant, participant);
+    // Inside the advice that picks a data source, and outside that of the transaction.
+    advisor.setOrder(Ordered.LOWEST_PRECEDENCE - 1);
+    return advisor;
   }
 
   /** Has the lowest precedence and is registered late, which puts it inside the transaction. */

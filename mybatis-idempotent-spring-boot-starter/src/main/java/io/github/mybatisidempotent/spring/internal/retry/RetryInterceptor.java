@@ -3,11 +3,11 @@ package io.github.mybatisidempotent.spring.internal.retry;
 import io.github.mybatisidempotent.StaleRetry;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
+import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** The outer half of {@code @RetryOnStale}: decides whether another attempt is safe. */
 final class RetryInterceptor implements MethodInterceptor {
@@ -25,8 +25,7 @@ final class RetryInterceptor implements MethodInterceptor {
   @Override
   public @Nullable Object invoke(MethodInvocation call) throws Throwable {
     RetryMethods.Retried method = methods.of(call);
-    if (TransactionSynchronizationManager.isActualTransactionActive()
-        && !method.leavesCallersTransaction()) {
+    if (Transactions.isActive() && !method.leavesCallersTransaction()) {
       return call.proceed();
     }
     Result result =

@@ -3,21 +3,25 @@ package io.github.mybatisidempotent.spring.internal.retry;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.StaleRetry;
+import io.github.mybatisidempotent.internal.transaction.LocalLibrary;
+import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
 import io.github.mybatisidempotent.spring.RetryOnStale;
 import io.github.mybatisidempotent.spring.internal.advice.AnnotatedMethods;
 import io.github.mybatisidempotent.spring.internal.failure.SetupException;
+import io.github.mybatisidempotent.spring.internal.transaction.AttemptParticipant;
+import io.github.mybatisidempotent.spring.internal.transaction.DsTransactional;
+import io.github.mybatisidempotent.spring.internal.transaction.RoutedAttempt;
+import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.interceptor.TransactionAttribute;
-import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -27,10 +31,26 @@ final class RetryMethods extends AnnotatedMethods<RetryMethods.Retried> {
    * One annotated method.
    *
    * @param transaction what {@code @Transactional} says, or null if the method has none
+   * @param dsPropagation the same for {@code @DSTransactional}
    */
-  record Retried(String name, StaleRetry policy, @Nullable TransactionAttribute transaction) {
+  record Retried(
+      String name,
+      StaleRetry policy,
+      @Nullable TransactionAttribute transaction,
+      @Nullable String dsPropagation) {
     /** Whether each attempt is apart from any transaction of the caller. */
     boolean leavesCallersTransaction() {
+      LocalTransaction local = Transactions.local();
+      if (local != null
+          && local.library == LocalLibrary.DYNAMIC
+          && dsPropagation == null
+          && !RoutedAttempt.isCurrent()) {
+        return false; // Spring cannot suspend @DSTransactional.
+      }
+      if ("REQUIRES_NEW".equals(dsPropagation) || "NOT_SUPPORTED".equals(dsPropagation)) {
+        // It cannot suspend a transaction that Spring holds the connection of.
+        return Transactions.local() != null;
+      }
       return transaction != null
           && (transaction.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW
               || transaction.getPropagationBehavior()
@@ -57,16 +77,11 @@ final class RetryMethods extends AnnotatedMethods<RetryMethods.Retried> {
   @Override
   protected Retried read(Method called, Class<?> type) {
     Method method = AopUtils.getMostSpecificMethod(called, type);
-    TransactionAttribute transaction =
-        beans.getBeanProvider(TransactionAttributeSource.class).stream()
-            .map(source -> source.getTransactionAttribute(called, type))
-            .filter(Objects::nonNull)
-            .findFirst()
-            .orElse(null);
     return new Retried(
         ClassUtils.getQualifiedMethodName(method),
         policy(method, requireNonNull(annotation(method))),
-        transaction);
+        AttemptParticipant.attribute(beans, called, type),
+        DsTransactional.propagation(called, type));
   }
 
   @Override

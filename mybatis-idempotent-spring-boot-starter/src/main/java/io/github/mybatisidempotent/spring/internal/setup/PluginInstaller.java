@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.spring.internal.setup;
 
 import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
+import io.github.mybatisidempotent.internal.mapper.FlexMethods;
 import io.github.mybatisidempotent.internal.plugin.Plans;
 import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
@@ -15,6 +16,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSessionFactory;
+import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
@@ -50,6 +52,10 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
     Configuration configuration = MyBatisBeans.configurationOf(bean, name);
     if (configuration != null) {
       install(configuration);
+      if (bean instanceof MapperFactoryBean<?> mapper) {
+        // MyBatis looks for a method's statement before it opens the session that would add it.
+        FlexMethods.adapt(mapper.getMapperInterface(), configuration);
+      }
     }
     strays.checkBean(bean);
     return bean instanceof PlatformTransactionManager manager ? transactions.follow(manager) : bean;

@@ -1,13 +1,13 @@
 package io.github.mybatisidempotent.spring.internal.tables;
 
 import io.github.mybatisidempotent.internal.plugin.Plans;
+import io.github.mybatisidempotent.spring.internal.routing.Router;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import javax.sql.DataSource;
 import org.apache.ibatis.session.Configuration;
-import org.springframework.boot.jdbc.DataSourceUnwrapper;
 import org.springframework.boot.sql.init.DatabaseInitializationMode;
-import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 /** The dedup and lock tables of one MyBatis configuration that has the plugin. */
 public final class PluginTables {
@@ -49,19 +49,11 @@ public final class PluginTables {
   }
 
   private void addTargets(DataSource source, Set<KeyDatabase> databases) {
-    AbstractRoutingDataSource router =
-        DataSourceUnwrapper.unwrap(source, AbstractRoutingDataSource.class);
+    List<DataSource> targets = Router.targetsOf(source);
     // A router with no targets of its own finds them in a way that only it knows.
-    if (router == null
-        || (router.getResolvedDataSources().isEmpty()
-            && router.getResolvedDefaultDataSource() == null)) {
+    if (targets.isEmpty()) {
       databases.add(new KeyDatabase(source, plans.shared.dedupTable));
-      return;
     }
-    router.getResolvedDataSources().values().forEach(target -> addTargets(target, databases));
-    DataSource fallback = router.getResolvedDefaultDataSource();
-    if (fallback != null) {
-      addTargets(fallback, databases);
-    }
+    targets.forEach(target -> addTargets(target, databases));
   }
 }

@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.spring.internal.transaction;
 
+import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
+import java.sql.Connection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -7,6 +9,7 @@ import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.JdbcTransactionObjectSupport;
+import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -33,11 +36,27 @@ public final class Snapshots {
   public Map<ConnectionHolder, Snapshot> current() {
     Map<ConnectionHolder, Snapshot> current = new LinkedHashMap<>();
     for (Object resource : TransactionSynchronizationManager.getResourceMap().values()) {
-      if (resource instanceof ConnectionHolder holder) {
+      if (resource instanceof ConnectionHolder holder && !Transactions.isLocal(holder)) {
         current.put(holder, byHolder.computeIfAbsent(holder, unseen -> new Snapshot(start())));
       }
     }
+    LocalTransaction local = LocalTransaction.current();
+    if (local != null) {
+      local.forEachConnection(
+          (connection, start) -> current.put(holder(connection, local), new Snapshot(start)));
+    }
     return current;
+  }
+
+  private static ConnectionHolder holder(Connection connection, LocalTransaction local) {
+    return new ConnectionHolder(connection) {
+      @Override
+      public void setRollbackOnly() {
+        local.refuseCommit(
+            new UnexpectedRollbackException(
+                "The transaction is rolled back, because its snapshot was too old for a lock."));
+      }
+    };
   }
 
   private static @Nullable Long start() {

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.spring.internal.transaction;
 
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.Framework.Event;
 import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
@@ -11,6 +12,7 @@ import org.mybatis.spring.SqlSessionTemplate;
 import org.mybatis.spring.transaction.SpringManagedTransaction;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Tells the plugin what Spring does with the transactions of one configuration. */
 public final class SpringFramework implements Framework {
@@ -27,7 +29,10 @@ public final class SpringFramework implements Framework {
 
   @Override
   public boolean join(Transaction transaction, Listener listener) {
-    if (!holds(transaction)) {
+    if (isSharedWithoutTransaction(transaction)) {
+      throw TransactionTracker.neverCommitted();
+    }
+    if (!holdsConnection(transaction)) {
       return false;
     }
     TrackedTransaction current = transactions.current(dataSource());
@@ -38,16 +43,27 @@ public final class SpringFramework implements Framework {
 
   @Override
   public boolean hasEnded(Transaction transaction) {
-    return holds(transaction) && transactions.hasEnded(dataSource());
+    return holdsConnection(transaction) && transactions.hasEnded(dataSource());
   }
 
   /** Only the stack tells a template's session from one that its caller opened and will commit. */
   @Override
   public boolean commitsEachCall(Transaction transaction) {
+    return !holdsConnection(transaction) && isCalledThroughTemplate();
+  }
+
+  /** Flex takes no connection from Spring, which still shares the session under SUPPORTS. */
+  private static boolean isSharedWithoutTransaction(Transaction transaction) {
+    return transaction.getClass().getName().equals(MyBatisInternals.FLEX_TRANSACTION)
+        && TransactionSynchronizationManager.isSynchronizationActive()
+        && !TransactionSynchronizationManager.isActualTransactionActive()
+        && isCalledThroughTemplate();
+  }
+
+  private static boolean isCalledThroughTemplate() {
     String template = SqlSessionTemplate.class.getName();
-    return !holds(transaction)
-        && StackWalker.getInstance()
-            .walk(frames -> frames.anyMatch(frame -> frame.getClassName().startsWith(template)));
+    return StackWalker.getInstance()
+        .walk(frames -> frames.anyMatch(frame -> frame.getClassName().startsWith(template)));
   }
 
   @Override
@@ -58,6 +74,10 @@ public final class SpringFramework implements Framework {
   /** If so, the session's own commit and rollback do nothing. */
   @Override
   public boolean holds(Transaction transaction) {
+    return holdsConnection(transaction) || isSharedWithoutTransaction(transaction);
+  }
+
+  private boolean holdsConnection(Transaction transaction) {
     try {
       return transaction instanceof SpringManagedTransaction
           && DataSourceUtils.isConnectionTransactional(transaction.getConnection(), dataSource());

@@ -67,11 +67,15 @@ public final class TransactionTracker {
               + " Make the transaction manager a bean with synchronization on; after a commit, use REQUIRES_NEW.");
     }
     if (!isManaged(source)) {
-      throw new InvalidGuardException(
-          "This connection has autocommit off and is in no transaction, so Spring would never commit the write."
-              + " Use @Transactional with this data source's transaction manager, and not SUPPORTS or NOT_SUPPORTED.");
+      throw neverCommitted();
     }
     return register(source, new LateTrackedTransaction(source));
+  }
+
+  static InvalidGuardException neverCommitted() {
+    return new InvalidGuardException(
+        "This connection has autocommit off and is in no transaction, so Spring would never commit the write."
+            + " Use @Transactional with this data source's transaction manager, and not SUPPORTS or NOT_SUPPORTED.");
   }
 
   /** Spring also holds connections that it only shares, under SUPPORTS or for a second source. */
@@ -101,7 +105,11 @@ public final class TransactionTracker {
 
     @Override
     public void afterBegin(DefaultTransactionStatus status) {
-      if (status.isNewSynchronization() && holder(source) != null) {
+      ConnectionHolder holder = holder(source);
+      if (holder != null) {
+        RoutedAttempt.refuseIfIgnored(holder);
+      }
+      if (status.isNewSynchronization() && holder != null) {
         register(source, new TrackedTransaction());
       }
     }

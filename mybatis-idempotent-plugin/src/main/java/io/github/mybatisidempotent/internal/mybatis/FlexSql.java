@@ -1,0 +1,76 @@
+package io.github.mybatisidempotent.internal.mybatis;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.SqlSource;
+import org.apache.ibatis.reflection.MetaObject;
+import org.apache.ibatis.reflection.SystemMetaObject;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.type.JdbcType;
+import org.apache.ibatis.type.TypeHandler;
+import org.apache.ibatis.type.UnknownTypeHandler;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The SQL of a method of MyBatis-Flex's {@code BaseMapper}. Flex writes bare question marks, leaves
+ * their values in the argument map, and binds them by position. This turns them into ordinary
+ * mappings, so that the statement can be read and spliced like any other.
+ */
+public final class FlexSql implements SqlSource {
+  private static final String VALUES = "$$sql_args";
+  private static final String VALUE_WITH_HANDLER = "com.mybatisflex.core.mybatis.TypeHandlerObject";
+
+  private final Configuration configuration;
+  private final SqlSource provider;
+  private final List<String> names;
+  private final TypeHandler<Object> byValue;
+
+  /** {@code names} are those that {@code BaseMapper} gives the method's parameters. */
+  public FlexSql(Configuration configuration, SqlSource provider, List<String> names) {
+    this.configuration = configuration;
+    this.provider = provider;
+    this.names = names;
+    byValue = new UnknownTypeHandler(configuration);
+  }
+
+  /** Gives the arguments the names that Flex looks for, which a new declaration need not repeat. */
+  @SuppressWarnings("unchecked")
+  public void nameArguments(@Nullable Object parameter) {
+    if (parameter instanceof ParamMap<?> arguments) {
+      for (int i = 0; i < names.size(); i++) {
+        String position = "param" + (i + 1);
+        if (arguments.containsKey(position) && !arguments.containsKey(names.get(i))) {
+          ((Map<String, Object>) arguments).put(names.get(i), arguments.get(position));
+        }
+      }
+    }
+  }
+
+  @Override
+  public BoundSql getBoundSql(@Nullable Object parameter) {
+    nameArguments(parameter);
+    BoundSql bound = provider.getBoundSql(parameter);
+    // Once they are gone from the map, Flex leaves the binding to MyBatis.
+    if (!(parameter instanceof Map<?, ?> arguments
+        && arguments.remove(VALUES) instanceof Object[] values
+        && values.length > 0)) {
+      return bound;
+    }
+    SqlBuilder sql = new SqlBuilder(configuration, parameter, "_flex").text(bound.getSql());
+    for (Object value : values) {
+      if (value != null && value.getClass().getName().equals(VALUE_WITH_HANDLER)) {
+        MetaObject parts = SystemMetaObject.forObject(value);
+        sql.bind(
+            parts.getValue("value"),
+            (TypeHandler<?>) parts.getValue("typeHandler"),
+            Object.class,
+            (JdbcType) parts.getValue("jdbcType"));
+      } else {
+        sql.bind(value, byValue, Object.class, null);
+      }
+    }
+    return sql.build();
+  }
+}

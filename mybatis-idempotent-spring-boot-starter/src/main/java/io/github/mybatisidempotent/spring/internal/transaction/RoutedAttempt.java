@@ -1,0 +1,168 @@
+package io.github.mybatisidempotent.spring.internal.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.transaction.LocalLibrary;
+import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
+import io.github.mybatisidempotent.spring.internal.routing.Router;
+import java.util.List;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.AbstractPlatformTransactionManager;
+import org.springframework.transaction.support.SimpleTransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationUtils;
+import org.springframework.util.ClassUtils;
+
+/**
+ * The transaction of a retried method's attempt, behind the router of MyBatis-Flex or
+ * dynamic-datasource. It is the router's own kind, with a connection for each database. Spring's
+ * would keep the first connection, and one session whose cache knows nothing of databases.
+ */
+public final class RoutedAttempt implements PlatformTransactionManager {
+  private static final String FLEX_MANAGER = "com.mybatisflex.spring.FlexTransactionManager";
+
+  private final LocalLibrary library;
+  private final String method;
+
+  /** Flex's own, which knows when a transaction that joined has failed. */
+  private final @Nullable AbstractPlatformTransactionManager flex;
+
+  private RoutedAttempt(
+      LocalLibrary library, String method, @Nullable AbstractPlatformTransactionManager flex) {
+    this.library = library;
+    this.method = method;
+    this.flex = flex;
+  }
+
+  /** Returns a manager for one attempt: the application's, unless that works on such a router. */
+  public static PlatformTransactionManager inPlaceOf(
+      PlatformTransactionManager manager, String method) {
+    Class<?> type = ClassUtils.getUserClass(manager);
+    if (LocalLibrary.FLEX != null && type.getName().equals(FLEX_MANAGER)) {
+      AbstractPlatformTransactionManager flex =
+          (AbstractPlatformTransactionManager) BeanUtils.instantiateClass(type);
+      flex.setTransactionSynchronization(AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER);
+      return new RoutedAttempt(LocalLibrary.FLEX, method, flex);
+    }
+    return LocalLibrary.DYNAMIC != null && dynamicSourceOf(manager) != null
+        ? new RoutedAttempt(LocalLibrary.DYNAMIC, method, null)
+        : manager;
+  }
+
+  static @Nullable DataSource dynamicSourceOf(@Nullable PlatformTransactionManager manager) {
+    return manager instanceof DataSourceTransactionManager jdbc
+            && jdbc.getDataSource() != null
+            && Router.DYNAMIC.in(jdbc.getDataSource()) != null
+        ? jdbc.getDataSource()
+        : null;
+  }
+
+  public static boolean isCurrent() {
+    return current() != null;
+  }
+
+  /** The thread's transaction, if it is such an attempt. */
+  static @Nullable LocalTransaction current() {
+    LocalTransaction local = LocalTransaction.current();
+    return local != null && LocalCallbacks.of(local).attemptOf != null ? local : null;
+  }
+
+  /**
+   * Call when a manager has begun a transaction on a connection. If that is an attempt's, the
+   * manager's commit and rollback will do nothing, and only an annotation shows what was meant.
+   */
+  static void refuseIfIgnored(ConnectionHolder holder) {
+    LocalTransaction attempt = current();
+    if (attempt != null && Transactions.isLocal(holder)) {
+      attempt.refuseCommit(
+          new InvalidGuardException(
+              LocalCallbacks.of(attempt).attemptOf
+                  + ": a transaction was begun in code, as by a TransactionTemplate, inside the dynamic-datasource transaction of"
+                  + " @RetryOnStale, where it cannot commit or roll back. The attempt is rolled back."
+                  + " Put that work in a @Transactional method, or add @Transactional to the retried one."));
+    }
+  }
+
+  @Override
+  public TransactionStatus getTransaction(@Nullable TransactionDefinition definition) {
+    TransactionStatus status =
+        flex == null ? new SimpleTransactionStatus() : flex.getTransaction(definition);
+    if (flex == null) {
+      library.call(library.type("LocalTxUtil"), null, "startTransaction");
+    }
+    LocalCallbacks.of(requireNonNull(LocalTransaction.current())).attemptOf = method;
+    return status;
+  }
+
+  @Override
+  public void commit(TransactionStatus status) {
+    if (flex == null) {
+      endDynamic("commit");
+    } else {
+      flex.commit(status);
+    }
+  }
+
+  @Override
+  public void rollback(TransactionStatus status) {
+    if (flex == null) {
+      endDynamic("rollback");
+    } else {
+      flex.rollback(status);
+    }
+  }
+
+  /** Also runs the callbacks that were registered with dynamic-datasource, as its advice would. */
+  private void endDynamic(String how) {
+    String id = requireNonNull(library.currentId());
+    boolean committed = false;
+    try {
+      if (how.equals("commit")) {
+        beforeCommit();
+      }
+      library.call(library.type("LocalTxUtil"), null, how, id);
+      committed = how.equals("commit");
+    } finally {
+      afterEnd(committed);
+    }
+  }
+
+  private void beforeCommit() {
+    try {
+      dynamicCallbacks().forEach(callback -> callback.beforeCommit(false));
+    } catch (RuntimeException e) {
+      requireNonNull(LocalTransaction.current()).refuseCommit(e);
+    }
+  }
+
+  private void afterEnd(boolean committed) {
+    List<TransactionSynchronization> callbacks = dynamicCallbacks();
+    library.call(library.type("TransactionContext"), null, "removeSynchronizations");
+    try {
+      if (committed) {
+        TransactionSynchronizationUtils.invokeAfterCommit(callbacks);
+      }
+    } finally {
+      TransactionSynchronizationUtils.invokeAfterCompletion(
+          callbacks,
+          committed
+              ? TransactionSynchronization.STATUS_COMMITTED
+              : TransactionSynchronization.STATUS_ROLLED_BACK);
+    }
+  }
+
+  @SuppressWarnings("unchecked")
+  private List<TransactionSynchronization> dynamicCallbacks() {
+    return (List<TransactionSynchronization>)
+        requireNonNull(
+            library.call(library.type("TransactionContext"), null, "getSynchronizations"));
+  }
+}
