@@ -37,6 +37,8 @@
     <module>mybatis-idempotent-spring-boot-starter</module>
     <module>mybatis-idempotent-redis</module>
     <module>compatibility</module>
+    <module>compatibility/dynamic-datasource</module>
+    <module>compatibility/flex</module>
     <module>compatibility/shardingsphere</module>
     <module>example-mapper-project</module>
     <module>fault-tests</module>

@@ -1,0 +1,133 @@
+package io.github.mybatisidempotent.routers;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.mybatisidempotent.fixtures.Race;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** {@code @RetryOnStale} on a method that has no transaction of its own. */
+class RetryTest extends RoutedApp {
+  private final AtomicInteger attempts = new AtomicInteger();
+
+  /** Adds a point on PostgreSQL, and loses to a rival the first time. */
+  private void loseOnce() {
+    Account account = find(POSTGRESQL, 1).add(1);
+    if (attempts.incrementAndGet() == 1) {
+      rivalWrites(POSTGRESQL, 1);
+    }
+    on(POSTGRESQL, () -> ledger.save(account));
+  }
+
+  @Test
+  void eachWriteGoesToItsOwnDatabaseOnce() {
+    work.retried(
+        () -> {
+          ledger.save(ledger.find(1).add(7));
+          loseOnce();
+        });
+    assertThat(attempts).hasValue(2);
+    assertThat(List.of(points(MYSQL, 1), points(POSTGRESQL, 1))).containsExactly(7L, 101L);
+  }
+
+  @Test
+  void oneQueryReadsEachDatabase() {
+    rivalWrites(POSTGRESQL, 1);
+    work.retried(
+        () ->
+            assertThat(List.of(find(MYSQL, 1).points, find(POSTGRESQL, 1).points))
+                .containsExactly(0, 100));
+  }
+
+  @Test
+  void racingIncrementsAddUpInBothDatabases() {
+    Race.run(
+        4,
+        thread -> {
+          for (int i = 0; i < 10; i++) {
+            work.retried(
+                () ->
+                    List.of(MYSQL, POSTGRESQL)
+                        .forEach(db -> on(db, () -> ledger.save(ledger.find(1).add(1)))));
+          }
+        });
+    assertThat(List.of(points(MYSQL, 1), points(POSTGRESQL, 1))).containsOnly(40L);
+  }
+
+  @Test
+  void transactionalMethodJoinsAndItsCallbackWaitsForTheCommit() {
+    List<Long> seen = new ArrayList<>();
+    work.retried(
+        () -> {
+          work.required(
+              () -> {
+                ledger.save(ledger.find(1).add(1));
+                TransactionSynchronizationManager.registerSynchronization(
+                    new TransactionSynchronization() {
+                      @Override
+                      public void afterCommit() {
+                        seen.add(points(MYSQL, 1));
+                        ledger.order("after");
+                      }
+                    });
+              });
+          on(POSTGRESQL, () -> work.required(this::loseOnce));
+          on(POSTGRESQL, () -> work.readOnly(() -> ledger.find(1)));
+        });
+    assertThat(seen).containsExactly(1L);
+    assertThat(List.of(points(POSTGRESQL, 1), rows(MYSQL, "orders"))).containsExactly(101L, 1L);
+  }
+
+  @Test
+  void swallowedFailureOfAJoinedMethodStopsTheCommit() {
+    assertThatThrownBy(
+            () -> work.retried(() -> rolledBack(work::required, () -> ledger.order("a"))))
+        .isInstanceOf(UnexpectedRollbackException.class);
+    assertThat(rows(MYSQL, "orders")).isZero();
+  }
+
+  @Test
+  void methodsThatSuspendTheAttemptOutlastIt() {
+    rolledBack(
+        work::retried,
+        () -> {
+          ledger.order("undone");
+          work.requiresNew(() -> ledger.order("new"));
+          on(POSTGRESQL, () -> work.notSupported(() -> ledger.order("none")));
+          ledger.order("undone too");
+        });
+    assertThat(db(MYSQL).rows("SELECT request_id FROM orders")).containsExactly(List.of("new"));
+    assertThat(rows(POSTGRESQL, "orders")).isOne();
+  }
+
+  @Test
+  void notSupportedIsRetriedWithNoTransaction() {
+    Ledger batch = batch();
+    on(POSTGRESQL, () -> work.retriedWithoutTransaction(this::loseOnce));
+    work.notSupported(() -> batch.save(batch.find(1).add(1)));
+    assertThat(List.of(points(MYSQL, 1), points(POSTGRESQL, 1))).containsExactly(1L, 101L);
+  }
+
+  @Test
+  void snapshotThatIsTooOldForALockIsRetried() {
+    work.retried(
+        () -> {
+          ledger.find(1);
+          if (attempts.incrementAndGet() == 1) {
+            CompletableFuture.runAsync(() -> work.locked("retry", () -> ledger.overwrite(1, 5)))
+                .join();
+          }
+          work.required(
+              () -> work.locked("retry", () -> ledger.overwrite(1, ledger.find(1).points + 1)));
+        });
+    assertThat(attempts).hasValue(2);
+    assertThat(points(MYSQL, 1)).isEqualTo(6);
+  }
+}
