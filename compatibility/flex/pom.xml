@@ -57,6 +57,13 @@
       <artifactId>mybatis-flex-spring-boot3-starter</artifactId>
       <version>1.11.4</version>
       <scope>test</scope>
+      <exclusions>
+        <!-- Its generator cannot name a class for a nested entity, and no test uses one. -->
+        <exclusion>
+          <groupId>com.mybatis-flex</groupId>
+          <artifactId>mybatis-flex-processor</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 

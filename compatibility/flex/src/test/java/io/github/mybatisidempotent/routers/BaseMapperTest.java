@@ -30,6 +30,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.ibatis.annotations.Mapper;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.mapping.Environment;
@@ -81,6 +82,48 @@ public class BaseMapperTest extends RoutedApp {
   public static class Tag {
     @Id(keyType = KeyType.Generator, value = KeyGenerators.uuid)
     String name;
+
+    public String getName() {
+      return name;
+    }
+
+    public void setName(String name) {
+      this.name = name;
+    }
+  }
+
+  @Table("tag")
+  public static class NumberedTag {
+    @Id(keyType = KeyType.Auto)
+    Long id;
+
+    String name;
+  }
+
+  @Table("tag")
+  public static class CompositeTag {
+    @Id(keyType = KeyType.Auto)
+    Long id;
+
+    @Id String name;
+  }
+
+  @Mapper
+  public interface NumberedTags extends BaseMapper<NumberedTag> {
+    @Override
+    @UniqueInsert(columns = "name", onDuplicate = OnDuplicate.REPLAY)
+    int insert(NumberedTag tag, boolean ignoreNulls);
+
+    @Override
+    @UniqueInsert(columns = "name", onDuplicate = OnDuplicate.SKIP)
+    int insertBatch(@Param(FlexConsts.ENTITIES) Collection<NumberedTag> tags);
+  }
+
+  @Mapper
+  public interface CompositeTags extends BaseMapper<CompositeTag> {
+    @Override
+    @DedupInsert(scope = "composite", key = "name")
+    int insert(CompositeTag tag, boolean ignoreNulls);
   }
 
   @Mapper
@@ -208,12 +251,9 @@ public class BaseMapperTest extends RoutedApp {
         () -> {
           List<Locked> accounts = context.getBean(Lockeds.class).selectAll();
           Db.executeBatch(
-              accounts,
+              Stream.concat(accounts.stream(), accounts.stream()).toList(),
               Lockeds.class,
-              (mapper, account) -> {
-                mapper.update(account);
-                mapper.update(account);
-              });
+              Lockeds::update);
           assertThat(accounts).extracting(account -> account.version).containsExactly(2L, 2L, 2L);
           rivalWrites(db, 2);
           failureOf(
@@ -273,6 +313,38 @@ public class BaseMapperTest extends RoutedApp {
                 }));
     assertThat(List.of(first.id, rows(db, "tag")))
         .containsExactly(db(db).number("SELECT id FROM orders"), 3L);
+  }
+
+  @OnEach
+  void uniqueInsertGetsTheIdOfTheRowThatExists(String db) {
+    NumberedTags tags = context.getBean(NumberedTags.class);
+    List<NumberedTag> three =
+        Stream.of("a", "a", "b")
+            .map(
+                name -> {
+                  NumberedTag tag = new NumberedTag();
+                  tag.name = name;
+                  return tag;
+                })
+            .toList();
+    on(
+        db,
+        () -> {
+          tags.insert(three.get(0));
+          tags.insert(three.get(1));
+          assertThat(List.of(three.get(0).id, three.get(1).id))
+              .containsOnly(db(db).number("SELECT id FROM tag"));
+          assertThat(tags.insertBatch(three.subList(1, 3))).isOne();
+        });
+    assertThat(rows(db, "tag")).isEqualTo(2);
+  }
+
+  @OnEach
+  void generatedPartOfACompositeKeyComesBack(String db) {
+    CompositeTag tag = new CompositeTag();
+    tag.name = "a";
+    on(db, () -> context.getBean(CompositeTags.class).insert(tag));
+    assertThat(tag.id).isEqualTo(db(db).number("SELECT id FROM tag"));
   }
 
   @Test

@@ -50,7 +50,7 @@ abstract class RoutedApp {
               "CREATE TABLE account (id BIGINT PRIMARY KEY, points INT NOT NULL, version BIGINT NOT NULL)",
               "CREATE TABLE orders (id SERIAL PRIMARY KEY, request_id VARCHAR(40), note VARCHAR(40))",
               "CREATE INDEX orders_request ON orders (request_id)",
-              "CREATE TABLE tag (name VARCHAR(40) PRIMARY KEY)");
+              "CREATE TABLE tag (id SERIAL, name VARCHAR(40) PRIMARY KEY)");
           return db;
         });
   }

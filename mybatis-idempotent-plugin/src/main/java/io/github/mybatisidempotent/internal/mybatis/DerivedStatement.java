@@ -150,22 +150,24 @@ public final class DerivedStatement implements SqlSource {
         }
       };
     }
-    return new KeyGenerator() {
-      @Override
-      public void processBefore(
-          Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
-        Renderer running = running();
-        if (running == null || running.selectsKeyFirst()) {
-          generator.processBefore(executor, ms, jdbc, parameter);
-        }
-      }
+    return FlexSql.keepingKeyColumns(
+        generator,
+        new KeyGenerator() {
+          @Override
+          public void processBefore(
+              Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+            Renderer running = running();
+            if (running == null || running.selectsKeyFirst()) {
+              generator.processBefore(executor, ms, jdbc, parameter);
+            }
+          }
 
-      @Override
-      public void processAfter(
-          Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
-        executed(generator, executor, jdbc, parameter);
-      }
-    };
+          @Override
+          public void processAfter(
+              Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
+            executed(generator, executor, jdbc, parameter);
+          }
+        });
   }
 
   private void executed(

@@ -1,8 +1,11 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.apache.ibatis.executor.keygen.KeyGenerator;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.reflection.MetaObject;
@@ -19,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * mappings, so that the statement can be read and spliced like any other.
  */
 public final class FlexSql implements SqlSource {
+  private static final String COMPOSITE_KEYS = "com.mybatisflex.core.keygen.IMultiKeyGenerator";
   private static final String VALUES = "$$sql_args";
   private static final String VALUE_WITH_HANDLER = "com.mybatisflex.core.mybatis.TypeHandlerObject";
 
@@ -33,6 +37,30 @@ public final class FlexSql implements SqlSource {
     this.provider = provider;
     this.names = names;
     byValue = new UnknownTypeHandler(configuration);
+  }
+
+  /**
+   * Flex asks the generator of a composite key, by an interface of its own, what the driver is to
+   * return.
+   */
+  static KeyGenerator keepingKeyColumns(KeyGenerator original, KeyGenerator wrapper) {
+    for (Class<?> type : original.getClass().getInterfaces()) {
+      if (type.getName().equals(COMPOSITE_KEYS)) {
+        return (KeyGenerator)
+            Proxy.newProxyInstance(
+                type.getClassLoader(),
+                new Class<?>[] {KeyGenerator.class, type},
+                (proxy, method, arguments) -> {
+                  try {
+                    return method.invoke(
+                        method.getDeclaringClass() == type ? original : wrapper, arguments);
+                  } catch (InvocationTargetException e) {
+                    throw e.getTargetException();
+                  }
+                });
+      }
+    }
+    return wrapper;
   }
 
   /** Gives the arguments the names that Flex looks for, which a new declaration need not repeat. */
