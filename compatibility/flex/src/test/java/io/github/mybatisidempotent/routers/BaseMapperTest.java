@@ -15,6 +15,7 @@ import com.mybatisflex.core.mybatis.FlexConfiguration;
 import com.mybatisflex.core.query.QueryWrapper;
 import com.mybatisflex.core.row.Db;
 import io.github.mybatisidempotent.DedupInsert;
+import io.github.mybatisidempotent.Each;
 import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.InvalidGuardException;
@@ -111,7 +112,7 @@ public class BaseMapperTest extends RoutedApp {
   @Mapper
   public interface NumberedTags extends BaseMapper<NumberedTag> {
     @Override
-    @UniqueInsert(columns = "name", onDuplicate = OnDuplicate.REPLAY)
+    @UniqueInsert(columns = "name", onDuplicate = OnDuplicate.SKIP)
     int insert(NumberedTag tag, boolean ignoreNulls);
 
     @Override
@@ -187,6 +188,9 @@ public class BaseMapperTest extends RoutedApp {
     @Override
     @VersionBumped
     int deleteById(Serializable id);
+
+    @Override
+    int insertBatch(@Each @Param(FlexConsts.ENTITIES) Collection<Plain> accounts);
   }
 
   private static Order order(String request, String note) {
@@ -316,7 +320,7 @@ public class BaseMapperTest extends RoutedApp {
   }
 
   @OnEach
-  void uniqueInsertGetsTheIdOfTheRowThatExists(String db) {
+  void uniqueInsertSkipsDuplicatesAndGivesANewRowItsId(String db) {
     NumberedTags tags = context.getBean(NumberedTags.class);
     List<NumberedTag> three =
         Stream.of("a", "a", "b")
@@ -331,9 +335,8 @@ public class BaseMapperTest extends RoutedApp {
         db,
         () -> {
           tags.insert(three.get(0));
-          tags.insert(three.get(1));
-          assertThat(List.of(three.get(0).id, three.get(1).id))
-              .containsOnly(db(db).number("SELECT id FROM tag"));
+          assertThat(tags.insert(three.get(1))).isZero();
+          assertThat(three.get(0).id).isEqualTo(db(db).number("SELECT id FROM tag"));
           assertThat(tags.insertBatch(three.subList(1, 3))).isOne();
         });
     assertThat(rows(db, "tag")).isEqualTo(2);
@@ -361,6 +364,7 @@ public class BaseMapperTest extends RoutedApp {
             () -> new SqlSessionFactoryBuilder().build(configuration).openSession().close())
         .hasMessageContainingAll(
             "Mistaken.update: MyBatis-Flex",
+            "Mistaken.insertBatch: MyBatis-Flex",
             "Mistaken.deleteById: MyBatis-Flex",
             "update(entity, ignoreNulls)");
   }

@@ -40,6 +40,9 @@ public interface Ledger {
   @Insert("INSERT INTO tag (name) VALUES (#{name})")
   int tag(@Param("name") String name);
 
+  @Insert("INSERT INTO late VALUES (1), (1)")
+  int failAtCommit();
+
   @UniqueInsert(columns = "name", onDuplicate = OnDuplicate.SKIP)
   @Insert(
       "<script>INSERT INTO tag (name) VALUES <foreach collection='names' item='name' separator=','>(#{name})</foreach></script>")

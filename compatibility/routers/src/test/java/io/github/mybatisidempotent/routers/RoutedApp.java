@@ -51,6 +51,9 @@ abstract class RoutedApp {
               "CREATE TABLE orders (id SERIAL PRIMARY KEY, request_id VARCHAR(40), note VARCHAR(40))",
               "CREATE INDEX orders_request ON orders (request_id)",
               "CREATE TABLE tag (id SERIAL, name VARCHAR(40) PRIMARY KEY)");
+          if (name.equals(POSTGRESQL)) {
+            db.execute("CREATE TABLE late (n INT UNIQUE DEFERRABLE INITIALLY DEFERRED)");
+          }
           return db;
         });
   }

@@ -4,18 +4,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.mybatisidempotent.DedupKey;
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.StaleRetry;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.spring.KeyLockedException;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import javax.sql.DataSource;
+import org.apache.ibatis.mapping.Environment;
+import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.SqlSessionFactory;
+import org.apache.ibatis.session.SqlSessionFactoryBuilder;
+import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -124,6 +132,36 @@ abstract class TransactionContract extends RoutedApp {
         .hasMessageContaining("This transaction cannot commit");
     assertThat(List.of(first.version, second.version, points(MYSQL, 1), points(POSTGRESQL, 1)))
         .containsOnly(0L);
+  }
+
+  @Test
+  void failedCommitThrowsAndRestoresVersions() {
+    Account account = find(POSTGRESQL, 1).add(1);
+    failureOf(
+        SQLException.class,
+        () ->
+            transactionOn(
+                POSTGRESQL,
+                () -> {
+                  ledger.save(account);
+                  ledger.failAtCommit();
+                }));
+    assertThat(List.of(account.version, points(POSTGRESQL, 1))).containsOnly(0L);
+  }
+
+  @Test
+  void retryInCodeIsRefusedWhereItCouldNotRollBack() {
+    SqlSessionFactory plain =
+        new SqlSessionFactoryBuilder()
+            .build(
+                new Configuration(
+                    new Environment(
+                        "plain", new JdbcTransactionFactory(), context.getBean(DataSource.class))));
+    assertThat(
+            failureOf(
+                InvalidGuardException.class,
+                () -> transaction(() -> StaleRetry.defaults().inTransaction(plain, session -> 1))))
+        .hasMessageContaining("StaleRetry.inTransaction");
   }
 
   @OnEach
