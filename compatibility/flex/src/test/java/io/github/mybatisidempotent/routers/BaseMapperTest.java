@@ -15,6 +15,7 @@ import com.mybatisflex.core.mybatis.FlexConfiguration;
 import com.mybatisflex.core.query.QueryWrapper;
 import com.mybatisflex.core.row.Db;
 import io.github.mybatisidempotent.DedupInsert;
+import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.Each;
 import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.InsertIfAbsent;
@@ -343,11 +344,14 @@ public class BaseMapperTest extends RoutedApp {
   }
 
   @OnEach
-  void generatedPartOfACompositeKeyComesBack(String db) {
+  void compositeKeyWithAGeneratedPartIsInsertedOnce(String db) {
     CompositeTag tag = new CompositeTag();
     tag.name = "a";
     on(db, () -> context.getBean(CompositeTags.class).insert(tag));
-    assertThat(tag.id).isEqualTo(db(db).number("SELECT id FROM tag"));
+    failureOf(
+        DuplicateRequestException.class,
+        () -> on(db, () -> context.getBean(CompositeTags.class).insert(tag)));
+    assertThat(rows(db, "tag")).isOne();
   }
 
   @Test
