@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.spring.KeyLockedException;
+import io.github.mybatisidempotent.spring.internal.transaction.RoutedAttempt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +24,8 @@ import org.mybatis.spring.SqlSessionTemplate;
 import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -94,6 +97,34 @@ class DsTransactionalTest extends TransactionContract {
         .isInstanceOf(InvalidGuardException.class)
         .hasMessageContainingAll("Work.retried", "TransactionTemplate", "dynamic-datasource");
     assertThat(rows(MYSQL, "orders")).isZero();
+  }
+
+  /** Stands for JPA's manager, which is not a JDBC one and has a data source. */
+  public static class OtherManager implements PlatformTransactionManager {
+    DataSource source;
+
+    @Override
+    public TransactionStatus getTransaction(TransactionDefinition definition) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void commit(TransactionStatus status) {}
+
+    @Override
+    public void rollback(TransactionStatus status) {}
+
+    public DataSource getDataSource() {
+      return source;
+    }
+  }
+
+  @Test
+  void attemptUnderAManagerThatWouldPinTheConnectionIsRefused() {
+    OtherManager manager = new OtherManager();
+    manager.source = context.getBean(DataSource.class);
+    assertThatThrownBy(() -> RoutedAttempt.inPlaceOf(manager, "Work.retried"))
+        .hasMessageContainingAll("Work.retried", "OtherManager", "@DSTransactional");
   }
 
   @Test

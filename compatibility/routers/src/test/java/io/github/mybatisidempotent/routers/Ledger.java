@@ -43,6 +43,9 @@ public interface Ledger {
   @Insert("INSERT INTO late VALUES (1), (1)")
   int failAtCommit();
 
+  @Update("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+  void keepSnapshot();
+
   @UniqueInsert(columns = "name", onDuplicate = OnDuplicate.SKIP)
   @Insert(
       "<script>INSERT INTO tag (name) VALUES <foreach collection='names' item='name' separator=','>(#{name})</foreach></script>")

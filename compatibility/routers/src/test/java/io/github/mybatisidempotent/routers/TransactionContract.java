@@ -164,6 +164,23 @@ abstract class TransactionContract extends RoutedApp {
         .hasMessageContaining("StaleRetry.inTransaction");
   }
 
+  @Test
+  void conflictWithASnapshotIsAStaleVersion() {
+    StaleVersionException stale =
+        failureOf(
+            StaleVersionException.class,
+            () ->
+                transactionOn(
+                    POSTGRESQL,
+                    () -> {
+                      ledger.keepSnapshot();
+                      Account account = ledger.find(1).add(1);
+                      rivalWrites(POSTGRESQL, 1);
+                      ledger.save(account);
+                    }));
+    assertThat(stale).hasMessageContaining("found 1");
+  }
+
   @OnEach
   void batchIsCheckedAndFollowsTheRollback(String db) {
     Account account = find(db, 1);

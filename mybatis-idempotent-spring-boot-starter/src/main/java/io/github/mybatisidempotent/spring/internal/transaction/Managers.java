@@ -1,6 +1,10 @@
 package io.github.mybatisidempotent.spring.internal.transaction;
 
 import java.util.List;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanWrapper;
+import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.ClassUtils;
 
@@ -20,6 +24,15 @@ public final class Managers {
       return manager;
     }
     return HAVE_LISTENERS ? ListenerHooks.add(manager, hook) : SubclassHooks.add(manager, hook);
+  }
+
+  static @Nullable DataSource dataSourceOf(PlatformTransactionManager manager) {
+    // The JDBC, JPA and Hibernate managers all have this property, and no type in common.
+    BeanWrapper properties = PropertyAccessorFactory.forBeanPropertyAccess(manager);
+    return properties.isReadableProperty("dataSource")
+            && properties.getPropertyValue("dataSource") instanceof DataSource source
+        ? source
+        : null;
   }
 
   static List<TransactionHook> hooks(PlatformTransactionManager manager) {

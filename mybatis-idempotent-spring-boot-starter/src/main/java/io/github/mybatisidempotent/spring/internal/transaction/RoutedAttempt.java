@@ -52,17 +52,23 @@ public final class RoutedAttempt implements PlatformTransactionManager {
       flex.setTransactionSynchronization(AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER);
       return new RoutedAttempt(LocalLibrary.FLEX, method, flex);
     }
-    return LocalLibrary.DYNAMIC != null && dynamicSourceOf(manager) != null
-        ? new RoutedAttempt(LocalLibrary.DYNAMIC, method, null)
-        : manager;
+    if (LocalLibrary.DYNAMIC == null || dynamicSourceOf(manager) == null) {
+      return manager;
+    }
+    if (!(manager instanceof DataSourceTransactionManager)) {
+      throw new InvalidGuardException(
+          method
+              + ": a transaction of "
+              + type.getSimpleName()
+              + " would keep dynamic-datasource's first connection, whatever @DS says later."
+              + " Add @DSTransactional to the retried method, or @Transactional if it uses one database.");
+    }
+    return new RoutedAttempt(LocalLibrary.DYNAMIC, method, null);
   }
 
   static @Nullable DataSource dynamicSourceOf(@Nullable PlatformTransactionManager manager) {
-    return manager instanceof DataSourceTransactionManager jdbc
-            && jdbc.getDataSource() != null
-            && Router.DYNAMIC.in(jdbc.getDataSource()) != null
-        ? jdbc.getDataSource()
-        : null;
+    DataSource source = manager == null ? null : Managers.dataSourceOf(manager);
+    return source != null && Router.DYNAMIC.in(source) != null ? source : null;
   }
 
   public static boolean isCurrent() {

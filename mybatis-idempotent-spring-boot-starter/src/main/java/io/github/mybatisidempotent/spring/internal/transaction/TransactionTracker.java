@@ -8,8 +8,6 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.WeakHashMap;
 import javax.sql.DataSource;
-import org.springframework.beans.BeanWrapper;
-import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -39,11 +37,8 @@ public final class TransactionTracker {
 
   /** Returns the manager to use from now on. */
   public PlatformTransactionManager follow(PlatformTransactionManager manager) {
-    // The JDBC, JPA and Hibernate managers all have this property, and no type in common.
-    BeanWrapper properties = PropertyAccessorFactory.forBeanPropertyAccess(manager);
-    return Managers.hooks(manager).stream().noneMatch(Follower.class::isInstance)
-            && properties.isReadableProperty("dataSource")
-            && properties.getPropertyValue("dataSource") instanceof DataSource source
+    DataSource source = Managers.dataSourceOf(manager);
+    return source != null && Managers.hooks(manager).stream().noneMatch(Follower.class::isInstance)
         ? Managers.withHook(manager, new Follower(source))
         : manager;
   }
