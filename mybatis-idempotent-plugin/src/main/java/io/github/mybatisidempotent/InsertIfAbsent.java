@@ -20,7 +20,7 @@ public @interface InsertIfAbsent {
   /**
    * The condition, as SQL with <code>#{...}</code>, such as <code>student = #{student} AND state =
    * 0</code>. Calls run side by side if they differ in a {@code column = value} term that is joined
-   * by AND.
+   * by AND. It may not have a subquery.
    */
   String where();
 

@@ -164,6 +164,18 @@ class EachPluginsTest extends Contract {
   }
 
   @Test
+  void sameObjectTwiceKeepsInStepWithItsRowThroughARetry() {
+    register(new Configuration(), new Shouts(), true);
+    Account twice = new Account(1, 5, 7L);
+    spy.failNext("commit", setup.deadlock());
+
+    write(Bulk.class, bulk -> bulk.saveAll(List.of(twice, twice)));
+
+    assertAccount(1, 5, 9);
+    assertThat(twice.version).isEqualTo(9);
+  }
+
+  @Test
   void pluginThatWatchesStatementsRunSeesEachCount() {
     SeesCounts plugin = new SeesCounts();
     register(new Configuration(), plugin, true);

@@ -11,6 +11,7 @@ import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.mapping.Environment;
+import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.SqlSessionFactory;
@@ -35,12 +37,20 @@ final class Mappers {
   private volatile boolean logging;
 
   Mappers(TestDatabase db, Class<?>... mappers) {
+    this(db, null, false, mappers);
+  }
+
+  /** With another plugin, which is registered before ours if it is {@code first}. */
+  Mappers(TestDatabase db, Interceptor other, boolean first, Class<?>... mappers) {
     configuration =
         new Configuration(
             new Environment(
                 "test", new JdbcTransactionFactory(), spy(DataSource.class, db.dataSource())));
 
-    configuration.addInterceptor(new IdempotentInterceptor());
+    Interceptor plugin = new IdempotentInterceptor();
+    (first ? Stream.of(other, plugin) : Stream.of(plugin, other))
+        .filter(Objects::nonNull)
+        .forEach(configuration::addInterceptor);
     Stream.of(mappers).forEach(configuration::addMapper);
     factory = new SqlSessionFactoryBuilder().build(configuration);
   }

@@ -17,11 +17,15 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import io.github.mybatisidempotent.internal.plugin.Plans;
+import io.github.mybatisidempotent.internal.transaction.Framework;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CyclicBarrier;
@@ -263,6 +267,23 @@ abstract class UniqueInsertContract {
   }
 
   @Test
+  void eachWrittenRowCountsAsAWrite() {
+    Mappers counted = new Mappers(db, Members.class);
+    Map<Framework.Event, Long> counts = new EnumMap<>(Framework.Event.class);
+    Plans.of(counted.configuration)
+        .shared
+        .useFramework(
+            new Framework() {
+              @Override
+              public void count(Event event, String statement, long amount) {
+                counts.merge(event, amount, Long::sum);
+              }
+            });
+    counted.call(Members.class, m -> m.offerAll(members("ann", "bob", "cy", "dee")));
+    assertThat(counts).isEqualTo(Map.of(Framework.Event.WRITE, 3L, Framework.Event.DUPLICATE, 1L));
+  }
+
+  @Test
   void errorAmongManyRowsWritesNone() {
     List<Member> list =
         List.of(
@@ -493,13 +514,9 @@ abstract class UniqueInsertContract {
     }
     plugin.tenant = 2;
     ann.name = "Anna";
-    if (vendor == H2) {
-      assertRefused(m -> m.saveForTenant(ann), "leaves one out");
-    } else {
-      tenants.call(Members.class, m -> m.saveForTenant(ann));
-      assertThat(db.rows("SELECT name FROM tenant_member ORDER BY tenant"))
-          .containsExactly(List.of("Ann"), List.of("Anna"));
-    }
+    tenants.call(Members.class, m -> m.saveForTenant(ann));
+    assertThat(db.rows("SELECT name FROM tenant_member ORDER BY tenant"))
+        .containsExactly(List.of("Ann"), List.of("Anna"));
   }
 
   @Test

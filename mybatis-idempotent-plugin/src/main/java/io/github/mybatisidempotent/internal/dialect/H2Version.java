@@ -1,8 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.InvalidGuardException;
-import java.sql.DatabaseMetaData;
-import java.sql.SQLException;
 
 /** The releases of H2 whose SQL differs. Spring Boot 2 and 3.0 to 3.1 manage the older two. */
 enum H2Version {
@@ -12,13 +10,15 @@ enum H2Version {
   V2_1,
   CURRENT;
 
-  static H2Version of(DatabaseMetaData database) throws SQLException {
-    int major = database.getDatabaseMajorVersion();
-    if (major >= 2) {
-      return major == 2 && database.getDatabaseMinorVersion() < 2 ? V2_1 : CURRENT;
+  /** An unknown version is taken for the current one. */
+  static H2Version of(ServerVersion version) {
+    if (version.isAtLeast(2, 2, 0) || version.equals(ServerVersion.UNKNOWN)) {
+      return CURRENT;
     }
-    String version = database.getDatabaseProductVersion();
-    if (!version.startsWith("1.4.200")) {
+    if (version.isAtLeast(2, 0, 0)) {
+      return V2_1;
+    }
+    if (!version.isAtLeast(1, 4, 200)) {
       throw new InvalidGuardException(
           "mybatis-idempotent needs H2 1.4.200 or later, and this is " + version + ". Upgrade H2.");
     }

@@ -21,6 +21,7 @@ import org.apache.ibatis.cache.TransactionalCacheManager;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.keygen.KeyGenerator;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
@@ -57,6 +58,7 @@ public final class MyBatisInternals {
 
   private static final MethodHandle ADDITIONAL_PARAMETERS =
       getter(BoundSql.class, "additionalParameters", Map.class);
+  private static final MethodHandle WRAPPER = getter(BaseExecutor.class, "wrapper", Executor.class);
   private static final MethodHandle DATA_SOURCE =
       getter(JdbcTransaction.class, "dataSource", DataSource.class);
   private static final @Nullable Field TRANSACTION =
@@ -84,6 +86,11 @@ public final class MyBatisInternals {
   @SuppressWarnings("unchecked")
   public static Map<String, Object> additionalParameters(BoundSql bound) {
     return (Map<String, Object>) read(ADDITIONAL_PARAMETERS, bound);
+  }
+
+  /** The executor that runs nested selects and lazy loads. */
+  static Executor wrapper(BaseExecutor executor) {
+    return (Executor) read(WRAPPER, executor);
   }
 
   /** The list itself, which the configuration shows only as a view. */
@@ -138,6 +145,11 @@ public final class MyBatisInternals {
 
   public static boolean hasTypeHandler(Configuration configuration, Class<?> type) {
     return (Boolean) ask(HAS_TYPE_HANDLER, configuration.getTypeHandlerRegistry(), type);
+  }
+
+  /** Whether a selectKey runs before its statement. */
+  public static boolean selectsFirst(KeyGenerator selectKey) {
+    return (Boolean) SystemMetaObject.forObject(selectKey).getValue("executeBefore");
   }
 
   static TransactionalCacheManager cacheManager(CachingExecutor executor) {

@@ -189,6 +189,11 @@ public final class SessionTransaction {
     }
   }
 
+  /** The caller's own SQL has rolled back, to a point that the plugin does not know. */
+  public void rolledBackUnseen() {
+    state.versions.undoFrom(0);
+  }
+
   /** Everything so far has been rolled back, so what follows is only a remainder. */
   public void lost(Exception reason) {
     if (state.open) {
@@ -208,6 +213,11 @@ public final class SessionTransaction {
   }
 
   public void checkCanCommit() throws SQLException {
+    if (state.written && isUsable() && connection.dialect().isAborted(connection.jdbc())) {
+      lost(
+          new SQLException(
+              "One that was sent outside MyBatis has aborted the transaction.", "25P02"));
+    }
     if (state.rollbackReason == null && state.abortedBy != null) {
       boolean matters = state.written || connection.dialect().classify(state.abortedBy).lostARace();
       if (connection.dialect().stateAfter(state.abortedBy, connection.jdbc())
@@ -241,8 +251,12 @@ public final class SessionTransaction {
     return new Mark(state.versions.position(), state.rollbackReason);
   }
 
-  public void rolledBackTo(Mark mark) {
+  void restoreObjects(Mark mark) {
     state.versions.undoFrom(mark.versions);
+  }
+
+  public void rolledBackTo(Mark mark) {
+    restoreObjects(mark);
     if (!state.rolledBack) {
       state.rollbackReason = mark.rollbackReason;
       state.abortedBy = null;

@@ -6,8 +6,6 @@ import org.apache.ibatis.mapping.MappedStatement;
 
 /** The table whose rows {@code @InsertIfAbsent} takes turns on. */
 public final class LockTable {
-  private static final long LARGEST_SLOT = (1 << 24) - 1;
-
   private LockTable() {}
 
   /** Refuses a table on which two calls could hold one slot. {@code prefix} starts the message. */
@@ -21,10 +19,11 @@ public final class LockTable {
         check ->
             check
                 .uniqueKey("slot")
-                .integer("slot", LARGEST_SLOT)
+                .integer("slot", Integer.MAX_VALUE)
+                .signed("slot")
                 .integer("turn", Long.MAX_VALUE)
                 .signed("turn")
-                .integer("note", Integer.MAX_VALUE)
+                .integer("note", Long.MAX_VALUE)
                 .signed("note")
                 .nullByDefault("note"));
   }

@@ -113,7 +113,7 @@ public final class VersionedCall {
               + rows.guarded.sql.column()
               + " holds, so it cannot rise. Widen the column.");
     }
-    boolean several = !facts.picksOneRow(rows.bound);
+    boolean several = !rows.guarded.picksOneRow(facts, rows.bound, connection);
     if (several && !facts.locksRows()) {
       throw new InvalidGuardException(
           "Its WHERE may match several rows, and the engine of "
@@ -151,7 +151,7 @@ public final class VersionedCall {
     return rendered != null;
   }
 
-  /** Lets go of what only a miss needs, since a bulk write holds all its calls to the end. */
+  /** Lets go of what only a miss needs, since a bulk write holds a whole chunk of calls. */
   public void dropBoundValues() {
     rendered = null;
     sent = null;
@@ -224,5 +224,9 @@ public final class VersionedCall {
 
   long rowHash() {
     return requireNonNull(sent != null ? sent : rendered).hash();
+  }
+
+  boolean probeSeesChangedRows() {
+    return requireNonNull(sent != null ? sent : rendered).guarded.sql.probeSeesChangedRows();
   }
 }

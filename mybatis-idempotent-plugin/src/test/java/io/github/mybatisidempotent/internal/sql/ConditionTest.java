@@ -45,6 +45,27 @@ class ConditionTest {
         .isEqualTo(columns);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = "->",
+      textBlock =
+          """
+          a > ? AND b = ?                               -> true
+          (b = 1 AND (LOWER(a) LIKE ?))                 -> true
+          b = 1 AND (a = ? OR c < ?)                    -> true
+          a BETWEEN ? AND 5                             -> true
+          a IN (?, ?)                                   -> true
+          a NOT IN (?, 1)                               -> true
+          a IN (?, 1)                                   -> false
+          a = ? OR b = 1                                -> false
+          b = 1 AND (a = ? OR a IS NULL)                -> false
+          a <=> ? AND b = COALESCE(?, 0)                -> false
+          CASE WHEN a = ? OR b = ? THEN 0 ELSE 1 END    -> false
+          """)
+  void knowsWhetherNullValuesCanMatch(String where, boolean never) {
+    assertThat(Condition.read(where, Syntax.MYSQL).nulls().neverMatch(i -> true)).isEqualTo(never);
+  }
+
   @Test
   void textAndNamesLeaveOutWhatSurroundsTheCondition() {
     Condition condition = Condition.read("WHERE a = ? /* c */ AND fetch > 'x'; -- c", Syntax.H2);

@@ -2,36 +2,66 @@ package io.github.mybatisidempotent.internal.unique;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
-import io.github.mybatisidempotent.internal.mybatis.SqlBuilder;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.Fragment.Form;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.ibatis.mapping.BoundSql;
+import java.util.Objects;
+import org.apache.ibatis.mapping.ParameterMapping;
 
 /**
- * Refuses a row whose key would never clash: one with a NULL, or with a number that the database
- * makes up. A column that is NOT NULL is left to the database, and a generated one to its design.
+ * Refuses a row whose key would never clash: one with a NULL, with a number that the database makes
+ * up, or with a value that differs each time. A NULL in a column that is NOT NULL is left to the
+ * database, and one in a generated column to its design.
  */
-final class KeyNulls {
+final class KeyValues {
   /** How many expressions one query evaluates. */
   private static final int CHUNK = 200;
 
-  private KeyNulls() {}
+  private KeyValues() {}
 
-  static void check(UniqueKey key, InsertWriter call, BoundSql bound) throws SQLException {
+  static void check(UniqueKey key, InsertCall call) throws SQLException {
+    if (!key.sql.rows().isEmpty()) {
+      for (Fragment value : key.givenValues(key.sql.rows().get(0))) {
+        requireRepeatable(value, call);
+      }
+    }
     for (Column column : key.columns) {
       if (column.identity()
           || (column.nullable() && !column.generated() && !key.index.nullsClash())) {
-        check(column, key, call, bound);
+        check(column, key, call);
       }
     }
   }
 
-  private static void check(Column column, UniqueKey key, InsertWriter call, BoundSql bound)
-      throws SQLException {
+  static InvalidGuardException varies(String subject) {
+    return new InvalidGuardException(
+        subject
+            + " reaches the database as another value each time, as when it is encrypted with a random IV,"
+            + " so a resend would never match. Compare a column that holds a hash of it.");
+  }
+
+  private static void requireRepeatable(Fragment value, InsertCall call) throws SQLException {
+    for (int i = value.first(); i < value.first() + value.placeholders(); i++) {
+      ParameterMapping mapping = call.own.mapping(i);
+      if (mapping != null
+          && FinalSql.ownHandler(mapping) != null
+          && Setter.isTextOrBytes(call.own.value(i))) {
+        RenderedStatement own = new RenderedStatement(call.statement, call.own.bound);
+        Connection connection = call.connection.jdbc();
+        if (!Objects.deepEquals(
+            Recorder.setter(connection, own, i).value, Recorder.setter(connection, own, i).value)) {
+          throw varies("The key's #{" + mapping.getProperty() + "}");
+        }
+      }
+    }
+  }
+
+  private static void check(Column column, UniqueKey key, InsertCall call) throws SQLException {
     if (key.sql.rows().isEmpty() && (column.nullable() || !key.inserted.all.contains(column))) {
       throw refusal(column, "comes from a query, and so may have no value");
     }
@@ -47,7 +77,7 @@ final class KeyNulls {
       } else if (value.form() == Form.NULL) {
         throw refusal(column, "is NULL");
       } else if (value.form() == Form.BOUND) {
-        Object argument = call.value(bound, value.first());
+        Object argument = call.own.value(value.first());
         if (argument == null) {
           throw refusal(column, "is NULL");
         }
@@ -57,11 +87,11 @@ final class KeyNulls {
       }
     }
     for (int from = 0; from < expressions.size(); from += CHUNK) {
-      SqlBuilder query = call.sql("SELECT FALSE");
+      DerivedSql query = new DerivedSql("SELECT FALSE");
       for (Fragment value : expressions.subList(from, Math.min(from + CHUNK, expressions.size()))) {
-        query.text(" OR (").copy(value, bound).text(") IS NULL");
+        query.text(" OR (").copy(value, call.own.setters()).text(") IS NULL");
       }
-      if (call.evaluate(query, row -> row.getBoolean(1))) {
+      if (call.query(query, row -> row.next() && row.getBoolean(1))) {
         throw refusal(column, "is NULL");
       }
     }
