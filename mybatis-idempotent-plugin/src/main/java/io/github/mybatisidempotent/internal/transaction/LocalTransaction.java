@@ -44,7 +44,7 @@ public final class LocalTransaction implements HeldConnections.Course {
   public final LocalLibrary library;
   private final HeldConnections connections;
   private final UndoLog versions = new UndoLog();
-  private final Map<Connection, SessionTransaction> states = new IdentityHashMap<>();
+  private final IdentityHashMap<Connection, SessionTransaction> states = new IdentityHashMap<>();
   private final Set<Member> members = new LinkedHashSet<>();
   private final Map<Class<?>, Listener> listeners = new LinkedHashMap<>();
   private @Nullable RuntimeException refusal;
