@@ -75,7 +75,8 @@ final class ElementSql implements SqlSource {
     // A plugin may add to the list that it is given.
     BoundSql result =
         new BoundSql(configuration, bound.getSql(), new ArrayList<>(known.to), parameter);
-    result.getAdditionalParameters().putAll(bound.getAdditionalParameters());
+    MyBatisInternals.additionalParameters(result)
+        .putAll(MyBatisInternals.additionalParameters(bound));
     if (rule.bare && !own) {
       nameBareElement(result, arguments);
     }
@@ -84,11 +85,12 @@ final class ElementSql implements SqlSource {
 
   /** For a placeholder that takes the whole element, as one with a JSON type handler does. */
   private void nameBareElement(BoundSql bound, ElementArguments arguments) {
-    bound.getAdditionalParameters().replace(DynamicContext.PARAMETER_OBJECT_KEY, arguments.element);
+    MyBatisInternals.additionalParameters(bound)
+        .replace(DynamicContext.PARAMETER_OBJECT_KEY, arguments.element);
     for (ParameterMapping mapping : bound.getParameterMappings()) {
       String name = mapping.getProperty();
       if (rule.namesElement(name) && !arguments.isValue() && !arguments.hasProperty(name)) {
-        bound.getAdditionalParameters().putIfAbsent(name, arguments.element);
+        MyBatisInternals.additionalParameters(bound).putIfAbsent(name, arguments.element);
       }
     }
   }

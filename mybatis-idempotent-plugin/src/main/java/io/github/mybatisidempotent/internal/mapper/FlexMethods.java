@@ -101,7 +101,10 @@ public final class FlexMethods {
               .map(parameter -> parameter.getAnnotation(Param.class).value())
               .toList();
       SystemMetaObject.forObject(statement)
-          .setValue("sqlSource", new FlexSql(configuration, sql, names));
+          .setValue(
+              "sqlSource",
+              new FlexSql(
+                  configuration, sql, names, inherited.getDeclaringClass().getClassLoader()));
     }
   }
 

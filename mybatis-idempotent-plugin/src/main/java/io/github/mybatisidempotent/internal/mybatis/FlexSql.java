@@ -29,13 +29,16 @@ public final class FlexSql implements SqlSource {
   private final Configuration configuration;
   private final SqlSource provider;
   private final List<String> names;
+  private final FlexDialect dialect;
   private final TypeHandler<Object> byValue;
 
   /** {@code names} are those that {@code BaseMapper} gives the method's parameters. */
-  public FlexSql(Configuration configuration, SqlSource provider, List<String> names) {
+  public FlexSql(
+      Configuration configuration, SqlSource provider, List<String> names, ClassLoader flex) {
     this.configuration = configuration;
     this.provider = provider;
     this.names = names;
+    dialect = new FlexDialect(flex);
     byValue = new UnknownTypeHandler(configuration);
   }
 
@@ -77,13 +80,16 @@ public final class FlexSql implements SqlSource {
   }
 
   @Override
+  @SuppressWarnings("unchecked")
   public BoundSql getBoundSql(@Nullable Object parameter) {
+    if (!(parameter instanceof Map)) {
+      return provider.getBoundSql(parameter);
+    }
     nameArguments(parameter);
-    BoundSql bound = provider.getBoundSql(parameter);
+    Map<String, Object> arguments = (Map<String, Object>) parameter;
+    BoundSql bound = dialect.render(provider, arguments);
     // Once they are gone from the map, Flex leaves the binding to MyBatis.
-    if (!(parameter instanceof Map<?, ?> arguments
-        && arguments.remove(VALUES) instanceof Object[] values
-        && values.length > 0)) {
+    if (!(arguments.remove(VALUES) instanceof Object[] values && values.length > 0)) {
       return bound;
     }
     SqlBuilder sql = new SqlBuilder(configuration, parameter, "_flex").text(bound.getSql());

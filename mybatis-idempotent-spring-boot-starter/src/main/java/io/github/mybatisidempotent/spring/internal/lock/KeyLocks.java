@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.mybatisidempotent.spring.KeyLockedException;
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
+import io.github.mybatisidempotent.spring.internal.transaction.FreshReads;
 import io.github.mybatisidempotent.spring.internal.transaction.Snapshots;
 import io.github.mybatisidempotent.spring.internal.transaction.TransactionHook;
 import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
@@ -24,6 +25,8 @@ final class KeyLocks implements TransactionHook {
   private record Running(HeldLock lock, @Nullable Running outer) {}
 
   private record Holder(Thread thread, String name) {}
+
+  final EndedTransactions ended = new EndedTransactions();
 
   private final LocalLocks local = new LocalLocks();
   private final LocalHistory history = new LocalHistory();
@@ -55,6 +58,7 @@ final class KeyLocks implements TransactionHook {
   public void afterBegin(DefaultTransactionStatus transaction) {
     Transactions.afterBegin(transaction);
     snapshots.afterBegin(transaction);
+    ended.afterBegin(transaction);
     keepRunningLocks();
   }
 
@@ -136,11 +140,13 @@ final class KeyLocks implements TransactionHook {
   private HeldLock hold(
       String caller, LockName name, Holder holder, SharedLocks.@Nullable Lease lease) {
     LockedWork work = new LockedWork(name, lease, history, snapshots);
-    return new HeldLock(caller, lease, work, () -> free(holder, work));
+    FreshReads reads = FreshReads.begin();
+    return new HeldLock(caller, lease, work, () -> free(holder, work, reads));
   }
 
-  private void free(Holder holder, LockedWork work) {
+  private void free(Holder holder, LockedWork work, FreshReads reads) {
     held.remove(holder);
+    reads.end();
     try {
       work.release();
     } finally {
