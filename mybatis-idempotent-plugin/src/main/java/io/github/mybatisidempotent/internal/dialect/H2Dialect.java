@@ -14,7 +14,7 @@ final class H2Dialect extends Dialect {
   private final H2Version version;
 
   H2Dialect(ServerVersion server) {
-    super(Syntax.H2, server, "h2", new H2Inserts());
+    super(Syntax.H2, server, "h2", new H2Inserts(H2Version.of(server)));
     this.version = H2Version.of(server);
   }
 
