@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.spring.internal.lock;
 
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
 import io.github.mybatisidempotent.spring.internal.transaction.HeldConnection;
+import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -28,7 +29,8 @@ final class SpentToken {
   void startWork(boolean inTransaction) {
     started = true;
     running = true;
-    if (inTransaction) {
+    // A local transaction does not tell when it is suspended, so some work may outlast it.
+    if (inTransaction && Transactions.local() == null) {
       open.incrementAndGet();
       TransactionSynchronizationManager.registerSynchronization(new Outcome());
     } else {

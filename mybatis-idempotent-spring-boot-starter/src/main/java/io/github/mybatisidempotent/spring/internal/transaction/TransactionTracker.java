@@ -8,8 +8,6 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.WeakHashMap;
 import javax.sql.DataSource;
-import org.springframework.beans.BeanWrapper;
-import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -38,11 +36,8 @@ public final class TransactionTracker {
 
   /** Returns the manager to use from now on. */
   public PlatformTransactionManager follow(PlatformTransactionManager manager) {
-    // The JDBC, JPA and Hibernate managers all have this property, and no type in common.
-    BeanWrapper properties = PropertyAccessorFactory.forBeanPropertyAccess(manager);
-    return Managers.hooks(manager).stream().noneMatch(Follower.class::isInstance)
-            && properties.isReadableProperty("dataSource")
-            && properties.getPropertyValue("dataSource") instanceof DataSource source
+    DataSource source = Managers.dataSourceOf(manager);
+    return source != null && Managers.hooks(manager).stream().noneMatch(Follower.class::isInstance)
         ? Managers.withHook(manager, new Follower(source))
         : manager;
   }
@@ -66,11 +61,15 @@ public final class TransactionTracker {
               + " Make the transaction manager a bean with synchronization on; after a commit, use REQUIRES_NEW.");
     }
     if (!isManaged(source)) {
-      throw new InvalidGuardException(
-          "This connection has autocommit off and is in no transaction, so Spring would never commit the write."
-              + " Use @Transactional with this data source's transaction manager, and not SUPPORTS or NOT_SUPPORTED.");
+      throw neverCommitted();
     }
     return register(source, new LateTrackedTransaction(source));
+  }
+
+  static InvalidGuardException neverCommitted() {
+    return new InvalidGuardException(
+        "This connection has autocommit off and is in no transaction, so Spring would never commit the write."
+            + " Use @Transactional with this data source's transaction manager, and not SUPPORTS or NOT_SUPPORTED.");
   }
 
   /** Spring also holds connections that it only shares, under SUPPORTS or for a second source. */
@@ -98,7 +97,11 @@ public final class TransactionTracker {
 
     @Override
     public void afterBegin(DefaultTransactionStatus status) {
-      if (status.isNewSynchronization() && holder(source) != null) {
+      ConnectionHolder holder = holder(source);
+      if (holder != null) {
+        RoutedAttempt.refuseIfIgnored(holder);
+      }
+      if (status.isNewSynchronization() && holder != null) {
         register(source, new TrackedTransaction());
       }
     }
