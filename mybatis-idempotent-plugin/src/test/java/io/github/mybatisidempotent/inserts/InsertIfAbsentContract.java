@@ -144,6 +144,19 @@ abstract class InsertIfAbsentContract {
   }
 
   @Test
+  void textIsHashedAsAnArrayOfItWouldBe() {
+    assumeTrue(vendor == POSTGRESQL);
+    assumeTrue(db.number("SELECT current_setting('server_version_num')::int") >= 130_000);
+
+    for (String type : List.of("text", "varchar", "bpchar")) {
+      String value = "CAST('Maß ' AS " + type + ")";
+      String hash = type.equals("bpchar") ? "hashbpcharextended" : "hashtextextended";
+      assertThat(db.number("SELECT 31 + " + hash + "(" + value + ", 0)"))
+          .isEqualTo(db.number("SELECT hash_array_extended(ARRAY[" + value + "], 0)"));
+    }
+  }
+
+  @Test
   void slotsAreAStoredFormat() {
     offer(1);
     assertThat(db.rows("SELECT slot FROM idempotent_lock WHERE slot >= 0 ORDER BY slot").toString())
@@ -343,11 +356,12 @@ abstract class InsertIfAbsentContract {
         }
       }
       case POSTGRESQL -> {
-        db.execute(
-            "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false)",
-            "CREATE EXTENSION citext",
-            "CREATE DOMAIN code AS CHAR(5)");
-        assertSameLock("TEXT COLLATE loose", "é", "E", "e\u0301");
+        db.execute("CREATE EXTENSION citext", "CREATE DOMAIN code AS CHAR(5)");
+        if (db.number("SELECT COUNT(*) FROM pg_collation WHERE collprovider = 'i'") > 0) {
+          db.execute(
+              "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false)");
+          assertSameLock("TEXT COLLATE loose", "é", "E", "e\u0301");
+        }
         assertSameLock("code", "a", "a  ");
         assertSameLock("citext", "a", "a");
       }
