@@ -38,6 +38,8 @@
     <module>mybatis-idempotent-redis</module>
     <module>compatibility</module>
     <module>compatibility/shardingsphere</module>
+    <module>compatibility/proxies</module>
+    <module>compatibility/generated-mappers</module>
     <module>example-mapper-project</module>
     <module>fault-tests</module>
     <module>benchmarks</module>

@@ -117,17 +117,6 @@ class MistakesTest {
 
   interface WithoutVersion extends Base<Order> {}
 
-  interface Generated {
-    @Update(SQL)
-    int save(Account account);
-  }
-
-  interface Guarded extends Generated {
-    @Override
-    @VersionGuarded
-    int save(Account account);
-  }
-
   @Test
   void oneReportNamesEveryMistakeOfEveryMapper() {
     Configuration configuration =
@@ -135,13 +124,7 @@ class MistakesTest {
             new Environment(
                 "test", new JdbcTransactionFactory(), new org.h2.jdbcx.JdbcDataSource()));
     configuration.addInterceptor(new IdempotentInterceptor());
-    Stream.of(
-            Accounts.class,
-            Wrong.class,
-            AlsoWrong.class,
-            WithoutVersion.class,
-            Generated.class,
-            Guarded.class)
+    Stream.of(Accounts.class, Wrong.class, AlsoWrong.class, WithoutVersion.class)
         .forEach(configuration::addMapper);
     SqlSessionFactory factory = new SqlSessionFactoryBuilder().build(configuration);
 
@@ -171,7 +154,6 @@ class MistakesTest {
         .containsPattern("WithoutVersion.save: 'version' does not exist")
         .containsPattern("AlsoWrong.beanAsKey: .*no stable form")
         .containsPattern("AlsoWrong.returning: .*no row to return")
-        .containsPattern("Guarded.save: Its SQL belongs to Generated")
         .doesNotContain("Accounts.");
     assertThatThrownBy(factory::openSession).hasMessage(report);
   }

@@ -8,12 +8,12 @@ import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -85,7 +85,9 @@ public final class Claim {
 
   /** Returns false if the bid broke off at a point where it may hold other keys too. */
   private boolean giveBack() throws SQLException {
-    table.delete(won);
+    if (!won.isEmpty()) {
+      table.delete(won);
+    }
     return !inDoubt;
   }
 
@@ -94,15 +96,19 @@ public final class Claim {
    * by their keys in one statement, and unlike an UPDATE with a list it is never run as a scan.
    */
   public void storeGenerated(Map<Key, List<@Nullable Object>> values) throws SQLException {
-    String clause = won.size() == 1 ? null : table.dialect.overwriteClause("generated_key");
-    if (clause == null) {
-      table.storeGenerated(values);
-      return;
-    }
-    for (Map.Entry<DedupTable, List<Key>> part : table.split(won).entrySet()) {
-      List<Key> keys = part.getValue();
+    for (Map.Entry<DedupTable, List<Key>> entry : table.split(won).entrySet()) {
+      DedupTable part = entry.getKey();
+      List<Key> keys = entry.getValue();
+      String clause =
+          keys.size() == 1 || part.isSeenBySeata()
+              ? null
+              : part.dialect.overwriteClause(part.rows().format(), "generated_key");
+      if (clause == null) {
+        part.storeGenerated(keys, values);
+        continue;
+      }
       for (int from = 0; from < keys.size(); from += CHUNK) {
-        insert(part.getKey(), keys.subList(from, Math.min(from + CHUNK, keys.size())), 0L, values)
+        insert(part::sql, part, keys.subList(from, Math.min(from + CHUNK, keys.size())), 0L, values)
             .sql(clause)
             .update();
       }
@@ -133,9 +139,14 @@ public final class Claim {
       }
       return;
     }
-    Long now = sorted.size() < READ_CLOCK_FROM ? null : part.readClock();
+    boolean seata = part.isSeenBySeata();
+    Long now = sorted.size() < READ_CLOCK_FROM && !seata ? null : part.readClock();
     for (int from = 0; from < sorted.size(); from += CHUNK) {
       List<Key> keys = sorted.subList(from, Math.min(from + CHUNK, sorted.size()));
+      if (seata) {
+        bidUndoably(part, keys, requireNonNull(now), lock);
+        continue;
+      }
       // The takeover is a quarter of a claim's time on MySQL, and keys with no ttl seldom need it.
       if (keys.stream().allMatch(key -> key.ttlMicros() == 0)) {
         upsert(part, keys, now, lock);
@@ -153,28 +164,72 @@ public final class Claim {
     }
   }
 
+  /**
+   * Seata takes a row that an upsert met for one that it made, or locks the gap around a new key.
+   * So the upsert only takes the locks, unseen, and plain statements then make every change.
+   */
+  private void bidUndoably(DedupTable part, List<Key> keys, long now, String lock)
+      throws SQLException {
+    int wonBefore = won.size();
+    upsert(part, keys, now, lock);
+    // A row that this transaction has made and deleted still holds rivals off.
+    inDoubt = true;
+    List<Key> fresh = new ArrayList<>(won.subList(wonBefore, won.size()));
+    won.subList(wonBefore, won.size()).clear();
+    KeyRows rows = part.rows();
+    part.sql("DELETE FROM " + part.name + rows.where())
+        .batch(fresh.stream().map(rows::values).toList());
+    inDoubt = false;
+    for (Key key : keys) {
+      StoredKey row = taken.get(key);
+      if (row != null) {
+        // Seata fails this while another global transaction may yet take the key back.
+        rows.where(part.undoable("SELECT key_id FROM " + part.name), key)
+            .sql(" FOR UPDATE")
+            .exists();
+        if (row.hasExpired(now)) {
+          part.delete(List.of(key));
+          taken.remove(key);
+          fresh.add(key);
+        }
+      }
+    }
+    if (!fresh.isEmpty()) {
+      inDoubt = true;
+      insert(part::undoable, part, fresh, now, Map.of()).update();
+      won.addAll(fresh);
+      inDoubt = false;
+    }
+  }
+
   private boolean mayHaveExpired(Key key) {
     StoredKey row = taken.get(key);
     return row != null && row.expiresAt() != null;
   }
 
   private static @Nullable String claimClause(DedupTable part, List<String> takenOver) {
-    return part.dialect.claimClause(part.name.substring(part.name.indexOf('.') + 1), takenOver);
+    return part.dialect.claimClause(
+        part.name.substring(part.name.indexOf('.') + 1), part.rows().format(), takenOver);
   }
 
   private void upsert(DedupTable part, List<Key> keys, @Nullable Long now, String clause)
       throws SQLException {
-    int count = insert(part, keys, now, Map.of()).sql(clause).update();
-    if (count == keys.size()) {
+    int count = insert(part::sql, part, keys, now, Map.of()).sql(clause).update();
+    String hint = part.dialect.uncountedClaimHint(part.rows().format());
+    if (hint == null && count == keys.size()) {
       won.addAll(keys);
       return;
     }
     inDoubt = true;
     // Each taken key moves the count by one, so if that many are read, all the rest were won. On
     // MySQL a takeover moves it too, and then only a read of all keys can tell.
-    Map<Key, StoredKey> rows = read(select(part, keys).sql(" AND claim_id <> ").value(id));
-    boolean complete = rows.size() == Math.abs(count - keys.size());
-    if (!complete) {
+    Map<Key, StoredKey> rows =
+        read(
+            hint == null
+                ? select(part, keys).sql(" AND claim_id <> ").value(id)
+                : part.rows().where(part.select().sql(hint), keys).sql(" FOR UPDATE"));
+    boolean complete = hint == null && rows.size() == Math.abs(count - keys.size());
+    if (hint == null && !complete) {
       rows = read(select(part, keys));
     }
     for (Key key : keys) {
@@ -200,7 +255,7 @@ public final class Claim {
     for (int attempt = 0; attempt < MAX_INSERT_ATTEMPTS; attempt++) {
       long now = part.readClock();
       try {
-        insert(part, List.of(key), now, Map.of()).update();
+        insert(part::sql, part, List.of(key), now, Map.of()).update();
         won.add(key);
         return;
       } catch (SQLException e) {
@@ -208,13 +263,14 @@ public final class Claim {
           throw e;
         }
       }
-      if (DedupTable.whereKey(part.sql("DELETE FROM " + part.name), key)
+      if (part.rows()
+              .where(part.sql("DELETE FROM " + part.name), key)
               .sql(" AND expires_at <= ")
               .value(now)
               .update()
           == 0) {
         for (StoredKey row :
-            DedupTable.whereKey(part.select(), key).sql(" FOR UPDATE").query(StoredKey::read)) {
+            part.rows().where(part.select(), key).sql(" FOR UPDATE").query(StoredKey::read)) {
           settle(key, row);
           return;
         }
@@ -233,6 +289,7 @@ public final class Claim {
 
   /** Leaves out the columns that no key needs: in bulk, each costs as much as the key itself. */
   private Jdbc insert(
+      Function<String, Jdbc> start,
       DedupTable part,
       List<Key> keys,
       @Nullable Long now,
@@ -241,10 +298,12 @@ public final class Claim {
     boolean fingerprint = keys.stream().anyMatch(key -> key.fingerprint() != null);
     boolean shard = keys.stream().anyMatch(key -> key.shard() != null);
     Jdbc insert =
-        part.sql("INSERT INTO " + part.name + " (key_scope, key_value, claim_id, first_seen")
+        start
+            .apply("INSERT INTO " + part.name + " (key_scope, key_value, claim_id, first_seen")
             .sql(expiry ? ", expires_at" : "")
             .sql(fingerprint ? ", fingerprint" : "")
             .sql(shard ? ", shard_value" : "")
+            .sql(part.rows().byId() ? ", key_id" : "")
             .sql(generated.isEmpty() ? "" : ", generated_key");
     String before = ") VALUES (";
     for (Key key : keys) {
@@ -261,6 +320,9 @@ public final class Claim {
       }
       if (shard) {
         insert.sql(", ").value(Objects.toString(key.shard(), null));
+      }
+      if (part.rows().byId()) {
+        insert.sql(", ").value(KeyRows.id(key));
       }
       if (!generated.isEmpty()) {
         insert.sql(", ").value(GeneratedValues.encode(requireNonNull(generated.get(key))));
@@ -284,21 +346,6 @@ public final class Claim {
   }
 
   private static Jdbc select(DedupTable part, List<Key> sorted) {
-    Jdbc select = part.select();
-    byte[] scope = null;
-    for (Key key : sorted) {
-      if (Arrays.equals(scope, key.scopeBytes())) {
-        select.sql(", ");
-      } else {
-        select
-            .sql(scope == null ? " WHERE (" : ") OR ")
-            .sql("key_scope = ")
-            .value(key.scopeBytes())
-            .sql(" AND key_value IN (");
-        scope = key.scopeBytes();
-      }
-      select.value(key.bytes());
-    }
-    return select.sql("))");
+    return part.rows().where(part.select(), sorted);
   }
 }

@@ -2,9 +2,13 @@ package io.github.mybatisidempotent.internal.dedup;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.DedupFormat;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.transaction.Routing;
+import io.github.mybatisidempotent.internal.transaction.Seata;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -19,6 +23,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +41,6 @@ public final class DedupTable {
   /** Past the year 5000. */
   private static final long MAX_MICROS = 99_999_999_999_999_999L;
 
-  private static final String BY_KEY = " WHERE key_scope = ? AND key_value = ?";
-
   final String name;
   final Dialect dialect;
   final String caller;
@@ -46,6 +49,9 @@ public final class DedupTable {
 
   /** Null for the table that the session names, which may stand for several. */
   private final Routing.@Nullable Node node;
+
+  /** Null until the table has been checked. */
+  private @Nullable KeyRows rows;
 
   private DedupTable(
       SessionConnection connection,
@@ -97,7 +103,7 @@ public final class DedupTable {
   public Optional<StoredKey> find(Key key) throws SQLException {
     List<StoredKey> found = new ArrayList<>();
     for (DedupTable part : holding(key.shard())) {
-      found.addAll(part.unexpired(whereKey(part.select(), key)).query(StoredKey::read));
+      found.addAll(part.unexpired(part.rows().where(part.select(), key)).query(StoredKey::read));
     }
     return found.stream().min(Comparator.comparing(StoredKey::firstSeen));
   }
@@ -106,21 +112,19 @@ public final class DedupTable {
   public boolean release(Key key) throws SQLException {
     int freed = 0;
     for (DedupTable part : holding(key.shard())) {
-      freed += part.unexpired(whereKey(part.sql("DELETE FROM " + part.name), key)).update();
+      freed +=
+          part.unexpired(part.rows().where(part.undoable("DELETE FROM " + part.name), key))
+              .update();
     }
     return freed > 0;
   }
 
   /** Keeps the values of {@code keyProperty} for later duplicates of keys that the caller holds. */
-  void storeGenerated(Map<Key, List<@Nullable Object>> values) throws SQLException {
+  void storeGenerated(List<Key> keys, Map<Key, List<@Nullable Object>> values) throws SQLException {
     forEachKey(
-        values.keySet(),
+        keys,
         table -> "UPDATE " + table + " SET generated_key = ?",
-        key ->
-            List.of(
-                GeneratedValues.encode(requireNonNull(values.get(key))),
-                key.scopeBytes(),
-                key.bytes()));
+        key -> List.of(GeneratedValues.encode(requireNonNull(values.get(key)))));
   }
 
   /**
@@ -136,8 +140,8 @@ public final class DedupTable {
             .sql(dialect.skipsLockedRows() ? " SKIP LOCKED" : "")
             .query(row -> Key.stored(row.getBytes(1), row.getBytes(2)));
     // Some servers take no lock for the SELECT, and then a key may have been taken over since.
-    sql("DELETE FROM " + name + BY_KEY + " AND expires_at <= ?")
-        .batch(expired.stream().map(key -> List.of(key.scopeBytes(), key.bytes(), now)).toList());
+    sql("DELETE FROM " + name + rows().where() + " AND expires_at <= ?")
+        .batch(expired.stream().map(key -> join(rows().values(key), List.of(now))).toList());
     return expired.size();
   }
 
@@ -149,8 +153,7 @@ public final class DedupTable {
    * Deletes keys that the caller has locked. One by one: a list could be run as a scan that waits.
    */
   void delete(Collection<Key> keys) throws SQLException {
-    forEachKey(
-        keys, table -> "DELETE FROM " + table, key -> List.of(key.scopeBytes(), key.bytes()));
+    forEachKey(keys, table -> "DELETE FROM " + table, key -> List.of());
   }
 
   /** Sorts keys by their physical tables, and keeps their order within each. */
@@ -166,21 +169,41 @@ public final class DedupTable {
     return parts;
   }
 
-  /** A part's SQL goes straight to its shard, so it is the same SQL as on a single database. */
+  /**
+   * A part's SQL goes straight to its shard, so it is the same SQL as on a single database. Seata
+   * does not see it.
+   */
   Jdbc sql(String start) {
-    return new Jdbc(connection.preparer(statement, node)).sql(start);
+    return new Jdbc(connection.unseenPreparer(statement, node)).sql(start);
+  }
+
+  /** As {@link #sql}, for a statement that a global transaction has to lock or undo. */
+  Jdbc undoable(String start) {
+    return isSeenBySeata() ? new Jdbc(connection.preparer(statement, node)).sql(start) : sql(start);
+  }
+
+  /** Refuses a table that a global rollback could not clean. */
+  boolean isSeenBySeata() {
+    Seata.Role seata = connection.seata();
+    if (seata == Seata.Role.KEEPS_UNDO_LOG && !rows().byId()) {
+      throw new InvalidGuardException(
+          caller
+              + ": The dedup table "
+              + name
+              + " has the binary primary key of format 1, which Seata cannot undo in a global transaction."
+              + " Move it to format 2 with the script in the plugin's jar, at "
+              + dialect.textKeyResource("migrate")
+              + ".");
+    }
+    return seata.readsSql && rows().byId();
+  }
+
+  KeyRows rows() {
+    return requireNonNull(rows);
   }
 
   Jdbc select() {
     return sql("SELECT " + StoredKey.COLUMNS + " FROM " + name);
-  }
-
-  static Jdbc whereKey(Jdbc statement, Key key) {
-    return statement
-        .sql(" WHERE key_scope = ")
-        .value(key.scopeBytes())
-        .sql(" AND key_value = ")
-        .value(key.bytes());
   }
 
   long readClock() throws SQLException {
@@ -191,24 +214,25 @@ public final class DedupTable {
   }
 
   private DedupTable verified() throws SQLException {
-    connection.verifyOwn(
-        statement,
-        name,
-        node,
-        caller + ": The dedup table ",
-        check ->
-            check
-                .uniqueKey("key_scope", "key_value")
-                .bytes("key_scope", MAX_KEY_BYTES, false)
-                .bytes("key_value", MAX_KEY_BYTES, false)
-                .integer("claim_id", Long.MAX_VALUE)
-                .signed("claim_id")
-                .integer("first_seen", MAX_MICROS)
-                .integer("expires_at", MAX_MICROS)
-                .bytes("fingerprint", DIGEST_BYTES, true)
-                .text("generated_key", MAX_KEY_BYTES)
-                .nullByDefault("expires_at", "fingerprint", "generated_key")
-                .claimColumns());
+    TableShape shape =
+        connection.verifyOwn(
+            statement,
+            name,
+            node,
+            caller + ": The dedup table ",
+            check ->
+                check
+                    .dedupKey()
+                    .bytes("key_scope", MAX_KEY_BYTES, false)
+                    .bytes("key_value", MAX_KEY_BYTES, false)
+                    .integer("claim_id", Long.MAX_VALUE)
+                    .signed("claim_id")
+                    .integer("first_seen", MAX_MICROS)
+                    .integer("expires_at", MAX_MICROS)
+                    .bytes("fingerprint", DIGEST_BYTES, true)
+                    .text("generated_key", MAX_KEY_BYTES)
+                    .nullByDefault("expires_at", "fingerprint", "generated_key"));
+    rows = new KeyRows(DedupFormat.of(shape));
     return this;
   }
 
@@ -223,13 +247,29 @@ public final class DedupTable {
     return parts;
   }
 
+  private static List<Object> join(List<Object> first, List<Object> second) {
+    return Stream.concat(first.stream(), second.stream()).toList();
+  }
+
+  /** {@code values} are for the placeholders of {@code start}. */
   private void forEachKey(
       Collection<Key> keys, UnaryOperator<String> start, Function<Key, List<Object>> values)
       throws SQLException {
     for (Map.Entry<DedupTable, List<Key>> group : split(List.copyOf(keys)).entrySet()) {
       DedupTable part = group.getKey();
-      part.sql(start.apply(part.name) + BY_KEY)
-          .batch(group.getValue().stream().map(values).toList());
+      String sql = start.apply(part.name) + part.rows().where();
+      List<List<Object>> each =
+          group.getValue().stream()
+              .map(key -> join(values.apply(key), part.rows().values(key)))
+              .toList();
+      if (part.isSeenBySeata()) {
+        // Seata would lock the rows of a batch with one list.
+        for (List<Object> row : each) {
+          part.undoable(sql).batch(List.of(row));
+        }
+      } else {
+        part.sql(sql).batch(each);
+      }
     }
   }
 

@@ -31,6 +31,10 @@ public record StoredKey(
     return generatedKey == null ? List.of() : GeneratedValues.decode(generatedKey);
   }
 
+  boolean hasExpired(long nowMicros) {
+    return expiresAt != null && !expiresAt.isAfter(instant(nowMicros));
+  }
+
   private static Instant instant(long micros) {
     return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
   }

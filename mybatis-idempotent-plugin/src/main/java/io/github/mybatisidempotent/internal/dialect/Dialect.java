@@ -104,6 +104,11 @@ public class Dialect {
     return schema == null ? null : "io/github/mybatisidempotent/schema-" + schema + ".sql";
   }
 
+  /** The resource with the {@code schema} of format 2, or the script to {@code migrate} to it. */
+  public final String textKeyResource(String kind) {
+    return "io/github/mybatisidempotent/" + kind + "-" + schema + "-format2.sql";
+  }
+
   /** SQL for the time in microseconds since 1970 UTC, or null if this JVM's clock stands for it. */
   public @Nullable String clock() {
     return null;
@@ -111,19 +116,28 @@ public class Dialect {
 
   /**
    * The end of an INSERT into the dedup table that locks a key that is already there, and takes it
-   * over if it has expired. The statement's count must equal its number of rows only if every key
-   * was won. Null if the database has no such clause that is safe under races.
+   * over if it has expired. Unless there is an {@link #uncountedClaimHint}, the statement's count
+   * must equal its number of rows only if every key was won. Null if the database has no such
+   * clause that is safe under races.
    *
    * @param table the table's name, without a schema
    * @param columns what a takeover overwrites; {@code expires_at} comes last. With none, it only
    *     locks
    */
-  public @Nullable String claimClause(String table, List<String> columns) {
+  public @Nullable String claimClause(String table, DedupFormat format, List<String> columns) {
+    return null;
+  }
+
+  /**
+   * Null if a claim's count tells whether every key was won. Otherwise its rows are read with a
+   * lock, and this follows the table's name there, to keep the read off other rows.
+   */
+  public @Nullable String uncountedClaimHint(DedupFormat format) {
     return null;
   }
 
   /** The end of an INSERT that sets one column of keys that are there, or null if there is none. */
-  public @Nullable String overwriteClause(String column) {
+  public @Nullable String overwriteClause(DedupFormat format, String column) {
     return null;
   }
 

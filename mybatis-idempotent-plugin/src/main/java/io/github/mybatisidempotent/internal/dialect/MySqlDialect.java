@@ -91,15 +91,23 @@ final class MySqlDialect extends Dialect {
    * all of them see the old {@code expires_at}.
    */
   @Override
-  public String claimClause(String table, List<String> columns) {
+  public String claimClause(String table, DedupFormat format, List<String> columns) {
+    // Seata will not undo a row that has changed since, so format 2 leaves a live key as it is.
+    String lock =
+        format == DedupFormat.BINARY_KEY ? "touches = touches + 1" : "key_scope = key_scope";
     return columns.stream()
         .map(
             c -> ", " + c + " = IF(expires_at <= VALUES(first_seen), VALUES(" + c + "), " + c + ")")
-        .collect(Collectors.joining("", " ON DUPLICATE KEY UPDATE touches = touches + 1", ""));
+        .collect(Collectors.joining("", " ON DUPLICATE KEY UPDATE " + lock, ""));
   }
 
   @Override
-  public String overwriteClause(String column) {
+  public @Nullable String uncountedClaimHint(DedupFormat format) {
+    return format == DedupFormat.BINARY_KEY ? null : " FORCE INDEX (PRIMARY)";
+  }
+
+  @Override
+  public String overwriteClause(DedupFormat format, String column) {
     return " ON DUPLICATE KEY UPDATE " + column + " = VALUES(" + column + ")";
   }
 

@@ -70,22 +70,26 @@ final class PostgreSqlDialect extends Dialect {
 
   /** DO UPDATE locks the row even where its WHERE is false, so no purge can come in between. */
   @Override
-  public String claimClause(String table, List<String> columns) {
+  public String claimClause(String table, DedupFormat format, List<String> columns) {
     if (columns.isEmpty()) {
-      return " ON CONFLICT (key_scope, key_value) DO UPDATE SET claim_id = 0 WHERE FALSE";
+      return onConflict(format) + "claim_id = 0 WHERE FALSE";
     }
     return columns.stream()
         .map(c -> c + " = EXCLUDED." + c)
         .collect(
             Collectors.joining(
                 ", ",
-                " ON CONFLICT (key_scope, key_value) DO UPDATE SET ",
+                onConflict(format),
                 " WHERE " + table + ".expires_at <= EXCLUDED.first_seen"));
   }
 
   @Override
-  public String overwriteClause(String column) {
-    return " ON CONFLICT (key_scope, key_value) DO UPDATE SET " + column + " = EXCLUDED." + column;
+  public String overwriteClause(DedupFormat format, String column) {
+    return onConflict(format) + column + " = EXCLUDED." + column;
+  }
+
+  private static String onConflict(DedupFormat format) {
+    return " ON CONFLICT (" + format.keyColumns + ") DO UPDATE SET ";
   }
 
   @Override

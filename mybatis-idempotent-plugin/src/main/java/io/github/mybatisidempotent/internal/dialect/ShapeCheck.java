@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -20,6 +21,10 @@ import java.util.stream.Stream;
 public final class ShapeCheck {
   private static final Set<String> LONG_BYTES =
       Set.of("bytea", "tinyblob", "blob", "mediumblob", "longblob", "binary large object");
+
+  /** A PostgreSQL database's own collation takes only the same bytes as equal. */
+  private static final Pattern EXACT_COLLATION =
+      Pattern.compile("\\w+_bin|pg_catalog\\.(\"(C|POSIX|default)\"|ucs_basic)");
 
   private final TableShape table;
   private final List<String> faults = new ArrayList<>();
@@ -112,8 +117,19 @@ public final class ShapeCheck {
     return this;
   }
 
-  /** Requires any columns that this database's claim has beyond the common ones. */
-  public ShapeCheck claimColumns() {
+  /** Requires the key of the dedup table's format, and any columns that only its claim needs. */
+  public ShapeCheck dedupKey() {
+    if (DedupFormat.of(table) == DedupFormat.TEXT_KEY) {
+      return uniqueKey("key_id")
+          .column(
+              "key_id",
+              "text of at least " + DedupFormat.ID_LENGTH + " characters, with a binary collation",
+              column ->
+                  (column.type().contains("char") || column.type().equals("text"))
+                      && column.size(DedupFormat.ID_LENGTH) >= DedupFormat.ID_LENGTH
+                      && EXACT_COLLATION.matcher(String.valueOf(column.collation())).matches());
+    }
+    uniqueKey("key_scope", "key_value");
     return table.syntax().isMySqlFamily()
         ? integer("touches", Integer.MAX_VALUE)
             .column("touches", "NOT NULL", column -> !column.nullable())
@@ -128,7 +144,9 @@ public final class ShapeCheck {
               + " cannot be relied on: "
               + String.join("; ", new LinkedHashSet<>(faults))
               + ". Alter it to match the DDL in the plugin's jar, at "
-              + dialect.schemaResource()
+              + (DedupFormat.of(table) == DedupFormat.TEXT_KEY
+                  ? dialect.textKeyResource("schema")
+                  : dialect.schemaResource())
               + ".");
     }
   }

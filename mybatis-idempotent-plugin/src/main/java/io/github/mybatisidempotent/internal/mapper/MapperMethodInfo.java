@@ -77,8 +77,7 @@ public final class MapperMethodInfo {
     for (Method method : methods) {
       if (names.contains(method.getName())) {
         Type[] types = resolveParameterTypes(method, mapper);
-        List<Object> signature =
-            List.of(method.getName(), Stream.of(types).map(MapperMethodInfo::erase).toList());
+        List<Object> signature = List.of(method.getName(), erased(types));
         bySignature
             .computeIfAbsent(signature, unused -> new MapperMethodInfo(method, types))
             .inherit(method);
@@ -185,7 +184,27 @@ public final class MapperMethodInfo {
         .filter(i -> Stream.of(parameters[i]).anyMatch(Each.class::isInstance));
   }
 
+  /** Whether this method stands for one of a supertype's. */
+  public boolean overrides(Method other, Class<?> mapper) {
+    return !other.isSynthetic()
+        && other.getName().equals(method.getName())
+        && erased(resolveParameterTypes(other, mapper))
+            .equals(erased(resolveParameterTypes(method, mapper)));
+  }
+
+  private static List<Class<?>> erased(Type[] types) {
+    return Stream.of(types).<Class<?>>map(MapperMethodInfo::erase).toList();
+  }
+
   private static List<Method> methodsNearestFirst(Class<?> mapper) {
+    return typesNearestFirst(mapper).stream()
+        .flatMap(type -> Stream.of(type.getDeclaredMethods()))
+        .filter(method -> !method.isSynthetic())
+        .toList();
+  }
+
+  /** The mapper, and then all that it extends. */
+  public static List<Class<?>> typesNearestFirst(Class<?> mapper) {
     List<Class<?>> types = new ArrayList<>(List.of(mapper));
     for (int i = 0; i < types.size(); i++) {
       Collections.addAll(types, types.get(i).getInterfaces());
@@ -193,9 +212,7 @@ public final class MapperMethodInfo {
     // An interface that is reached twice counts at its farthest, behind all that extend it.
     return IntStream.range(0, types.size())
         .filter(i -> types.lastIndexOf(types.get(i)) == i)
-        .boxed()
-        .flatMap(i -> Stream.of(types.get(i).getDeclaredMethods()))
-        .filter(method -> !method.isSynthetic())
+        .<Class<?>>mapToObj(types::get)
         .toList();
   }
 }

@@ -76,9 +76,18 @@ public final class DerivedStatement implements SqlSource {
   /** Copies a statement, with other SQL and some changes. */
   public static MappedStatement copy(
       MappedStatement original, SqlSource sql, UnaryOperator<MappedStatement.Builder> changes) {
+    return copy(original, original.getId(), sql, changes);
+  }
+
+  /** The same, under another id. */
+  public static MappedStatement copy(
+      MappedStatement original,
+      String id,
+      SqlSource sql,
+      UnaryOperator<MappedStatement.Builder> changes) {
     MappedStatement.Builder builder =
         new MappedStatement.Builder(
-                original.getConfiguration(), original.getId(), sql, original.getSqlCommandType())
+                original.getConfiguration(), id, sql, original.getSqlCommandType())
             .resource(original.getResource())
             .parameterMap(original.getParameterMap())
             .resultMaps(original.getResultMaps())

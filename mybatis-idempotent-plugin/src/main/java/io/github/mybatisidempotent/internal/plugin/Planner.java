@@ -64,12 +64,12 @@ final class Planner {
               check.overloads.stream()
                   .filter(MapperMethodInfo::isAnnotated)
                   .findFirst()
-                  .ifPresent(first -> plans.put(check.id, plan(mapper, first, check)));
+                  .ifPresent(first -> plans.put(check.id, plan(first, check)));
             });
   }
 
-  private Planned plan(Class<?> mapper, MapperMethodInfo method, MethodCheck check) {
-    checkStatement(mapper, method, check);
+  private Planned plan(MapperMethodInfo method, MethodCheck check) {
+    checkStatement(method, check);
     EachRule each = EachPlanner.plan(method, check);
     DedupInsert dedup = method.annotation(DedupInsert.class);
     Plan plan =
@@ -98,14 +98,14 @@ final class Planner {
     return new Planned(plan, DirectWriter::new, false, false);
   }
 
-  private void checkStatement(Class<?> mapper, MapperMethodInfo method, MethodCheck check) {
+  private void checkStatement(MapperMethodInfo method, MethodCheck check) {
     if (!check.overloads.stream().allMatch(method::agreesWith)) {
       check.mistake(
           "Its overloads share one statement but differ in their annotations. Annotate them alike, or rename one.");
     }
     MappedStatement statement = check.statement();
     if (statement == null) {
-      checkParents(mapper, method, check);
+
       return;
     }
     check.verify(() -> DerivedStatement.checkType(statement));
@@ -113,24 +113,6 @@ final class Planner {
         && !writes(statement, check.sample())) {
       check.mistake(
           "It is a select, and only writes can be protected. Remove the annotation; if its dynamic SQL does write, set affectData.");
-    }
-  }
-
-  /**
-   * MyBatis may run a parent's statement for the method, and the executor sees only that one's id.
-   */
-  private void checkParents(Class<?> type, MapperMethodInfo method, MethodCheck check) {
-    String methodName = method.method.getName();
-    for (Class<?> parent : type.getInterfaces()) {
-      if (!configuration.hasStatement(parent.getName() + "." + methodName, false)) {
-        checkParents(parent, method, check);
-      } else if (MapperMethodInfo.annotatedIn(parent).getOrDefault(methodName, List.of()).stream()
-          .noneMatch(method::agreesWith)) {
-        check.mistake(
-            "Its SQL belongs to "
-                + parent.getSimpleName()
-                + ", whose method is not annotated alike. Put the annotation there.");
-      }
     }
   }
 

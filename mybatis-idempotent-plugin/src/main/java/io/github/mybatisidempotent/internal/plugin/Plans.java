@@ -31,6 +31,7 @@ public final class Plans {
 
   private final Configuration configuration;
   private final Planner planner;
+  private final RedeclaredMethods redeclared;
   private final Map<String, Planner.Planned> plans = new ConcurrentHashMap<>();
   private final Map<String, MappedStatement> ownStatements = new ConcurrentHashMap<>();
   private final Set<Class<?>> planned = new HashSet<>();
@@ -45,6 +46,7 @@ public final class Plans {
     this.configuration = configuration;
     shared = new SharedState(configuration, dedupTable, KeyRouter::behind);
     planner = new Planner(configuration);
+    redeclared = new RedeclaredMethods(configuration);
   }
 
   public static Plans of(Configuration configuration) {
@@ -73,9 +75,23 @@ public final class Plans {
 
   /** Plans the mappers that are new, and throws one report of all mistakes in all of them. */
   public void checkMappers() {
-    if (configuration.getMapperRegistry().getMappers().size() != soundMappers) {
+    if (configuration.getMapperRegistry().getMappers().size() != soundMappers
+        || redeclared.hasNews()) {
       planNewMappers();
     }
+  }
+
+  /**
+   * Gives redeclared methods their statements, which MyBatis looks for before it opens a session.
+   *
+   * @return whether some were read from annotations, which a mapper library may have to process
+   */
+  public synchronized boolean addInheritedStatements() {
+    return redeclared.addStatements(mappers());
+  }
+
+  private List<Class<?>> mappers() {
+    return List.copyOf(configuration.getMapperRegistry().getMappers());
   }
 
   public boolean hasAnnotatedMethods() {
@@ -137,7 +153,9 @@ public final class Plans {
 
   private synchronized void planNewMappers() {
     soundMappers = -1;
-    List<Class<?>> mappers = List.copyOf(configuration.getMapperRegistry().getMappers());
+    List<Class<?>> mappers = mappers();
+    redeclared.addStatements(mappers);
+    planner.mistakes.addAll(redeclared.mistakes());
     for (Class<?> mapper : mappers) {
       if (!planned.contains(mapper)) {
         planner.plan(mapper, plans);

@@ -28,6 +28,9 @@ public final class SessionConnection {
   private @Nullable Database database;
   private @Nullable Routing routing;
 
+  /** Whether the connection is Seata's, or null if that has not mattered yet. */
+  private @Nullable Boolean proxiedBySeata;
+
   public SessionConnection(SharedState shared, Transaction transaction) {
     this.shared = shared;
     this.transaction = transaction;
@@ -39,6 +42,7 @@ public final class SessionConnection {
       routing = shared.routings.behind(current, shared.dedupTable);
       connection = current;
       database = null;
+      proxiedBySeata = null;
     }
     return current;
   }
@@ -46,6 +50,18 @@ public final class SessionConnection {
   /** Null unless the latest {@link #jdbc} connection leads to several databases. */
   public @Nullable Routing routing() {
     return routing;
+  }
+
+  /** What Seata does, right now, with statements on the latest {@link #jdbc} connection. */
+  public Seata.Role seata() {
+    Seata.Role role = shared.seata == null ? Seata.Role.NONE : shared.seata.role();
+    if (!role.mayUndoCommit || connection == null) {
+      return role;
+    }
+    if (proxiedBySeata == null) {
+      proxiedBySeata = Seata.proxies(connection);
+    }
+    return proxiedBySeata ? role : Seata.Role.NONE;
   }
 
   public Database database() throws SQLException {
@@ -81,7 +97,7 @@ public final class SessionConnection {
   }
 
   /** Checks one of the plugin's own tables, or one part of it. {@code subject} starts a refusal. */
-  public void verifyOwn(
+  public TableShape verifyOwn(
       MappedStatement statement,
       String table,
       Routing.@Nullable Node node,
@@ -90,9 +106,9 @@ public final class SessionConnection {
       throws SQLException {
     Database known = database();
     String id = node == null ? table : node.dataSource() + "/" + table;
-    verify(
+    return verify(
         id,
-        name -> known.dialect.readShape(table, preparer(statement, node)),
+        name -> known.dialect.readShape(table, unseenPreparer(statement, node)),
         shape -> {
           if (shape == null) {
             throw missing(subject + table, known.dialect, null);
@@ -105,7 +121,7 @@ public final class SessionConnection {
                 rules.accept(check);
                 check.finish(subject + table, known.dialect);
               });
-          return true;
+          return shape;
         });
   }
 
@@ -123,7 +139,8 @@ public final class SessionConnection {
   private @Nullable TableShape readShape(MappedStatement statement, String table)
       throws SQLException {
     Routing.Node node = routing == null ? null : routing.anyPart(table);
-    return dialect().readShape(node == null ? table : node.table(), preparer(statement, node));
+    return dialect()
+        .readShape(node == null ? table : node.table(), unseenPreparer(statement, node));
   }
 
   /** As {@link #preparer(MappedStatement)}; for a node, the SQL goes straight to its database. */
@@ -133,6 +150,15 @@ public final class SessionConnection {
             node == null || routing == null ? jdbc() : routing.connection(node.dataSource()),
             statement,
             sql);
+  }
+
+  /** The same, for statements that Seata must neither undo nor hold up with its global locks. */
+  public Jdbc.Preparer unseenPreparer(MappedStatement statement, Routing.@Nullable Node node) {
+    Jdbc.Preparer plain = preparer(statement, node);
+    Seata seata = shared.seata;
+    return seata == null || !seata().readsSql
+        ? plain
+        : sql -> seata.prepareUnseen(() -> plain.prepare(sql));
   }
 
   /** A refusal for something that this connection's database lacks. */

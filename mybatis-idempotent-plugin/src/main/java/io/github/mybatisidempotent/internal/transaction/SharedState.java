@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.internal.sql.SqlCache;
 import java.security.SecureRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
 
 /** What all sessions of one configuration share. Thread-safe. */
 public final class SharedState {
@@ -15,6 +16,7 @@ public final class SharedState {
   public final PluginChain plugins;
   final Databases databases = new Databases();
   final Routing.Finder routings;
+  final @Nullable Seata seata = Seata.find();
 
   private final AtomicLong claimIds = new AtomicLong(new SecureRandom().nextLong());
   private volatile Framework framework = Framework.NONE;

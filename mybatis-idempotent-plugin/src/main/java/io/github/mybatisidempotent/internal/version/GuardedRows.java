@@ -57,7 +57,9 @@ final class GuardedRows {
 
   private List<@Nullable Long> versions(Splice select, SessionConnection connection)
       throws SQLException {
-    return bound.query(select, connection.preparer(statement), GuardedRows::version).stream()
+    return bound
+        .query(select, connection.unseenPreparer(statement, null), GuardedRows::version)
+        .stream()
         .<@Nullable Long>map(version -> version.orElse(null))
         .toList();
   }

@@ -72,7 +72,7 @@ record Version(
   /** Call only once the row is known to have the new version. */
   void raise(SessionTransaction transaction) {
     // After a rollback that nobody reports, a raised version would match a rival's next write.
-    if (!transaction.seesItsEnd()) {
+    if (!transaction.seesItsEnd() || transaction.connection.seata().mayUndoCommit) {
       restore();
       return;
     }

@@ -15,6 +15,8 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSessionFactory;
+import org.mybatis.spring.support.SqlSessionDaoSupport;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
@@ -50,6 +52,12 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
     Configuration configuration = MyBatisBeans.configurationOf(bean, name);
     if (configuration != null) {
       install(configuration);
+      // tk.mybatis's factory bean writes its providers' SQL in this step, which may be repeated.
+      if (bean instanceof SqlSessionDaoSupport mapper
+          && bean instanceof FactoryBean
+          && Plans.of(configuration).addInheritedStatements()) {
+        mapper.afterPropertiesSet();
+      }
     }
     strays.checkBean(bean);
     return bean instanceof PlatformTransactionManager manager ? transactions.follow(manager) : bean;

@@ -1,0 +1,178 @@
+package io.github.mybatisidempotent.internal.plugin;
+
+import io.github.mybatisidempotent.internal.mapper.KeyProperties;
+import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
+import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
+import java.lang.reflect.Method;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.ibatis.builder.annotation.ProviderSqlSource;
+import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a statement of its own to each annotated method whose SQL is a parent interface's. MyBatis
+ * finds none for a method that is declared again, and the parent's must stay as it is for the
+ * parent's other heirs. Only {@link #hasNews} is thread-safe.
+ */
+final class RedeclaredMethods {
+  private record Heir(Class<?> mapper, MapperMethodInfo info) {
+    String name() {
+      return info.method.getName();
+    }
+
+    String idIn(Class<?> namespace) {
+      return namespace.getName() + "." + name();
+    }
+  }
+
+  private final Configuration configuration;
+  private final Set<Class<?>> seen = new HashSet<>();
+  private final Set<String> mistakes = new TreeSet<>();
+  private final Set<Heir> parsed = new HashSet<>();
+
+  /** Those with no SQL so far. The XML that has it may be loaded later. */
+  private final Queue<Heir> waiting = new ConcurrentLinkedQueue<>();
+
+  RedeclaredMethods(Configuration configuration) {
+    this.configuration = configuration;
+  }
+
+  /** Whether SQL has come for a method that had none. */
+  boolean hasNews() {
+    return !waiting.isEmpty()
+        && waiting.stream()
+            .anyMatch(
+                heir ->
+                    MapperMethodInfo.typesNearestFirst(heir.mapper).stream()
+                        .anyMatch(type -> statement(heir, type) != null));
+  }
+
+  /** Returns whether some statement was read from a parent's annotation. */
+  boolean addStatements(List<Class<?>> mappers) {
+    for (Class<?> mapper : mappers) {
+      if (seen.add(mapper)) {
+        MapperMethodInfo.annotatedIn(mapper)
+            .values()
+            .forEach(
+                overloads ->
+                    overloads.stream()
+                        .filter(method -> method.isAnnotated() && !method.hasBody())
+                        .findFirst()
+                        .ifPresent(method -> waiting.add(new Heir(mapper, method))));
+      }
+    }
+    int before = parsed.size();
+    waiting.removeIf(heir -> statement(heir, heir.mapper) != null || inherit(heir));
+    return parsed.size() > before;
+  }
+
+  Set<String> mistakes() {
+    for (Heir heir : parsed) {
+      if (isUnfinishedTemplate(heir, heir.name())
+          && Stream.of(heir.mapper.getMethods()).anyMatch(other -> isFinished(heir, other))) {
+        mistake(
+            heir,
+            "tk.mybatis had processed the mapper before this method had a statement. Repeat the parent's"
+                + " provider annotation on the method, or use tk.mybatis.mapper.session.Configuration.");
+      }
+    }
+    return mistakes;
+  }
+
+  /** Returns false if no parent has SQL for the method. */
+  private boolean inherit(Heir heir) {
+    for (Class<?> parent : MapperMethodInfo.typesNearestFirst(heir.mapper)) {
+      MappedStatement theirs = statement(heir, parent);
+      if (theirs != null && isGuardedThere(heir, parent)) {
+        return true;
+      }
+      // A provider is told the mapper that it serves, so it is read anew.
+      if (theirs != null && !(theirs.getSqlSource() instanceof ProviderSqlSource)) {
+        copy(heir, theirs);
+      } else if (parent == heir.mapper || !parse(heir, parent)) {
+        continue;
+      }
+      if (MapperInternals.hasBeenCalled(configuration, heir.mapper, heir.name())) {
+        mistake(
+            heir,
+            "It was called before any session had been opened, and MyBatis has tied it to the unguarded statement of "
+                + parent.getSimpleName()
+                + ". Open and close a session at start-up, once the mappers are added.");
+      }
+      return true;
+    }
+    return false;
+  }
+
+  /** Whether MyBatis runs the parent's statement for the method, and that is annotated alike. */
+  private static boolean isGuardedThere(Heir heir, Class<?> parent) {
+    return heir.info.method.getDeclaringClass().isAssignableFrom(parent)
+        && MapperMethodInfo.annotatedIn(parent).getOrDefault(heir.name(), List.of()).stream()
+            .anyMatch(heir.info::agreesWith);
+  }
+
+  private void copy(Heir heir, MappedStatement theirs) {
+    String id = heir.idIn(heir.mapper);
+    MappedStatement selectKey = KeyProperties.selectKey(theirs);
+    if (selectKey != null) {
+      add(id + SelectKeyGenerator.SELECT_KEY_SUFFIX, selectKey, builder -> builder);
+    }
+    // Inherited selects use the parent's cache if they are in XML, and otherwise the heir's.
+    String namespace = heir.mapper.getName();
+    boolean ownCache =
+        MapperInternals.isFromAnnotation(theirs) && configuration.hasCache(namespace);
+    add(
+        id,
+        theirs,
+        builder -> ownCache ? builder.cache(configuration.getCache(namespace)) : builder);
+  }
+
+  private void add(
+      String id, MappedStatement original, UnaryOperator<MappedStatement.Builder> changes) {
+    configuration.addMappedStatement(
+        DerivedStatement.copy(original, id, original.getSqlSource(), changes));
+  }
+
+  private boolean parse(Heir heir, Class<?> parent) {
+    for (Method method : parent.getDeclaredMethods()) {
+      if (heir.info.overrides(method, heir.mapper)) {
+        MapperInternals.parse(configuration, heir.mapper, method);
+      }
+    }
+    return statement(heir, heir.mapper) != null && parsed.add(heir);
+  }
+
+  /** tk.mybatis puts the real SQL in place of such a provider, when it is shown the mapper. */
+  private boolean isUnfinishedTemplate(Heir heir, String method) {
+    return MapperInternals.hasProvider(
+        configuration.getMappedStatement(heir.mapper.getName() + "." + method, false),
+        "tk.mybatis.mapper.mapperhelper.MapperTemplate");
+  }
+
+  private boolean isFinished(Heir heir, Method other) {
+    return other.getDeclaringClass().getName().startsWith("tk.mybatis.")
+        && configuration.hasStatement(heir.mapper.getName() + "." + other.getName(), false)
+        && !isUnfinishedTemplate(heir, other.getName());
+  }
+
+  private @Nullable MappedStatement statement(Heir heir, Class<?> namespace) {
+    String id = heir.idIn(namespace);
+    return configuration.hasStatement(id, false)
+        ? configuration.getMappedStatement(id, false)
+        : null;
+  }
+
+  private void mistake(Heir heir, String problem) {
+    mistakes.add(heir.mapper.getSimpleName() + "." + heir.name() + ": " + problem);
+  }
+}
