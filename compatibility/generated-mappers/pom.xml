@@ -19,10 +19,22 @@
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.springframework.boot</groupId>
+        <artifactId>spring-boot-dependencies</artifactId>
+        <version>${spring-boot.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>io.github.mybatisidempotent</groupId>
-      <artifactId>mybatis-idempotent-plugin</artifactId>
+      <artifactId>mybatis-idempotent-spring-boot-starter</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -31,15 +43,9 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.mybatis</groupId>
-      <artifactId>mybatis</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.mybatis.generator</groupId>
-      <artifactId>mybatis-generator-core</artifactId>
-      <version>1.4.2</version>
-      <scope>test</scope>
+      <groupId>org.mybatis.spring.boot</groupId>
+      <artifactId>mybatis-spring-boot-starter</artifactId>
+      <version>${mybatis-starter.version}</version>
     </dependency>
     <dependency>
       <groupId>tk.mybatis</groupId>
@@ -51,6 +57,33 @@
 
   <build>
     <plugins>
+      <!-- The generator runs in each build, so the tests get its real output. -->
+      <plugin>
+        <groupId>org.mybatis.generator</groupId>
+        <artifactId>mybatis-generator-maven-plugin</artifactId>
+        <version>1.4.2</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>generate</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <configurationFile>${project.basedir}/src/test/resources/generator.xml</configurationFile>
+          <overwrite>true</overwrite>
+          <sqlScript>${project.basedir}/src/test/resources/shop.sql</sqlScript>
+          <jdbcDriver>org.h2.Driver</jdbcDriver>
+          <jdbcURL>jdbc:h2:mem:generator;DATABASE_TO_LOWER=true;DB_CLOSE_DELAY=-1</jdbcURL>
+        </configuration>
+        <dependencies>
+          <dependency>
+            <groupId>com.h2database</groupId>
+            <artifactId>h2</artifactId>
+            <version>2.3.232</version>
+          </dependency>
+        </dependencies>
+      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>

@@ -41,6 +41,13 @@
       <version>2.5.0</version>
       <scope>test</scope>
     </dependency>
+    <!-- Seata writes its undo log with it. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.19.2</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.alibaba</groupId>
       <artifactId>druid</artifactId>

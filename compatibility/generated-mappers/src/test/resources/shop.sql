@@ -1,0 +1,11 @@
+CREATE TABLE IF NOT EXISTS item (
+  id      BIGINT AUTO_INCREMENT PRIMARY KEY,
+  code    VARCHAR(40),
+  stock   INT,
+  version INT
+);
+CREATE TABLE IF NOT EXISTS note (
+  id      BIGINT AUTO_INCREMENT PRIMARY KEY,
+  code    VARCHAR(40),
+  version INT
+);

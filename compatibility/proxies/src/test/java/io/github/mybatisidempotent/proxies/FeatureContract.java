@@ -1,0 +1,177 @@
+package io.github.mybatisidempotent.proxies;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.mybatisidempotent.DedupKey;
+import io.github.mybatisidempotent.DedupKeys;
+import io.github.mybatisidempotent.DuplicateRequestException;
+import io.github.mybatisidempotent.KeyReusedException;
+import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.fixtures.Race;
+import io.github.mybatisidempotent.fixtures.Vendor;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.session.SqlSession;
+import org.junit.jupiter.api.Test;
+
+/** Each kind of SQL that the plugin sends, which has to pass the proxy. */
+abstract class FeatureContract extends OnProxy {
+  FeatureContract(Vendor vendor) {
+    super(vendor);
+  }
+
+  @Test
+  void aStaleSaveIsToldTheRowsVersion() {
+    Order order = Order.of(1, 5, 0);
+
+    assertThat(orders.save(order)).isOne();
+    assertThat(orders.add(1)).isOne();
+
+    assertThat(thrown(() -> orders.save(order)))
+        .isInstanceOfSatisfying(
+            StaleVersionException.class,
+            stale -> assertThat(stale.actualVersion()).hasValue(2));
+    assertThat(count("orders WHERE id = 1 AND amount = 6 AND version = 2")).isOne();
+  }
+
+  @Test
+  void aGuardOfSeveralRowsChecksThemAll() {
+    orders.add(18);
+
+    assertThat(thrown(() -> orders.clear(17, 0))).isInstanceOf(StaleVersionException.class);
+    assertThat(count("orders WHERE amount = 0")).isZero();
+    assertThat(orders.clear(19, 0)).isOne();
+  }
+
+  @Test
+  void aResendGetsTheFirstId() {
+    Order first = new Order("r", 1);
+    Order resent = new Order("r", 1);
+
+    orders.create(first);
+    orders.create(resent);
+
+    assertThat(List.of(first.id, resent.id)).containsOnly(db.number("SELECT id FROM orders WHERE code = 'r'"));
+    assertThat(thrown(() -> orders.create(new Order("r", 2)))).isInstanceOf(KeyReusedException.class);
+  }
+
+  @Test
+  void anExpiredKeyIsTakenOverOrPurged() {
+    assertThat(orders.createDaily(new Order("r", 1))).isOne();
+    assertThat(orders.createDaily(new Order("r", 1))).isZero();
+    orders.createDaily(new Order("other", 1));
+    expireKeys();
+
+    assertThat(orders.createDaily(new Order("r", 1))).isOne();
+    assertThat(keys.purge()).isOne();
+    assertThat(count("idempotent_key")).isOne();
+  }
+
+  @Test
+  void keysAreClaimedFoundAndReleased() {
+    DedupKey key = DedupKey.of("mail", 7);
+    inTransaction(local -> assertThat(DedupKeys.of(local).claim(key)).isTrue());
+
+    assertThat(keys.find(key)).isPresent();
+    assertThat(keys.release(key)).isTrue();
+    assertThat(keys.find(key)).isEmpty();
+  }
+
+  @Test
+  void aFailedWriteGivesItsKeyBack() {
+    orders.issue(new Order("taken", 1));
+
+    inTransaction(
+        local -> {
+          Orders mapper = local.getMapper(Orders.class);
+          assertThat(thrown(() -> mapper.issueAll(List.of(new Order("new", 2), new Order("taken", 3)))))
+              .isInstanceOf(SQLException.class)
+              .hasMessageContaining("uplicate");
+          assertThat(mapper.issue(new Order("new", 2))).isOne();
+        });
+
+    assertThat(List.of(count("tickets"), count("idempotent_key"))).containsOnly(2L);
+  }
+
+  @Test
+  void listsAreInsertedOnce() {
+    List<Order> first = Order.many(30);
+    List<Order> resent = Order.many(60);
+
+    assertThat(orders.createAll(first)).isEqualTo(30);
+    assertThat(orders.createAll(resent)).isEqualTo(30);
+    assertThat(ids(resent)).startsWith(ids(first).toArray(Long[]::new)).doesNotHaveDuplicates();
+    assertThat(orders.createInLoop(Order.many(2))).isEqualTo(2);
+    assertThat(orders.createInLoop(Order.many(3))).isOne();
+    assertThat(count("orders")).isEqualTo(STORED + 63);
+  }
+
+  @Test
+  void listsAreSavedAndDeletedWholeOrNotAtAll() {
+    List<Order> all = IntStream.rangeClosed(1, STORED).mapToObj(id -> Order.of(id, -id, 0)).toList();
+    List<Order> oneStale = new ArrayList<>(all);
+    oneStale.set(7, Order.of(8, 0, 9));
+
+    inTransaction(
+        local -> {
+          Orders mapper = local.getMapper(Orders.class);
+          assertThat(thrown(() -> mapper.saveAll(oneStale))).isInstanceOf(StaleVersionException.class);
+          assertThat(mapper.saveAll(all)).isEqualTo(STORED);
+        });
+
+    assertThat(count("orders WHERE amount = -id AND version = 1")).isEqualTo(STORED);
+    assertThat(orders.removeAll(all)).isEqualTo(STORED);
+  }
+
+  @Test
+  void aBatchIsCheckedAtItsFlush() {
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      batch.getMapper(Orders.class).save(Order.of(1, 0, 0));
+      batch.getMapper(Orders.class).save(Order.of(2, 0, 9));
+
+      assertThat(thrown(batch::commit)).isInstanceOf(StaleVersionException.class);
+    }
+    assertThat(count("orders WHERE amount = 0")).isZero();
+  }
+
+  @Test
+  void uniqueInsertsMeetTheirIndex() {
+    Order changed = new Order("r1", 50);
+
+    assertThat(orders.unique(new Order("r1", 1))).isOne();
+    assertThat(thrown(() -> orders.unique(new Order("r1", 2)))).isInstanceOf(DuplicateRequestException.class);
+    assertThat(orders.uniqueAll(Order.many(3))).isEqualTo(2);
+    orders.upsert(changed);
+
+    assertThat(changed.id).isEqualTo(db.number("SELECT id FROM tickets WHERE amount = 50"));
+    assertThat(count("tickets")).isEqualTo(3);
+  }
+
+  @Test
+  void aRowIsInsertedWhileNoneMatches() {
+    assertThat(orders.ifAbsent(new Order("r", 1))).isOne();
+    inTransaction(local -> assertThat(local.getMapper(Orders.class).ifAbsent(new Order("r", 1))).isZero());
+    db.execute("UPDATE orders SET amount = 0 WHERE code = 'r'");
+
+    inTransaction(local -> assertThat(local.getMapper(Orders.class).ifAbsent(new Order("r", 1))).isOne());
+  }
+
+  @Test
+  void racingResendsWriteOnce() {
+    Race.run(
+        4,
+        thread -> {
+          try (SqlSession own = factory.openSession(true)) {
+            for (int i = 1; i <= 10; i++) {
+              own.getMapper(Orders.class).createDaily(new Order("r" + i, i));
+              own.getMapper(Orders.class).ifAbsent(new Order("a" + i, i));
+            }
+          }
+        });
+
+    assertThat(count("orders")).isEqualTo(STORED + 20);
+  }
+}

@@ -1,0 +1,91 @@
+package io.github.mybatisidempotent.proxies;
+
+import static io.github.mybatisidempotent.OnDuplicate.REPLAY;
+import static io.github.mybatisidempotent.OnDuplicate.SKIP;
+import static io.github.mybatisidempotent.OnDuplicate.UPDATE;
+
+import io.github.mybatisidempotent.DedupInsert;
+import io.github.mybatisidempotent.Each;
+import io.github.mybatisidempotent.InsertIfAbsent;
+import io.github.mybatisidempotent.UniqueInsert;
+import io.github.mybatisidempotent.VersionBumped;
+import io.github.mybatisidempotent.VersionGuarded;
+import java.util.List;
+import org.apache.ibatis.annotations.Delete;
+import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Options;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Update;
+
+/** Every feature once. The table {@code tickets} has a unique code, and {@code orders} has none. */
+interface Orders {
+  String INSERT = "INSERT INTO orders (code, amount) VALUES (#{code}, #{amount})";
+  String TICKET = "INSERT INTO tickets (code, amount) VALUES (#{code}, #{amount})";
+  String SAVE = "UPDATE orders SET amount = #{amount} WHERE id = #{id}";
+  String ROWS =
+      " (code, amount) VALUES <foreach collection='list' item='o' separator=','>"
+          + "(#{o.code}, #{o.amount})</foreach></script>";
+
+  @DedupInsert(scope = "create", key = "code", fingerprint = "amount", onDuplicate = REPLAY)
+  @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+  @Insert(INSERT)
+  int create(Order order);
+
+  @DedupInsert(scope = "daily", key = "code", ttl = 86_400, onDuplicate = SKIP)
+  @Insert(INSERT)
+  int createDaily(Order order);
+
+  @DedupInsert(scope = "create", key = "code", onDuplicate = REPLAY)
+  @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+  @Insert(INSERT)
+  int createAll(@Each List<Order> orders);
+
+  @DedupInsert(scope = "ticket", key = "amount", onDuplicate = SKIP)
+  @Insert(TICKET)
+  int issue(Order order);
+
+  @DedupInsert(scope = "ticket", key = "amount", onDuplicate = SKIP)
+  @Insert(TICKET)
+  int issueAll(@Each List<Order> orders);
+
+  @DedupInsert(scope = "loop", key = "list.code", onDuplicate = SKIP)
+  @Insert("<script>INSERT INTO orders" + ROWS)
+  int createInLoop(@Param("list") List<Order> orders);
+
+  @VersionGuarded
+  @Update(SAVE)
+  int save(Order order);
+
+  @VersionGuarded
+  @Update(SAVE)
+  int saveAll(@Each List<Order> orders);
+
+  @VersionGuarded
+  @Update("UPDATE orders SET amount = 0 WHERE amount > #{over} OR code = 'none'")
+  int clear(@Param("over") int over, @Param("version") int version);
+
+  @VersionBumped
+  @Update("UPDATE orders SET amount = amount + 1 WHERE id = #{id}")
+  int add(long id);
+
+  @VersionGuarded
+  @Delete("DELETE FROM orders WHERE id = #{id}")
+  int removeAll(@Each List<Order> orders);
+
+  @UniqueInsert(columns = "code")
+  @Insert(TICKET)
+  int unique(Order order);
+
+  @UniqueInsert(columns = "code", onDuplicate = SKIP)
+  @Insert("<script>INSERT INTO tickets" + ROWS)
+  int uniqueAll(List<Order> orders);
+
+  @UniqueInsert(columns = "code", onDuplicate = UPDATE)
+  @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+  @Insert(TICKET)
+  int upsert(Order order);
+
+  @InsertIfAbsent(where = "code = #{code} AND amount > 0", onDuplicate = SKIP)
+  @Insert(INSERT)
+  int ifAbsent(Order order);
+}
