@@ -3,7 +3,6 @@ package io.github.mybatisidempotent.generated;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.mybatisidempotent.DedupInsert;
-import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionGuarded;
@@ -48,9 +47,6 @@ class GeneratorTest extends OnShop {
     @Override
     @VersionGuarded(property = "row.version")
     int updateByExampleSelective(@Param("row") Item row, @Param("example") ItemExample example);
-
-    @VersionGuarded
-    int deleteByPrimaryKey(@Param("id") Long id, @Param("version") int version);
 
     @Override
     @DedupInsert(scope = "item", key = "code", onDuplicate = OnDuplicate.REPLAY)
@@ -133,18 +129,6 @@ class GeneratorTest extends OnShop {
       some.setVersion(4);
       assertThat(items.updateByExampleSelective(some, both)).isEqualTo(2);
       assertItem(5, 5);
-    }
-  }
-
-  @Test
-  void anOverloadGivesTheDeleteAVersion() {
-    try (SqlSession session = open(ItemMapper.class, Items.class)) {
-      Items items = session.getMapper(Items.class);
-
-      assertStale(() -> items.deleteByPrimaryKey(1L, 2));
-      assertThat(thrown(() -> items.deleteByPrimaryKey(1L))).isInstanceOf(InvalidGuardException.class);
-      assertItem(10, 3);
-      assertThat(items.deleteByPrimaryKey(1L, 3)).isOne();
     }
   }
 

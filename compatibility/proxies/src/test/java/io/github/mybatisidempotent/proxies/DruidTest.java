@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.alibaba.druid.pool.DruidDataSource;
 import com.alibaba.druid.wall.WallFilter;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.Dialects;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Nested;
@@ -36,6 +39,20 @@ class DruidTest {
     @AfterEach
     void nothingWasRejected() {
       assertThat(wall.getProvider().getBlackList()).isEmpty();
+    }
+
+    /** The starter's {@code @KeyLocked} asks this inside a transaction. */
+    @Test
+    void aFreshTransactionIsToldFromOneWithASnapshot() throws SQLException {
+      try (Connection connection = proxy.getConnection();
+          Statement statement = connection.createStatement()) {
+        Dialect dialect = Dialects.of(connection);
+        connection.setAutoCommit(false);
+        assertThat(dialect.mayHaveRunStatement(connection)).isFalse();
+        statement.execute("SELECT id FROM orders");
+        assertThat(dialect.mayHaveRunStatement(connection)).isTrue();
+        connection.rollback();
+      }
     }
 
     @Test

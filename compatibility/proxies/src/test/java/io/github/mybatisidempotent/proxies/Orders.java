@@ -52,6 +52,16 @@ interface Orders {
   @Insert("<script>INSERT INTO orders" + ROWS)
   int createInLoop(@Param("list") List<Order> orders);
 
+  @DedupInsert(scope = "merge", key = "code")
+  @Insert(
+      "MERGE INTO tickets t USING (SELECT #{code} AS code) s ON t.code = s.code"
+          + " WHEN NOT MATCHED THEN INSERT (code) VALUES (s.code)")
+  int merge(Order order);
+
+  @UniqueInsert(columns = "code")
+  @Insert("INSERT INTO tickets (code) SELECT code FROM orders")
+  int uniqueFromQuery();
+
   @VersionGuarded
   @Update(SAVE)
   int save(Order order);

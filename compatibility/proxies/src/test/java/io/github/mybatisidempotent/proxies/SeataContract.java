@@ -75,7 +75,8 @@ abstract class SeataContract extends FeatureContract {
 
   @ParameterizedTest
   @MethodSource({"writes", "changes"})
-  void aGlobalRollbackLeavesNothingAndAResendRuns(Consumer<Orders> write) throws TransactionException {
+  void aGlobalRollbackLeavesNothingAndAResendRuns(Consumer<Orders> write)
+      throws TransactionException {
     List<Object> before = contents();
     List<Runnable> ways = new ArrayList<>(List.of(() -> write.accept(orders)));
     for (ExecutorType type : ExecutorType.values()) {
@@ -102,7 +103,8 @@ abstract class SeataContract extends FeatureContract {
     coordinator.commit(coordinator.run(() -> write.accept(orders)));
     List<Object> first = contents();
 
-    String xid = coordinator.run(() -> inTransaction(local -> write.accept(local.getMapper(Orders.class))));
+    String xid =
+        coordinator.run(() -> inTransaction(local -> write.accept(local.getMapper(Orders.class))));
     assertThat(contents()).isEqualTo(first);
     coordinator.rollBack(xid);
 
@@ -140,7 +142,8 @@ abstract class SeataContract extends FeatureContract {
               orders.create(first.get(0));
               assertThat(orders.createAll(first)).isEqualTo(2);
               assertThat(orders.createAll(longer)).isEqualTo(7);
-              assertThat(thrown(() -> orders.create(new Order("r0", 9)))).isInstanceOf(KeyReusedException.class);
+              assertThat(thrown(() -> orders.create(new Order("r0", 9))))
+                  .isInstanceOf(KeyReusedException.class);
             }));
 
     assertThat(ids(longer).subList(0, 3)).doesNotContainNull().isEqualTo(ids(first));
@@ -166,7 +169,8 @@ abstract class SeataContract extends FeatureContract {
 
   @Test
   void claimsAndReleasesAreUndone() throws TransactionException {
-    Runnable claim = () -> inTransaction(local -> assertThat(DedupKeys.of(local).claim(MAIL)).isTrue());
+    Runnable claim =
+        () -> inTransaction(local -> assertThat(DedupKeys.of(local).claim(MAIL)).isTrue());
     coordinator.rollBack(coordinator.run(claim));
     coordinator.commit(coordinator.run(claim));
 
@@ -194,8 +198,10 @@ abstract class SeataContract extends FeatureContract {
                     local -> {
                       Orders mapper = local.getMapper(Orders.class);
                       mapper.create(new Order("first", 1));
-                      assertThat(thrown(() -> mapper.saveAll(oneStale))).isInstanceOf(StaleVersionException.class);
-                      assertThat(thrown(() -> mapper.issueAll(Order.many(10)))).isInstanceOf(SQLException.class);
+                      assertThat(thrown(() -> mapper.saveAll(oneStale)))
+                          .isInstanceOf(StaleVersionException.class);
+                      assertThat(thrown(() -> mapper.issueAll(Order.many(10))))
+                          .isInstanceOf(SQLException.class);
                       assertThat(mapper.saveAll(stored())).isEqualTo(STORED);
                       assertThat(mapper.issueAll(Order.many(3))).isEqualTo(3);
                     }));
@@ -216,7 +222,8 @@ abstract class SeataContract extends FeatureContract {
                 inTransaction(
                     local -> {
                       Orders mapper = local.getMapper(Orders.class);
-                      assertThat(thrown(() -> mapper.unique(new Order("r1", 2)))).isInstanceOf(DuplicateRequestException.class);
+                      assertThat(thrown(() -> mapper.unique(new Order("r1", 2))))
+                          .isInstanceOf(DuplicateRequestException.class);
                       assertThat(mapper.uniqueAll(Order.many(3))).isEqualTo(2);
                       assertThat(mapper.unique(new Order("new", 2))).isOne();
                     })));
@@ -225,14 +232,36 @@ abstract class SeataContract extends FeatureContract {
   }
 
   @Test
-  void anUpsertIsRefused() {
-    coordinator.run(
-        () ->
-            assertThat(thrown(() -> orders.upsert(new Order("r", 1))))
-                .isInstanceOf(InvalidGuardException.class)
-                .hasMessageContainingAll("Orders.upsert", "Seata"));
+  void anUpsertIsUndoneWhetherItInsertsOrOverwrites() throws TransactionException {
+    orders.unique(new Order("old", 1));
+    List<Object> before = contents();
+    List<Order> both = List.of(new Order("old", 2), new Order("new", 3));
 
-    assertThat(count("tickets")).isZero();
+    String xid = coordinator.run(() -> both.forEach(orders::upsert));
+    for (Order order : both) {
+      assertThat(order.id)
+          .isEqualTo(db.number("SELECT id FROM tickets WHERE amount = ?", order.amount));
+    }
+    coordinator.rollBack(xid);
+
+    assertThat(contents()).isEqualTo(before);
+  }
+
+  @Test
+  void whatSeataCannotUndoIsRefused() {
+    List<Object> before = contents();
+
+    coordinator.run(
+        () -> {
+          assertThat(thrown(orders::uniqueFromQuery))
+              .isInstanceOf(InvalidGuardException.class)
+              .hasMessageContainingAll("Orders.uniqueFromQuery", "Seata");
+          assertThat(thrown(() -> orders.merge(new Order("r", 1))))
+              .isInstanceOf(InvalidGuardException.class)
+              .hasMessageContainingAll("Orders.merge", "Seata");
+        });
+
+    assertThat(contents()).isEqualTo(before);
   }
 
   @Test
@@ -268,7 +297,9 @@ abstract class SeataContract extends FeatureContract {
             for (int i = 0; i < 15; i++) {
               Order order = new Order("r" + i, 1);
               Order absent = new Order("a" + i, 1);
-              for (Runnable write : List.<Runnable>of(() -> mapper.createDaily(order), () -> mapper.ifAbsent(absent))) {
+              for (Runnable write :
+                  List.<Runnable>of(
+                      () -> mapper.createDaily(order), () -> mapper.ifAbsent(absent))) {
                 coordinator.commit(
                     coordinator.run(
                         () -> {
@@ -297,6 +328,7 @@ abstract class SeataContract extends FeatureContract {
     return List.of(
         db.rows("SELECT * FROM orders ORDER BY id"),
         db.rows("SELECT * FROM tickets ORDER BY id"),
-        db.rows("SELECT key_id, claim_id, expires_at, generated_key FROM idempotent_key ORDER BY key_id"));
+        db.rows(
+            "SELECT key_id, claim_id, expires_at, generated_key FROM idempotent_key ORDER BY key_id"));
   }
 }

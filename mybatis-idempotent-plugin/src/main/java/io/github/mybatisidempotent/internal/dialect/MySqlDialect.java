@@ -54,11 +54,15 @@ final class MySqlDialect extends Dialect {
     return isolation == Connection.TRANSACTION_REPEATABLE_READ;
   }
 
-  /** The server refuses to set the level once the transaction is in progress. */
+  /**
+   * The server refuses to set the level once the transaction is in progress. Druid's wall filter
+   * rejects SET TRANSACTION, which means the same.
+   */
   @Override
   public boolean mayHaveRunStatement(Connection connection) {
     try (Statement statement = connection.createStatement()) {
-      statement.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+      String level = syntax() == Syntax.MARIADB ? "tx_isolation" : "transaction_isolation";
+      statement.execute("SET @@" + level + " = 'REPEATABLE-READ'");
       return false;
     } catch (SQLException inProgressOrUnknown) {
       return true;

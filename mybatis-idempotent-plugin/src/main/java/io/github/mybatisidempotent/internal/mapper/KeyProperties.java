@@ -42,7 +42,9 @@ public final class KeyProperties {
 
   public static @Nullable MappedStatement selectKey(MappedStatement statement) {
     String id = statement.getId() + SelectKeyGenerator.SELECT_KEY_SUFFIX;
-    return statement.getKeyGenerator() instanceof SelectKeyGenerator
+    // Its generator need not be MyBatis's: tk.mybatis has one of its own.
+    return !(statement.getKeyGenerator() instanceof NoKeyGenerator)
+            && statement.getConfiguration().hasStatement(id, false)
         ? statement.getConfiguration().getMappedStatement(id, false)
         : null;
   }

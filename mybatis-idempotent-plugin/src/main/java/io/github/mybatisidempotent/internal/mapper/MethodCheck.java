@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.mapper;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import java.util.List;
 import java.util.Set;
@@ -82,11 +83,13 @@ public final class MethodCheck {
             .anyMatch(mapping -> mapping.getProperty().equals(head));
   }
 
-  /** Null while MyBatis is still reading the mapper; calls check the statement again. */
+  /**
+   * Null while MyBatis or tk.mybatis is still reading the mapper; calls check the statement again.
+   */
   public @Nullable MappedStatement statement() {
-    return configuration.hasStatement(id, false)
-        ? configuration.getMappedStatement(id, false)
-        : null;
+    MappedStatement statement =
+        configuration.hasStatement(id, false) ? configuration.getMappedStatement(id, false) : null;
+    return statement == null || MapperInternals.isTemplate(statement) ? null : statement;
   }
 
   /** The SQL for no arguments, or null if it cannot be rendered without them. */

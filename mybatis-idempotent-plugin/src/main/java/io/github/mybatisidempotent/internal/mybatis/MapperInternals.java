@@ -37,12 +37,13 @@ public final class MapperInternals {
     return String.valueOf(statement.getResource()).endsWith(".java (best guess)");
   }
 
-  /** Whether the statement's SQL comes from a provider that extends the class of this name. */
-  public static boolean hasProvider(MappedStatement statement, String superclass) {
+  /** Whether tk.mybatis has yet to give the statement its SQL and its key generator. */
+  public static boolean isTemplate(MappedStatement statement) {
     return statement.getSqlSource() instanceof ProviderSqlSource source
         && Stream.<Class<?>>iterate(
                 (Class<?>) field(source, "providerType"), Objects::nonNull, Class::getSuperclass)
-            .anyMatch(type -> type.getName().equals(superclass));
+            .anyMatch(
+                type -> type.getName().equals("tk.mybatis.mapper.mapperhelper.MapperTemplate"));
   }
 
   /** MyBatis looks for a method's statement at the first call, and never again. */

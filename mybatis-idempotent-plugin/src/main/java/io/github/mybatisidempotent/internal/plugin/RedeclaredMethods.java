@@ -152,11 +152,9 @@ final class RedeclaredMethods {
     return statement(heir, heir.mapper) != null && parsed.add(heir);
   }
 
-  /** tk.mybatis puts the real SQL in place of such a provider, when it is shown the mapper. */
   private boolean isUnfinishedTemplate(Heir heir, String method) {
-    return MapperInternals.hasProvider(
-        configuration.getMappedStatement(heir.mapper.getName() + "." + method, false),
-        "tk.mybatis.mapper.mapperhelper.MapperTemplate");
+    return MapperInternals.isTemplate(
+        configuration.getMappedStatement(heir.mapper.getName() + "." + method, false));
   }
 
   private boolean isFinished(Heir heir, Method other) {

@@ -9,19 +9,24 @@ import java.util.stream.Collectors;
 final class ProbeSql {
   private static final List<String> SET_OPERATORS = List.of("UNION", "EXCEPT", "INTERSECT");
 
+  enum Lock {
+    NONE,
+    AS_THE_WRITE,
+    PLAIN
+  }
+
   private ProbeSql() {}
 
   /** Refuses now what {@link #of} would refuse after a miss. Only an executable comment can. */
   static void requireCopyable(Clauses clauses, VersionColumn version) {
     if (!clauses.t.executable.avoid(new Span(0, clauses.end))) {
-      of(clauses, version, false);
+      of(clauses, version, Lock.NONE);
     }
   }
 
-  /**
-   * With {@code locking} it finds just the rows that the write would, and keeps them from changing.
-   */
-  static Splice of(Clauses clauses, VersionColumn version, boolean locking) {
+  /** With a lock it finds just the rows that the write would, and keeps them from changing. */
+  static Splice of(Clauses clauses, VersionColumn version, Lock lock) {
+    boolean locking = lock != Lock.NONE;
     Tokens t = clauses.t;
     Span where = clauses.where;
     Splicer out = new Splicer(t);
@@ -56,10 +61,10 @@ final class ProbeSql {
     if (t.syntax.isMySqlFamily()) {
       // A plain read would show the transaction's snapshot, with the old version in it.
       out.text(" FOR UPDATE" + lockedTables(t, version.tables()));
-    } else if (locking && t.syntax == Syntax.POSTGRESQL) {
+    } else if (lock == Lock.AS_THE_WRITE && t.syntax == Syntax.POSTGRESQL) {
       out.text(
           (clauses.update ? " FOR NO KEY UPDATE OF " : " FOR UPDATE OF ") + version.bareLabelSql());
-    } else if (locking && t.syntax == Syntax.H2) {
+    } else if (locking && (t.syntax == Syntax.H2 || t.syntax == Syntax.POSTGRESQL)) {
       out.text(" FOR UPDATE");
     }
     return out.build();

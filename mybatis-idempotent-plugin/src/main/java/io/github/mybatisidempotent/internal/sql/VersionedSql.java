@@ -26,6 +26,7 @@ public final class VersionedSql {
   private final boolean assignsVersion;
   private volatile @Nullable Splice probe;
   private volatile @Nullable Splice lock;
+  private volatile @Nullable Splice plainLock;
 
   /**
    * Checks the version, and raises it if the statement is an UPDATE.
@@ -223,13 +224,23 @@ public final class VersionedSql {
   public Splice lock() {
     Splice built = lock;
     if (built == null) {
-      built = select(true);
+      built = select(ProbeSql.Lock.AS_THE_WRITE);
       lock = built;
     }
     return built;
   }
 
-  private Splice select(boolean locking) {
+  /** As {@link #lock}, with a bare FOR UPDATE, which may lock more than the write does. */
+  public Splice plainLock() {
+    Splice built = plainLock;
+    if (built == null) {
+      built = select(ProbeSql.Lock.PLAIN);
+      plainLock = built;
+    }
+    return built;
+  }
+
+  private Splice select(ProbeSql.Lock locking) {
     Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes));
     return ProbeSql.of(clauses, new VersionColumn(clauses, clauses.assignments(), column), locking);
   }
@@ -254,7 +265,7 @@ public final class VersionedSql {
     }
     Splice built = probe;
     if (built == null) {
-      built = select(false);
+      built = select(ProbeSql.Lock.NONE);
       probe = built;
     }
     return built;

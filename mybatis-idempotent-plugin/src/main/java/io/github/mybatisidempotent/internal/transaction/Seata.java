@@ -1,11 +1,11 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
+import io.github.mybatisidempotent.internal.jdbc.Libraries;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -53,21 +53,14 @@ public final class Seata {
 
   /** Null if the application has no Seata. */
   static @Nullable Seata find() {
-    ClassLoader[] loaders = {
-      Thread.currentThread().getContextClassLoader(), Seata.class.getClassLoader()
-    };
-    for (String root : List.of("org.apache.seata", "io.seata")) {
-      for (ClassLoader loader : loaders) {
-        try {
-          return new Seata(Class.forName(root + ".core.context.RootContext", false, loader));
-        } catch (ClassNotFoundException notThere) {
-          // On to the next place.
-        } catch (NoSuchMethodException e) {
-          throw unsupported(e);
-        }
-      }
+    Class<?> context =
+        Libraries.find(
+            "org.apache.seata.core.context.RootContext", "io.seata.core.context.RootContext");
+    try {
+      return context == null ? null : new Seata(context);
+    } catch (NoSuchMethodException e) {
+      throw unsupported(e);
     }
-    return null;
   }
 
   /** For a connection that {@linkplain #proxies is Seata's}. */

@@ -64,6 +64,11 @@ public final class SessionConnection {
     return proxiedBySeata ? role : Seata.Role.NONE;
   }
 
+  /** Whether SQL passes Druid's filters, whose wall rejects all that its parser does not know. */
+  public boolean passesDruidFilters() throws SQLException {
+    return shared.druidFilters != null && jdbc().isWrapperFor(shared.druidFilters);
+  }
+
   public Database database() throws SQLException {
     Connection current = jdbc();
     if (database == null) {

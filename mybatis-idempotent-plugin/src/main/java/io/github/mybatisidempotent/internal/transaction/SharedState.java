@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import io.github.mybatisidempotent.internal.dialect.Databases;
+import io.github.mybatisidempotent.internal.jdbc.Libraries;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.sql.SqlCache;
 import java.security.SecureRandom;
@@ -17,6 +18,10 @@ public final class SharedState {
   final Databases databases = new Databases();
   final Routing.Finder routings;
   final @Nullable Seata seata = Seata.find();
+
+  /** The connection that runs Druid's filters, or null if the application has no Druid. */
+  final @Nullable Class<?> druidFilters =
+      Libraries.find("com.alibaba.druid.proxy.jdbc.ConnectionProxyImpl");
 
   private final AtomicLong claimIds = new AtomicLong(new SecureRandom().nextLong());
   private volatile Framework framework = Framework.NONE;

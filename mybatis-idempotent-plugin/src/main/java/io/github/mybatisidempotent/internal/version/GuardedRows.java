@@ -28,7 +28,8 @@ final class GuardedRows {
 
   /** Locks the rows, and returns whether there are some and all have the version. */
   boolean lock(long expected, SessionConnection connection) throws SQLException {
-    locked = versions(guarded.sql.lock(), connection);
+    Splice select = connection.passesDruidFilters() ? guarded.sql.plainLock() : guarded.sql.lock();
+    locked = versions(select, connection);
     return !locked.isEmpty()
         && locked.stream().allMatch(version -> version != null && version == expected);
   }

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.transaction.Seata;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.List;
@@ -33,9 +34,13 @@ public record WrittenTables(String verb, List<String> names) {
     }
   }
 
-  /** MySQL lets a rollback pass over a table whose engine has none. */
+  /** MySQL lets a rollback pass over a table whose engine has none, and Seata over a MERGE. */
   public void requireRollback(SessionConnection connection, MappedStatement statement)
       throws SQLException {
+    if (verb.equalsIgnoreCase("MERGE") && connection.seata() == Seata.Role.KEEPS_UNDO_LOG) {
+      throw new InvalidGuardException(
+          "Seata keeps no undo log for a MERGE, so a global rollback would leave its rows. Use INSERT, UPDATE or DELETE.");
+    }
     for (String name : connection.dialect().hasEngines() ? names : List.<String>of()) {
       connection.verify(
           statement,
