@@ -2,12 +2,14 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Names;
+import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** What one database allows when the rows of many calls are folded into one statement. */
 public final class BulkDialect {
@@ -18,9 +20,14 @@ public final class BulkDialect {
         OR EXISTS (SELECT 1 FROM pg_constraint x WHERE x.conrelid = c.oid AND x.contype = 'x'))
       AND c.oid = to_regclass(""";
 
-  private final Syntax syntax;
+  private static final Pattern UPSERT =
+      Pattern.compile("(?i)\\bON\\s+DUPLICATE\\s+KEY\\s+UPDATE\\b");
 
-  BulkDialect(Syntax syntax) {
+  private final Syntax syntax;
+  private final ServerVersion version;
+
+  BulkDialect(Syntax syntax, ServerVersion version) {
+    this.version = version;
     this.syntax = syntax;
   }
 
@@ -30,10 +37,40 @@ public final class BulkDialect {
   }
 
   /**
-   * Whether rows can be joined with a VALUES list. On MySQL its text has a collation of its own.
+   * Whether rows can be joined with a VALUES list. On MySQL its text has a collation of its own,
+   * and before 8.0.32 a list that is prepared on the server loses digits, matches nothing or
+   * crashes it.
    */
   public boolean joinsValues(boolean comparesText) {
-    return syntax == Syntax.POSTGRESQL || (syntax == Syntax.MYSQL && !comparesText);
+    return syntax == Syntax.POSTGRESQL
+        || (syntax == Syntax.MYSQL && !comparesText && version.isAtLeast(8, 0, 32));
+  }
+
+  /**
+   * Whether the driver sends a batch of this statement in another protocol than one row. MariaDB's
+   * does for inserts, and the server then converts times and floating numbers by other rules.
+   */
+  public boolean convertsInBatches(String sql) {
+    return syntax == Syntax.MARIADB
+        && List.of("INSERT", "REPLACE").contains(Statements.verb(sql, syntax))
+        && !UPSERT.matcher(sql).find();
+  }
+
+  /** Whether an UPDATE may fail for a value that does not fit, although it matches no row. */
+  public boolean checksUnusedValues() {
+    return syntax == Syntax.POSTGRESQL;
+  }
+
+  /** Whether the catalog shows this user the table's triggers, so that none means none. */
+  public boolean showsTriggers(String table, Connection connection) throws SQLException {
+    if (!syntax.isMySqlFamily()) {
+      return true;
+    }
+    List<String> parts = Names.parts(table, syntax);
+    return MySqlGrants.hasTrigger(
+        parts.size() > 1 ? parts.get(0) : null,
+        parts.get(parts.size() - 1),
+        connection::prepareStatement);
   }
 
   /**

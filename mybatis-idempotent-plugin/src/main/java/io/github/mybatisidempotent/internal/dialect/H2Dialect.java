@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 final class H2Dialect extends Dialect {
   private final H2Version version;
 
-  H2Dialect(H2Version version) {
-    super(Syntax.H2, "h2", new H2Inserts());
-    this.version = version;
+  H2Dialect(ServerVersion server) {
+    super(Syntax.H2, server, "h2", new H2Inserts());
+    this.version = H2Version.of(server);
   }
 
   @Override
