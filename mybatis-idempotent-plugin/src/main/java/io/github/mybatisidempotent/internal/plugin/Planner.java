@@ -14,6 +14,7 @@ import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.unique.IfAbsentRule;
+import io.github.mybatisidempotent.internal.unique.IfAbsentRules;
 import io.github.mybatisidempotent.internal.unique.UniqueRule;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import io.github.mybatisidempotent.internal.write.DirectWriter;
@@ -24,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
@@ -44,7 +44,7 @@ final class Planner {
   final Set<String> mistakes = new TreeSet<>();
   final KeyTypes keyTypes = new KeyTypes();
   private final Configuration configuration;
-  private final List<IfAbsentRule> ifAbsentRules = new CopyOnWriteArrayList<>();
+  private final IfAbsentRules ifAbsentRules = new IfAbsentRules();
 
   Planner(Configuration configuration) {
     this.configuration = configuration;
