@@ -50,8 +50,12 @@ abstract class OnProxy {
   void create() throws SQLException {
     db = TestDatabase.create(vendor);
     db.runScript(schema());
-    String columns = " (id " + vendor.identity() + ", amount INT, version INT DEFAULT 0, code VARCHAR(40)";
-    db.execute("CREATE TABLE orders" + columns + ")", "CREATE TABLE tickets" + columns + " UNIQUE)");
+    String columns =
+        " (id "
+            + vendor.identity()
+            + ", amount INT, version INT DEFAULT 0, code VARCHAR(40) NOT NULL";
+    db.execute(
+        "CREATE TABLE orders" + columns + ")", "CREATE TABLE tickets" + columns + " UNIQUE)");
     if (vendor == Vendor.POSTGRESQL) {
       db.execute("ALTER TABLE orders ALTER id RESTART WITH 100");
     }
@@ -65,7 +69,8 @@ abstract class OnProxy {
     for (int id = 1; id <= STORED; id++) {
       rows.append(id == 1 ? "(" : ", (").append(id + ", 's" + id + "', " + id + ")");
     }
-    db.execute("DELETE FROM orders", "DELETE FROM tickets", "DELETE FROM idempotent_key", rows.toString());
+    db.execute(
+        "DELETE FROM orders", "DELETE FROM tickets", "DELETE FROM idempotent_key", rows.toString());
     session = factory.openSession(true);
     orders = session.getMapper(Orders.class);
     keys = DedupKeys.of(session);
@@ -116,7 +121,9 @@ abstract class OnProxy {
   /** The plugin's own exception, or else the root cause. */
   static Throwable thrown(Runnable call) {
     Throwable failure = catchThrowable(call::run);
-    while (failure != null && failure.getCause() != null && !(failure instanceof IdempotencyException)) {
+    while (failure != null
+        && failure.getCause() != null
+        && !(failure instanceof IdempotencyException)) {
       failure = failure.getCause();
     }
     return failure;

@@ -125,8 +125,12 @@ final class ElementWriter extends BulkWriter {
         new RecordingExecutor(configuration, connection.transaction, () -> sendWaiting(sender));
     Executor plugins = connection.shared.plugins.around(recorder);
     // A routing layer cannot route a folded statement, nor roll every shard back to a run's start.
+    // Seata cannot read one, and mixes up the values of a statement that is run again.
     boolean defer =
-        elements().size() > 1 && connection.routing() == null && recorder.canDefer(statement);
+        elements().size() > 1
+            && connection.routing() == null
+            && !connection.seata().readsSql
+            && recorder.canDefer(statement);
     DerivedStatement derived = new DerivedStatement(statement, false, defer);
     IdentityHashMap<Object, Call> latestSave = new IdentityHashMap<>();
     for (Call call : calls) {

@@ -102,7 +102,10 @@ final class PostgreSqlInserts extends InsertDialect {
     } else {
       return null;
     }
-    String collate = column.collation() == null ? "" : " COLLATE " + column.collation();
+    // The built-in collations all hash the bytes alike, and Druid's wall filter rejects COLLATE.
+    String collation = column.collation();
+    String collate =
+        collation == null || collation.startsWith("pg_catalog.") ? "" : " COLLATE " + collation;
     return new Around(
         "int8send(hash_array_extended(ARRAY[CAST(", " AS " + type + ")" + collate + "], 0))");
   }

@@ -20,11 +20,14 @@ public final class Savepoints {
   /** A routing layer would go on setting an unreleased savepoint on other databases. */
   private final boolean release;
 
+  /** Seata's connection forgets a savepoint at a rollback to it, and then fails at its next use. */
+  private final boolean setAgain;
+
   /** Null behind a routing layer, which has to roll back each of its databases itself. */
   private final @Nullable Dialect direct;
 
   /** Null if the transaction holds nothing but this write. */
-  private final @Nullable Savepoint start;
+  private @Nullable Savepoint start;
 
   private @Nullable Savepoint run;
   private boolean touched;
@@ -41,6 +44,7 @@ public final class Savepoints {
     }
     this.release = session.dialect().pilesUpSavepoints() || routing != null;
     this.direct = session.routing() == null ? session.dialect() : null;
+    this.setAgain = session.shared.seata != null;
     this.start = ownsTransaction ? null : connection.setSavepoint(name);
   }
 
@@ -68,12 +72,16 @@ public final class Savepoints {
   }
 
   public void undoRun() throws SQLException {
-    rollBackTo(run == null ? start : run, run == null ? name : name + RUN);
+    if (run == null) {
+      start = rollBackTo(start, name);
+    } else {
+      run = rollBackTo(run, name + RUN);
+    }
   }
 
   /** Undoes the whole write. */
   void undo() throws SQLException {
-    rollBackTo(start, name);
+    start = rollBackTo(start, name);
     release(start);
   }
 
@@ -82,16 +90,19 @@ public final class Savepoints {
     release(start);
   }
 
-  private void rollBackTo(@Nullable Savepoint savepoint, String named) throws SQLException {
+  /** Returns the savepoint that stands for the same place from now on. */
+  private @Nullable Savepoint rollBackTo(@Nullable Savepoint savepoint, String named)
+      throws SQLException {
     if (savepoint == null) {
       connection.rollback();
-      return;
+      return null;
     }
     // A wrapper may keep books of its own, so it is told first.
     connection.rollback(savepoint);
     if (direct != null) {
       repeatBeneathWrappers(savepoint, direct.rollbackTo(named));
     }
+    return setAgain ? connection.setSavepoint(named) : savepoint;
   }
 
   /**

@@ -56,7 +56,13 @@ final class IfAbsentWriter {
     // The first look spares a plain duplicate the lock, and any wait or deadlock that comes with
     // it.
     Optional<Integer> written = Optional.empty();
-    if (!look()) {
+    // Seata's connection stays tied to the global transaction after a locking read under
+    // autocommit.
+    boolean matches =
+        call.connection.seata().readsSql
+            ? call.atomically(Boundary.TRANSACTION, attempt -> look())
+            : look();
+    if (!matches) {
       LockKeys.Values values = locks.values(call, where.values, insert);
       written = call.atomically(Boundary.TRANSACTION, attempt -> insertInTurn(values, attempt));
     }
@@ -123,7 +129,8 @@ final class IfAbsentWriter {
     String id = primaryKey.size() == 1 ? call.quote(primaryKey.get(0)) : null;
     Found row = first(id == null ? "1" : id, "");
     unsure = false;
-    if (row == null || readsCommittedRows()) {
+    // Seata fails a locking read while a global transaction may yet take the row back.
+    if (row == null || (readsCommittedRows() && !call.connection.seata().readsSql)) {
       return row != null;
     }
     if (id == null || row.value() == null) {

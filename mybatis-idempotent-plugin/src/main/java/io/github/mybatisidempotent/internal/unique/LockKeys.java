@@ -127,7 +127,7 @@ final class LockKeys {
     return call.inserts.lockSlots(
         new SlotLock.Request(
             connection.jdbc(),
-            connection.preparer(call.statement),
+            connection.unseenPreparer(call.statement, null),
             connection.shared.lockTable(),
             table,
             slots,

@@ -172,7 +172,7 @@ final class RuleRegister {
   }
 
   private Jdbc sql(String text) {
-    return new Jdbc(call.connection.preparer(call.statement)).sql(text);
+    return new Jdbc(call.connection.unseenPreparer(call.statement, null)).sql(text);
   }
 
   private static long id(Set<Long> facts) {

@@ -23,6 +23,10 @@ final class UniqueRows {
   private static final int MAX_ATTEMPTS = 3;
 
   final UniqueKey key;
+
+  /** Seata would undo a row that a clause for duplicates has met as if it had been inserted. */
+  final boolean forSeata;
+
   private final InsertCall call;
   private final OnDuplicate mode;
 
@@ -30,6 +34,17 @@ final class UniqueRows {
     this.key = key;
     this.call = call;
     this.mode = mode;
+    forSeata = call.connection.seata().readsSql;
+    List<Row> rows = key.sql.rows();
+    if (forSeata
+        && (rows.isEmpty()
+            || !rows.stream().allMatch(row -> key.gives(row, key.columns))
+            || (mode == OnDuplicate.UPDATE && call.isQuery()))) {
+      throw new InvalidGuardException(
+          "Seata can lock and undo its rows only if VALUES gives each of "
+              + key.names()
+              + ", and OnDuplicate.UPDATE has no RETURNING. Change the SQL, or call it outside the global transaction.");
+    }
   }
 
   /** Sends the whole INSERT, with the clause for duplicates or without, and returns its count. */
@@ -45,9 +60,11 @@ final class UniqueRows {
   /** Returns false if the row is a duplicate and was left out. */
   boolean write(Row row, @Nullable Object keyHolder) throws SQLException {
     boolean written =
-        (key.table.is(Trait.MAY_DROP_INSERTS) && insertPlainly(row, keyHolder))
-            || (key.opening != null && call.send(insert(row, key.opening), keyHolder) > 0)
-            || writeAfterOpening(row, key.unreported.isEmpty() ? keyHolder : null);
+        forSeata
+            ? writeWithoutClause(row, key.unreported.isEmpty() ? keyHolder : null)
+            : (key.table.is(Trait.MAY_DROP_INSERTS) && insertPlainly(row, keyHolder))
+                || (key.opening != null && call.send(insert(row, key.opening), keyHolder) > 0)
+                || writeAfterOpening(row, key.unreported.isEmpty() ? keyHolder : null);
     if (keyHolder != null && !key.unreported.isEmpty()) {
       String columns = key.unreported.stream().map(call::quote).collect(Collectors.joining(", "));
       call.query(
@@ -60,16 +77,37 @@ final class UniqueRows {
     return written;
   }
 
-  /** With no clause, a count of 0 cannot mean a duplicate. Returns false after a clash. */
+  private boolean writeWithoutClause(Row row, @Nullable Object keyHolder) throws SQLException {
+    try {
+      return insertOrFail(row, keyHolder);
+    } catch (SQLException e) {
+      // Seata fails the locking read while a global transaction may yet take the row back.
+      if (call.dialect.classify(e) != Failure.DUPLICATE_KEY
+          || !exists(row, key.columns, " FOR UPDATE")) {
+        throw e;
+      }
+    }
+    if (mode == OnDuplicate.UPDATE && !overwrite(row, keyHolder)) {
+      throw outOfScope();
+    }
+    return mode == OnDuplicate.UPDATE;
+  }
+
+  /** With no clause, a count of 0 cannot mean a duplicate. */
+  private boolean insertOrFail(Row row, @Nullable Object keyHolder) throws SQLException {
+    return call.undoably(
+        step -> {
+          if (call.send(insert(row, ""), keyHolder) == 0) {
+            throw call.dropped(key.sql.table());
+          }
+          return true;
+        });
+  }
+
+  /** Returns false after a clash. */
   private boolean insertPlainly(Row row, @Nullable Object keyHolder) throws SQLException {
     try {
-      return call.undoably(
-          step -> {
-            if (call.send(insert(row, ""), keyHolder) == 0) {
-              throw call.dropped(key.sql.table());
-            }
-            return true;
-          });
+      return insertOrFail(row, keyHolder);
     } catch (SQLException e) {
       if (call.dialect.classify(e) != Failure.DUPLICATE_KEY) {
         throw e;

@@ -34,7 +34,7 @@ final class UniqueWriter {
 
   /** Returns how many rows were written. */
   int insert() throws SQLException {
-    if (key.goesRowByRow()) {
+    if (sent.forSeata || key.goesRowByRow()) {
       return inTransaction(null);
     }
     int count;
