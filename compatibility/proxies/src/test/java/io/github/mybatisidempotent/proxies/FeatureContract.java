@@ -9,7 +9,9 @@ import io.github.mybatisidempotent.KeyReusedException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.math.BigDecimal;
 import java.sql.SQLException;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -32,8 +34,7 @@ abstract class FeatureContract extends OnProxy {
 
     assertThat(thrown(() -> orders.save(order)))
         .isInstanceOfSatisfying(
-            StaleVersionException.class,
-            stale -> assertThat(stale.actualVersion()).hasValue(2));
+            StaleVersionException.class, stale -> assertThat(stale.actualVersion()).hasValue(2));
     assertThat(count("orders WHERE id = 1 AND amount = 6 AND version = 2")).isOne();
   }
 
@@ -47,6 +48,34 @@ abstract class FeatureContract extends OnProxy {
   }
 
   @Test
+  void handWrittenChecksAreLeftOutOfTheSelect() {
+    assertThat(orders.clearAll(0)).isEqualTo(STORED);
+
+    assertThat(thrown(() -> orders.checkedTwice(Order.of(1, 0, 0))))
+        .isInstanceOfSatisfying(
+            StaleVersionException.class, stale -> assertThat(stale.actualVersion()).hasValue(1));
+  }
+
+  @Test
+  void aClashOnAnotherIndexIsLookedInto() {
+    Order other = Order.of(500, 1, 0);
+    assertThat(orders.uniqueWithId(other)).isOne();
+    assertThat(orders.uniqueWithId(other)).isZero();
+    other.code = "other";
+
+    assertThat(thrown(() -> orders.uniqueWithId(other))).hasMessageContaining("uplicate");
+  }
+
+  @Test
+  void datesAndDecimalsAreComparedAsStored() {
+    LocalDateTime time = LocalDateTime.of(2026, 1, 2, 3, 4, 5, 123_456_000);
+    BigDecimal price = new BigDecimal("1.005");
+
+    assertThat(orders.typed(time.toLocalDate(), time, price, 1)).isOne();
+    assertThat(orders.typed(time.toLocalDate(), time, price, 1)).isZero();
+  }
+
+  @Test
   void aResendGetsTheFirstId() {
     Order first = new Order("r", 1);
     Order resent = new Order("r", 1);
@@ -54,8 +83,10 @@ abstract class FeatureContract extends OnProxy {
     orders.create(first);
     orders.create(resent);
 
-    assertThat(List.of(first.id, resent.id)).containsOnly(db.number("SELECT id FROM orders WHERE code = 'r'"));
-    assertThat(thrown(() -> orders.create(new Order("r", 2)))).isInstanceOf(KeyReusedException.class);
+    assertThat(List.of(first.id, resent.id))
+        .containsOnly(db.number("SELECT id FROM orders WHERE code = 'r'"));
+    assertThat(thrown(() -> orders.create(new Order("r", 2))))
+        .isInstanceOf(KeyReusedException.class);
   }
 
   @Test
@@ -87,7 +118,9 @@ abstract class FeatureContract extends OnProxy {
     inTransaction(
         local -> {
           Orders mapper = local.getMapper(Orders.class);
-          assertThat(thrown(() -> mapper.issueAll(List.of(new Order("new", 2), new Order("taken", 3)))))
+          assertThat(
+                  thrown(
+                      () -> mapper.issueAll(List.of(new Order("new", 2), new Order("taken", 3)))))
               .isInstanceOf(SQLException.class)
               .hasMessageContaining("uplicate");
           assertThat(mapper.issue(new Order("new", 2))).isOne();
@@ -111,14 +144,16 @@ abstract class FeatureContract extends OnProxy {
 
   @Test
   void listsAreSavedAndDeletedWholeOrNotAtAll() {
-    List<Order> all = IntStream.rangeClosed(1, STORED).mapToObj(id -> Order.of(id, -id, 0)).toList();
+    List<Order> all =
+        IntStream.rangeClosed(1, STORED).mapToObj(id -> Order.of(id, -id, 0)).toList();
     List<Order> oneStale = new ArrayList<>(all);
     oneStale.set(7, Order.of(8, 0, 9));
 
     inTransaction(
         local -> {
           Orders mapper = local.getMapper(Orders.class);
-          assertThat(thrown(() -> mapper.saveAll(oneStale))).isInstanceOf(StaleVersionException.class);
+          assertThat(thrown(() -> mapper.saveAll(oneStale)))
+              .isInstanceOf(StaleVersionException.class);
           assertThat(mapper.saveAll(all)).isEqualTo(STORED);
         });
 
@@ -142,7 +177,8 @@ abstract class FeatureContract extends OnProxy {
     Order changed = new Order("r1", 50);
 
     assertThat(orders.unique(new Order("r1", 1))).isOne();
-    assertThat(thrown(() -> orders.unique(new Order("r1", 2)))).isInstanceOf(DuplicateRequestException.class);
+    assertThat(thrown(() -> orders.unique(new Order("r1", 2))))
+        .isInstanceOf(DuplicateRequestException.class);
     assertThat(orders.uniqueAll(Order.many(3))).isEqualTo(2);
     orders.upsert(changed);
 
@@ -153,10 +189,12 @@ abstract class FeatureContract extends OnProxy {
   @Test
   void aRowIsInsertedWhileNoneMatches() {
     assertThat(orders.ifAbsent(new Order("r", 1))).isOne();
-    inTransaction(local -> assertThat(local.getMapper(Orders.class).ifAbsent(new Order("r", 1))).isZero());
+    inTransaction(
+        local -> assertThat(local.getMapper(Orders.class).ifAbsent(new Order("r", 1))).isZero());
     db.execute("UPDATE orders SET amount = 0 WHERE code = 'r'");
 
-    inTransaction(local -> assertThat(local.getMapper(Orders.class).ifAbsent(new Order("r", 1))).isOne());
+    inTransaction(
+        local -> assertThat(local.getMapper(Orders.class).ifAbsent(new Order("r", 1))).isOne());
   }
 
   @Test

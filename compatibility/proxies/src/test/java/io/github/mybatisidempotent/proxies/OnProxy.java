@@ -56,6 +56,10 @@ abstract class OnProxy {
             + ", amount INT, version INT DEFAULT 0, code VARCHAR(40) NOT NULL";
     db.execute(
         "CREATE TABLE orders" + columns + ")", "CREATE TABLE tickets" + columns + " UNIQUE)");
+    db.execute(
+        "CREATE TABLE typed (id "
+            + vendor.identity()
+            + ", born DATE, seen TIMESTAMP(3), price DECIMAL(9,2), n INT)");
     if (vendor == Vendor.POSTGRESQL) {
       db.execute("ALTER TABLE orders ALTER id RESTART WITH 100");
     }

@@ -10,6 +10,9 @@ import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
 import io.github.mybatisidempotent.VersionGuarded;
+import java.math.BigDecimal;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.List;
 import org.apache.ibatis.annotations.Delete;
 import org.apache.ibatis.annotations.Insert;
@@ -73,6 +76,25 @@ interface Orders {
   @VersionGuarded
   @Update("UPDATE orders SET amount = 0 WHERE amount > #{over} OR code = 'none'")
   int clear(@Param("over") int over, @Param("version") int version);
+
+  @VersionGuarded
+  @Update("UPDATE orders SET amount = 0, version = version + 1 WHERE version = #{version}")
+  int clearAll(@Param("version") int version);
+
+  @VersionGuarded
+  @Update(
+      "UPDATE orders SET amount = 0 WHERE id = #{id} AND version = #{version} AND version IN (#{version})")
+  int checkedTwice(Order order);
+
+  @UniqueInsert(columns = "code", onDuplicate = SKIP)
+  @Insert("INSERT INTO tickets (id, code, amount) VALUES (#{id}, #{code}, #{amount})")
+  int uniqueWithId(Order order);
+
+  @InsertIfAbsent(
+      where = "born = #{day} AND seen = #{time} AND price = #{price} AND n = #{n}",
+      onDuplicate = SKIP)
+  @Insert("INSERT INTO typed (born, seen, price, n) VALUES (#{day}, #{time}, #{price}, #{n})")
+  int typed(LocalDate day, LocalDateTime time, BigDecimal price, int n);
 
   @VersionBumped
   @Update("UPDATE orders SET amount = amount + 1 WHERE id = #{id}")

@@ -52,12 +52,15 @@ final class ProbeSql {
     if (!clauses.sources.isEmpty()) {
       out.text(", ").copy(clauses.sources);
     }
+    // Druid's wall filter takes 1 = 1 for an injection.
+    String anyVersion =
+        "(" + version.reference() + " IS NULL OR " + version.reference() + " IS NOT NULL)";
     out.text(" WHERE (");
     if (where.isEmpty()) {
-      out.text("1 = 1");
+      out.text(anyVersion);
     } else {
       out.skipTo(t.executable.before(where.from()));
-      VersionCheck.comparisons(t, where, version).forEach(test -> out.replace(test, "1 = 1"));
+      VersionCheck.comparisons(t, where, version).forEach(test -> out.replace(test, anyVersion));
       out.copyTo(t.executable.after(where.last()));
     }
     out.text(")");

@@ -94,7 +94,8 @@ class VersionedSqlTest {
     assertThat(guarded.boundVersion()).isEqualTo(3);
     assertThat(guarded.pins()).map(pin -> pin.value().first()).containsExactly(1, 2, 3);
     assertThat(guarded.probe().sql())
-        .isEqualTo("SELECT version FROM a WHERE (id=? AND (k = ? AND (1 = 1)) AND n > ?)");
+        .isEqualTo(
+            "SELECT version FROM a WHERE (id=? AND (k = ? AND ((version IS NULL OR version IS NOT NULL))) AND n > ?)");
     assertThat(guarded.probe().sources()).containsExactly(1, 2, 4);
   }
 
@@ -141,11 +142,11 @@ class VersionedSqlTest {
   @CsvSource(
       delimiter = ';',
       value = {
-        "id = 1 AND version = ? OR x; id = 1 AND 1 = 1 OR x",
-        "x AND (version = ? OR version IS NULL); x AND (1 = 1 OR version IS NULL)",
-        "x AND COALESCE(version, 0) = ?; x AND 1 = 1",
-        "x AND version <=> ?; x AND 1 = 1",
-        "x AND version IN (?); x AND 1 = 1"
+        "id = 1 AND version = ? OR x; id = 1 AND (version IS NULL OR version IS NOT NULL) OR x",
+        "x AND (version = ? OR version IS NULL); x AND ((version IS NULL OR version IS NOT NULL) OR version IS NULL)",
+        "x AND COALESCE(version, 0) = ?; x AND (version IS NULL OR version IS NOT NULL)",
+        "x AND version <=> ?; x AND (version IS NULL OR version IS NOT NULL)",
+        "x AND version IN (?); x AND (version IS NULL OR version IS NOT NULL)"
       })
   void probeLeavesOutEveryTestForTheExpectedVersion(String where, String left) {
     assertThat(guard("DELETE FROM a WHERE " + where, MYSQL).probe().sql())
