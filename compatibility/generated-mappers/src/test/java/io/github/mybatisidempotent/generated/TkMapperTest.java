@@ -163,7 +163,8 @@ class TkMapperTest extends OnShop {
   @Test
   void itsOwnVersionAnnotationRaisesOnlyOnce() {
     try (SqlSession session =
-        factory(new tk.mybatis.mapper.session.Configuration(), WithOwnLock.class).openSession(true)) {
+        factory(new tk.mybatis.mapper.session.Configuration(), WithOwnLock.class)
+            .openSession(true)) {
       WithOwnLock items = session.getMapper(WithOwnLock.class);
       Versioned item = new Versioned();
 

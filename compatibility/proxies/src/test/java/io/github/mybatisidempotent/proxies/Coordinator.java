@@ -93,18 +93,22 @@ final class Coordinator extends DataSourceManager {
       throw new TransactionException(TransactionExceptionCode.LockKeyConflict);
     }
     rows(lockKeys).forEach(row -> lockHolders.put(row, xid));
-    branches.computeIfAbsent(xid, unused -> new ArrayDeque<>()).push(new Branch(++lastBranch, resource));
+    branches
+        .computeIfAbsent(xid, unused -> new ArrayDeque<>())
+        .push(new Branch(++lastBranch, resource));
     return lastBranch;
   }
 
   @Override
-  public synchronized boolean lockQuery(BranchType type, String resource, String xid, String lockKeys) {
+  public synchronized boolean lockQuery(
+      BranchType type, String resource, String xid, String lockKeys) {
     return rows(lockKeys).stream()
         .allMatch(row -> !lockHolders.containsKey(row) || lockHolders.get(row).equals(xid));
   }
 
   @Override
-  public void branchReport(BranchType type, String xid, long branch, BranchStatus status, String data) {
+  public void branchReport(
+      BranchType type, String xid, long branch, BranchStatus status, String data) {
     // The undo log alone decides what a rollback does.
   }
 

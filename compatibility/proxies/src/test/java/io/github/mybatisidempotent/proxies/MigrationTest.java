@@ -41,7 +41,9 @@ class MigrationTest {
           () ->
               inTransaction(
                   local ->
-                      assertThat(thrown(() -> local.getMapper(Orders.class).create(new Order("new", 1))))
+                      assertThat(
+                              thrown(
+                                  () -> local.getMapper(Orders.class).create(new Order("new", 1))))
                           .isInstanceOf(InvalidGuardException.class)
                           .hasMessageContainingAll("Orders.create", "binary", "Seata", script)));
       assertThat(count("idempotent_key")).isEqualTo(3);
@@ -76,10 +78,12 @@ class MigrationTest {
           mySql
               ? List.of("CHAR(32) COLLATE utf8mb4_general_ci", "CHAR(31) COLLATE utf8mb4_bin")
               : List.of("citext", "VARCHAR(31)")) {
-        db.execute("DROP TABLE IF EXISTS odd", "CREATE TABLE odd (key_id " + type + " PRIMARY KEY)");
+        db.execute(
+            "DROP TABLE IF EXISTS odd", "CREATE TABLE odd (key_id " + type + " PRIMARY KEY)");
         try (SqlSession odd = factory(proxy, "odd").openSession(true)) {
           assertThat(thrown(() -> odd.getMapper(Orders.class).create(new Order("r", 1))))
-              .hasMessageContainingAll("at least 32 characters, with a binary collation", "-format2.sql");
+              .hasMessageContainingAll(
+                  "at least 32 characters, with a binary collation", "-format2.sql");
         }
       }
     }

@@ -21,7 +21,6 @@ import io.github.mybatisidempotent.internal.write.DirectWriter;
 import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
