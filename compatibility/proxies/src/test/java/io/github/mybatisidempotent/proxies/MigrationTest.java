@@ -97,6 +97,13 @@ class MigrationTest {
   }
 
   @Nested
+  class OnMariaDb extends Contract {
+    OnMariaDb() {
+      super(Vendor.MARIADB);
+    }
+  }
+
+  @Nested
   class OnPostgreSql extends Contract {
     OnPostgreSql() {
       super(Vendor.POSTGRESQL);

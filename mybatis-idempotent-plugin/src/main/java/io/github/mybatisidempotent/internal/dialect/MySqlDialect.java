@@ -48,6 +48,13 @@ final class MySqlDialect extends Dialect {
     return catalog == null || catalog.equals("def") ? connection.getSchema() : catalog;
   }
 
+  @Override
+  public boolean skipsLockedRows() {
+    return syntax() == Syntax.MARIADB
+        ? version().isAtLeast(10, 6, 0)
+        : version().isAtLeast(8, 0, 1);
+  }
+
   /** Under SERIALIZABLE every read locks, and so sees the latest row. */
   @Override
   public boolean keepsSnapshot(int isolation) {
@@ -61,7 +68,10 @@ final class MySqlDialect extends Dialect {
   @Override
   public boolean mayHaveRunStatement(Connection connection) {
     try (Statement statement = connection.createStatement()) {
-      String level = syntax() == Syntax.MARIADB ? "tx_isolation" : "transaction_isolation";
+      String level =
+          syntax() != Syntax.MARIADB && version().isAtLeast(5, 7, 20)
+              ? "transaction_isolation"
+              : "tx_isolation";
       statement.execute("SET @@" + level + " = 'REPEATABLE-READ'");
       return false;
     } catch (SQLException inProgressOrUnknown) {
