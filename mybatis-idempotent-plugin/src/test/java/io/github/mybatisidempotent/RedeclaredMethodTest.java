@@ -35,10 +35,10 @@ class RedeclaredMethodTest extends Contract {
         .forEach(configuration::addMapper);
     factory = factory(configuration, new IdempotentInterceptor());
 
-    assertThat(write(Guarded.class, mapper -> mapper.save(new Account(1, 5, 7)))).isOne();
-    stale(() -> write(Guarded.class, mapper -> mapper.save(new Account(1, 6, 7))));
+    assertThat(write(Guarded.class, mapper -> mapper.save(new Account(1, 5, 7L)))).isOne();
+    stale(() -> write(Guarded.class, mapper -> mapper.save(new Account(1, 6, 7L))));
 
     assertAccount(1, 5, 8);
-    assertThat(write(Plain.class, mapper -> mapper.save(new Account(1, 6, 7)))).isOne();
+    assertThat(write(Plain.class, mapper -> mapper.save(new Account(1, 6, 7L)))).isOne();
   }
 }
