@@ -288,6 +288,8 @@ abstract class InsertIfAbsentContract {
   @ParameterizedTest
   @MethodSource("levels")
   void neighbouringKeysNeitherWaitNorDeadlock(TransactionIsolationLevel level) {
+    // InnoDB turns a lock on a deleted row into a gap lock when it purges that row.
+    db.execute("TRUNCATE TABLE request", "TRUNCATE TABLE idempotent_lock");
     // No transaction ends until all sixteen have inserted, so one that waited would break the
     // barrier.
     CyclicBarrier together = new CyclicBarrier(16);
@@ -334,9 +336,9 @@ abstract class InsertIfAbsentContract {
         assertSameLock("VARCHAR(9)", 1, new BigDecimal("1.0"));
         assertSameLock("INT", 1, "01");
         assertSameLock("ENUM('a', 'b')", "a", "A", 1);
-        if (vendor == MYSQL) {
+        if (vendor == MYSQL && !db.isMySql5()) {
           assertSameLock("VARCHAR(9) COLLATE utf8mb4_0900_ai_ci", "é", "E", "e\u0301");
-        } else {
+        } else if (vendor != MYSQL) {
           assertSameLock("VARCHAR(9) COLLATE utf8mb4_uca1400_as_cs", "é", "e\u0301 ");
         }
       }

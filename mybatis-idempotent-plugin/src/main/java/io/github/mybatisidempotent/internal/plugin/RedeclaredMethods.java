@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.plugin;
 
+import io.github.mybatisidempotent.internal.mapper.FlexMethods;
 import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
@@ -61,6 +62,7 @@ final class RedeclaredMethods {
   boolean addStatements(List<Class<?>> mappers) {
     for (Class<?> mapper : mappers) {
       if (seen.add(mapper)) {
+        FlexMethods.adapt(mapper, configuration);
         MapperMethodInfo.annotatedIn(mapper)
             .values()
             .forEach(
