@@ -61,11 +61,18 @@ final class MySqlDialect extends Dialect {
     return isolation == Connection.TRANSACTION_REPEATABLE_READ;
   }
 
-  /** The server refuses to set the level once the transaction is in progress. */
+  /**
+   * The server refuses to set the level once the transaction is in progress. Druid's wall filter
+   * rejects SET TRANSACTION, which means the same.
+   */
   @Override
   public boolean mayHaveRunStatement(Connection connection) {
     try (Statement statement = connection.createStatement()) {
-      statement.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+      String level =
+          syntax() != Syntax.MARIADB && version().isAtLeast(5, 7, 20)
+              ? "transaction_isolation"
+              : "tx_isolation";
+      statement.execute("SET @@" + level + " = 'REPEATABLE-READ'");
       return false;
     } catch (SQLException inProgressOrUnknown) {
       return true;
@@ -98,15 +105,23 @@ final class MySqlDialect extends Dialect {
    * all of them see the old {@code expires_at}.
    */
   @Override
-  public String claimClause(String table, List<String> columns) {
+  public String claimClause(String table, DedupFormat format, List<String> columns) {
+    // Seata will not undo a row that has changed since, so format 2 leaves a live key as it is.
+    String lock =
+        format == DedupFormat.BINARY_KEY ? "touches = touches + 1" : "key_scope = key_scope";
     return columns.stream()
         .map(
             c -> ", " + c + " = IF(expires_at <= VALUES(first_seen), VALUES(" + c + "), " + c + ")")
-        .collect(Collectors.joining("", " ON DUPLICATE KEY UPDATE touches = touches + 1", ""));
+        .collect(Collectors.joining("", " ON DUPLICATE KEY UPDATE " + lock, ""));
   }
 
   @Override
-  public String overwriteClause(String column) {
+  public @Nullable String uncountedClaimHint(DedupFormat format) {
+    return format == DedupFormat.BINARY_KEY ? null : " FORCE INDEX (PRIMARY)";
+  }
+
+  @Override
+  public String overwriteClause(DedupFormat format, String column) {
     return " ON DUPLICATE KEY UPDATE " + column + " = VALUES(" + column + ")";
   }
 

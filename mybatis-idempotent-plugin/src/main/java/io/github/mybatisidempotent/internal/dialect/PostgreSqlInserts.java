@@ -112,7 +112,10 @@ final class PostgreSqlInserts extends InsertDialect {
     } else {
       return null;
     }
-    String collate = column.collation() == null ? "" : " COLLATE " + column.collation();
+    // The built-in collations all hash the bytes alike, and Druid's wall filter rejects COLLATE.
+    String collation = column.collation();
+    String collate =
+        collation == null || collation.startsWith("pg_catalog.") ? "" : " COLLATE " + collation;
     String textHash = TEXT_HASHES.get(type);
     if (textHash != null) {
       // The same number. Early releases of PostgreSQL 12 lose the collation inside an array.
