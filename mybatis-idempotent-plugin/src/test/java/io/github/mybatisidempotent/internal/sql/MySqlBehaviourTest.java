@@ -51,8 +51,12 @@ class MySqlBehaviourTest {
   void deleteIgnoreDoesNot() {
     on.db.execute("ALTER TABLE tier ADD FOREIGN KEY (account_id) REFERENCES account (id)");
 
-    assertThat(on.db.update(guard("DELETE IGNORE FROM account WHERE id = 1").write().sql(), 7))
-        .isZero();
+    String sql = guard("DELETE IGNORE FROM account WHERE id = 1").write().sql();
+
+    assertThat(on.db.update(sql, 6)).isZero();
+    // This one release counts it, with or without the guard.
+    boolean counts = on.db.rows("SELECT VERSION()").equals(List.of(List.of("8.0.22")));
+    assertThat(on.db.update(sql, 7)).isEqualTo(counts ? 1 : 0);
   }
 
   @Test
