@@ -1,10 +1,13 @@
 package io.github.mybatisidempotent.internal.dialect;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.jdbc.Causes;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 
 /** The one place where a dialect is chosen. */
@@ -30,10 +33,39 @@ public final class Dialects {
   public static Dialect of(Connection connection) throws SQLException {
     DatabaseMetaData database = connection.getMetaData();
     String product = database.getDatabaseProductName();
-    String version = String.valueOf(database.getDatabaseProductVersion());
+    Dialect dialect = of(product, String.valueOf(database.getDatabaseProductVersion()));
+    if (isTooOld(dialect)) {
+      // A proxy may greet with a version of its own.
+      List<String> real =
+          new Jdbc(connection::prepareStatement)
+              .sql(dialect.syntax().isMySqlFamily() ? "SELECT VERSION()" : "SHOW server_version")
+              .query(row -> row.getString(1));
+      dialect = of(product, real.get(0));
+    }
+    if (isTooOld(dialect)) {
+      throw new InvalidGuardException(
+          "mybatis-idempotent needs MySQL 5.7, MariaDB 10.11 or PostgreSQL 12, or later, and this server is "
+              + dialect.version()
+              + ". Upgrade it.");
+    }
+    return dialect;
+  }
+
+  private static Dialect of(String product, String version) {
     // Connector/J calls every server MySQL.
     boolean mariaDb = product.equals("MySQL") && version.contains("MariaDB");
     return named(mariaDb ? "MariaDB" : product, ServerVersion.parse(version));
+  }
+
+  private static boolean isTooOld(Dialect dialect) {
+    ServerVersion version = dialect.version();
+    return !version.equals(ServerVersion.UNKNOWN)
+        && switch (dialect.syntax()) {
+          case MYSQL -> !version.isAtLeast(5, 7, 0);
+          case MARIADB -> !version.isAtLeast(10, 11, 0);
+          case POSTGRESQL -> !version.isAtLeast(12, 0, 0);
+          default -> false;
+        };
   }
 
   /** Picks the dialect by the name that JDBC gives the product. Its version is unknown. */
