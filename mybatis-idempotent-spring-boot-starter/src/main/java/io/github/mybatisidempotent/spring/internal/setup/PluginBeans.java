@@ -12,8 +12,8 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
@@ -50,7 +50,7 @@ public final class PluginBeans {
   @Bean
   @Lazy
   @ConditionalOnMissingBean
-  @ConditionalOnSingleCandidate(SqlSessionFactory.class)
+  @Conditional(OneFactory.class)
   static DedupKeys dedupKeys(
       SqlSessionFactory factory,
       ObjectProvider<SqlSessionTemplate> templates,
