@@ -26,6 +26,7 @@ import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.SelectKey;
 import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.annotations.UpdateProvider;
 import org.apache.ibatis.mapping.StatementType;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
@@ -166,6 +167,63 @@ class EachParametersTest extends Contract {
         before = true,
         resultType = long.class)
     int bareByName(@Each List<Account> accounts);
+  }
+
+  public static class Node {
+    public long id;
+    public long version = 7;
+    public final String name;
+    public final Node parent;
+
+    Node(String name, Node parent) {
+      this.name = name;
+      this.parent = parent;
+    }
+
+    public long getParentId() {
+      return parent == null ? -1 : parent.id;
+    }
+  }
+
+  interface Linked {
+    String ADD = "INSERT INTO orders (request_id, amount) VALUES (#{name}, #{parentId})";
+
+    @Insert(ADD)
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int add(@Each List<Node> nodes);
+
+    @DedupInsert(
+        scope = "s",
+        key = {"parentId", "name"},
+        onDuplicate = OnDuplicate.REPLAY)
+    @Insert(ADD)
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int addOnce(@Each @Param("node") List<Node> nodes);
+
+    @VersionGuarded
+    @Update(
+        "UPDATE account SET point = COALESCE(#{parent.version,jdbcType=BIGINT}, 0) WHERE id = #{id}")
+    int noteParentsVersion(@Each List<Node> nodes);
+  }
+
+  public interface Whole {
+    @Update(
+        "<script>UPDATE account SET point = 1"
+            + "<if test='_parameter.containsKey(\"name\")'>, name = #{name}</if>"
+            + "<if test='list.id == 3'>, name = 'z'</if> WHERE id = #{id}</script>")
+    int patch(@Each List<Map<String, Object>> rows);
+
+    @Update(
+        "<script>UPDATE account SET name = 'x' WHERE id = #{id}"
+            + "<if test='_parameter.toString().length() > 1'> AND 1 = 0</if></script>")
+    int markShort(@Each List<Long> ids);
+
+    @UpdateProvider(type = Whole.class, method = "sql")
+    int provided(@Each List<Account> accounts);
+
+    static String sql(Account account) {
+      return account.point > 10 ? SAVE : "UPDATE account SET point = 0 WHERE id = #{id}";
+    }
   }
 
   interface Typed {
@@ -327,6 +385,75 @@ class EachParametersTest extends Contract {
     assertThat(stale(() -> write(Forms.class, forms -> forms.returning(accounts))).conflicts())
         .extracting(StaleVersionException.Conflict::index)
         .containsExactly(1);
+  }
+
+  private static List<Node> tree() {
+    Node left = new Node("left", null);
+    Node right = new Node("right", null);
+    Node leaf = new Node("leaf", left);
+    return List.of(left, right, leaf, new Node("leaf", right), new Node("bud", leaf));
+  }
+
+  private void assertStored(List<Node> tree) {
+    assertThat(db.number("SELECT COUNT(*) FROM orders")).isEqualTo(tree.size());
+    for (Node node : tree) {
+      assertThat(db.number("SELECT amount FROM orders WHERE id = ?", node.id))
+          .isEqualTo(node.getParentId());
+    }
+  }
+
+  @Test
+  void elementSeesTheGeneratedKeyOfAnEarlierOne() {
+    List<Node> tree = tree();
+    spy.failNext("commit", setup.deadlock());
+
+    assertThat(write(Linked.class, linked -> linked.add(tree))).isEqualTo(5);
+
+    assertStored(tree);
+  }
+
+  @Test
+  void dedupKeySeesTheGeneratedKeyOfAnEarlierElement() {
+    for (int written : new int[] {5, 0}) {
+      List<Node> tree = tree();
+      assertThat(write(Linked.class, linked -> linked.addOnce(tree))).isEqualTo(written);
+      assertStored(tree);
+    }
+  }
+
+  @Test
+  void elementSeesTheNewVersionOfAnEarlierOne() {
+    Node parent = new Node("a", null);
+    Node child = new Node("b", parent);
+    parent.id = 1;
+    child.id = 2;
+
+    write(Linked.class, linked -> linked.noteParentsVersion(List.of(parent, child)));
+
+    assertAccount(2, 8, 8);
+  }
+
+  @Test
+  void wholeParameterOfDynamicSqlIsTheMap() {
+    List<Map<String, Object>> rows =
+        List.of(Map.of("id", 1, "name", "x"), Map.of("id", 2), Map.of("id", 3));
+
+    write(Whole.class, whole -> whole.patch(rows));
+
+    assertThat(names()).containsExactly("x", "b", "z");
+  }
+
+  @Test
+  void wholeParameterOfDynamicSqlIsThePlainValue() {
+    assertThat(write(Whole.class, whole -> whole.markShort(List.of(1L, 2L)))).isEqualTo(2);
+  }
+
+  @Test
+  void providerIsHandedTheElement() {
+    assertThat(write(Whole.class, whole -> whole.provided(accounts))).isEqualTo(3);
+
+    assertAccount(1, 0, 7);
+    assertAccount(2, 20, 7);
   }
 
   @Test

@@ -2,6 +2,8 @@ package io.github.mybatisidempotent.inserts;
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.parameter.ParameterHandler;
 import org.apache.ibatis.executor.statement.StatementHandler;
@@ -27,10 +29,18 @@ final class Encrypting implements Interceptor {
 
   private final Point point;
   private final boolean restores;
+  private Supplier<String> prefix = () -> "#";
 
   Encrypting(Point point, boolean restores) {
     this.point = point;
     this.restores = restores;
+  }
+
+  /** Gives another ciphertext each time. */
+  Encrypting salted() {
+    AtomicInteger salt = new AtomicInteger();
+    prefix = () -> salt.incrementAndGet() + "#";
+    return this;
   }
 
   @Override
@@ -64,7 +74,7 @@ final class Encrypting implements Interceptor {
     }
     String email = member.email;
     String phone = member.phone;
-    member.email = "#" + email;
+    member.email = prefix.get() + email;
     member.phone = "#" + phone;
     try {
       return invocation.proceed();

@@ -10,6 +10,7 @@ import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Options;
@@ -100,6 +101,23 @@ class InsertsWithPluginsTest extends OnEachDatabase {
         }
       }
     }
+  }
+
+  @Test
+  void keyThatAPluginEncryptsDifferentlyEachTimeIsRefused() {
+    for (Encrypting.Point point : EnumSet.complementOf(EnumSet.of(Encrypting.Point.UPDATE))) {
+      for (boolean restores : List.of(true, false)) {
+        new Mappers(db, new Encrypting(point, restores).salted(), false, People.class)
+            .commit(
+                People.class,
+                m -> {
+                  assertRefused(() -> m.offer(member(1, "a")), "another value each time");
+                  assertRefused(() -> m.offerByIndex(member(1, "a")), "another value each time");
+                  assertRefused(() -> m.save(member(1, "a")), "another value each time");
+                });
+      }
+    }
+    assertThat(count("t")).isZero();
   }
 
   @Test

@@ -18,10 +18,12 @@ import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Timestamp;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CyclicBarrier;
+import java.util.stream.Stream;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Param;
@@ -50,6 +52,18 @@ class StoredValuesTest extends OnEachDatabase {
     @InsertIfAbsent(where = "v >= #{v} AND v <= #{v}", onDuplicate = SKIP)
     @Insert(INSERT)
     int offerInRange(@Param("v") Object v);
+
+    @InsertIfAbsent(where = "#{v} <= v AND #{v} >= v", onDuplicate = SKIP)
+    @Insert(INSERT)
+    int offerInReversedRange(@Param("v") Object v);
+
+    @InsertIfAbsent(where = "v BETWEEN #{v} AND #{v} AND #{v} BETWEEN v AND v", onDuplicate = SKIP)
+    @Insert(INSERT)
+    int offerBetween(@Param("v") Object v);
+
+    @InsertIfAbsent(where = "v IN (#{v}, #{v})", onDuplicate = SKIP)
+    @Insert(INSERT)
+    int offerAmong(@Param("v") Object v);
 
     @InsertIfAbsent(where = "v = #{v}", onDuplicate = SKIP)
     @Insert("INSERT INTO t (v) VALUES (LOWER(#{v}))")
@@ -81,6 +95,32 @@ class StoredValuesTest extends OnEachDatabase {
     int offerSelected(Member member);
   }
 
+  interface Computed {
+    @InsertIfAbsent(where = "LOWER(v) = #{v}", onDuplicate = SKIP)
+    @Insert("INSERT INTO t (v) VALUES (#{v})")
+    int byLowerCase(String v);
+
+    @InsertIfAbsent(where = "v = REPLACE(#{v}, '-', '') AND w IS NULL", onDuplicate = SKIP)
+    @Insert("INSERT INTO t (v) VALUES (#{v})")
+    int byDigits(String v);
+
+    @InsertIfAbsent(where = "w = 1 AND CAST(v AS DATE) = #{v}", onDuplicate = SKIP)
+    @Insert("INSERT INTO t (v, w) VALUES (#{v}, 1)")
+    int byDay(LocalDateTime v);
+
+    @InsertIfAbsent(where = "v = #{v} OR w = #{w}", onDuplicate = SKIP)
+    @Insert("INSERT INTO t (v, w) VALUES (REPLACE(#{v}, '-', ''), #{w})")
+    int byEither(@Param("v") String v, @Param("w") int w);
+
+    @InsertIfAbsent(where = "v = #{v} AND w = 0", onDuplicate = SKIP)
+    @Insert("INSERT INTO t (v, w) VALUES (#{v}, #{w,jdbcType=INTEGER})")
+    int withFlag(@Param("v") int v, @Param("w") Integer w);
+
+    @InsertIfAbsent(where = "v = #{v} AND w = 0", onDuplicate = SKIP)
+    @Insert("INSERT INTO t (v) VALUES (#{v})")
+    int withoutFlag(int v);
+  }
+
   /** Stands for encryption with a random IV. */
   public static final class Salting extends StringTypeHandler {
     @Override
@@ -100,6 +140,14 @@ class StoredValuesTest extends OnEachDatabase {
     @UniqueInsert(columns = "v")
     @Insert("INSERT INTO t (v) VALUES (" + VALUE + ")")
     int byIndex(String v);
+
+    @InsertIfAbsent(where = "v = #{v}")
+    @Insert("INSERT INTO t (v) VALUES (" + VALUE + ")")
+    int byPlainWhere(String v);
+
+    @UniqueInsert(columns = "v")
+    @Insert("INSERT INTO t (v) VALUES (#{v})")
+    int byRegistered(@Param("v") String v, @Param("unused") int unused);
   }
 
   interface Counting {
@@ -150,6 +198,20 @@ class StoredValuesTest extends OnEachDatabase {
             + "(#{m.id}, #{m.email}, #{m.name})</foreach></script>")
     @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
     int saveAll(List<Member> members);
+
+    @UniqueInsert(columns = "email", onDuplicate = SKIP)
+    @Insert(
+        "<script>INSERT INTO t (email) VALUES <foreach collection='list' item='m' separator=','>"
+            + "(#{m.email})</foreach></script>")
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int offerNumbered(List<Member> members);
+
+    @UniqueInsert(columns = "email")
+    @Insert(
+        "<script>INSERT INTO t (id, email) VALUES <foreach collection='list' item='m' separator=','>"
+            + "(#{m.id}, #{m.email})</foreach></script>")
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int addAll(List<Member> members);
   }
 
   @Test
@@ -239,6 +301,152 @@ class StoredValuesTest extends OnEachDatabase {
     assertRefused(() -> app.call(Salted.class, m -> m.byWhere("a")), "another value each time");
     assertRefused(() -> app.call(Salted.class, m -> m.byIndex("a")), "another value each time");
     assertThat(count("t")).isZero();
+  }
+
+  @Test
+  void handlerThatOnlyTheInsertNamesMustGiveTheSameValueEachTime() {
+    create("t", "v VARCHAR(50) NOT NULL");
+    assertRefused(
+        () -> new Mappers(db, Salted.class).call(Salted.class, m -> m.byPlainWhere("a")),
+        "another value each time");
+  }
+
+  @Test
+  void handlerThatIsRegisteredForTheTypeMustGiveTheSameValueEachTime() {
+    create("t", "v VARCHAR(50) NOT NULL UNIQUE");
+    Mappers app = new Mappers(db);
+    app.configuration.getTypeHandlerRegistry().register(String.class, new Salting());
+    app.configuration.addMapper(Salted.class);
+    assertRefused(
+        () -> app.call(Salted.class, m -> m.byRegistered("a", 0)), "another value each time");
+  }
+
+  @Test
+  void valueThatAFunctionInTheWhereWouldMissIsRefused() {
+    create("t", "v VARCHAR(9), w INT");
+    new Mappers(db, Computed.class)
+        .commit(
+            Computed.class,
+            m -> {
+              assertThat(m.byLowerCase("bob") + m.byLowerCase("bob")).isOne();
+              assertThat(m.byDigits("12") + m.byDigits("1-2")).isOne();
+              assertRefused(() -> m.byDigits("3-4"), "Computed.byDigits", "does not keep");
+              if (!vendor.isMySqlFamily()) { // Their collations ignore case.
+                assertRefused(() -> m.byLowerCase("Ann"), "does not keep");
+              }
+            });
+    assertThat(count("t")).isEqualTo(2);
+    create("t", "v TIMESTAMP NULL, w INT");
+    LocalDateTime midnight = LocalDateTime.of(2024, 2, 29, 0, 0);
+    new Mappers(db, Computed.class)
+        .commit(
+            Computed.class,
+            m -> {
+              assertRefused(() -> m.byDay(midnight.plusHours(9)), "does not keep");
+              assertThat(m.byDay(midnight) + m.byDay(midnight)).isOne();
+            });
+  }
+
+  @Test
+  void changedValueIsAcceptedIfAnotherTermFindsTheRow() {
+    create("t", "v VARCHAR(9), w INT");
+    new Mappers(db, Computed.class)
+        .commit(
+            Computed.class, m -> assertThat(m.byEither("1-2", 5) + m.byEither("1-2", 5)).isOne());
+  }
+
+  @Test
+  void rowThatLeavesAColumnOfTheWhereNullIsRefused() {
+    create("t", "v INT, w INT");
+    new Mappers(db, Computed.class)
+        .commit(
+            Computed.class,
+            m -> {
+              assertThat(m.withFlag(1, 0) + m.withFlag(1, 0) + m.withFlag(2, 1)).isEqualTo(2);
+              assertRefused(() -> m.withFlag(3, null), "Computed.withFlag", "has NULL in");
+              assertRefused(() -> m.withoutFlag(3), "has NULL in");
+            });
+    assertThat(count("t")).isEqualTo(2);
+    create("t", "v INT, w INT DEFAULT 0");
+    new Mappers(db, Computed.class)
+        .commit(Computed.class, m -> assertThat(m.withoutFlag(3) + m.withoutFlag(3)).isOne());
+  }
+
+  @Test
+  void setThatTheColumnReordersIsRefused() {
+    assumeTrue(vendor.isMySqlFamily());
+    create("t", "v SET('a', 'b')");
+    assertRefused(
+        () -> new Mappers(db, Rules.class).call(Rules.class, m -> m.offer("b,a")), "does not keep");
+  }
+
+  @Test
+  void everyNewRowOfAListGivesItsElementItsId() {
+    create("t", "id " + vendor.identity() + ", email VARCHAR(9) NOT NULL UNIQUE");
+    List<Member> members = members("a", "b", "c");
+    new Mappers(db, Indexed.class).commit(Indexed.class, m -> m.offerNumbered(members));
+    assertThat(members).extracting(member -> member.id).containsExactly(1L, 2L, 3L);
+  }
+
+  @Test
+  void listThatBringsIdsForAnIdentityColumnKeepsThem() {
+    create("t", "id " + vendor.identity() + ", email VARCHAR(9) NOT NULL UNIQUE, name VARCHAR(9)");
+    List<Member> members = members("a", "b");
+    members.get(0).id = 100L;
+    members.get(1).id = 200L;
+    new Mappers(db, Indexed.class).commit(Indexed.class, m -> m.saveAll(members));
+    assertThat(members).extracting(member -> member.id).containsExactly(100L, 200L);
+  }
+
+  @Test
+  void listWithSomeIdsIsWrittenWithTheRightOnesOrNotAtAll() {
+    assumeTrue(vendor.isMySqlFamily());
+    create("t", "id " + vendor.identity() + ", email VARCHAR(9) NOT NULL UNIQUE");
+    List<Member> first = members("a", "b", "c");
+    first.get(1).id = 50L;
+    List<Member> second = members("d", "a");
+    second.get(1).id = 90L;
+    new Mappers(db, Indexed.class)
+        .commit(
+            Indexed.class,
+            m -> {
+              assertThat(m.addAll(first)).isEqualTo(3);
+              assertThatThrownBy(() -> m.addAll(second))
+                  .isInstanceOf(DuplicateRequestException.class);
+            });
+    assertThat(first).extracting(member -> member.id).containsExactly(1L, 50L, 51L);
+    assertThat(second).extracting(member -> member.id).containsExactly(null, 90L);
+    assertThat(count("t")).isEqualTo(3);
+  }
+
+  @Test
+  void upsertGivesTheKeyOfARowWhoseUpdateATriggerSuppresses() {
+    assumeTrue(vendor == POSTGRESQL);
+    create("t", "id BIGINT, email VARCHAR(9) NOT NULL UNIQUE, name VARCHAR(9)");
+    db.execute(
+        "CREATE TRIGGER quiet BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()",
+        "INSERT INTO t VALUES (1, 'a', NULL)");
+    List<Member> members = members("a", "b");
+    members.get(0).id = 1L;
+    members.get(1).id = 2L;
+    new Mappers(db, Indexed.class).commit(Indexed.class, m -> m.saveAll(members));
+    assertThat(members).extracting(member -> member.id).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void upsertOnAPartialIndexGivesTheKeyOfTheRowThatItWrote() {
+    assumeTrue(vendor == POSTGRESQL);
+    create("t", "id BIGINT PRIMARY KEY, email VARCHAR(9) NOT NULL");
+    db.execute(
+        "CREATE UNIQUE INDEX live ON t (email) WHERE id > 0", "INSERT INTO t VALUES (-1, 'a')");
+    Mappers app = new Mappers(db, Indexed.class);
+    List<Long> ids = new ArrayList<>();
+    for (long id : new long[] {1, 2, -2}) {
+      Member member = new Member("a", null, null).withId(id);
+      app.call(Indexed.class, m -> m.saveWithoutGenerator(member));
+      ids.add(member.id);
+    }
+    assertThat(ids).containsExactly(1L, 1L, -2L);
   }
 
   @Test
@@ -356,6 +564,10 @@ class StoredValuesTest extends OnEachDatabase {
     assertThat(List.of(count("t"), count("elsewhere"))).containsExactly(2L, 0L);
   }
 
+  private static List<Member> members(String... emails) {
+    return Stream.of(emails).map(email -> new Member(email, null, null)).toList();
+  }
+
   private void beforeInsert(String assignment, String more) {
     String start = "CREATE TRIGGER adjust BEFORE INSERT ON t FOR EACH ROW ";
     if (vendor == POSTGRESQL) {
@@ -382,8 +594,11 @@ class StoredValuesTest extends OnEachDatabase {
                             m.offer(value),
                             m.offer(value),
                             m.offerUnderOr(value),
-                            m.offerInRange(value)))
+                            m.offerInRange(value),
+                            m.offerInReversedRange(value),
+                            m.offerBetween(value),
+                            m.offerAmong(value)))
                     .as("%s in %s", value, type)
-                    .containsExactly(1, 0, 0, 0));
+                    .containsExactly(1, 0, 0, 0, 0, 0, 0));
   }
 }

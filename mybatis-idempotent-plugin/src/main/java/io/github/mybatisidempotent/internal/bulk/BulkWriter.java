@@ -22,6 +22,7 @@ abstract class BulkWriter extends Writer {
   final Configuration configuration;
   private final int chunk;
   private final KeyLog generatedKeys;
+  private final Snapshots snapshots = new Snapshots();
 
   private @Nullable Elements elements;
   private @Nullable Key sharedKey;
@@ -49,10 +50,15 @@ abstract class BulkWriter extends Writer {
     generatedKeys.watch(request.parameter());
     MappedStatement single = rule.forOneElement(request.statement());
     int size = Math.min(chunk, all.size() - next);
-    List<Call> calls = new ArrayList<>(size);
+    List<Call> calls = new ArrayList<>();
+    Unwritten unwritten = new Unwritten(single, plan.version != null, snapshots);
     for (; calls.size() < size; next++) {
+      Object parameter = all.parameter(next);
+      if (!rule.loops && !unwritten.admit(all.element(next), parameter)) {
+        break;
+      }
       try {
-        calls.add(new Call(request.with(ofElement, single, all.parameter(next)), next));
+        calls.add(new Call(request.with(ofElement, single, parameter), next));
       } catch (InvalidGuardException e) {
         throw new InvalidGuardException(
             e.getMessage() + " The element is at index " + next + ".", e.getCause());

@@ -37,6 +37,7 @@ final class ElementSql implements SqlSource {
 
   private final Configuration configuration;
   private final EachRule rule;
+  private final BareElement bare;
   private final Map<Placeholder, ParameterMapping> samples = new ConcurrentHashMap<>();
 
   /** Static SQL gives the same list of mappings each time. */
@@ -46,6 +47,7 @@ final class ElementSql implements SqlSource {
     this.original = original;
     this.configuration = original.getConfiguration();
     this.rule = rule;
+    bare = new BareElement(original);
   }
 
   @Override
@@ -54,7 +56,10 @@ final class ElementSql implements SqlSource {
     if (arguments == null) {
       return original.getBoundSql(parameter);
     }
-    BoundSql bound = original.getBoundSql(arguments);
+    BoundSql bound =
+        rule.passesBare(arguments.element) && !arguments.hasProperty(rule.name())
+            ? bare.render(arguments.element, arguments)
+            : original.getBoundSql(arguments);
     requireClearNames(bound, arguments);
     List<ParameterMapping> mappings = bound.getParameterMappings();
     Class<?> type = arguments.element.getClass();

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -94,6 +95,36 @@ final class Snapshots {
       }
     }
     return snapshot;
+  }
+
+  /**
+   * Whether an element's arguments lead to an object that is sought. Only the element's own
+   * collections are followed, since a parent's holds all of its siblings.
+   */
+  boolean refersTo(Object element, Object arguments, Predicate<Object> sought) {
+    List<Object> found = new ArrayList<>();
+    reach(element, found);
+    reach(arguments, found);
+    for (int next = 0; next < found.size(); next++) {
+      Object holder = found.get(next);
+      if (sought.test(holder)) {
+        return true;
+      }
+      if (holder instanceof Collection) {
+        continue;
+      }
+      for (Property property : propertiesOf(holder)) {
+        Object value = property.get(holder);
+        if (holder == element && value instanceof Collection<?> items && isData(items)) {
+          if (items.stream().limit(MAX_ENTRIES).anyMatch(sought)) {
+            return true;
+          }
+        } else {
+          reach(value, found);
+        }
+      }
+    }
+    return false;
   }
 
   /** A number that changes when what the object holds does. */

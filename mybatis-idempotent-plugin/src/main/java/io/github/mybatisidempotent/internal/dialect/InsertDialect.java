@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -92,6 +93,20 @@ public abstract class InsertDialect {
   /** Whether an overwrite reports any column as a generated key, and not only the identity. */
   public boolean reportsAnyKey() {
     return true;
+  }
+
+  /**
+   * Whether the driver reports the right generated key for each row of one INSERT.
+   *
+   * @param someGiven whether any row has a value of its own for the identity column
+   */
+  public boolean reportsEachKey(Connection connection, boolean someGiven) throws SQLException {
+    return true;
+  }
+
+  /** What to add to a condition, so that it finds only rows that the index covers. */
+  public String andCoveredBy(UniqueIndex index) {
+    return "";
   }
 
   /** Rounds a value as storing it in the column would. Null if the type has no such rule. */

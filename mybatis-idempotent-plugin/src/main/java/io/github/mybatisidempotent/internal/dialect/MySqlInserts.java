@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,6 +60,12 @@ final class MySqlInserts extends InsertDialect {
   @Override
   public boolean reportsAnyKey() {
     return false;
+  }
+
+  /** The server reports one id. MySQL's driver counts on from it, and MariaDB's does not. */
+  @Override
+  public boolean reportsEachKey(Connection connection, boolean someGiven) throws SQLException {
+    return !someGiven && !connection.getMetaData().getDriverName().contains("MariaDB");
   }
 
   /** A cast to the column's own precision would turn too large a number into the largest. */

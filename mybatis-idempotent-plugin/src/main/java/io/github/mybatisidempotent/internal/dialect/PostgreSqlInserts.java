@@ -154,6 +154,11 @@ final class PostgreSqlInserts extends InsertDialect {
     };
   }
 
+  @Override
+  public String andCoveredBy(UniqueIndex index) {
+    return index.predicate() == null ? "" : " AND (" + escapeOperators(index.predicate()) + ")";
+  }
+
   private String target(UniqueIndex index) {
     return index.columns().stream()
             .map(this::quote)

@@ -40,6 +40,7 @@ import org.apache.ibatis.scripting.xmltags.StaticTextSqlNode;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.transaction.Transaction;
 import org.apache.ibatis.transaction.jdbc.JdbcTransaction;
+import org.apache.ibatis.type.TypeHandler;
 import org.apache.ibatis.type.TypeHandlerRegistry;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,8 @@ public final class MyBatisInternals {
       ofClass(ReflectorFactory.class, "findForClass", Reflector.class);
   private static final MethodHandle HAS_TYPE_HANDLER =
       ofClass(TypeHandlerRegistry.class, "hasTypeHandler", boolean.class);
+  private static final MethodHandle GET_TYPE_HANDLER =
+      ofClass(TypeHandlerRegistry.class, "getTypeHandler", TypeHandler.class);
 
   private MyBatisInternals() {}
 
@@ -134,6 +137,11 @@ public final class MyBatisInternals {
 
   public static boolean hasTypeHandler(Configuration configuration, Class<?> type) {
     return (Boolean) ask(HAS_TYPE_HANDLER, configuration.getTypeHandlerRegistry(), type);
+  }
+
+  /** The handler that is registered for a type, or null. */
+  public static @Nullable TypeHandler<?> typeHandler(Configuration configuration, Class<?> type) {
+    return (TypeHandler<?>) ask(GET_TYPE_HANDLER, configuration.getTypeHandlerRegistry(), type);
   }
 
   /** Whether a selectKey runs before its statement. */

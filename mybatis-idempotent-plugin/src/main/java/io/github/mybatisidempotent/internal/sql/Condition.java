@@ -12,14 +12,16 @@ import java.util.stream.IntStream;
  *
  * @param text without a WHERE before it, or comments and semicolons around it
  * @param equalities terms that every matching row meets; there may be others
- * @param comparisons its terms {@code column = constant}, under OR too, and those with {@code <=}
- *     or {@code >=} and a placeholder
+ * @param comparisons its terms {@code column = constant}, under OR too, and each column and
+ *     placeholder that {@code <=}, {@code >=}, BETWEEN or IN compares
+ * @param computed its other terms {@code x = y} that have a function or a cast, under OR too
  * @param names every word that could be a column, as written
  */
 public record Condition(
     Fragment text,
     List<Equality> equalities,
     List<Equality> comparisons,
+    List<Computed> computed,
     List<String> names,
     NullTerms nulls,
     boolean hasSubquery) {
@@ -27,6 +29,9 @@ public record Condition(
 
   /** A term that a column equal to a constant meets. It is exact if no other value does. */
   public record Equality(String column, Fragment value, boolean exact) {}
+
+  /** A term such as {@code LOWER(email) = ?}, with every word of it that could be a column. */
+  public record Computed(Fragment text, List<String> names) {}
 
   /**
    * Reads a condition.
@@ -54,6 +59,7 @@ public record Condition(
         Fragment.of(t, all),
         equalities(t, all, column -> true),
         comparisons(t, all),
+        computed(t, all),
         names(t, all),
         NullTerms.of(t, all),
         IntStream.range(0, end).anyMatch(i -> t.is(i, '(') && t.startsQuery(i + 1)));
@@ -67,17 +73,71 @@ public record Condition(
     List<Equality> found = new ArrayList<>();
     for (Span term : Conjuncts.leaves(t, all)) {
       found.addAll(equalities(t, term, column -> true));
-      int name = t.nameEnd(term.from());
-      if (name > term.from() && t.kind(term.last()) == Kind.PLACEHOLDER) {
-        String operator = PlainValues.text(t, name, term.last()).toUpperCase(Locale.ROOT);
+      int left = atomEnd(t, term.from());
+      Span subject = new Span(term.from(), left);
+      if (t.is(left, "BETWEEN")) {
+        int and = atomEnd(t, left + 1);
+        if (t.is(and, "AND")) {
+          addPair(t, subject, new Span(left + 1, and), false, found);
+          addPair(t, subject, new Span(and + 1, term.to()), false, found);
+        }
+      } else if (t.is(left, "IN") && t.isBracketed(new Span(left + 1, term.to()))) {
+        List<Span> items = t.items(t.inside(left + 1));
+        if (items.size() > 1) {
+          items.forEach(item -> addPair(t, subject, item, true, found));
+        }
+      } else {
+        int right = t.kind(term.last()) == Kind.PLACEHOLDER ? term.last() : left + 2;
+        String operator =
+            right < term.to() ? PlainValues.text(t, left, right).toUpperCase(Locale.ROOT) : "";
         boolean exact = operator.equals("<=>") || operator.equals("ISNOTDISTINCTFROM");
         if (exact || operator.equals("<=") || operator.equals(">=")) {
-          Fragment value = Fragment.of(t, new Span(term.last(), term.to()));
-          found.add(new Equality(t.text(name - 1), value, exact));
+          addPair(t, subject, new Span(right, term.to()), exact, found);
         }
       }
     }
     return found;
+  }
+
+  /** Adds the two if one is a column and the other a placeholder. */
+  private static void addPair(Tokens t, Span one, Span other, boolean exact, List<Equality> found) {
+    boolean reversed = t.kind(one.from()) == Kind.PLACEHOLDER;
+    Span column = reversed ? other : one;
+    Span value = reversed ? one : other;
+    if (!column.isEmpty()
+        && t.nameEnd(column.from()) == column.to()
+        && value.length() == 1
+        && t.kind(value.from()) == Kind.PLACEHOLDER) {
+      found.add(new Equality(t.text(column.last()), Fragment.of(t, value), exact));
+    }
+  }
+
+  /** The token after the placeholder or the name at {@code i}; {@code i} if neither is there. */
+  private static int atomEnd(Tokens t, int i) {
+    return t.kind(i) == Kind.PLACEHOLDER ? i + 1 : t.nameEnd(i);
+  }
+
+  private static List<Computed> computed(Tokens t, Span all) {
+    List<Computed> found = new ArrayList<>();
+    for (Span term : Conjuncts.leaves(t, all)) {
+      int operator = t.find(term.from(), term.to(), i -> t.is(i, '='));
+      if (operator < term.to()
+          && isOperand(t, new Span(term.from(), operator))
+          && isOperand(t, new Span(operator + 1, term.to()))
+          && equalities(t, term, column -> true).isEmpty()) {
+        found.add(new Computed(Fragment.of(t, term), names(t, term)));
+      }
+    }
+    return found;
+  }
+
+  /** A name, a placeholder or a function's result, perhaps cast. */
+  private static boolean isOperand(Tokens t, Span span) {
+    int i = span.from();
+    int end = atomEnd(t, i);
+    end = end > i && t.is(end, '(') ? t.next(end) : end;
+    end = t.is(end, ':') && t.is(end + 1, ':') ? t.nameEnd(end + 2) : end;
+    return end > i && end == span.to();
   }
 
   static boolean startsTail(Tokens t, int i) {

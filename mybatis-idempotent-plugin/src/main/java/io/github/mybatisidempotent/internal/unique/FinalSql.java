@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.unique;
 
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -18,6 +19,7 @@ import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.scripting.defaults.DefaultParameterHandler;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.type.TypeHandler;
+import org.apache.ibatis.type.UnknownTypeHandler;
 import org.jspecify.annotations.Nullable;
 
 /** A statement as it would reach the driver, after every plugin and type handler. */
@@ -63,8 +65,10 @@ final class FinalSql {
     BoundSql bound = handler.getBoundSql();
     List<ParameterMapping> mappings = bound.getParameterMappings();
     for (int i = 0; i < mappings.size(); i++) {
+      Object value = BoundValues.read(configuration, bound, i);
       if (ownHandler(mappings.get(i)) != null
-          || !isSimple(BoundValues.read(configuration, bound, i))) {
+          || !isSimple(value)
+          || mayFindOwnHandler(mappings.get(i), value, configuration)) {
         return false;
       }
     }
@@ -73,10 +77,25 @@ final class FinalSql {
 
   /** Null for a type handler that comes with MyBatis. */
   static @Nullable Class<?> ownHandler(ParameterMapping mapping) {
-    TypeHandler<?> handler = mapping.getTypeHandler();
+    return ownHandler(mapping.getTypeHandler());
+  }
+
+  private static @Nullable Class<?> ownHandler(@Nullable TypeHandler<?> handler) {
     return handler == null || handler.getClass().getPackage() == TypeHandler.class.getPackage()
         ? null
         : handler.getClass();
+  }
+
+  /**
+   * With no declared type, MyBatis picks the handler by the value and its JDBC type as it binds.
+   */
+  private static boolean mayFindOwnHandler(
+      ParameterMapping mapping, @Nullable Object value, Configuration configuration) {
+    TypeHandler<?> declared = mapping.getTypeHandler();
+    return value != null
+        && (declared == null || declared instanceof UnknownTypeHandler)
+        && (mapping.getJdbcType() != null
+            || ownHandler(MyBatisInternals.typeHandler(configuration, value.getClass())) != null);
   }
 
   private static boolean isSimple(@Nullable Object value) {

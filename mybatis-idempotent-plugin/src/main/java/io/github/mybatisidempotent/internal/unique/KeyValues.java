@@ -6,6 +6,8 @@ import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.Fragment.Form;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
+import java.io.InputStream;
+import java.io.Reader;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -27,7 +29,9 @@ final class KeyValues {
   static void check(UniqueKey key, InsertCall call) throws SQLException {
     if (!key.sql.rows().isEmpty()) {
       for (Fragment value : key.givenValues(key.sql.rows().get(0))) {
-        requireRepeatable(value, call);
+        for (int i = 0; i < value.placeholders(); i++) {
+          requireRepeatable(value.first() + i, call);
+        }
       }
     }
     for (Column column : key.columns) {
@@ -45,18 +49,21 @@ final class KeyValues {
             + " so a resend would never match. Compare a column that holds a hash of it.");
   }
 
-  private static void requireRepeatable(Fragment value, InsertCall call) throws SQLException {
-    for (int i = value.first(); i < value.first() + value.placeholders(); i++) {
-      ParameterMapping mapping = call.own.mapping(i);
-      if (mapping != null
-          && FinalSql.ownHandler(mapping) != null
-          && Setter.isTextOrBytes(call.own.value(i))) {
-        RenderedStatement own = new RenderedStatement(call.statement, call.own.bound);
-        Connection connection = call.connection.jdbc();
-        if (!Objects.deepEquals(
-            Recorder.setter(connection, own, i).value, Recorder.setter(connection, own, i).value)) {
-          throw varies("The key's #{" + mapping.getProperty() + "}");
-        }
+  /** Has the type handler of one of the INSERT's placeholders bind its value twice. */
+  static void requireRepeatable(int placeholder, InsertCall call) throws SQLException {
+    ParameterMapping mapping = call.own.mapping(placeholder);
+    Object value = call.own.value(placeholder);
+    if (mapping != null
+        && Setter.isTextOrBytes(value)
+        && !Objects.deepEquals(value, call.own.argument(placeholder))
+        && !(call.own.argument(placeholder) instanceof InputStream
+            || call.own.argument(placeholder) instanceof Reader)) {
+      RenderedStatement own = new RenderedStatement(call.statement, call.own.bound);
+      Connection connection = call.connection.jdbc();
+      if (!Objects.deepEquals(
+          Recorder.setter(connection, own, placeholder).value,
+          Recorder.setter(connection, own, placeholder).value)) {
+        throw varies("The key's #{" + mapping.getProperty() + "}");
       }
     }
   }

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Around;
+import io.github.mybatisidempotent.internal.sql.Condition.Computed;
 import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
@@ -45,8 +46,13 @@ final class LookUp {
   private final String from;
   private final Fragment condition;
 
-  /** Terms on a value of the new row, which its column may not keep as it was given. */
-  private final List<Equality> doubted = new ArrayList<>();
+  /** A term on a value of the new row, which that row may not meet. */
+  private record Doubt(Column column, Around around, Fragment text) {}
+
+  private final List<Doubt> doubted = new ArrayList<>();
+
+  /** The columns that the where sets equal to a value, and the INSERT may leave NULL. */
+  private final List<String> unset = new ArrayList<>();
 
   /** {@code passed} is the where with the values that the caller passed, if plugins may differ. */
   LookUp(
@@ -85,6 +91,10 @@ final class LookUp {
     for (int i = 0; i < positions.size(); i++) {
       setters.set(positions.get(i), values.get(i));
     }
+    if (insert.rows().size() == 1) {
+      locks.condition.computed().forEach(this::doubtIfInserted);
+      locks.condition.equalities().forEach(this::noteIfUnset);
+    }
     requireRepeatable(query, written, positions, passed == null ? arguments : passed);
     if (locks.condition.nulls().neverMatch(i -> values.get(i).value == null)) {
       throw new InvalidGuardException(
@@ -112,7 +122,7 @@ final class LookUp {
 
   /** Whether {@link #requireFindable} has anything to ask. */
   boolean mayMissTheNewRows() {
-    return insert.rows().size() != 1 || !doubted.isEmpty();
+    return insert.rows().size() != 1 || !doubted.isEmpty() || !unset.isEmpty();
   }
 
   /** Call after the insert. Throws if the same call, sent again, would not find what it wrote. */
@@ -127,11 +137,25 @@ final class LookUp {
                 + found
                 + " of them. Nothing was written. Write a where that all of them match, or call the method for each row.");
       }
-    } else if (!doubted.isEmpty() && call.select(withDoubtedValues()) == null) {
+      return;
+    }
+    if (!mayMissTheNewRows()
+        || call.select(matching("1").text(call.inserts.firstRowOnly())) != null) {
+      return;
+    }
+    if (!unset.isEmpty()) {
+      throw new InvalidGuardException(
+          "The new row has NULL in "
+              + String.join(" or ", unset)
+              + ", where the where seeks a value, so a resend would not find it. Nothing was written."
+              + " Give the column a value or a default.");
+    }
+    // A row that the where does not mean, such as a closed one, is no mistake.
+    if (call.select(withDoubtedValues()) == null) {
       throw new InvalidGuardException(
           "The new row does not keep the value that the where seeks in "
               + doubted.stream()
-                  .map(Equality::column)
+                  .map(doubt -> doubt.column.name())
                   .distinct()
                   .collect(Collectors.joining(" or "))
               + ", so a resend would not find it. Nothing was written. Pass a value that the column keeps as it is,"
@@ -166,14 +190,10 @@ final class LookUp {
   }
 
   private DerivedSql withDoubtedValues() {
-    DerivedSql query = new DerivedSql("SELECT 1 FROM " + insert.table());
+    DerivedSql query = new DerivedSql("SELECT 1 FROM " + from);
     String before = " WHERE ";
-    for (Equality term : doubted) {
-      Column column = InsertedColumns.find(table, term.column());
-      Around rounding = term.value().sql().equals("?") ? call.inserts.rounded(column) : null;
-      query
-          .text(before + call.quote(column.name()) + " = ")
-          .copy(rounding == null ? Around.NOTHING : rounding, term.value(), values);
+    for (Doubt doubt : doubted) {
+      query.text(before).copy(doubt.around, doubt.text, values);
       before = " AND ";
     }
     return query.text(call.inserts.firstRowOnly());
@@ -227,13 +247,55 @@ final class LookUp {
     }
     boolean alike = requireNonNull(inserted(column)).sql().equalsIgnoreCase(term.value().sql());
     if (alike) {
+      KeyValues.requireRepeatable(placeholder, call);
       values.set(term.value().first(), call.own.setters().get(placeholder));
     }
     Object value = values.get(term.value().first()).value;
     boolean bare = alike && term.value().sql().equals("?");
     if (value != null && (table.hasTriggers() || !bare || !isKept(value, column))) {
-      doubted.add(term);
+      Around rounding = term.value().sql().equals("?") ? call.inserts.rounded(column) : null;
+      Around cast = rounding == null ? Around.NOTHING : rounding;
+      String start = call.quote(column.name()) + " = " + cast.before();
+      doubted.add(new Doubt(column, new Around(start, cast.after()), term.value()));
     }
+  }
+
+  /** What a function makes of a column need not equal the argument that went into that column. */
+  private void doubtIfInserted(Computed term) {
+    List<Integer> own = placeholders(term.text());
+    if (own.stream().anyMatch(i -> values.get(i).value == null)) {
+      return;
+    }
+    List<String> sought = own.stream().map(this::property).toList();
+    for (String name : term.names()) {
+      Column column = table.column(name);
+      Fragment given = column == null ? null : inserted(column);
+      if (column != null
+          && given != null
+          && placeholders(given).stream()
+              .map(call.own::mapping)
+              .anyMatch(mapping -> mapping != null && sought.contains(mapping.getProperty()))) {
+        doubted.add(new Doubt(column, Around.NOTHING, term.text()));
+        return;
+      }
+    }
+  }
+
+  /** A NULL that is written out in the INSERT is meant. */
+  private void noteIfUnset(Equality term) {
+    Column column = table.column(term.column());
+    if (column != null && column.nullable() && !column.generated()) {
+      Fragment given = inserted(column);
+      if (given == null
+          ? !column.hasDefault()
+          : given.form() == Fragment.Form.BOUND && call.own.value(given.first()) == null) {
+        unset.add(column.name());
+      }
+    }
+  }
+
+  private static List<Integer> placeholders(Fragment text) {
+    return IntStream.range(text.first(), text.first() + text.placeholders()).boxed().toList();
   }
 
   /** The placeholder with which the INSERT gives the column the term's argument, or else -1. */
@@ -260,7 +322,10 @@ final class LookUp {
 
   private boolean isKept(Object value, Column column) {
     if (value instanceof String text && column.isText()) {
-      return !text.endsWith(" ") && text.length() <= column.size(Long.MAX_VALUE);
+      // A SET puts its members in its own order.
+      return !column.type().equals("set")
+          && !text.endsWith(" ")
+          && text.length() <= column.size(Long.MAX_VALUE);
     }
     return call.inserts.rounded(column) != null
         || value instanceof Boolean

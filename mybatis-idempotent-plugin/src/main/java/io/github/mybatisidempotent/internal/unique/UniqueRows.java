@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of one rendered {@code @UniqueInsert}, and the statements that write one of them. */
@@ -44,20 +45,57 @@ final class UniqueRows {
 
   /** Returns false if the row is a duplicate and was left out. */
   boolean write(Row row, @Nullable Object keyHolder) throws SQLException {
-    boolean written =
+    // A new row may lie outside a partial index, where its key's columns would not find it.
+    boolean partial = key.index.predicate() != null && !key.unreported.isEmpty();
+    String opening =
+        key.opening == null && partial ? call.inserts.skipClause(key.index) : key.opening;
+    boolean isNew =
         (key.table.is(Trait.MAY_DROP_INSERTS) && insertPlainly(row, keyHolder))
-            || (key.opening != null && call.send(insert(row, key.opening), keyHolder) > 0)
-            || writeAfterOpening(row, key.unreported.isEmpty() ? keyHolder : null);
-    if (keyHolder != null && !key.unreported.isEmpty()) {
-      String columns = key.unreported.stream().map(call::quote).collect(Collectors.joining(", "));
-      call.query(
-          where(select(columns), key.columns, row).text(" FOR UPDATE"),
-          rows -> {
-            call.keys.assign(rows, keyHolder);
-            return true;
-          });
+            || (opening != null && call.send(insert(row, opening), keyHolder) > 0);
+    boolean written = isNew || writeAfterOpening(row, key.unreported.isEmpty() ? keyHolder : null);
+    if (!key.unreported.isEmpty() && !(isNew && partial)) {
+      readKeys(row, keyHolder);
     }
     return written;
+  }
+
+  /**
+   * Whether a count shows that a trigger has suppressed an overwrite, and with it the row's key.
+   */
+  boolean lacksKeys(int count, int rows) {
+    return count < rows
+        && mode == OnDuplicate.UPDATE
+        && call.inserts.countsEveryWrite()
+        && call.keys.areWanted()
+        && !call.isQuery();
+  }
+
+  /** Gives an object the key of the existing row. */
+  void readKeys(Row row, @Nullable Object keyHolder) throws SQLException {
+    if (keyHolder == null) {
+      return;
+    }
+    if (!key.gives(row, key.columns)) {
+      throw new InvalidGuardException(
+          "A trigger has suppressed an overwrite, and the row's key cannot be read without "
+              + key.names()
+              + ". Give each of those a value in the INSERT.");
+    }
+    String[] named = call.statement.getKeyColumns();
+    List<String> names =
+        key.unreported.isEmpty() && named != null
+            ? Stream.of(named)
+                .map(name -> InsertedColumns.find(key.table, name.strip()).name())
+                .toList()
+            : key.unreported;
+    String columns =
+        names.isEmpty() ? "*" : names.stream().map(call::quote).collect(Collectors.joining(", "));
+    call.query(
+        where(select(columns), key.columns, row).text(" FOR UPDATE"),
+        rows -> {
+          call.keys.assign(rows, keyHolder);
+          return true;
+        });
   }
 
   /** With no clause, a count of 0 cannot mean a duplicate. Returns false after a clash. */
@@ -84,6 +122,9 @@ final class UniqueRows {
         int count = call.send(insert(row, key.clause), keyHolder);
         if (count == 0 && isScoped() && !call.zeroMayBeAWrite && !exists(row, key.scoped, "")) {
           throw outOfScope();
+        }
+        if (lacksKeys(count, 1)) {
+          readKeys(row, keyHolder);
         }
         return count > 0 || mode == OnDuplicate.UPDATE;
       } catch (SQLException e) {
@@ -216,7 +257,7 @@ final class UniqueRows {
           .copy(call.inserts.asStored(column), value, call.own.setters());
       before = " AND ";
     }
-    return sql;
+    return sql.text(call.inserts.andCoveredBy(key.index));
   }
 
   private DerivedSql insert(Row row, String clause) throws SQLException {

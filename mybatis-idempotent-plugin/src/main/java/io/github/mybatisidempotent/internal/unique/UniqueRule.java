@@ -43,7 +43,8 @@ public final class UniqueRule {
   }
 
   public Writer writer(Request request) {
-    return new InsertStep(request, call -> new UniqueWriter(call, this).insert());
+    EncryptedKey encrypted = new EncryptedKey(request);
+    return new InsertStep(request, call -> new UniqueWriter(call, this, encrypted).insert());
   }
 
   @SuppressWarnings("ReferenceEquality") // A table that was read again is a new object.

@@ -3,6 +3,8 @@ package io.github.mybatisidempotent.internal.unique;
 import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
+import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
@@ -23,18 +25,48 @@ final class UniqueWriter {
   private final UniqueKey key;
   private final UniqueRows sent;
 
-  UniqueWriter(InsertCall call, UniqueRule rule) throws SQLException {
+  /** Whether the keys of several rows would be wrong or missing if they went in one statement. */
+  private final boolean keysNeedSingleRows;
+
+  UniqueWriter(InsertCall call, UniqueRule rule, EncryptedKey encrypted) throws SQLException {
     this.call = call;
     mode = rule.onDuplicate;
     call.zeroMayBeAWrite = mode == OnDuplicate.UPDATE && !call.inserts.countsEveryWrite();
     key = rule.key(call);
     KeyValues.check(key, call);
+    encrypted.requireRepeatable(key, call);
     sent = new UniqueRows(key, call, mode);
+    keysNeedSingleRows = keysNeedSingleRows();
+  }
+
+  private boolean keysNeedSingleRows() throws SQLException {
+    List<Row> rows = key.sql.rows();
+    if (rows.isEmpty() || !call.keys.areWanted() || call.keys.areSelected() || call.isQuery()) {
+      return false;
+    }
+    if (sent.lacksKeys(0, 1)
+        && key.table.hasTriggers()
+        && !rows.stream().allMatch(row -> key.gives(row, key.columns))) {
+      return true; // A key that turns out to be missing could not be read afterwards.
+    }
+    Column identity =
+        key.table.columns().stream().filter(Column::identity).findFirst().orElse(null);
+    return rows.size() > 1
+        && identity != null
+        && !call.inserts.reportsEachKey(
+            call.connection.jdbc(), rows.stream().anyMatch(row -> bringsId(row, identity)));
+  }
+
+  private boolean bringsId(Row row, Column identity) {
+    Fragment id = key.inserted.value(row, identity);
+    return id != null
+        && id.form() != Fragment.Form.NULL
+        && (id.form() != Fragment.Form.BOUND || call.own.value(id.first()) != null);
   }
 
   /** Returns how many rows were written. */
   int insert() throws SQLException {
-    if (key.goesRowByRow()) {
+    if (key.goesRowByRow() || keysNeedSingleRows) {
       return inTransaction(null);
     }
     int count;
@@ -49,6 +81,12 @@ final class UniqueWriter {
     int given = key.sql.rows().size();
     if (given == 0) {
       return count;
+    }
+    if (sent.lacksKeys(count, given)) {
+      IntFunction<@Nullable Object> holders = call.keys.holders();
+      for (int i = 0; i < given; i++) {
+        sent.readKeys(key.sql.rows().get(i), holders.apply(i));
+      }
     }
     if (mode == OnDuplicate.UPDATE || !sendsClause()) {
       return given;
@@ -130,8 +168,9 @@ final class UniqueWriter {
       boolean written = sent.write(all.get(0), call.parameter);
       return written ? 1 : mode == OnDuplicate.THROW ? duplicates(List.of(0)) : skipped(0, 1);
     }
-    // THROW writes all or nothing, so here it only looks, and hands out no keys.
-    boolean trial = mode == OnDuplicate.THROW;
+    // THROW writes all or nothing, so if it can send them whole afterwards, here it only looks.
+    boolean throwing = mode == OnDuplicate.THROW;
+    boolean trial = throwing && !keysNeedSingleRows;
     IntFunction<@Nullable Object> holders = trial ? row -> null : call.keys.holders();
     List<Integer> duplicates = new ArrayList<>();
     call.atomically(
@@ -142,16 +181,16 @@ final class UniqueWriter {
               duplicates.add(i);
             }
           }
-          if (trial) {
+          if (trial || (throwing && !duplicates.isEmpty())) {
             attempt.undoTrial();
           }
           return duplicates;
         });
+    if (throwing && !duplicates.isEmpty()) {
+      return duplicates(duplicates);
+    }
     if (!trial) {
       return skipped(all.size() - duplicates.size(), all.size());
-    }
-    if (!duplicates.isEmpty()) {
-      return duplicates(duplicates);
     }
     call.forgetWrites();
     sent.sendAll(false, call.parameter);

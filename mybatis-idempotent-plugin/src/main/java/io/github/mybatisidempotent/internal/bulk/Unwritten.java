@@ -1,0 +1,59 @@
+package io.github.mybatisidempotent.internal.bulk;
+
+import io.github.mybatisidempotent.internal.mapper.KeyProperties;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.ibatis.mapping.MappedStatement;
+
+/**
+ * The objects of one chunk that have yet to get a generated key or a new version. An element that
+ * refers to one, as a child does to its parent, may not be read until that one is written.
+ */
+final class Unwritten {
+  private final Set<Object> objects = Collections.newSetFromMap(new IdentityHashMap<>(4));
+  private final MappedStatement statement;
+  private final Snapshots snapshots;
+  private final boolean getKeys;
+  private final boolean getVersions;
+
+  /** The paths of the objects that have the key properties, where those have one. */
+  private final List<String> keyHolders;
+
+  Unwritten(MappedStatement statement, boolean getVersions, Snapshots snapshots) {
+    this.statement = statement;
+    this.getVersions = getVersions;
+    this.snapshots = snapshots;
+    getKeys = KeyProperties.areGenerated(statement);
+    String[] paths = statement.getKeyProperties();
+    keyHolders =
+        !getKeys || paths == null
+            ? List.of()
+            : Stream.of(paths)
+                .filter(path -> path.contains("."))
+                .map(path -> path.substring(0, path.lastIndexOf('.')))
+                .toList();
+  }
+
+  /** Takes the next element, unless it has to wait for the next chunk. */
+  boolean admit(Object element, Object parameter) {
+    if (!getKeys && !getVersions) {
+      return true;
+    }
+    // An object that is saved twice follows its own version within a chunk.
+    if (!objects.isEmpty()
+        && snapshots.refersTo(
+            element,
+            parameter,
+            other -> (getKeys || other != element) && objects.contains(other))) {
+      return false;
+    }
+    objects.add(element);
+    for (String path : keyHolders) {
+      objects.add(statement.getConfiguration().newMetaObject(parameter).getValue(path));
+    }
+    return true;
+  }
+}
