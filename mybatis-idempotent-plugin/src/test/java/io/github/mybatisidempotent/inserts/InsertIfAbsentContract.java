@@ -144,6 +144,19 @@ abstract class InsertIfAbsentContract {
   }
 
   @Test
+  void textIsHashedAsAnArrayOfItWouldBe() {
+    assumeTrue(vendor == POSTGRESQL);
+    assumeTrue(db.number("SELECT current_setting('server_version_num')::int") >= 130_000);
+
+    for (String type : List.of("text", "varchar", "bpchar")) {
+      String value = "CAST('Maß ' AS " + type + ")";
+      String hash = type.equals("bpchar") ? "hashbpcharextended" : "hashtextextended";
+      assertThat(db.number("SELECT 31 + " + hash + "(" + value + ", 0)"))
+          .isEqualTo(db.number("SELECT hash_array_extended(ARRAY[" + value + "], 0)"));
+    }
+  }
+
+  @Test
   void slotsAreAStoredFormat() {
     offer(1);
     assertThat(db.rows("SELECT slot FROM idempotent_lock WHERE slot >= 0 ORDER BY slot").toString())
@@ -288,6 +301,8 @@ abstract class InsertIfAbsentContract {
   @ParameterizedTest
   @MethodSource("levels")
   void neighbouringKeysNeitherWaitNorDeadlock(TransactionIsolationLevel level) {
+    // InnoDB turns a lock on a deleted row into a gap lock when it purges that row.
+    db.execute("TRUNCATE TABLE request", "TRUNCATE TABLE idempotent_lock");
     // No transaction ends until all sixteen have inserted, so one that waited would break the
     // barrier.
     CyclicBarrier together = new CyclicBarrier(16);
@@ -334,18 +349,19 @@ abstract class InsertIfAbsentContract {
         assertSameLock("VARCHAR(9)", 1, new BigDecimal("1.0"));
         assertSameLock("INT", 1, "01");
         assertSameLock("ENUM('a', 'b')", "a", "A", 1);
-        if (vendor == MYSQL) {
+        if (vendor == MYSQL && !db.isMySql5()) {
           assertSameLock("VARCHAR(9) COLLATE utf8mb4_0900_ai_ci", "é", "E", "e\u0301");
-        } else {
+        } else if (vendor != MYSQL) {
           assertSameLock("VARCHAR(9) COLLATE utf8mb4_uca1400_as_cs", "é", "e\u0301 ");
         }
       }
       case POSTGRESQL -> {
-        db.execute(
-            "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false)",
-            "CREATE EXTENSION citext",
-            "CREATE DOMAIN code AS CHAR(5)");
-        assertSameLock("TEXT COLLATE loose", "é", "E", "e\u0301");
+        db.execute("CREATE EXTENSION citext", "CREATE DOMAIN code AS CHAR(5)");
+        if (db.number("SELECT COUNT(*) FROM pg_collation WHERE collprovider = 'i'") > 0) {
+          db.execute(
+              "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false)");
+          assertSameLock("TEXT COLLATE loose", "é", "E", "e\u0301");
+        }
         assertSameLock("code", "a", "a  ");
         assertSameLock("citext", "a", "a");
       }
