@@ -139,11 +139,11 @@ class StoredValuesTest extends OnEachDatabase {
 
     @UniqueInsert(columns = "v")
     @Insert("INSERT INTO t (v) VALUES (" + VALUE + ")")
-    int byIndex(String v);
+    int byIndex(@Param("v") String v);
 
     @InsertIfAbsent(where = "v = #{v}")
     @Insert("INSERT INTO t (v) VALUES (" + VALUE + ")")
-    int byPlainWhere(String v);
+    int byPlainWhere(@Param("v") String v);
 
     @UniqueInsert(columns = "v")
     @Insert("INSERT INTO t (v) VALUES (#{v})")
