@@ -6,6 +6,7 @@ import static io.github.mybatisidempotent.fixtures.Vendor.H2;
 import static io.github.mybatisidempotent.fixtures.Vendor.POSTGRESQL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.DuplicateRequestException;
@@ -212,6 +213,13 @@ class StoredValuesTest extends OnEachDatabase {
             + "(#{m.id}, #{m.email})</foreach></script>")
     @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
     int addAll(List<Member> members);
+
+    @UniqueInsert(columns = "email", onDuplicate = UPDATE)
+    @Insert(
+        "<script>INSERT INTO t (email) VALUES <foreach collection='all' item='m' separator=','>"
+            + "<if test='m.email != null'>(#{m.email})</if></foreach></script>")
+    @Options(useGeneratedKeys = true, keyProperty = "all.id", keyColumn = "id")
+    int saveThoseWithEmail(@Param("all") List<Member> members);
   }
 
   @Test
@@ -417,6 +425,22 @@ class StoredValuesTest extends OnEachDatabase {
     assertThat(first).extracting(member -> member.id).containsExactly(1L, 50L, 51L);
     assertThat(second).extracting(member -> member.id).containsExactly(null, 90L);
     assertThat(count("t")).isEqualTo(3);
+  }
+
+  @Test
+  void listThatLeavesAnElementOutGivesNoneAnothersId() {
+    create("t", "id " + vendor.identity() + ", email VARCHAR(9) NOT NULL UNIQUE");
+    List<Member> members = members(null, "a", "b");
+    new Mappers(db, Indexed.class)
+        .commit(
+            Indexed.class,
+            m -> {
+              Throwable refusal = catchThrowable(() -> m.saveThoseWithEmail(members));
+              assertThat(members).extracting(member -> member.id).containsOnlyNulls();
+              assertThat(refusal).hasMessageContaining("2 rows for 3 elements");
+              assertThat(m.saveThoseWithEmail(members.subList(1, 3))).isEqualTo(2);
+            });
+    assertThat(members).extracting(member -> member.id).containsExactly(null, 1L, 2L);
   }
 
   @Test

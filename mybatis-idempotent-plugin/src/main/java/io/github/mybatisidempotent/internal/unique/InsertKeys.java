@@ -83,6 +83,36 @@ final class InsertKeys {
     return areWanted() && columns.equals(identity) ? List.of() : columns;
   }
 
+  /** The nth row's key goes to the nth element, so the SQL may not leave an element out. */
+  void requireRowForEachElement(int rows) {
+    if (!(parameter instanceof ParamMap<?> arguments) || areSelected() || !areNamed()) {
+      return;
+    }
+    String head = KeyProperties.of(statement).get(0).strip().split("\\.", 2)[0];
+    Object holder =
+        arguments.containsKey(head)
+            ? arguments.get(head)
+            : arguments.containsKey("param2")
+                ? null
+                : arguments.values().stream().findFirst().orElse(null);
+    List<?> elements = elementsOf(holder);
+    if (elements != null && elements.size() != rows) {
+      throw new InvalidGuardException(
+          "Its INSERT has "
+              + rows
+              + " rows for "
+              + elements.size()
+              + " elements, so it cannot be known which key is whose. Pass only the elements that are to be written.");
+    }
+  }
+
+  private static @Nullable List<?> elementsOf(@Nullable Object argument) {
+    if (argument instanceof Collection<?> elements) {
+      return new ArrayList<>(elements);
+    }
+    return argument instanceof Object[] elements ? Arrays.asList(elements) : null;
+  }
+
   /** Hands out a query's rows as MyBatis does generated keys. */
   void assign(ResultSet rows, Object holder) {
     Statement source = JdbcCall.proxy(Statement.class, (proxy, method, arguments) -> rows);
@@ -110,10 +140,9 @@ final class InsertKeys {
     Map<String, List<?>> lists = new HashMap<>();
     arguments.forEach(
         (name, argument) -> {
-          if (argument instanceof Collection<?> elements) {
-            lists.put(name, new ArrayList<>(elements));
-          } else if (argument instanceof Object[] elements) {
-            lists.put(name, Arrays.asList(elements));
+          List<?> elements = elementsOf(argument);
+          if (elements != null) {
+            lists.put(name, elements);
           }
         });
     lists.values().forEach(elements -> elements.forEach(ofElements::save));

@@ -35,6 +35,11 @@ final class UniqueWriter {
     key = rule.key(call);
     KeyValues.check(key, call);
     encrypted.requireRepeatable(key, call);
+    if (!key.sql.rows().isEmpty()
+        && !call.isQuery()
+        && (call.keys.areWanted() || !key.unreported.isEmpty())) {
+      call.keys.requireRowForEachElement(key.sql.rows().size());
+    }
     sent = new UniqueRows(key, call, mode);
     keysNeedSingleRows = keysNeedSingleRows();
   }
