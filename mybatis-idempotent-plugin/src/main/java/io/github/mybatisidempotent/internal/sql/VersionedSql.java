@@ -28,6 +28,7 @@ public final class VersionedSql {
   private final boolean replacesOtherArithmetic;
   private volatile @Nullable Splice probe;
   private volatile @Nullable Splice lock;
+  private volatile @Nullable Splice plainLock;
 
   /**
    * Checks the version, and raises it if the statement is an UPDATE.
@@ -232,8 +233,18 @@ public final class VersionedSql {
   public Splice lock() {
     Splice built = lock;
     if (built == null) {
-      built = select(true);
+      built = select(ProbeSql.Lock.AS_THE_WRITE);
       lock = built;
+    }
+    return built;
+  }
+
+  /** As {@link #lock}, with a bare FOR UPDATE, which may lock more than the write does. */
+  public Splice plainLock() {
+    Splice built = plainLock;
+    if (built == null) {
+      built = select(ProbeSql.Lock.PLAIN);
+      plainLock = built;
     }
     return built;
   }
@@ -245,7 +256,7 @@ public final class VersionedSql {
     return probeSeesChangedRows;
   }
 
-  private Splice select(boolean locking) {
+  private Splice select(ProbeSql.Lock locking) {
     Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes));
     return ProbeSql.of(clauses, new VersionColumn(clauses, clauses.assignments(), column), locking);
   }
@@ -270,7 +281,7 @@ public final class VersionedSql {
     }
     Splice built = probe;
     if (built == null) {
-      built = select(false);
+      built = select(ProbeSql.Lock.NONE);
       probe = built;
     }
     return built;

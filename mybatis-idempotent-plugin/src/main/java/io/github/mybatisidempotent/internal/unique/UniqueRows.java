@@ -24,6 +24,10 @@ final class UniqueRows {
   private static final int MAX_ATTEMPTS = 3;
 
   final UniqueKey key;
+
+  /** Seata would undo a row that a clause for duplicates has met as if it had been inserted. */
+  final boolean forSeata;
+
   private final InsertCall call;
   private final OnDuplicate mode;
 
@@ -31,6 +35,17 @@ final class UniqueRows {
     this.key = key;
     this.call = call;
     this.mode = mode;
+    forSeata = call.connection.seata().readsSql;
+    List<Row> rows = key.sql.rows();
+    if (forSeata
+        && (rows.isEmpty()
+            || !rows.stream().allMatch(row -> key.gives(row, key.columns))
+            || (mode == OnDuplicate.UPDATE && call.isQuery()))) {
+      throw new InvalidGuardException(
+          "Seata can lock and undo its rows only if VALUES gives each of "
+              + key.names()
+              + ", and OnDuplicate.UPDATE has no RETURNING. Change the SQL, or call it outside the global transaction.");
+    }
   }
 
   /** Sends the whole INSERT, with the clause for duplicates or without, and returns its count. */
@@ -49,10 +64,14 @@ final class UniqueRows {
     boolean partial = key.index.predicate() != null && !key.unreported.isEmpty();
     String opening =
         key.opening == null && partial ? call.inserts.skipClause(key.index) : key.opening;
+    Object reported = key.unreported.isEmpty() ? keyHolder : null;
     boolean isNew =
-        (key.table.is(Trait.MAY_DROP_INSERTS) && insertPlainly(row, keyHolder))
-            || (opening != null && call.send(insert(row, opening), keyHolder) > 0);
-    boolean written = isNew || writeAfterOpening(row, key.unreported.isEmpty() ? keyHolder : null);
+        forSeata
+            ? insertUnlessStored(row, reported)
+            : (key.table.is(Trait.MAY_DROP_INSERTS) && insertPlainly(row, keyHolder))
+                || (opening != null && call.send(insert(row, opening), keyHolder) > 0);
+    boolean written =
+        isNew || (forSeata ? overwriteIfAsked(row, reported) : writeAfterOpening(row, reported));
     if (!key.unreported.isEmpty() && !(isNew && partial)) {
       readKeys(row, keyHolder);
     }
@@ -98,16 +117,42 @@ final class UniqueRows {
         });
   }
 
-  /** With no clause, a count of 0 cannot mean a duplicate. Returns false after a clash. */
+  /** Returns false if a row has the key. */
+  private boolean insertUnlessStored(Row row, @Nullable Object keyHolder) throws SQLException {
+    try {
+      return insertOrFail(row, keyHolder);
+    } catch (SQLException e) {
+      // Seata fails the locking read while a global transaction may yet take the row back.
+      if (call.dialect.classify(e) != Failure.DUPLICATE_KEY
+          || !exists(row, key.columns, " FOR UPDATE")) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private boolean overwriteIfAsked(Row row, @Nullable Object keyHolder) throws SQLException {
+    if (mode == OnDuplicate.UPDATE && !overwrite(row, keyHolder)) {
+      throw outOfScope();
+    }
+    return mode == OnDuplicate.UPDATE;
+  }
+
+  /** With no clause, a count of 0 cannot mean a duplicate. */
+  private boolean insertOrFail(Row row, @Nullable Object keyHolder) throws SQLException {
+    return call.undoably(
+        step -> {
+          if (call.send(insert(row, ""), keyHolder) == 0) {
+            throw call.dropped(key.sql.table());
+          }
+          return true;
+        });
+  }
+
+  /** Returns false after a clash. */
   private boolean insertPlainly(Row row, @Nullable Object keyHolder) throws SQLException {
     try {
-      return call.undoably(
-          step -> {
-            if (call.send(insert(row, ""), keyHolder) == 0) {
-              throw call.dropped(key.sql.table());
-            }
-            return true;
-          });
+      return insertOrFail(row, keyHolder);
     } catch (SQLException e) {
       if (call.dialect.classify(e) != Failure.DUPLICATE_KEY) {
         throw e;

@@ -71,7 +71,7 @@ final class UniqueWriter {
 
   /** Returns how many rows were written. */
   int insert() throws SQLException {
-    if (key.goesRowByRow() || keysNeedSingleRows) {
+    if (sent.forSeata || key.goesRowByRow() || keysNeedSingleRows) {
       return inTransaction(null);
     }
     int count;

@@ -33,7 +33,8 @@ final class GuardedRows {
 
   /** Locks the rows, and returns whether there are some and all have the version. */
   boolean lock(long expected, SessionConnection connection) throws SQLException {
-    locked = versions(guarded.sql.lock(), connection);
+    Splice select = connection.passesDruidFilters() ? guarded.sql.plainLock() : guarded.sql.lock();
+    locked = versions(select, connection);
     cascades = !guarded.sql.raises() && connection.dialect().hasEngines();
     return !locked.isEmpty()
         && locked.stream().allMatch(version -> version != null && version == expected);
@@ -66,7 +67,9 @@ final class GuardedRows {
 
   private List<@Nullable Long> versions(Splice select, SessionConnection connection)
       throws SQLException {
-    return bound.query(select, connection.preparer(statement), GuardedRows::version).stream()
+    return bound
+        .query(select, connection.unseenPreparer(statement, null), GuardedRows::version)
+        .stream()
         .<@Nullable Long>map(version -> version.orElse(null))
         .toList();
   }
