@@ -26,6 +26,7 @@ import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -97,6 +98,36 @@ class DsTransactionalTest extends TransactionContract {
         .isInstanceOf(InvalidGuardException.class)
         .hasMessageContainingAll("Work.retried", "TransactionTemplate", "dynamic-datasource");
     assertThat(rows(MYSQL, "orders")).isZero();
+  }
+
+  @Test
+  void swallowedFailureInsideAnAttemptStopsTheCommit() {
+    Account account = find(MYSQL, 1).add(1);
+    assertThatThrownBy(
+            () -> work.retried(() -> rolledBack(this::transaction, () -> ledger.save(account))))
+        .isInstanceOf(UnexpectedRollbackException.class);
+    assertThat(List.of(account.version, points(MYSQL, 1))).containsOnly(0L);
+  }
+
+  @Test
+  void failureThatLeavesTheAttemptIsRetried() {
+    work.retried(() -> transaction(this::tagAndLoseOnce));
+    assertThat(tagsAndPoints()).containsExactly(1L, 101L);
+  }
+
+  @Test
+  void attemptCommitsWhatWouldCommitWithoutTheRetry() {
+    work.retried(
+        () -> {
+          rolledBack(library()::lenient, () -> ledger.order("a"));
+          transaction(() -> rolledBack(this::transaction, () -> ledger.order("b")));
+          rolledBack(this::newTransaction, () -> ledger.order("undone"));
+          rolledBack(
+              inner -> library().nested(() -> transaction(inner)),
+              () -> ledger.order("undone too"));
+        });
+    assertThat(db(MYSQL).rows("SELECT request_id FROM orders"))
+        .containsExactlyInAnyOrder(List.of("a"), List.of("b"));
   }
 
   /** Stands for JPA's manager, which is not a JDBC one and has a data source. */

@@ -47,6 +47,11 @@ public class Library {
     work.run();
   }
 
+  @DSTransactional(noRollbackFor = IllegalStateException.class)
+  public void lenient(Runnable work) {
+    work.run();
+  }
+
   @RetryOnStale
   @DSTransactional(propagation = DsPropagation.REQUIRES_NEW)
   public void retriedApart(Runnable work) {

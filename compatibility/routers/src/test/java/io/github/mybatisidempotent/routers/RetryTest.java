@@ -130,4 +130,40 @@ class RetryTest extends RoutedApp {
     assertThat(attempts).hasValue(2);
     assertThat(points(MYSQL, 1)).isEqualTo(6);
   }
+
+  @Test
+  void attemptIsUndoneThoughItsCallerSharesASession() {
+    work.notSupported(
+        () -> {
+          ledger.find(1);
+          work.retried(
+              () -> {
+                ledger.tag("attempt " + attempts.get());
+                loseOnce();
+              });
+          ledger.tag("after");
+        });
+    assertThat(List.of(rows(MYSQL, "tag"), points(POSTGRESQL, 1), points(MYSQL, 1)))
+        .containsExactly(2L, 101L, 0L);
+  }
+
+  @Test
+  void supportsPicksItsDatabaseAtTheFirstStatement() {
+    work.retried(() -> work.supports(() -> on(POSTGRESQL, () -> ledger.order("a"))));
+    assertThat(List.of(rows(MYSQL, "orders"), rows(POSTGRESQL, "orders"))).containsExactly(0L, 1L);
+  }
+
+  @Test
+  void transactionInsideSupportsPicksItsOwnDatabase() {
+    work.retried(
+        () ->
+            work.supports(
+                () -> {
+                  ledger.tag("attempt " + attempts.get());
+                  on(POSTGRESQL, () -> work.required(this::loseOnce));
+                  ledger.tag("after");
+                }));
+    assertThat(List.of(rows(MYSQL, "tag"), points(POSTGRESQL, 1), points(MYSQL, 1)))
+        .containsExactly(2L, 101L, 0L);
+  }
 }

@@ -38,6 +38,11 @@ public class Work {
     work.run();
   }
 
+  @Transactional(propagation = Propagation.SUPPORTS)
+  public void supports(Runnable work) {
+    work.run();
+  }
+
   @KeyLocked(scope = "account", key = "#p0", waitMillis = 20_000)
   public void locked(String key, Runnable work) {
     work.run();

@@ -77,6 +77,7 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   @Override
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
+    plans.shared.framework().beforeStatement();
     try {
       if (expected != null && expected.isOf(statement, parameter)) {
         return expected.arrive(statement, parameter, null, null);
@@ -120,6 +121,7 @@ final class GuardedExecutor extends ForwardingExecutor {
       @Nullable CacheKey key,
       @Nullable BoundSql sql)
       throws SQLException {
+    plans.shared.framework().beforeStatement();
     try {
       if (expected != null && expected.isOf(statement, parameter)) {
         List<Object> returned = new ArrayList<>();
@@ -159,6 +161,7 @@ final class GuardedExecutor extends ForwardingExecutor {
   @Override
   public <E> Cursor<E> queryCursor(MappedStatement statement, Object parameter, RowBounds bounds)
       throws SQLException {
+    plans.shared.framework().beforeStatement();
     try {
       Planner.Planned method = plans.plan(statement);
       if (method != null) {

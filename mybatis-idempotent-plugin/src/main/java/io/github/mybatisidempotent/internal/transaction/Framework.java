@@ -56,6 +56,9 @@ public interface Framework {
     return false;
   }
 
+  /** Called before each of the application's statements, even one that a cache will answer. */
+  default void beforeStatement() {}
+
   /** {@code statement} is a mapped statement's id. */
   default void count(Event event, String statement, long amount) {}
 

@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 final class HeldConnections extends AbstractMap<String, Connection> {
   /** The course of the transaction. */
   interface Course {
+    /** The library hands out one of the connections. */
+    void used();
+
     /** Throws if the transaction must not commit. */
     void beforeCommit() throws SQLException;
 
@@ -86,11 +89,13 @@ final class HeldConnections extends AbstractMap<String, Connection> {
   public @Nullable Connection put(String source, Connection connection) {
     openedAt.put(source, System.nanoTime());
     add(source, connection);
+    course.used();
     return null;
   }
 
   @Override
   public @Nullable Connection get(Object source) {
+    course.used();
     return bySource.get(source);
   }
 

@@ -48,6 +48,7 @@ public final class LocalTransaction implements HeldConnections.Course {
   private final Set<Member> members = new LinkedHashSet<>();
   private final Map<Class<?>, Listener> listeners = new LinkedHashMap<>();
   private @Nullable RuntimeException refusal;
+  private Runnable onUse = () -> {};
 
   private LocalTransaction(LocalLibrary library, Map<String, Connection> earlier) {
     this.library = library;
@@ -129,6 +130,16 @@ public final class LocalTransaction implements HeldConnections.Course {
   /** The transaction's one listener of a type, which is added if it has none. */
   public <T extends Listener> T listener(Class<T> type, Supplier<T> create) {
     return type.cast(listeners.computeIfAbsent(type, unused -> create.get()));
+  }
+
+  /** Sets what runs whenever the library hands out one of the transaction's connections. */
+  public void onUse(Runnable action) {
+    onUse = action;
+  }
+
+  @Override
+  public void used() {
+    onUse.run();
   }
 
   /** Makes the commit roll back and throw this. */

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.spring.internal.retry;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.spring.internal.transaction.PinnedRoutes;
 import io.github.mybatisidempotent.spring.internal.transaction.RoutedAttempt;
 import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -61,7 +62,8 @@ final class AttemptInterceptor implements MethodInterceptor {
     TransactionStatus status = manager.getTransaction(null);
     Object result;
     try {
-      result = proceed(call, outcome);
+      PinnedRoutes.watch(manager, method.name());
+      result = RoutedAttempt.run(() -> proceed(call, outcome));
     } catch (Throwable e) {
       try {
         manager.rollback(status);

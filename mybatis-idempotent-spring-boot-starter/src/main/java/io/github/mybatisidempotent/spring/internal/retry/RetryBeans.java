@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.spring.internal.advice.ProxyCheck;
 import io.github.mybatisidempotent.spring.internal.advice.ProxyRegistrar;
 import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
 import io.github.mybatisidempotent.spring.internal.transaction.AttemptParticipant;
+import io.github.mybatisidempotent.spring.internal.transaction.DsParticipant;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.BeanFactory;
@@ -48,6 +49,15 @@ public final class RetryBeans {
     AttemptParticipant participant = new AttemptParticipant(beans);
     DefaultPointcutAdvisor advisor = new DefaultPointcutAdvisor(participant, participant);
     // Inside the advice that picks a data source, and outside that of the transaction.
+    advisor.setOrder(Ordered.LOWEST_PRECEDENCE - 1);
+    return advisor;
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static Advisor idempotentDsParticipantAdvisor() {
+    DsParticipant participant = new DsParticipant();
+    DefaultPointcutAdvisor advisor = new DefaultPointcutAdvisor(participant, participant);
     advisor.setOrder(Ordered.LOWEST_PRECEDENCE - 1);
     return advisor;
   }

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.spring.internal.routing;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -11,6 +12,7 @@ import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.boot.jdbc.DataSourceUnwrapper;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** The routing data sources of other libraries, which are reached by reflection. */
 public enum Router {
@@ -33,14 +35,36 @@ public enum Router {
         return kind.targets(router);
       }
     }
-    AbstractRoutingDataSource router =
-        DataSourceUnwrapper.unwrap(source, AbstractRoutingDataSource.class);
+    AbstractRoutingDataSource router = springsIn(source);
     return router == null
         ? List.of()
         : Stream.concat(
                 router.getResolvedDataSources().values().stream(),
                 Stream.ofNullable(router.getResolvedDefaultDataSource()))
             .toList();
+  }
+
+  /** Whether the data source is or wraps Spring's own router. */
+  public static boolean isSprings(DataSource source) {
+    return springsIn(source) != null;
+  }
+
+  /** Where Spring's router would now get a connection. Any other data source is its own target. */
+  public static DataSource currentTarget(DataSource source) {
+    AbstractRoutingDataSource router = springsIn(source);
+    if (router == null) {
+      return source;
+    }
+    Method pick =
+        requireNonNull(
+            ReflectionUtils.findMethod(
+                AbstractRoutingDataSource.class, "determineTargetDataSource"));
+    ReflectionUtils.makeAccessible(pick);
+    return currentTarget((DataSource) requireNonNull(ReflectionUtils.invokeMethod(pick, router)));
+  }
+
+  private static @Nullable AbstractRoutingDataSource springsIn(DataSource source) {
+    return DataSourceUnwrapper.unwrap(source, AbstractRoutingDataSource.class);
   }
 
   /** The router of this kind that the data source is or wraps, or null. */

@@ -73,9 +73,35 @@ public final class AttemptParticipant extends StaticMethodMatcherPointcut
       // Flex's manager suspends its own transactions.
       return attempt.library == LocalLibrary.FLEX ? call.proceed() : apart(attempt.library, call);
     }
-    return TransactionSynchronizationManager.isSynchronizationActive()
-        ? call.proceed()
-        : joined(attempt, call);
+    LocalCallbacks state = LocalCallbacks.of(attempt);
+    boolean supports = propagation == TransactionDefinition.PROPAGATION_SUPPORTS;
+    if (TransactionSynchronizationManager.isSynchronizationActive()
+        && (supports || !state.onlyShared)) {
+      return call.proceed();
+    }
+    RoutedAttempt.refuseIfInDbTx(attempt);
+    boolean enclosed = state.enclosed;
+    boolean onlyShared = state.onlyShared;
+    SuspendedScope scope = SuspendedScope.suspend();
+    state.enclosed |= !supports;
+    state.onlyShared = supports;
+    try {
+      return joined(attempt, call, supports);
+    } finally {
+      state.enclosed = enclosed;
+      state.onlyShared = onlyShared;
+      scope.resume();
+    }
+  }
+
+  static UnexpectedRollbackException joinedFailure(@Nullable Exception cause) {
+    UnexpectedRollbackException failure =
+        new UnexpectedRollbackException(
+            "The attempt is rolled back, because a transaction that joined it has failed.");
+    if (cause != null) {
+      failure.addSuppressed(cause); // As the cause, it could have the attempt run again.
+    }
+    return failure;
   }
 
   private static @Nullable Object apart(LocalLibrary library, MethodInvocation call)
@@ -90,11 +116,14 @@ public final class AttemptParticipant extends StaticMethodMatcherPointcut
   }
 
   /** The method keeps its first connection and session, as it does without the retry. */
-  private @Nullable Object joined(LocalTransaction attempt, MethodInvocation call)
+  private @Nullable Object joined(LocalTransaction attempt, MethodInvocation call, boolean supports)
       throws Throwable {
+    // Under SUPPORTS, Spring picks the connection at the first statement.
     DataSource source =
-        RoutedAttempt.dynamicSourceOf(
-            beans.getBeanProvider(PlatformTransactionManager.class).getIfUnique());
+        supports
+            ? null
+            : RoutedAttempt.dynamicSourceOf(
+                beans.getBeanProvider(PlatformTransactionManager.class).getIfUnique());
     ConnectionHolder holder = null;
     if (source != null) {
       holder = new ConnectionHolder(source.getConnection(), true);
@@ -124,9 +153,7 @@ public final class AttemptParticipant extends StaticMethodMatcherPointcut
       }
       callbacks.forEach(callback -> handOver(callback, attempt));
       if (holder != null && holder.isRollbackOnly()) {
-        attempt.refuseCommit(
-            new UnexpectedRollbackException(
-                "The attempt is rolled back, because a transaction that joined it has failed."));
+        attempt.refuseCommit(joinedFailure(null));
       }
     }
   }

@@ -16,6 +16,14 @@ final class LocalCallbacks implements LocalTransaction.Listener {
   /** The method that {@code @RetryOnStale} began it for, or null if the application began it. */
   @Nullable String attemptOf;
 
+  /**
+   * An annotation in the attempt stands for a transaction, so those inside it would join anyway.
+   */
+  boolean enclosed;
+
+  /** A {@code SUPPORTS} method in the attempt shares a session, and stands for no transaction. */
+  boolean onlyShared;
+
   private final List<TransactionSynchronization> callbacks = new ArrayList<>();
 
   static LocalCallbacks of(LocalTransaction transaction) {

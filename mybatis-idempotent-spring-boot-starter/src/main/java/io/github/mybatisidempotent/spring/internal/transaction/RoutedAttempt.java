@@ -28,12 +28,15 @@ import org.springframework.util.ClassUtils;
  */
 public final class RoutedAttempt implements PlatformTransactionManager {
   private static final String FLEX_MANAGER = "com.mybatisflex.spring.FlexTransactionManager";
+  private static final String FLEX_TX = "com.mybatisflex.core.transaction.TransactionalManager";
 
   private final LocalLibrary library;
   private final String method;
 
   /** Flex's own, which knows when a transaction that joined has failed. */
   private final @Nullable AbstractPlatformTransactionManager flex;
+
+  private @Nullable SuspendedScope callers;
 
   private RoutedAttempt(
       LocalLibrary library, String method, @Nullable AbstractPlatformTransactionManager flex) {
@@ -52,10 +55,20 @@ public final class RoutedAttempt implements PlatformTransactionManager {
       flex.setTransactionSynchronization(AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER);
       return new RoutedAttempt(LocalLibrary.FLEX, method, flex);
     }
+    DataSource source = Managers.dataSourceOf(manager);
+    boolean jdbc = manager instanceof DataSourceTransactionManager;
     if (LocalLibrary.DYNAMIC == null || dynamicSourceOf(manager) == null) {
+      if (!jdbc && source != null && Router.isSprings(source)) {
+        throw new InvalidGuardException(
+            method
+                + ": a transaction of "
+                + type.getSimpleName()
+                + " would keep the AbstractRoutingDataSource's first connection, whatever target is picked later."
+                + " Add @Transactional to the retried method if it uses one database.");
+      }
       return manager;
     }
-    if (!(manager instanceof DataSourceTransactionManager)) {
+    if (!jdbc) {
       throw new InvalidGuardException(
           method
               + ": a transaction of "
@@ -64,6 +77,45 @@ public final class RoutedAttempt implements PlatformTransactionManager {
               + " Add @DSTransactional to the retried method, or @Transactional if it uses one database.");
     }
     return new RoutedAttempt(LocalLibrary.DYNAMIC, method, null);
+  }
+
+  /** Runs the method in the transaction that it was given. Its frame marks the stack. */
+  public static @Nullable Object run(Body body) throws Throwable {
+    return body.run();
+  }
+
+  /** A retried method. */
+  public interface Body {
+    @Nullable Object run() throws Throwable;
+  }
+
+  /**
+   * A {@code Db.tx} that joins a transaction tells nobody how it ended, so the rollback that it
+   * would make without the retry could not follow. Only the stack shows that one is running.
+   */
+  static void refuseIfInDbTx(LocalTransaction attempt) {
+    LocalCallbacks state = LocalCallbacks.of(attempt);
+    if (attempt.library != LocalLibrary.FLEX || state.enclosed) {
+      return;
+    }
+    String own = RoutedAttempt.class.getName();
+    if (StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .takeWhile(frame -> !isAt(frame, own, "run"))
+                    .anyMatch(frame -> isAt(frame, FLEX_TX, "exec")))) {
+      attempt.refuseCommit(
+          new InvalidGuardException(
+              state.attemptOf
+                  + ": Db.tx has joined the transaction of @RetryOnStale, where it cannot roll back. The attempt is rolled back."
+                  + " Drop the Db.tx, as the attempt is a transaction already, or put its work in a @Transactional method."
+                  + " To keep it, use StaleRetry.call around it in place of the annotation."));
+    }
+  }
+
+  private static boolean isAt(StackWalker.StackFrame frame, String type, String method) {
+    return frame.getClassName().equals(type) && frame.getMethodName().equals(method);
   }
 
   static @Nullable DataSource dynamicSourceOf(@Nullable PlatformTransactionManager manager) {
@@ -102,9 +154,12 @@ public final class RoutedAttempt implements PlatformTransactionManager {
     TransactionStatus status =
         flex == null ? new SimpleTransactionStatus() : flex.getTransaction(definition);
     if (flex == null) {
+      callers = SuspendedScope.suspend();
       library.call(library.type("LocalTxUtil"), null, "startTransaction");
     }
-    LocalCallbacks.of(requireNonNull(LocalTransaction.current())).attemptOf = method;
+    LocalTransaction attempt = requireNonNull(LocalTransaction.current());
+    LocalCallbacks.of(attempt).attemptOf = method;
+    attempt.onUse(() -> refuseIfInDbTx(attempt));
     return status;
   }
 
@@ -137,7 +192,11 @@ public final class RoutedAttempt implements PlatformTransactionManager {
       library.call(library.type("LocalTxUtil"), null, how, id);
       committed = how.equals("commit");
     } finally {
-      afterEnd(committed);
+      try {
+        afterEnd(committed);
+      } finally {
+        requireNonNull(callers).resume();
+      }
     }
   }
 

@@ -1,11 +1,8 @@
 package io.github.mybatisidempotent.spring.internal.transaction;
 
-import static java.util.Objects.requireNonNull;
-
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.util.Collections;
 import java.util.Set;
@@ -13,11 +10,7 @@ import java.util.WeakHashMap;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
-import org.springframework.jdbc.datasource.ConnectionHandle;
 import org.springframework.jdbc.datasource.ConnectionHolder;
-import org.springframework.jdbc.datasource.ConnectionProxy;
-import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.util.ClassUtils;
 
@@ -30,7 +23,6 @@ final class SavepointWatch implements InvocationHandler {
       !ClassUtils.hasMethod(TransactionSynchronization.class, "savepoint", Object.class);
 
   private final Connection target;
-  private final DataSource source;
   private final Consumer<Object> afterSet;
   private final Consumer<Object> beforeRollback;
 
@@ -38,12 +30,8 @@ final class SavepointWatch implements InvocationHandler {
   private final Set<Object> foreign = Collections.newSetFromMap(new WeakHashMap<>());
 
   private SavepointWatch(
-      Connection target,
-      DataSource source,
-      Consumer<Object> afterSet,
-      Consumer<Object> beforeRollback) {
+      Connection target, Consumer<Object> afterSet, Consumer<Object> beforeRollback) {
     this.target = target;
-    this.source = source;
     this.afterSet = afterSet;
     this.beforeRollback = beforeRollback;
   }
@@ -54,18 +42,8 @@ final class SavepointWatch implements InvocationHandler {
       DataSource source,
       Consumer<Object> afterSet,
       Consumer<Object> beforeRollback) {
-    ConnectionHandle handle = requireNonNull(holder.getConnectionHandle());
-    Connection target = holder.getConnection();
-    Connection proxy =
-        (Connection)
-            Proxy.newProxyInstance(
-                ConnectionProxy.class.getClassLoader(),
-                new Class<?>[] {ConnectionProxy.class},
-                new SavepointWatch(target, source, afterSet, beforeRollback));
-    // The holder's setter would release the connection that is in use.
-    DirectFieldAccessor fields = new DirectFieldAccessor(holder);
-    fields.setPropertyValue("currentConnection", proxy);
-    fields.setPropertyValue("connectionHandle", new Handle(proxy, target, handle));
+    HeldConnection.intercept(
+        holder, source, new SavepointWatch(holder.getConnection(), afterSet, beforeRollback));
   }
 
   @Override
@@ -73,18 +51,6 @@ final class SavepointWatch implements InvocationHandler {
       throws Throwable {
     Object first = arguments == null ? null : arguments[0];
     switch (method.getName()) {
-      case "getTargetConnection" -> {
-        return target;
-      }
-      // Spring would close a connection that it handed out earlier, if it were not the holder's.
-      case "equals" -> {
-        return first == proxy || target.equals(first);
-      }
-      // A data source that keeps its connection open knows only the target.
-      case "close" -> {
-        DataSourceUtils.doCloseConnection(target, source);
-        return null;
-      }
       case "setSavepoint" -> {
         Object savepoint = forward(method, arguments);
         if (first instanceof String name
@@ -110,19 +76,6 @@ final class SavepointWatch implements InvocationHandler {
       return method.invoke(target, arguments);
     } catch (InvocationTargetException e) {
       throw e.getTargetException();
-    }
-  }
-
-  private record Handle(Connection proxy, Connection target, ConnectionHandle original)
-      implements ConnectionHandle {
-    @Override
-    public Connection getConnection() {
-      return proxy;
-    }
-
-    @Override
-    public void releaseConnection(Connection connection) {
-      original.releaseConnection(target);
     }
   }
 }

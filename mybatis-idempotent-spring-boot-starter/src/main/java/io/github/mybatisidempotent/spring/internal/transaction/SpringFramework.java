@@ -67,6 +67,11 @@ public final class SpringFramework implements Framework {
   }
 
   @Override
+  public void beforeStatement() {
+    PinnedRoutes.beforeStatement(dataSource());
+  }
+
+  @Override
   public boolean needsFreshReads() {
     return FreshReads.needed();
   }
