@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.spring.RetryOnStale;
@@ -196,5 +197,29 @@ class RoutedRetryTest {
                 }));
     assertThat(TransactionSynchronizationManager.getResourceMap()).isEmpty();
     assertThat(orderCounts()).containsExactly(0L, 1L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void attemptOutsideTheManagersSourceIsRetriedOnlyIfItWroteNothing(boolean writes) {
+    start(router(false), second.dataSource());
+    AtomicInteger attempts = new AtomicInteger();
+    Throwable failure =
+        catchThrowable(
+            () ->
+                work.retried(
+                    () -> {
+                      if (writes) {
+                        orders.createUnguarded("a");
+                      }
+                      Account account = accounts.find(1).add(1);
+                      if (attempts.incrementAndGet() == 1) {
+                        first.execute("UPDATE account SET version = 1");
+                      }
+                      accounts.save(account);
+                    }));
+    assertThat(failure instanceof StaleVersionException).isEqualTo(writes);
+    assertThat(attempts).hasValue(writes ? 1 : 2);
+    assertThat(orderCounts()).containsExactly(writes ? 1L : 0L, 0L);
   }
 }

@@ -3,12 +3,20 @@ package io.github.mybatisidempotent.routers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.mybatisidempotent.DedupKey;
+import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.ibatis.mapping.Environment;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSessionFactory;
+import org.apache.ibatis.session.SqlSessionFactoryBuilder;
 import org.junit.jupiter.api.Test;
+import org.mybatis.spring.SqlSessionTemplate;
+import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
 import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -165,5 +173,51 @@ class RetryTest extends RoutedApp {
                 }));
     assertThat(List.of(rows(MYSQL, "tag"), points(POSTGRESQL, 1), points(MYSQL, 1)))
         .containsExactly(2L, 101L, 0L);
+  }
+
+  @Test
+  void laterTransactionDoesNotHideASwallowedFailure() {
+    assertThatThrownBy(
+            () ->
+                work.retried(
+                    () -> {
+                      rolledBack(work::required, () -> ledger.order("a"));
+                      work.requiresNew(() -> ledger.tag("audit"));
+                    }))
+        .isInstanceOf(UnexpectedRollbackException.class);
+    assertThat(List.of(rows(MYSQL, "orders"), rows(MYSQL, "tag"))).containsExactly(0L, 1L);
+  }
+
+  @Test
+  void claimOfAFailedAttemptIsFreeForTheNext() {
+    List<Boolean> claimed = new ArrayList<>();
+    work.retried(
+        () -> {
+          work.supports(() -> claimed.add(keys.claim(DedupKey.of("claims", "a"))));
+          loseOnce();
+        });
+    assertThat(claimed).containsExactly(true, true);
+    assertThat(rows(MYSQL, "idempotent_key")).isOne();
+  }
+
+  @Test
+  void attemptThatWroteBesideTheRouterIsNotRunAgain() {
+    Configuration configuration =
+        new Configuration(
+            new Environment(
+                "beside", new SpringManagedTransactionFactory(), db(MYSQL).dataSource()));
+    configuration.addMapper(Ledger.class);
+    SqlSessionFactory factory = new SqlSessionFactoryBuilder().build(configuration);
+    context.getAutowireCapableBeanFactory().initializeBean(factory, "beside");
+    Ledger beside = new SqlSessionTemplate(factory).getMapper(Ledger.class);
+    failureOf(
+        StaleVersionException.class,
+        () ->
+            work.retried(
+                () -> {
+                  beside.save(beside.find(1).add(1));
+                  loseOnce();
+                }));
+    assertThat(List.of(points(MYSQL, 1), points(POSTGRESQL, 1))).containsExactly(1L, 100L);
   }
 }

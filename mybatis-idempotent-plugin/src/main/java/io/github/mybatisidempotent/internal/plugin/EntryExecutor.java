@@ -39,9 +39,14 @@ final class EntryExecutor extends ForwardingExecutor {
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     try {
       Planner.Planned method = next == beneath ? null : beneath.plans.plan(statement);
-      return method == null
-          ? next.update(statement, parameter)
-          : write(method, statement, parameter, null);
+      int rows =
+          method == null
+              ? next.update(statement, parameter)
+              : write(method, statement, parameter, null);
+      if (rows != 0) {
+        beneath.plans.shared.framework().afterWrite(next.getTransaction());
+      }
+      return rows;
     } catch (RuntimeException e) {
       throw escaping(e);
     }

@@ -59,6 +59,9 @@ public interface Framework {
   /** Called before each of the application's statements, even one that a cache will answer. */
   default void beforeStatement() {}
 
+  /** Called when one of the application's statements has changed rows, or is queued to. */
+  default void afterWrite(Transaction transaction) throws SQLException {}
+
   /** {@code statement} is a mapped statement's id. */
   default void count(Event event, String statement, long amount) {}
 

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.spring.internal.retry;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.spring.internal.transaction.OutsideWrites;
 import io.github.mybatisidempotent.spring.internal.transaction.PinnedRoutes;
 import io.github.mybatisidempotent.spring.internal.transaction.RoutedAttempt;
 import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
@@ -20,7 +21,7 @@ import org.springframework.transaction.support.TransactionSynchronization;
 final class AttemptInterceptor implements MethodInterceptor {
   private static final String OUTCOME = Outcome.class.getName();
 
-  /** How an attempt's transaction ended. */
+  /** Whether any of an attempt's work is committed. */
   static final class Outcome implements TransactionSynchronization {
     private boolean committed;
 
@@ -30,7 +31,7 @@ final class AttemptInterceptor implements MethodInterceptor {
 
     @Override
     public void afterCompletion(int status) {
-      committed = status == STATUS_COMMITTED;
+      committed |= status == STATUS_COMMITTED;
     }
   }
 
@@ -63,6 +64,9 @@ final class AttemptInterceptor implements MethodInterceptor {
     Object result;
     try {
       PinnedRoutes.watch(manager, method.name());
+      if (Transactions.canRegister()) {
+        Transactions.register(new OutsideWrites(() -> outcome.committed = true));
+      }
       result = RoutedAttempt.run(() -> proceed(call, outcome));
     } catch (Throwable e) {
       try {

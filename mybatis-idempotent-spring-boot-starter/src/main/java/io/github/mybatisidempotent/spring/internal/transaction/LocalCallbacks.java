@@ -57,7 +57,7 @@ final class LocalCallbacks implements LocalTransaction.Listener {
     }
   }
 
-  private List<TransactionSynchronization> inOrder() {
+  List<TransactionSynchronization> inOrder() {
     return callbacks.stream().sorted(OrderComparator.INSTANCE).toList();
   }
 }

@@ -18,6 +18,7 @@ import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.AbstractPlatformTransactionManager;
 import org.springframework.transaction.support.SimpleTransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionSynchronizationUtils;
 import org.springframework.util.ClassUtils;
 
@@ -37,6 +38,8 @@ public final class RoutedAttempt implements PlatformTransactionManager {
   private final @Nullable AbstractPlatformTransactionManager flex;
 
   private @Nullable SuspendedScope callers;
+
+  private record Open(LocalTransaction attempt, TransactionStatus status) {}
 
   private RoutedAttempt(
       LocalLibrary library, String method, @Nullable AbstractPlatformTransactionManager flex) {
@@ -149,6 +152,18 @@ public final class RoutedAttempt implements PlatformTransactionManager {
     }
   }
 
+  /**
+   * Call when Flex's manager has begun a transaction. It has one rollback-only mark for a thread,
+   * which the end of any transaction clears, even if it is that of a suspended attempt.
+   */
+  static void keepRollbackMarks() {
+    for (Object resource : TransactionSynchronizationManager.getResourceMap().values()) {
+      if (resource instanceof Open open && open.status.isRollbackOnly()) {
+        open.attempt.refuseCommit(AttemptParticipant.joinedFailure(null));
+      }
+    }
+  }
+
   @Override
   public TransactionStatus getTransaction(@Nullable TransactionDefinition definition) {
     TransactionStatus status =
@@ -159,6 +174,10 @@ public final class RoutedAttempt implements PlatformTransactionManager {
     }
     LocalTransaction attempt = requireNonNull(LocalTransaction.current());
     LocalCallbacks.of(attempt).attemptOf = method;
+    if (flex != null) {
+      keepRollbackMarks();
+      TransactionSynchronizationManager.bindResource(this, new Open(attempt, status));
+    }
     attempt.onUse(() -> refuseIfInDbTx(attempt));
     return status;
   }
@@ -168,6 +187,7 @@ public final class RoutedAttempt implements PlatformTransactionManager {
     if (flex == null) {
       endDynamic("commit");
     } else {
+      TransactionSynchronizationManager.unbindResource(this);
       flex.commit(status);
     }
   }
@@ -177,6 +197,7 @@ public final class RoutedAttempt implements PlatformTransactionManager {
     if (flex == null) {
       endDynamic("rollback");
     } else {
+      TransactionSynchronizationManager.unbindResource(this);
       flex.rollback(status);
     }
   }

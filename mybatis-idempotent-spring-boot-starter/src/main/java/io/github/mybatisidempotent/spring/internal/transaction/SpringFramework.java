@@ -72,6 +72,11 @@ public final class SpringFramework implements Framework {
   }
 
   @Override
+  public void afterWrite(Transaction transaction) throws SQLException {
+    OutsideWrites.afterWrite(transaction);
+  }
+
+  @Override
   public boolean needsFreshReads() {
     return FreshReads.needed();
   }

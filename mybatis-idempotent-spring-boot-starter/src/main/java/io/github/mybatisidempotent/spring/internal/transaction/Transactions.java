@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.spring.internal.transaction;
 import io.github.mybatisidempotent.internal.transaction.LocalLibrary;
 import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -36,6 +37,15 @@ public final class Transactions {
     }
   }
 
+  /** Those of the thread's transaction. A suspended one's are left out. */
+  static List<TransactionSynchronization> callbacks() {
+    LocalTransaction local = local();
+    if (local != null) {
+      return LocalCallbacks.of(local).inOrder();
+    }
+    return canRegister() ? TransactionSynchronizationManager.getSynchronizations() : List.of();
+  }
+
   /** The transaction that decides the thread's work, unless Spring's callbacks tell of its end. */
   public static @Nullable LocalTransaction local() {
     LocalTransaction local = LocalTransaction.current();
@@ -59,6 +69,7 @@ public final class Transactions {
             : null;
     if (local != null) {
       LocalCallbacks.of(local).begunBySpring = status.isNewSynchronization();
+      RoutedAttempt.keepRollbackMarks();
     }
   }
 
