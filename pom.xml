@@ -40,6 +40,8 @@
     <module>compatibility/dynamic-datasource</module>
     <module>compatibility/flex</module>
     <module>compatibility/shardingsphere</module>
+    <module>compatibility/proxies</module>
+    <module>compatibility/generated-mappers</module>
     <module>example-mapper-project</module>
     <module>fault-tests</module>
     <module>benchmarks</module>

@@ -1,11 +1,13 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import io.github.mybatisidempotent.internal.dialect.Databases;
+import io.github.mybatisidempotent.internal.jdbc.Libraries;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.sql.SqlCache;
 import java.security.SecureRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
 
 /** What all sessions of one configuration share. Thread-safe. */
 public final class SharedState {
@@ -15,6 +17,11 @@ public final class SharedState {
   public final PluginChain plugins;
   final Databases databases = new Databases();
   final Routing.Finder routings;
+  final @Nullable Seata seata = Seata.find();
+
+  /** The connection that runs Druid's filters, or null if the application has no Druid. */
+  final @Nullable Class<?> druidFilters =
+      Libraries.find("com.alibaba.druid.proxy.jdbc.ConnectionProxyImpl");
 
   private final AtomicLong claimIds = new AtomicLong(new SecureRandom().nextLong());
   private volatile Framework framework = Framework.NONE;
