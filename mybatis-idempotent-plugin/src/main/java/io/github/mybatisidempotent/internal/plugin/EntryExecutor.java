@@ -44,7 +44,7 @@ final class EntryExecutor extends ForwardingExecutor {
               ? next.update(statement, parameter)
               : write(method, statement, parameter, null);
       if (rows != 0) {
-        beneath.plans.shared.framework().afterWrite(next.getTransaction());
+        afterWrite();
       }
       return rows;
     } catch (RuntimeException e) {
@@ -63,17 +63,27 @@ final class EntryExecutor extends ForwardingExecutor {
       @Nullable BoundSql sql)
       throws SQLException {
     try {
-      Planner.Planned method = next == beneath ? null : beneath.plans.plan(statement);
-      if (method == null) {
-        return super.query(statement, parameter, bounds, handler, key, sql);
+      Planner.Planned method = beneath.plans.plan(statement);
+      List<E> rows;
+      if (method == null || next == beneath) {
+        rows = super.query(statement, parameter, bounds, handler, key, sql);
+      } else {
+        GuardedExecutor.requireCountable(method, bounds, handler);
+        List<Object> returned = new ArrayList<>();
+        write(method, statement, parameter, returned);
+        rows = (List<E>) returned;
       }
-      GuardedExecutor.requireCountable(method, bounds, handler);
-      List<Object> returned = new ArrayList<>();
-      write(method, statement, parameter, returned);
-      return (List<E>) returned;
+      if (method != null && !rows.isEmpty()) {
+        afterWrite();
+      }
+      return rows;
     } catch (RuntimeException e) {
       throw escaping(e);
     }
+  }
+
+  private void afterWrite() throws SQLException {
+    beneath.plans.shared.framework().afterWrite(next.getTransaction());
   }
 
   private int write(

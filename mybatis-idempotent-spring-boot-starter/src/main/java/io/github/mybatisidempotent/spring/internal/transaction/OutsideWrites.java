@@ -9,11 +9,9 @@ import org.springframework.transaction.support.TransactionSynchronization;
  */
 public record OutsideWrites(Runnable onWrite) implements TransactionSynchronization {
   static void afterWrite(Transaction session) throws SQLException {
-    if (Transactions.canRegister() && session.getConnection().getAutoCommit()) {
-      for (TransactionSynchronization callback : Transactions.callbacks()) {
-        if (callback instanceof OutsideWrites listener) {
-          listener.onWrite.run();
-        }
+    for (TransactionSynchronization callback : Transactions.callbacks()) {
+      if (callback instanceof OutsideWrites listener && session.getConnection().getAutoCommit()) {
+        listener.onWrite.run();
       }
     }
   }

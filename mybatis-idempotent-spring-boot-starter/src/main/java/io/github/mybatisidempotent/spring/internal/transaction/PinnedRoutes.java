@@ -8,7 +8,6 @@ import io.github.mybatisidempotent.spring.internal.routing.Router;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -25,7 +24,7 @@ public final class PinnedRoutes implements TransactionSynchronization {
   private final @Nullable DataSource managed;
 
   /** For each data source in use, the target that its connection came from. */
-  private final Map<DataSource, DataSource> targets = new IdentityHashMap<>();
+  private final IdentityHashMap<DataSource, DataSource> targets = new IdentityHashMap<>();
 
   private @Nullable InvalidGuardException refusal;
   private boolean ended;
