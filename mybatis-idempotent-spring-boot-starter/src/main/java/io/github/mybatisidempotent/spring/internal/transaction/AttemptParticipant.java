@@ -15,7 +15,6 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
@@ -94,16 +93,6 @@ public final class AttemptParticipant extends StaticMethodMatcherPointcut
     }
   }
 
-  static UnexpectedRollbackException joinedFailure(@Nullable Exception cause) {
-    UnexpectedRollbackException failure =
-        new UnexpectedRollbackException(
-            "The attempt is rolled back, because a transaction that joined it has failed.");
-    if (cause != null) {
-      failure.addSuppressed(cause); // As the cause, it could have the attempt run again.
-    }
-    return failure;
-  }
-
   private static @Nullable Object apart(LocalLibrary library, MethodInvocation call)
       throws Throwable {
     String id = library.currentId();
@@ -153,7 +142,7 @@ public final class AttemptParticipant extends StaticMethodMatcherPointcut
       }
       callbacks.forEach(callback -> handOver(callback, attempt));
       if (holder != null && holder.isRollbackOnly()) {
-        attempt.refuseCommit(joinedFailure(null));
+        RollbackMark.set(attempt, null);
       }
     }
   }

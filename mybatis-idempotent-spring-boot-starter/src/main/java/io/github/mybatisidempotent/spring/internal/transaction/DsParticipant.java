@@ -38,7 +38,7 @@ public final class DsParticipant extends StaticMethodMatcherPointcut implements 
       return call.proceed();
     } catch (Exception e) {
       if (joins && DsTransactional.rollsBack(call.getMethod(), type, e)) {
-        attempt.refuseCommit(AttemptParticipant.joinedFailure(e));
+        RollbackMark.set(attempt, e);
       }
       throw e;
     } finally {

@@ -39,8 +39,6 @@ public final class RoutedAttempt implements PlatformTransactionManager {
 
   private @Nullable SuspendedScope callers;
 
-  private record Open(LocalTransaction attempt, TransactionStatus status) {}
-
   private RoutedAttempt(
       LocalLibrary library, String method, @Nullable AbstractPlatformTransactionManager flex) {
     this.library = library;
@@ -152,18 +150,6 @@ public final class RoutedAttempt implements PlatformTransactionManager {
     }
   }
 
-  /**
-   * Call when Flex's manager has begun a transaction. It has one rollback-only mark for a thread,
-   * which the end of any transaction clears, even if it is that of a suspended attempt.
-   */
-  static void keepRollbackMarks() {
-    for (Object resource : TransactionSynchronizationManager.getResourceMap().values()) {
-      if (resource instanceof Open open && open.status.isRollbackOnly()) {
-        open.attempt.refuseCommit(AttemptParticipant.joinedFailure(null));
-      }
-    }
-  }
-
   @Override
   public TransactionStatus getTransaction(@Nullable TransactionDefinition definition) {
     TransactionStatus status =
@@ -175,8 +161,8 @@ public final class RoutedAttempt implements PlatformTransactionManager {
     LocalTransaction attempt = requireNonNull(LocalTransaction.current());
     LocalCallbacks.of(attempt).attemptOf = method;
     if (flex != null) {
-      keepRollbackMarks();
-      TransactionSynchronizationManager.bindResource(this, new Open(attempt, status));
+      RollbackMark.keepAll();
+      TransactionSynchronizationManager.bindResource(this, new RollbackMark(attempt, status));
     }
     attempt.onUse(() -> refuseIfInDbTx(attempt));
     return status;

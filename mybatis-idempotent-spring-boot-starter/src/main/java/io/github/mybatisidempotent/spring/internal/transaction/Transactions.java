@@ -69,7 +69,7 @@ public final class Transactions {
             : null;
     if (local != null) {
       LocalCallbacks.of(local).begunBySpring = status.isNewSynchronization();
-      RoutedAttempt.keepRollbackMarks();
+      RollbackMark.keepAll();
     }
   }
 
