@@ -67,6 +67,16 @@ public final class SpringFramework implements Framework {
   }
 
   @Override
+  public void beforeStatement() {
+    PinnedRoutes.beforeStatement(dataSource());
+  }
+
+  @Override
+  public void afterWrite(Transaction transaction) throws SQLException {
+    OutsideWrites.afterWrite(transaction);
+  }
+
+  @Override
   public boolean needsFreshReads() {
     return FreshReads.needed();
   }
