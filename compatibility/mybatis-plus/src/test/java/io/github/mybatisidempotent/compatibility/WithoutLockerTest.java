@@ -48,6 +48,10 @@ class WithoutLockerTest extends MyBatisPlusContract<WithoutLockerTest.Wallet> {
   @Test
   void migrationGuideShowsCodeThatRuns() {
     DocSnippets.of("docs/guide/migrating.md")
-        .assertAppearIn("java", "compatibility/mybatis-plus/src", "compatibility/src");
+        .assertAppearIn(
+            "java",
+            "compatibility/mybatis-plus/src",
+            "compatibility/generated-mappers/src",
+            "compatibility/src");
   }
 }
