@@ -19,9 +19,7 @@ final class ClientConfig {
 
   static Config of(ServerSettings server, Duration timeout, BeanFactory beans) {
     Config config = new Config();
-    // Like Boot's own clients, it lets the application start while Redis is down.
-    config.setLazyInitialization(
-        server.cluster().nodes().isEmpty() || RedissonVersions.connectsToClusterLazily());
+    config.setLazyInitialization(RedissonVersions.connectsLazily());
     config.setCodec(StringCodec.INSTANCE).setThreads(2).setNettyThreads(4);
     BaseConfig<?> servers = servers(config, server);
     RedissonVersions.set(config, servers, "setUsername", String.class, orNull(server.username()));

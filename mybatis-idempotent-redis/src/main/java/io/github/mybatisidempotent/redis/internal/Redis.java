@@ -11,22 +11,50 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 import org.redisson.api.RScript;
 import org.redisson.api.RedissonClient;
+import org.redisson.client.RedisException;
 import org.redisson.client.codec.StringCodec;
 
 /**
  * The client, with a limit on each wait that holds whatever the client's own retry settings are.
  */
 final class Redis implements AutoCloseable {
-  final RedissonClient client;
+
   final String prefix;
   final Duration timeout;
   private final boolean owned;
+  private final Supplier<RedissonClient> factory;
+  private volatile CompletableFuture<RedissonClient> client;
 
-  Redis(RedissonClient client, boolean owned, String prefix, Duration timeout) {
-    this.client = client;
+  /** If the factory cannot reach the server, each later call tries it again. */
+  Redis(Supplier<RedissonClient> factory, boolean owned, String prefix, Duration timeout) {
+    this.factory = factory;
     this.owned = owned;
     this.prefix = prefix;
     this.timeout = timeout;
+    try {
+      client = CompletableFuture.completedFuture(factory.get());
+    } catch (RedisException | CompletionException e) {
+      client = CompletableFuture.failedFuture(e);
+    }
+  }
+
+  RedissonClient client(String caller) {
+    CompletableFuture<RedissonClient> made = connected();
+    return made.isDone() && !made.isCompletedExceptionally() ? made.join() : await(caller, made);
+  }
+
+  private CompletableFuture<RedissonClient> connected() {
+    CompletableFuture<RedissonClient> known = client;
+    return known.isCompletedExceptionally() ? connect() : known;
+  }
+
+  private synchronized CompletableFuture<RedissonClient> connect() {
+    if (client.isCompletedExceptionally()) {
+      client =
+          CompletableFuture.supplyAsync(
+              factory, task -> new Thread(task, "idempotent-redis-connect").start());
+    }
+    return client;
   }
 
   /**
@@ -63,21 +91,23 @@ final class Redis implements AutoCloseable {
   <T> CompletableFuture<T> eval(String script, String key, String... arguments) {
     return send(
         () ->
-            client
-                .getScript(StringCodec.INSTANCE)
-                .<T>evalAsync(
-                    key,
-                    RScript.Mode.READ_WRITE,
-                    script,
-                    RScript.ReturnType.VALUE,
-                    List.of(key),
-                    (Object[]) arguments));
+            connected()
+                .thenCompose(
+                    made ->
+                        made.getScript(StringCodec.INSTANCE)
+                            .<T>evalAsync(
+                                key,
+                                RScript.Mode.READ_WRITE,
+                                script,
+                                RScript.ReturnType.VALUE,
+                                List.of(key),
+                                (Object[]) arguments)));
   }
 
   @Override
   public void close() {
     if (owned) {
-      client.shutdown(0, timeout.toMillis(), MILLISECONDS);
+      var unused = client.thenAccept(made -> made.shutdown(0, timeout.toMillis(), MILLISECONDS));
     }
   }
 }

@@ -37,7 +37,7 @@ public final class RedisBeans {
     RedissonClient client = clients.getIfAvailable();
     if (client != null) {
       settings.checkLeaseOf(client.getConfig());
-      return new Redis(client, false, settings.keyPrefix(), timeout);
+      return new Redis(() -> client, false, settings.keyPrefix(), timeout);
     }
     if (!ServerSettings.hasAddress(environment)) {
       refuseConnectionDetails(beans);
@@ -46,7 +46,7 @@ public final class RedisBeans {
     if (settings.lockLease() != null) {
       config.setLockWatchdogTimeout(settings.lockLease().toMillis());
     }
-    return new Redis(Redisson.create(config), true, settings.keyPrefix(), timeout);
+    return new Redis(() -> Redisson.create(config), true, settings.keyPrefix(), timeout);
   }
 
   @Bean

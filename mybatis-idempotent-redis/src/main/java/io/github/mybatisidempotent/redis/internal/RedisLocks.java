@@ -37,7 +37,7 @@ final class RedisLocks implements SharedLocks {
   public @Nullable Lease acquire(String caller, String name, long waitNanos)
       throws InterruptedException {
     long start = System.nanoTime();
-    RLock lock = redis.client.getLock(redis.prefix + ":lock:" + name);
+    RLock lock = redis.client(caller).getLock(redis.prefix + ":lock:" + name);
     RedisHistory.Entry entry = history.entry(name);
     while (true) {
       Attempt now = new Attempt(caller, lock, entry);
@@ -132,7 +132,7 @@ final class RedisLocks implements SharedLocks {
     public boolean isHeld() {
       CompletableFuture<Boolean> held =
           redis
-              .<Long>eval(IS_HELD, lock.getName(), redis.client.getId() + ":" + owner)
+              .<Long>eval(IS_HELD, lock.getName(), redis.client(caller).getId() + ":" + owner)
               .thenApply(found -> found == 1);
       CompletableFuture<Long> start = started;
       return redis.await(

@@ -64,7 +64,11 @@ final class RedisTokens implements OneTimeTokens, TokenStore {
     String name = name(ISSUER, scope, owner, token);
     redis.call(
         ISSUER,
-        () -> redis.client.<String>getBucket(name, StringCodec.INSTANCE).setAsync(READY, ttl));
+        () ->
+            redis
+                .client(ISSUER)
+                .<String>getBucket(name, StringCodec.INSTANCE)
+                .setAsync(READY, ttl));
     return token;
   }
 

@@ -31,8 +31,8 @@ final class RedissonVersions {
     }
   }
 
-  /** Some releases of Redisson 3 wait for themselves, for ever, at a cluster's first command. */
-  static boolean connectsToClusterLazily() {
+  /** Redisson 3 can wait for itself, for ever, if a command has to make the first connection. */
+  static boolean connectsLazily() {
     return !version(Config.class.getClassLoader()).startsWith("3.");
   }
 
