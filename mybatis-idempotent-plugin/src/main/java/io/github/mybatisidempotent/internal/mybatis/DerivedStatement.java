@@ -33,11 +33,6 @@ public final class DerivedStatement implements SqlSource {
     /** The SQL has run without an error. Not called in a batch. */
     void executed(Statement jdbc);
 
-    /** Whether a {@code selectKey} that comes before the SQL is to run. */
-    default boolean selectsKeyFirst() {
-      return true;
-    }
-
     /** After {@link #executed}: the object that takes generated keys, or null to drop them. */
     default @Nullable Object keyHolder(@Nullable Object parameter) {
       return parameter;
@@ -165,10 +160,7 @@ public final class DerivedStatement implements SqlSource {
           @Override
           public void processBefore(
               Executor executor, MappedStatement ms, Statement jdbc, Object parameter) {
-            Renderer running = running();
-            if (running == null || running.selectsKeyFirst()) {
-              generator.processBefore(executor, ms, jdbc, parameter);
-            }
+            generator.processBefore(executor, ms, jdbc, parameter);
           }
 
           @Override

@@ -1,21 +1,17 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
-import io.github.mybatisidempotent.internal.sql.Around;
-import io.github.mybatisidempotent.internal.sql.Fragment;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.ParameterMapping;
-import org.apache.ibatis.reflection.property.PropertyTokenizer;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.type.JdbcType;
-import org.apache.ibatis.type.ObjectTypeHandler;
 import org.apache.ibatis.type.TypeHandler;
 import org.jspecify.annotations.Nullable;
 
-/** Builds SQL from text of our own and fragments of the user's, which keep their type handlers. */
+/** Builds SQL from text, and values that each have a type handler. */
 public final class SqlBuilder {
   private final Configuration configuration;
   final @Nullable Object parameter;
@@ -38,28 +34,6 @@ public final class SqlBuilder {
   public SqlBuilder text(String text) {
     sql.append(text);
     return this;
-  }
-
-  /** Takes only the loop variables that the fragment uses: a long list has one for each row. */
-  public SqlBuilder copy(Fragment fragment, BoundSql from) {
-    Map<String, Object> known = MyBatisInternals.additionalParameters(from);
-    for (int i = 0; i < fragment.placeholders(); i++) {
-      ParameterMapping mapping = from.getParameterMappings().get(fragment.first() + i);
-      mappings.add(mapping);
-      String head = new PropertyTokenizer(mapping.getProperty()).getName();
-      if (known.containsKey(head)) {
-        additional.put(head, known.get(head));
-      }
-    }
-    return text(fragment.sql());
-  }
-
-  public SqlBuilder copy(Around around, Fragment fragment, BoundSql from) {
-    return text(around.before()).copy(fragment, from).text(around.after());
-  }
-
-  public SqlBuilder value(Object value) {
-    return bind(value, new ObjectTypeHandler(), Object.class, null).text("?");
   }
 
   /** Gives a value to the next placeholder of the text. */
