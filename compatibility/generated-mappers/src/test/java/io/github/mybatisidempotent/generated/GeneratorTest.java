@@ -11,6 +11,7 @@ import java.io.InputStream;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.ibatis.annotations.CacheNamespace;
+import org.apache.ibatis.annotations.CacheNamespaceRef;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.builder.xml.XMLMapperBuilder;
 import org.apache.ibatis.io.Resources;
@@ -79,6 +80,18 @@ class GeneratorTest extends OnShop {
     @Override
     @VersionGuarded
     int updateByPrimaryKeySelective(Note row);
+  }
+
+  interface Diamond extends Sibling, MixedIn {}
+
+  @CacheNamespace(readWrite = false)
+  interface MoreNotes extends Notes {}
+
+  @CacheNamespaceRef(Notes.class)
+  interface SharedNotes extends NoteMapper {
+    @Override
+    @VersionGuarded
+    int updateByPrimaryKey(Note row);
   }
 
   static Stream<List<Class<?>>> orders() {
@@ -214,6 +227,43 @@ class GeneratorTest extends OnShop {
 
       assertThat(notes.selectByPrimaryKey(note.getId()).getVersion()).isOne();
       assertStale(() -> notes.updateByPrimaryKeySelective(resent));
+    }
+  }
+
+  @Test
+  void anUnguardedFirstParentDoesNotHideAGuardedOne() {
+    SqlSessionFactory factory = factory(new Configuration(), ItemMapper.class, MixedIn.class);
+    factory.openSession().close();
+    factory.getConfiguration().addMapper(Diamond.class);
+
+    try (SqlSession session = factory.openSession(true)) {
+      assertStale(() -> session.getMapper(Diamond.class).updateByPrimaryKey(item(0, 2)));
+    }
+    assertItem(10, 3);
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {MoreNotes.class, SharedNotes.class})
+  void aWriteClearsTheCacheThatItsMapperReads(Class<? extends NoteMapper> mapper) {
+    db.execute("INSERT INTO note VALUES (1, 'old', 0)");
+    Note note = note();
+    note.setId(1L);
+    SqlSessionFactory factory = factory(new Configuration(), NoteMapper.class, Notes.class);
+    factory.openSession().close();
+    factory.getConfiguration().addMapper(mapper);
+    try (SqlSession session = factory.openSession(true)) {
+      NoteMapper notes = session.getMapper(mapper);
+      assertThat(notes.selectByPrimaryKey(1L).getCode()).isEqualTo("old");
+      session.commit();
+
+      if (notes instanceof Notes) {
+        notes.updateByPrimaryKeySelective(note);
+      } else {
+        notes.updateByPrimaryKey(note);
+      }
+      session.commit();
+
+      assertThat(notes.selectByPrimaryKey(1L).getCode()).isEqualTo("n");
     }
   }
 

@@ -9,9 +9,11 @@ import org.apache.ibatis.builder.MapperBuilderAssistant;
 import org.apache.ibatis.builder.annotation.MapperAnnotationBuilder;
 import org.apache.ibatis.builder.annotation.MethodResolver;
 import org.apache.ibatis.builder.annotation.ProviderSqlSource;
+import org.apache.ibatis.cache.Cache;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.reflection.SystemMetaObject;
 import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
 
 /** The reaches into how MyBatis reads mapper interfaces and ties their methods to statements. */
 public final class MapperInternals {
@@ -22,15 +24,38 @@ public final class MapperInternals {
     MapperAnnotationBuilder builder = new MapperAnnotationBuilder(configuration, mapper);
     MapperBuilderAssistant assistant = (MapperBuilderAssistant) field(builder, "assistant");
     assistant.setCurrentNamespace(mapper.getName());
+    Cache cache = cache(configuration, mapper);
+    if (cache != null) {
+      assistant.useCacheRef(cache.getId());
+    }
+    new MethodResolver(builder, method).resolve();
+  }
+
+  /** The cache that the mapper's SQL annotations use: its own, or the one that it refers to. */
+  public static @Nullable Cache cache(Configuration configuration, Class<?> mapper) {
     CacheNamespaceRef shared = mapper.getAnnotation(CacheNamespaceRef.class);
-    String cache =
+    String id =
         shared == null
             ? mapper.getName()
             : shared.name().isEmpty() ? shared.value().getName() : shared.name();
-    if (configuration.hasCache(cache)) {
-      assistant.useCacheRef(cache);
+    return configuration.hasCache(id) ? configuration.getCache(id) : null;
+  }
+
+  /** The interface whose statement MyBatis would run for a method. It searches depth first. */
+  public static @Nullable Class<?> statementOwner(
+      Configuration configuration, Class<?> mapper, Method method) {
+    if (configuration.hasStatement(mapper.getName() + "." + method.getName(), false)) {
+      return mapper;
     }
-    new MethodResolver(builder, method).resolve();
+    for (Class<?> parent : mapper.getInterfaces()) {
+      if (method.getDeclaringClass().isAssignableFrom(parent)) {
+        Class<?> owner = statementOwner(configuration, parent, method);
+        if (owner != null) {
+          return owner;
+        }
+      }
+    }
+    return null;
   }
 
   public static boolean isFromAnnotation(MappedStatement statement) {

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
 import java.lang.reflect.Method;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.TreeSet;
@@ -15,6 +16,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.ibatis.builder.annotation.ProviderSqlSource;
+import org.apache.ibatis.cache.Cache;
 import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.Configuration;
@@ -95,7 +97,7 @@ final class RedeclaredMethods {
   private boolean inherit(Heir heir) {
     for (Class<?> parent : MapperMethodInfo.typesNearestFirst(heir.mapper)) {
       MappedStatement theirs = statement(heir, parent);
-      if (theirs != null && isGuardedThere(heir, parent)) {
+      if (theirs != null && isGuardedThere(heir, parent) && otherCache(heir, theirs) == null) {
         return true;
       }
       // A provider is told the mapper that it serves, so it is read anew.
@@ -117,10 +119,18 @@ final class RedeclaredMethods {
   }
 
   /** Whether MyBatis runs the parent's statement for the method, and that is annotated alike. */
-  private static boolean isGuardedThere(Heir heir, Class<?> parent) {
+  private boolean isGuardedThere(Heir heir, Class<?> parent) {
     return heir.info.method.getDeclaringClass().isAssignableFrom(parent)
-        && MapperMethodInfo.annotatedIn(parent).getOrDefault(heir.name(), List.of()).stream()
-            .anyMatch(heir.info::agreesWith);
+        && Stream.of(heir.mapper.getMethods())
+            .filter(method -> method.getName().equals(heir.name()) && !method.isDefault())
+            .map(method -> MapperInternals.statementOwner(configuration, heir.mapper, method))
+            .allMatch(owner -> owner == null || isAnnotatedAlike(heir, owner))
+        && isAnnotatedAlike(heir, parent);
+  }
+
+  private static boolean isAnnotatedAlike(Heir heir, Class<?> parent) {
+    return MapperMethodInfo.annotatedIn(parent).getOrDefault(heir.name(), List.of()).stream()
+        .anyMatch(heir.info::agreesWith);
   }
 
   private void copy(Heir heir, MappedStatement theirs) {
@@ -129,14 +139,16 @@ final class RedeclaredMethods {
     if (selectKey != null) {
       add(id + SelectKeyGenerator.SELECT_KEY_SUFFIX, selectKey, builder -> builder);
     }
-    // Inherited selects use the parent's cache if they are in XML, and otherwise the heir's.
-    String namespace = heir.mapper.getName();
-    boolean ownCache =
-        MapperInternals.isFromAnnotation(theirs) && configuration.hasCache(namespace);
-    add(
-        id,
-        theirs,
-        builder -> ownCache ? builder.cache(configuration.getCache(namespace)) : builder);
+    Cache cache = otherCache(heir, theirs);
+    add(id, theirs, builder -> cache == null ? builder : builder.cache(cache));
+  }
+
+  /** Inherited selects use the parent's cache if they are in XML, and otherwise the heir's. */
+  private @Nullable Cache otherCache(Heir heir, MappedStatement theirs) {
+    Cache cache = MapperInternals.cache(configuration, heir.mapper);
+    return MapperInternals.isFromAnnotation(theirs) && !Objects.equals(cache, theirs.getCache())
+        ? cache
+        : null;
   }
 
   private void add(
