@@ -6,8 +6,10 @@ import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionGuarded;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.ibatis.annotations.CacheNamespace;
@@ -80,6 +82,12 @@ class GeneratorTest extends OnShop {
     @Override
     @VersionGuarded
     int updateByPrimaryKeySelective(Note row);
+  }
+
+  interface Nephew extends Sibling {
+    @Override
+    @VersionGuarded
+    int updateByPrimaryKey(Item row);
   }
 
   interface Diamond extends Sibling, MixedIn {}
@@ -265,6 +273,30 @@ class GeneratorTest extends OnShop {
 
       assertThat(notes.selectByPrimaryKey(1L).getCode()).isEqualTo("n");
     }
+  }
+
+  @Test
+  void sqlThatANearerParentReplacesLaterIsRefused() {
+    SqlSessionFactory factory = factory(new Configuration(), ItemMapper.class, Nephew.class);
+    factory.openSession().close();
+    Configuration configuration = factory.getConfiguration();
+    String xml =
+        "<!DOCTYPE mapper PUBLIC '-//mybatis.org//DTD Mapper 3.0//EN' 'mybatis-3-mapper.dtd'>"
+            + "<mapper namespace='"
+            + Sibling.class.getName()
+            + "'><update id='updateByPrimaryKey'>UPDATE item SET stock = 77 WHERE id = #{id}</update></mapper>";
+    InputStream late = new ByteArrayInputStream(xml.getBytes(StandardCharsets.UTF_8));
+    new XMLMapperBuilder(late, configuration, "late", configuration.getSqlFragments()).parse();
+
+    assertThat(
+            thrown(
+                () -> {
+                  try (SqlSession session = factory.openSession(true)) {
+                    session.getMapper(Nephew.class).updateByPrimaryKey(item(0, 3));
+                  }
+                }))
+        .hasMessageContaining("Nephew.updateByPrimaryKey: It was given the SQL of ItemMapper");
+    assertItem(10, 3);
   }
 
   private static void assertStale(Runnable call) {

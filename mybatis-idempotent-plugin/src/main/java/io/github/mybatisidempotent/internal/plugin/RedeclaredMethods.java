@@ -6,8 +6,10 @@ import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
 import java.lang.reflect.Method;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
@@ -42,6 +44,9 @@ final class RedeclaredMethods {
   private final Set<Class<?>> seen = new HashSet<>();
   private final Set<String> mistakes = new TreeSet<>();
   private final Set<Heir> parsed = new HashSet<>();
+
+  /** The parent whose SQL each was given. */
+  private final Map<Heir, Class<?>> sources = new HashMap<>();
 
   /** Those with no SQL so far. The XML that has it may be loaded later. */
   private final Queue<Heir> waiting = new ConcurrentLinkedQueue<>();
@@ -90,7 +95,28 @@ final class RedeclaredMethods {
                 + " provider annotation on the method, or use tk.mybatis.mapper.session.Configuration.");
       }
     }
+    sources.forEach(this::checkStillNearest);
     return mistakes;
+  }
+
+  private void checkStillNearest(Heir heir, Class<?> source) {
+    MappedStatement ours = configuration.getMappedStatement(heir.idIn(heir.mapper), false);
+    List<Class<?>> types = MapperMethodInfo.typesNearestFirst(heir.mapper);
+    for (Class<?> nearer : types.subList(0, types.indexOf(source))) {
+      MappedStatement late = statement(heir, nearer);
+      if (late != null
+          && nearer != heir.mapper
+          && !MapperInternals.isFromAnnotation(late)
+          && !late.getSqlSource().equals(ours.getSqlSource())) {
+        mistake(
+            heir,
+            "It was given the SQL of "
+                + source.getSimpleName()
+                + " before that of "
+                + nearer.getSimpleName()
+                + " was loaded. Load the XML before the mapper, as with mapperLocations.");
+      }
+    }
   }
 
   /** Returns false if no parent has SQL for the method. */
@@ -106,6 +132,7 @@ final class RedeclaredMethods {
       } else if (parent == heir.mapper || !parse(heir, parent)) {
         continue;
       }
+      sources.put(heir, parent);
       if (MapperInternals.hasBeenCalled(configuration, heir.mapper, heir.name())) {
         mistake(
             heir,
