@@ -6,11 +6,14 @@ import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionGuarded;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.ibatis.annotations.CacheNamespace;
+import org.apache.ibatis.annotations.CacheNamespaceRef;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.builder.xml.XMLMapperBuilder;
 import org.apache.ibatis.io.Resources;
@@ -79,6 +82,24 @@ class GeneratorTest extends OnShop {
     @Override
     @VersionGuarded
     int updateByPrimaryKeySelective(Note row);
+  }
+
+  interface Nephew extends Sibling {
+    @Override
+    @VersionGuarded
+    int updateByPrimaryKey(Item row);
+  }
+
+  interface Diamond extends Sibling, MixedIn {}
+
+  @CacheNamespace(readWrite = false)
+  interface MoreNotes extends Notes {}
+
+  @CacheNamespaceRef(Notes.class)
+  interface SharedNotes extends NoteMapper {
+    @Override
+    @VersionGuarded
+    int updateByPrimaryKey(Note row);
   }
 
   static Stream<List<Class<?>>> orders() {
@@ -215,6 +236,67 @@ class GeneratorTest extends OnShop {
       assertThat(notes.selectByPrimaryKey(note.getId()).getVersion()).isOne();
       assertStale(() -> notes.updateByPrimaryKeySelective(resent));
     }
+  }
+
+  @Test
+  void anUnguardedFirstParentDoesNotHideAGuardedOne() {
+    SqlSessionFactory factory = factory(new Configuration(), ItemMapper.class, MixedIn.class);
+    factory.openSession().close();
+    factory.getConfiguration().addMapper(Diamond.class);
+
+    try (SqlSession session = factory.openSession(true)) {
+      assertStale(() -> session.getMapper(Diamond.class).updateByPrimaryKey(item(0, 2)));
+    }
+    assertItem(10, 3);
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {MoreNotes.class, SharedNotes.class})
+  void aWriteClearsTheCacheThatItsMapperReads(Class<? extends NoteMapper> mapper) {
+    db.execute("INSERT INTO note VALUES (1, 'old', 0)");
+    Note note = note();
+    note.setId(1L);
+    SqlSessionFactory factory = factory(new Configuration(), NoteMapper.class, Notes.class);
+    factory.openSession().close();
+    factory.getConfiguration().addMapper(mapper);
+    try (SqlSession session = factory.openSession(true)) {
+      NoteMapper notes = session.getMapper(mapper);
+      assertThat(notes.selectByPrimaryKey(1L).getCode()).isEqualTo("old");
+      session.commit();
+
+      if (notes instanceof Notes) {
+        notes.updateByPrimaryKeySelective(note);
+      } else {
+        notes.updateByPrimaryKey(note);
+      }
+      session.commit();
+
+      assertThat(notes.selectByPrimaryKey(1L).getCode()).isEqualTo("n");
+    }
+  }
+
+  @Test
+  void sqlThatANearerParentReplacesLaterIsRefused() {
+    SqlSessionFactory factory = factory(new Configuration(), ItemMapper.class, Nephew.class);
+    factory.openSession().close();
+    Configuration configuration = factory.getConfiguration();
+    String xml =
+        "<!DOCTYPE mapper PUBLIC '-//mybatis.org//DTD Mapper 3.0//EN' 'mybatis-3-mapper.dtd'>"
+            + "<mapper namespace='"
+            + Sibling.class.getName()
+            + "'><update id='updateByPrimaryKey'>UPDATE item SET stock = 77 WHERE id = #{id}</update></mapper>";
+    InputStream late = new ByteArrayInputStream(xml.getBytes(StandardCharsets.UTF_8));
+    new XMLMapperBuilder(late, configuration, "late", configuration.getSqlFragments()).parse();
+
+    assertThat(
+            thrown(
+                () -> {
+                  try (SqlSession session = factory.openSession(true)) {
+                    session.getMapper(Nephew.class).updateByPrimaryKey(item(0, 3));
+                  }
+                }))
+        .hasMessageContaining("Nephew.updateByPrimaryKey: It was given the SQL of ItemMapper");
+    assertItem(10, 3);
   }
 
   private static void assertStale(Runnable call) {
