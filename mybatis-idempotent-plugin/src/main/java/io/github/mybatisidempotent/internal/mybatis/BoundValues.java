@@ -19,7 +19,11 @@ public final class BoundValues {
 
   public static @Nullable Object read(
       Configuration configuration, BoundSql bound, int placeholder) {
-    ParameterMapping mapping = bound.getParameterMappings().get(placeholder);
+    return read(configuration, bound, bound.getParameterMappings().get(placeholder));
+  }
+
+  static @Nullable Object read(
+      Configuration configuration, BoundSql bound, ParameterMapping mapping) {
     return MyBatisInternals.valueOr(
         mapping, () -> lookUp(configuration, bound, mapping.getProperty()));
   }

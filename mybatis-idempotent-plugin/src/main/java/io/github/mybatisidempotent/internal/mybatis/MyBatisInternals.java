@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.apache.ibatis.builder.StaticSqlSource;
 import org.apache.ibatis.cache.Cache;
 import org.apache.ibatis.cache.TransactionalCacheManager;
 import org.apache.ibatis.executor.BaseExecutor;
@@ -60,6 +61,9 @@ public final class MyBatisInternals {
   private static final MethodHandle ADDITIONAL_PARAMETERS =
       getter(BoundSql.class, "additionalParameters", Map.class);
   private static final MethodHandle WRAPPER = getter(BaseExecutor.class, "wrapper", Executor.class);
+  private static final MethodHandle RAW_SOURCE =
+      getter(RawSqlSource.class, "sqlSource", SqlSource.class);
+  private static final MethodHandle STATIC_SQL = getter(StaticSqlSource.class, "sql", String.class);
   private static final MethodHandle DATA_SOURCE =
       getter(JdbcTransaction.class, "dataSource", DataSource.class);
   private static final @Nullable Field TRANSACTION =
@@ -89,6 +93,12 @@ public final class MyBatisInternals {
   @SuppressWarnings("unchecked")
   public static Map<String, Object> additionalParameters(BoundSql bound) {
     return (Map<String, Object>) read(ADDITIONAL_PARAMETERS, bound);
+  }
+
+  /** The text of SQL that is the same for all arguments, or else null. It renders nothing. */
+  public static @Nullable String staticSql(SqlSource source) {
+    Object inner = source.getClass() == RawSqlSource.class ? read(RAW_SOURCE, source) : source;
+    return inner.getClass() == StaticSqlSource.class ? (String) read(STATIC_SQL, inner) : null;
   }
 
   /** The executor that runs nested selects and lazy loads. */

@@ -22,10 +22,16 @@ public final class RenderedStatement implements BoundStatement {
   private @Nullable Object @Nullable [] kept;
 
   public RenderedStatement(MappedStatement statement, BoundSql bound) {
+    this(statement, bound.getSql(), bound.getParameterMappings(), bound);
+  }
+
+  /** Takes only the arguments and loop variables from {@code bound}. */
+  public RenderedStatement(
+      MappedStatement statement, String sql, List<ParameterMapping> mappings, BoundSql bound) {
     this.statement = statement;
+    this.sql = sql;
+    this.mappings = mappings;
     this.bound = bound;
-    sql = bound.getSql();
-    mappings = bound.getParameterMappings();
   }
 
   /** From now on it has the values that the arguments have at this moment. */
@@ -43,7 +49,8 @@ public final class RenderedStatement implements BoundStatement {
     Configuration configuration = statement.getConfiguration();
     for (int i = 0; kept != null && i < kept.length; i++) {
       if ((kept[i] instanceof String || kept[i] instanceof byte[])
-          && !Objects.deepEquals(kept[i], BoundValues.read(configuration, bound, i))) {
+          && !Objects.deepEquals(
+              kept[i], BoundValues.read(configuration, bound, mappings.get(i)))) {
         String property = mappings.get(i).getProperty();
         Object holder =
             bound.hasAdditionalParameter(property)
@@ -72,7 +79,7 @@ public final class RenderedStatement implements BoundStatement {
   public @Nullable Object value(int placeholder) {
     return kept != null
         ? kept[placeholder]
-        : BoundValues.read(statement.getConfiguration(), bound, placeholder);
+        : BoundValues.read(statement.getConfiguration(), bound, mappings.get(placeholder));
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
+import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
 import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class GuardedExecutor extends ForwardingExecutor {
   final Plans plans;
 
-  private final CacheBypass reads;
+  private final Executor reads;
 
   /** Made at the first guarded work, so that other sessions pay nothing for it. */
   private @Nullable GuardedSession session;
@@ -41,7 +42,7 @@ final class GuardedExecutor extends ForwardingExecutor {
   private @Nullable Descent expected;
 
   private GuardedExecutor(
-      Executor next, CacheBypass reads, Plans plans, @Nullable GuardedSession session) {
+      Executor next, Executor reads, Plans plans, @Nullable GuardedSession session) {
     super(next);
     this.reads = reads;
     this.plans = plans;
@@ -49,13 +50,16 @@ final class GuardedExecutor extends ForwardingExecutor {
   }
 
   static GuardedExecutor wrap(Executor next, BaseExecutor base, Plans plans) {
-    CacheBypass reads = new CacheBypass(next, base, plans.shared);
+    Executor reads =
+        plans.shared.framework() == Framework.NONE
+            ? next
+            : new CacheBypass(next, base, plans.shared);
     GuardedSession session = null;
     // Nested selects and lazy loads go round every plugin. They use the cache, and flush a batch.
     if (base instanceof BatchExecutor) {
       session = new GuardedSession(next, plans.shared, true);
       base.setExecutorWrapper(new GuardedExecutor(next, reads, plans, session));
-    } else {
+    } else if (reads != next) {
       base.setExecutorWrapper(reads);
     }
     return new GuardedExecutor(next, reads, plans, session);
@@ -136,7 +140,9 @@ final class GuardedExecutor extends ForwardingExecutor {
         return (List<E>) returned;
       }
       beforeQuery();
-      return reads.query(statement, parameter, bounds, handler, key, sql);
+      return sql == null
+          ? reads.query(statement, parameter, bounds, handler)
+          : reads.query(statement, parameter, bounds, handler, key, sql);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }

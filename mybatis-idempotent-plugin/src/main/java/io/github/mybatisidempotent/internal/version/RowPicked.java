@@ -53,7 +53,8 @@ public final class RowPicked {
     GuardedSql guarded;
     GuardedSql.Facts facts;
     try {
-      guarded = rule.splice(bound, connection.dialect().syntax(), connection.shared).guarded();
+      guarded =
+          rule.splice(statement, bound, connection.dialect().syntax(), connection.shared).guarded();
       facts = guarded.facts(connection, statement);
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;

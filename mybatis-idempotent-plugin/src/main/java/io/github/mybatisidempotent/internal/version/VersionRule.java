@@ -9,9 +9,9 @@ import io.github.mybatisidempotent.internal.mapper.MethodCheck;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
 import io.github.mybatisidempotent.internal.sql.Splice;
-import io.github.mybatisidempotent.internal.sql.SqlCache;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
@@ -37,9 +37,12 @@ public final class VersionRule {
   private static final String DYNAMIC_SQL = "org.mybatis.dynamic.sql.";
 
   /** The SQL to send, with the user's mappings and the version's in its order. */
-  record Spliced(GuardedSql guarded, List<ParameterMapping> mappings) {}
-
-  private record Fixed(String sql, Syntax syntax, List<ParameterMapping> own, Spliced spliced) {}
+  record Spliced(
+      String ownSql,
+      List<ParameterMapping> own,
+      Syntax syntax,
+      GuardedSql guarded,
+      List<ParameterMapping> mappings) {}
 
   /** False if the version is only raised. */
   public final boolean checks;
@@ -53,8 +56,8 @@ public final class VersionRule {
   /** Null if there is no check, or if the statement itself binds the version. */
   public final @Nullable PropertyPath path;
 
-  /** Static SQL comes with the same objects at every call, and so skips the shared cache. */
-  private volatile @Nullable Fixed fixed;
+  /** Static SQL is the same at every call, and so is rendered and spliced once. */
+  private volatile @Nullable Spliced fixed;
 
   private volatile @Nullable Boolean sharesObjects;
 
@@ -131,26 +134,30 @@ public final class VersionRule {
     return known;
   }
 
-  Version readFromSql(VersionedSql sql, BoundSql bound, Configuration configuration) {
+  Version readFromSql(VersionedSql sql, RenderedStatement own) {
     if (sql.boundVersion() < 0) {
       throw new InvalidGuardException(
           "The statement binds no value to "
               + column
               + ", so there is nothing to check. Add the version that was read to its WHERE.");
     }
-    return Version.of(
-        BoundValues.read(configuration, bound, sql.boundVersion()), null, null, column);
+    return Version.of(own.value(sql.boundVersion()), null, null, column);
   }
 
-  @SuppressWarnings(
-      "ReferenceEquality") // Only the very same objects are sure to need no new splice.
-  Spliced splice(BoundSql bound, Syntax syntax, SharedState shared) {
+  /** The splice of a statement with static SQL, if a call has made it already. */
+  @SuppressWarnings("ReferenceEquality") // Only the very same text is sure to need no new splice.
+  @Nullable Spliced known(MappedStatement statement, Syntax syntax) {
+    Spliced known = fixed;
+    return known != null
+            && known.syntax == syntax
+            && known.ownSql == MyBatisInternals.staticSql(statement.getSqlSource())
+        ? known
+        : null;
+  }
+
+  Spliced splice(MappedStatement statement, BoundSql bound, Syntax syntax, SharedState shared) {
     String text = bound.getSql();
     List<ParameterMapping> own = bound.getParameterMappings();
-    Fixed known = fixed;
-    if (known != null && known.own == own && known.sql == text && known.syntax == syntax) {
-      return known.spliced;
-    }
     GuardedSql guarded =
         shared.sqlCache.get(
             this, syntax, text, () -> spliceNew(bound, syntax, shared.configuration));
@@ -161,12 +168,10 @@ public final class VersionRule {
     for (int source : sources) {
       mappings.add(source == Splice.VERSION ? versionMapping : own.get(source));
     }
-    Spliced spliced = new Spliced(guarded, mappings);
-    // Dynamic SQL always has additional parameters, and its mappings may hold the caller's values.
-    if (known == null
-        && MyBatisInternals.additionalParameters(bound).isEmpty()
-        && text.length() <= SqlCache.MAX_SQL_CHARS) {
-      fixed = new Fixed(text, syntax, own, spliced);
+    Spliced spliced = new Spliced(text, own, syntax, guarded, mappings);
+    // The mappings of dynamic SQL may hold the caller's values.
+    if (fixed == null && text.equals(MyBatisInternals.staticSql(statement.getSqlSource()))) {
+      fixed = spliced;
     }
     return spliced;
   }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
-import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.OneMoreValue;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
@@ -53,29 +53,62 @@ public final class VersionedCall {
     version = passed;
   }
 
-  /** Returns the user's SQL with the version in it. */
-  public BoundSql splice(RenderedStatement own, BoundSql bound, Syntax syntax, SharedState shared) {
-    VersionRule.Spliced spliced = rule.splice(bound, syntax, shared);
+  /**
+   * Returns the user's SQL with the version in it.
+   *
+   * @param given the user's SQL, if a plugin has rendered it already
+   */
+  public BoundSql render(
+      MappedStatement from,
+      @Nullable BoundSql given,
+      @Nullable Object arguments,
+      Syntax syntax,
+      SharedState shared) {
+    VersionRule.Spliced spliced = given == null ? rule.known(from, syntax) : null;
+    BoundSql guarded;
+    RenderedStatement own;
+    if (spliced != null) {
+      String text = spliced.guarded().sql.write().sql();
+      guarded =
+          shared.plugins.others().isEmpty()
+              ? new OneMoreValue(
+                  shared.configuration,
+                  text,
+                  spliced.mappings(),
+                  arguments,
+                  VersionRule.EXPECTED_VERSION)
+              : new BoundSql(shared.configuration, text, spliced.mappings(), arguments);
+      own = new RenderedStatement(from, spliced.ownSql(), spliced.own(), guarded);
+    } else {
+      BoundSql bound = given != null ? given : from.getBoundSql(arguments);
+      spliced = rule.splice(from, bound, syntax, shared);
+      guarded =
+          BoundValues.rebind(
+              shared.configuration, bound, spliced.guarded().sql.write().sql(), spliced.mappings());
+      own = new RenderedStatement(from, bound);
+    }
     VersionedSql sql = spliced.guarded().sql;
     if (rule.checks && version == null) {
-      passed = rule.readFromSql(sql, bound, shared.configuration);
+      passed = rule.readFromSql(sql, own);
       version = passed;
     }
-    BoundSql guarded =
-        BoundValues.rebind(shared.configuration, bound, sql.write().sql(), spliced.mappings());
     if (version != null) {
       if (sql.raises()) {
         version.checkRoomToRise();
         version.checkReplaced(sql, own);
       }
-      MyBatisInternals.additionalParameters(guarded)
-          .put(VersionRule.EXPECTED_VERSION, version.expected());
+      guarded.setAdditionalParameter(VersionRule.EXPECTED_VERSION, version.expected());
     }
     rendered = new GuardedRows(spliced.guarded(), own, statement);
     sent = null;
     raises = version != null && sql.raises();
     returnsRows = sql.returnsRows();
     return guarded;
+  }
+
+  /** The user's own SQL and values, as of the latest {@link #render}. */
+  public RenderedStatement withoutVersion() {
+    return (RenderedStatement) requireNonNull(rendered).bound;
   }
 
   /** Takes the statement as it was rendered for the one that goes to the database. */

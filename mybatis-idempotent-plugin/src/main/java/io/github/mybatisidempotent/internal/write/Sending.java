@@ -142,14 +142,18 @@ public final class Sending implements DerivedStatement.Renderer {
           List.of(
               new Duplicate(call.index, stored.scope(), requireNonNull(call.key).parts(), null)));
     }
-    BoundSql bound = request.render(arguments);
-    RenderedStatement own = new RenderedStatement(request.statement(), bound);
     Syntax syntax = connection.dialect().syntax();
-    BoundSql toSend = bound;
+    BoundSql toSend;
+    RenderedStatement own;
     try {
       if (version != null) {
-        toSend = version.splice(own, bound, syntax, connection.shared);
+        toSend =
+            version.render(
+                request.statement(), request.given(), arguments, syntax, connection.shared);
+        own = version.withoutVersion();
       } else {
+        toSend = request.render(arguments);
+        own = new RenderedStatement(request.statement(), toSend);
         WrittenTables.of(own.sql(), connection).requireWrite();
       }
       if (request.returned() != null && !Statements.returnsRows(own.sql(), syntax)) {
