@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
 import io.github.mybatisidempotent.internal.mybatis.SessionEscape;
+import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.write.LentConnection;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Write;
@@ -83,7 +84,10 @@ final class EntryExecutor extends ForwardingExecutor {
   }
 
   private void afterWrite() throws SQLException {
-    beneath.plans.shared.framework().afterWrite(next.getTransaction());
+    Framework framework = beneath.plans.shared.framework();
+    if (framework != Framework.NONE) {
+      framework.afterWrite(next.getTransaction());
+    }
   }
 
   private int write(

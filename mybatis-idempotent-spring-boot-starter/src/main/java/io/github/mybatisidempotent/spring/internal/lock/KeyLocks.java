@@ -10,6 +10,7 @@ import io.github.mybatisidempotent.spring.internal.transaction.TransactionHook;
 import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.DefaultTransactionStatus;
@@ -35,7 +36,11 @@ final class KeyLocks implements TransactionHook {
   private final Map<Thread, Running> running = new ConcurrentHashMap<>();
   private final Supplier<@Nullable SharedLocks> shared;
 
-  KeyLocks(Supplier<@Nullable SharedLocks> shared) {
+  /** An application that has no locks pays nothing for them at each transaction. */
+  private final BooleanSupplier inUse;
+
+  KeyLocks(Supplier<@Nullable SharedLocks> shared, BooleanSupplier inUse) {
+    this.inUse = inUse;
     this.shared = shared;
   }
 
@@ -57,9 +62,11 @@ final class KeyLocks implements TransactionHook {
   @Override
   public void afterBegin(DefaultTransactionStatus transaction) {
     Transactions.afterBegin(transaction);
-    snapshots.afterBegin(transaction);
-    ended.afterBegin(transaction);
-    keepRunningLocks();
+    if (inUse.getAsBoolean()) {
+      snapshots.afterBegin(transaction);
+      ended.afterBegin(transaction);
+      keepRunningLocks();
+    }
   }
 
   void keepRunningLocks() {
@@ -70,7 +77,9 @@ final class KeyLocks implements TransactionHook {
 
   @Override
   public void beforeCommit() {
-    BeforeCommitStep.runMissed();
+    if (inUse.getAsBoolean()) {
+      BeforeCommitStep.runMissed();
+    }
   }
 
   /** The number of entries for locks that are held or awaited. */

@@ -19,9 +19,15 @@ final class LockAndTokenMethods extends AnnotatedMethods<LockAndTokenRules> {
       "io.github.mybatisidempotent.redis.RedisStoreAutoConfiguration";
 
   private final ConfigurableListableBeanFactory beans;
+  private volatile boolean found;
 
   LockAndTokenMethods(ConfigurableListableBeanFactory beans) {
     this.beans = beans;
+  }
+
+  /** Whether any bean, made or declared, has such a method. */
+  boolean exist() {
+    return found;
   }
 
   @Override
@@ -44,6 +50,7 @@ final class LockAndTokenMethods extends AnnotatedMethods<LockAndTokenRules> {
   @Override
   protected void check(Class<?> type, List<Method> annotated) {
     for (Method method : annotated) {
+      found = true;
       refuseLifecycleCallback(method, type);
       checkStores(LockAndTokenRules.read(method, beans));
     }

@@ -47,9 +47,11 @@ public final class LockBeans {
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static LockHooks idempotentLockHooks(
       ObjectProvider<SharedLocks> shared, ConfigurableListableBeanFactory beans) {
+    LockAndTokenMethods methods =
+        beans.getBean("idempotentKeyedMethods", LockAndTokenMethods.class);
     Supplier<Optional<SharedLocks>> store =
         SingletonSupplier.of(() -> Optional.ofNullable(shared.getIfAvailable()));
-    return new LockHooks(new KeyLocks(() -> store.get().orElse(null)), beans);
+    return new LockHooks(new KeyLocks(() -> store.get().orElse(null), methods::exist), beans);
   }
 
   @Bean

@@ -9,8 +9,11 @@ import org.springframework.transaction.support.TransactionSynchronization;
  */
 public record OutsideWrites(Runnable onWrite) implements TransactionSynchronization {
   static void afterWrite(Transaction session) throws SQLException {
+    if (!Transactions.isActive() || !session.getConnection().getAutoCommit()) {
+      return;
+    }
     for (TransactionSynchronization callback : Transactions.callbacks()) {
-      if (callback instanceof OutsideWrites listener && session.getConnection().getAutoCommit()) {
+      if (callback instanceof OutsideWrites listener) {
         listener.onWrite.run();
       }
     }
