@@ -33,13 +33,19 @@ final class Clauses {
   /** ORDER BY, LIMIT, FETCH and RETURNING, keywords included. */
   final Span tail;
 
+  /** Reads SQL that must be one UPDATE or DELETE. */
   Clauses(Tokens t) {
+    this(t, 0, requireOneWrite(t));
+  }
+
+  /** Reads the UPDATE or DELETE between two tokens. */
+  Clauses(Tokens t, int begin, int end) {
     this.t = t;
-    end = Outline.end(t);
-    outline = Outline.read(t, 0, end);
+    this.end = end;
+    outline = Outline.read(t, begin, end);
     int verb = outline.verb();
     update = t.is(verb, "UPDATE");
-    requireOneWrite(verb);
+    t.executable.requireOutside(verb);
     modifiers = new Span(verb + 1, modifiersEnd(verb + 1));
 
     int first = modifiers.to();
@@ -94,7 +100,11 @@ final class Clauses {
     return update ? Assignment.read(t, set) : List.of();
   }
 
-  private void requireOneWrite(int verb) {
+  /** Returns the statement's end. */
+  private static int requireOneWrite(Tokens t) {
+    int end = Outline.end(t);
+    int verb = Outline.read(t, 0, end).verb();
+    boolean update = t.is(verb, "UPDATE");
     int second = Outline.secondStatement(t, end);
     if (second == t.size() && t.syntax == Syntax.STANDARD && (update || t.is(verb, "DELETE"))) {
       // Some databases need no semicolon between statements.
@@ -118,7 +128,7 @@ final class Clauses {
     if (t.find(0, end, i -> i == verb) == end) {
       throw t.refuse(verb, "The statement is in brackets", "Remove them");
     }
-    t.executable.requireOutside(verb);
+    return end;
   }
 
   private int modifiersEnd(int i) {

@@ -11,16 +11,16 @@ final class Increment {
   private final VersionColumn version;
   private final List<Assignment> ofVersion = new ArrayList<>(1);
 
-  Increment(Clauses clauses, List<Assignment> assignments, VersionColumn version) {
-    this.t = clauses.t;
-    this.set = clauses.set;
+  Increment(Tokens t, Span set, List<Assignment> assignments, VersionColumn version) {
+    this.t = t;
+    this.set = set;
     this.assignments = assignments;
     this.version = version;
     boolean valueChanged = false;
     for (Assignment assignment : assignments) {
       if (version.isNamedBy(assignment.column())) {
         requireReplaceable(assignment);
-        valueChanged = !ofVersion.isEmpty() || !raisesByOne(assignment.value());
+        valueChanged = !ofVersion.isEmpty() || !version.plusOneIs(assignment.value());
         ofVersion.add(assignment);
       } else if (valueChanged && t.syntax.isMySqlFamily()) {
         // MySQL assigns from left to right, so this would see our value and not the user's.
@@ -134,12 +134,6 @@ final class Increment {
           "Take the version out of the list: it is raised for you");
     }
     t.executable.requireOutside(new Span(column, assignment.value().to()));
-  }
-
-  private boolean raisesByOne(Span value) {
-    return t.text(value.last()).equals("1")
-        && t.is(value.last() - 1, '+')
-        && version.isNamedBy(new Span(value.from(), value.last() - 1));
   }
 
   private void requireNoRead(Assignment assignment, String seen, String fix) {

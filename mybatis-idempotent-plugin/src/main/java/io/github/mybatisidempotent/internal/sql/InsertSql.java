@@ -24,9 +24,6 @@ public record InsertSql(
     Fragment tail,
     boolean returnsRows) {
 
-  private static final List<String> MODIFIERS =
-      List.of("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE");
-
   /** One row of VALUES, or the assignments of INSERT ... SET. */
   public record Row(Fragment text, List<Fragment> values) {}
 
@@ -47,46 +44,31 @@ public record InsertSql(
     int end = Outline.end(t);
     int verb = Outline.read(t, 0, end).verb();
     requirePlainInsert(t, verb, end);
-    int i = t.find(verb + 1, end, k -> !t.isAny(k, MODIFIERS));
-    i += t.is(i, "INTO") ? 1 : 0;
-    if (!t.isName(i)) {
-      throw t.refuse(i, "The INSERT has no table name where one is due", "Name the table");
-    }
-    String table = name(t, i);
-    String label = table;
-    i = t.nameEnd(i);
-    if (t.is(i, "AS") && t.isName(i + 1)) {
-      label = t.text(i + 1);
-      i += 2;
-    }
-    i = t.is(i, "PARTITION") ? t.next(i + 1) : i;
+    InsertParts parts = new InsertParts(t, verb, end);
+    Span target = parts.target;
+    String table = PlainValues.text(t, target.from(), t.nameEnd(target.from()));
     List<String> columns = new ArrayList<>();
-    if (t.is(i, '(') && !t.startsQuery(i + 1) && !t.is(i + 1, '(')) {
-      for (Span column : items(t, i)) {
-        columns.add(column(t, column));
-      }
-      i = t.next(i);
-    }
-    i += t.is(i, "OVERRIDING") ? 3 : 0;
-
-    int returning = t.find(i, end, k -> Outline.isReturning(t, k));
-    Span source = new Span(i + 1, rowAlias(t, i, returning));
-    List<Row> rows = List.of();
-    if (t.is(i, "SET")) {
-      rows = List.of(assignments(t, source, columns));
-    } else if (t.is(i, "VALUES") || t.is(i, "VALUE")) {
-      rows = rows(t, source);
-    }
-    int cut = t.end(returning - 1);
+    parts.columns().forEach(column -> columns.add(column(t, column)));
+    List<Row> rows =
+        parts.assigns()
+            ? List.of(assignments(t, parts.source, columns))
+            : parts.rows().stream()
+                .map(
+                    row ->
+                        new Row(
+                            Fragment.of(t, row),
+                            parts.values(row).stream().map(v -> Fragment.of(t, v)).toList()))
+                .toList();
+    int cut = t.end(parts.returning - 1);
     return new InsertSql(
         table,
-        label,
+        t.nameEnd(target.from()) < target.to() ? t.text(target.last()) : table,
         columns,
-        Fragment.between(t, 0, t.start(i + 1)),
+        Fragment.between(t, 0, t.start(parts.keyword + 1)),
         rows,
         Fragment.between(t, 0, cut),
         Fragment.between(t, cut, t.start(end)),
-        returning < end);
+        parts.returning < end);
   }
 
   private static void requirePlainInsert(Tokens t, int verb, int end) {
@@ -108,7 +90,7 @@ public record InsertSql(
           "The INSERT has an executable comment, which the server may or may not run",
           "Write its content as plain SQL");
     }
-    for (int i = verb + 1; t.isAny(i, MODIFIERS); i++) {
+    for (int i = verb + 1; t.isAny(i, InsertParts.MODIFIERS); i++) {
       if (t.is(i, "IGNORE") || t.is(i, "DELAYED")) {
         throw t.refuse(
             i,
@@ -116,41 +98,13 @@ public record InsertSql(
             "Remove it; onDuplicate = SKIP passes over duplicates alone");
       }
     }
-    int clause = t.find(verb, end, i -> startsDuplicateClause(t, i));
+    int clause = t.find(verb, end, i -> InsertParts.startsDuplicateClause(t, i));
     if (clause < end) {
       throw t.refuse(
           clause,
           "The INSERT has its own ON " + t.text(clause + 1) + " clause",
           "Remove it and set onDuplicate, or remove the annotation");
     }
-  }
-
-  /** A join's ON may be followed by a column of either name. */
-  private static boolean startsDuplicateClause(Tokens t, int i) {
-    return t.is(i, "ON")
-        && ((t.is(i + 1, "DUPLICATE") && t.is(i + 2, "KEY"))
-            || (t.is(i + 1, "CONFLICT")
-                && (t.is(i + 2, '(') || t.is(i + 2, "DO") || t.is(i + 2, "ON"))));
-  }
-
-  /** Where MySQL's name for the new row starts, or else {@code to}. */
-  private static int rowAlias(Tokens t, int from, int to) {
-    return t.syntax == Syntax.MYSQL ? t.find(from, to, i -> t.is(i, "AS")) : to;
-  }
-
-  /** Empty if VALUES only starts a query, as with a UNION or a LIMIT after it. */
-  private static List<Row> rows(Tokens t, Span source) {
-    List<Row> rows = new ArrayList<>();
-    for (Span row : t.items(source)) {
-      int open = t.is(row.from(), "ROW") ? row.from() + 1 : row.from();
-      if (!t.isBracketed(new Span(open, row.to())) || t.startsQuery(open + 1)) {
-        return List.of();
-      }
-      rows.add(
-          new Row(
-              Fragment.of(t, row), items(t, open).stream().map(v -> Fragment.of(t, v)).toList()));
-    }
-    return rows;
   }
 
   private static Row assignments(Tokens t, Span set, List<String> columns) {
@@ -165,16 +119,6 @@ public record InsertSql(
     return new Row(Fragment.of(t, set), values);
   }
 
-  private static List<Span> items(Tokens t, int open) {
-    List<Span> items = t.inside(open).isEmpty() ? List.of() : t.items(t.inside(open));
-    for (Span item : items) {
-      if (item.isEmpty()) {
-        throw t.refuse(item.from(), "A list in the INSERT has an empty item", "Remove the comma");
-      }
-    }
-    return items;
-  }
-
   /** To PostgreSQL, a.b and a[1] are parts of the column a. */
   private static String column(Tokens t, Span span) {
     if (t.nameEnd(span.from()) != span.to()
@@ -185,9 +129,5 @@ public record InsertSql(
           "List whole columns");
     }
     return t.text(span.last());
-  }
-
-  private static String name(Tokens t, int from) {
-    return PlainValues.text(t, from, t.nameEnd(from));
   }
 }

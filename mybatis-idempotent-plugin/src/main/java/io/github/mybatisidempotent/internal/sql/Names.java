@@ -32,7 +32,7 @@ public final class Names {
     return new Identifier(stored, '"').toSql(syntax);
   }
 
-  private static Name read(String written, Syntax syntax) {
+  static Name read(String written, Syntax syntax) {
     Tokens t = Lexer.lex(written, syntax, Escapes.of(syntax).get(0));
     if (t.size() == 0 || t.nameEnd(0) != t.size()) {
       throw new UnsafeSqlException(

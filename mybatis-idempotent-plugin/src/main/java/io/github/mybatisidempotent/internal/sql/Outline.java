@@ -59,13 +59,18 @@ record Outline(int verb, List<Integer> commonTables) {
 
   /** The verb of a write nested in WITH or in H2's {@code FINAL TABLE (...)}, or else -1. */
   static int nestedWrite(Tokens t) {
-    for (int i = 1; i < t.size(); i++) {
-      if (opensCommonTable(t, i) || (t.is(i, '(') && t.is(i - 1, "TABLE"))) {
-        // Only the statement's own level is read here; this loop reaches the deeper ones.
-        int verb = t.is(i + 1, '(') ? -1 : read(t, i + 1, t.partner(i)).verb();
-        if (t.isAny(verb, WRITE_VERBS)) {
-          return verb;
-        }
+    int open = nestedWriteBracket(t, 1, t.size());
+    return open < 0 ? -1 : read(t, open + 1, t.partner(open)).verb();
+  }
+
+  /** The first bracket around such a write, at any depth between two tokens; or else -1. */
+  static int nestedWriteBracket(Tokens t, int from, int to) {
+    for (int i = from; i < to; i++) {
+      // Only the statement's own level is read here; this loop reaches the deeper ones.
+      if ((opensCommonTable(t, i) || (t.is(i, '(') && t.is(i - 1, "TABLE")))
+          && !t.is(i + 1, '(')
+          && t.isAny(read(t, i + 1, t.partner(i)).verb(), WRITE_VERBS)) {
+        return i;
       }
     }
     return -1;

@@ -25,11 +25,7 @@ final class VersionColumn {
     column = name.last();
     tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
     joined = tables.all().size() > 1 || !clauses.sources.isEmpty();
-    int writable = 0;
-    for (Table each : tables.all()) {
-      writable += each.isWritable() ? 1 : 0;
-    }
-    writableTables = writable;
+    writableTables = (int) tables.all().stream().filter(Table::isWritable).count();
     findWritten(clauses, assignments);
     Name qualifier = name.qualifier();
     Table found = qualifier.isEmpty() ? firstTarget(clauses) : named(qualifier);
@@ -55,6 +51,17 @@ final class VersionColumn {
             "Write each row with a call of its own");
       }
     }
+  }
+
+  /** For a table that is known to be written. */
+  VersionColumn(Tokens t, TableList tables, Table table, boolean joined, Identifier column) {
+    this.t = t;
+    this.tables = tables;
+    this.table = table;
+    this.joined = joined;
+    this.column = column;
+    writableTables = (int) tables.all().stream().filter(Table::isWritable).count();
+    guessed = false;
   }
 
   private void findWritten(Clauses clauses, List<Assignment> assignments) {
@@ -185,5 +192,12 @@ final class VersionColumn {
       return false;
     }
     return t.nameEnd(span.from()) == span.to() && isOfTable(span);
+  }
+
+  /** Whether the span is this column with 1 added. */
+  boolean plusOneIs(Span value) {
+    return t.text(value.last()).equals("1")
+        && t.is(value.last() - 1, '+')
+        && isNamedBy(new Span(value.from(), value.last() - 1));
   }
 }

@@ -81,7 +81,7 @@ public final class VersionedSql {
     }
     List<Assignment> assignments = clauses.assignments();
     VersionColumn version = new VersionColumn(clauses, assignments, column);
-    Increment increment = new Increment(clauses, assignments, version);
+    Increment increment = new Increment(t, clauses.set, assignments, version);
     Span where = clauses.where;
 
     Splicer out = new Splicer(t);

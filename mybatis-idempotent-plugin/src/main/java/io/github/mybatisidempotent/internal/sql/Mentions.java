@@ -1,0 +1,128 @@
+package io.github.mybatisidempotent.internal.sql;
+
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/**
+ * Tells quickly, without lexing it, that SQL cannot write any of some tables. It errs only towards
+ * "may". Immutable.
+ */
+public final class Mentions {
+  private static final int BITS = 1 << 13;
+
+  private final Set<String> words = new HashSet<>();
+  private final BitSet hashes = new BitSet(BITS);
+  private final List<String> prefixes;
+
+  public Mentions(Collection<TableName> tables) {
+    for (TableName table : tables) {
+      String word = firstWord(table.bare());
+      words.add(word);
+      hashes.set(hash(word, 0, word.length()));
+    }
+    prefixes =
+        tables.stream()
+            .filter(table -> table.isPrefix() || firstWord(table.bare()).isEmpty())
+            .map(table -> firstWord(table.bare()))
+            .toList();
+  }
+
+  /** Whether one of the names stands anywhere in the text. */
+  public boolean in(String text) {
+    return in(text, text.length());
+  }
+
+  /** As {@link #in}, but of one plain statement only the part that names its tables is read. */
+  public boolean inTargetsOf(String sql) {
+    return in(sql, sql.indexOf(';') < 0 ? targetsEnd(sql) : sql.length());
+  }
+
+  /** Whether the text starts with the word SELECT. */
+  public static boolean startsWithSelect(String sql) {
+    int from = skipSpace(sql, 0);
+    return is(sql, from, wordEnd(sql, from), "SELECT");
+  }
+
+  private static int targetsEnd(String sql) {
+    int from = skipSpace(sql, 0);
+    int to = wordEnd(sql, from);
+    boolean insert = is(sql, from, to, "INSERT");
+    if (!insert && !is(sql, from, to, "UPDATE") && !is(sql, from, to, "DELETE")) {
+      return is(sql, from, to, "SELECT") ? 0 : sql.length();
+    }
+    // The word after the verb may be a table that is named like a keyword.
+    for (int words = 0; to < sql.length(); words++) {
+      from = skipSpace(sql, to);
+      to = wordEnd(sql, from);
+      if (to > from) {
+        if (words > 0
+            && sql.charAt(from - 1) <= ' '
+            && (is(sql, from, to, "SET") || is(sql, from, to, "WHERE"))) {
+          return from;
+        }
+      } else if (from < sql.length() && ".,`\"".indexOf(sql.charAt(from)) >= 0) {
+        to = from + 1;
+      } else {
+        return insert && sql.startsWith("(", from) ? from : sql.length();
+      }
+    }
+    return sql.length();
+  }
+
+  private boolean in(String text, int end) {
+    for (int from = 0; from < end; ) {
+      int to = wordEnd(text, from);
+      if (to > from && isName(text, from, to)) {
+        return true;
+      }
+      from = to + 1;
+    }
+    return false;
+  }
+
+  private boolean isName(String text, int from, int to) {
+    for (int i = 0; i < prefixes.size(); i++) {
+      if (text.regionMatches(true, from, prefixes.get(i), 0, prefixes.get(i).length())) {
+        return true;
+      }
+    }
+    return hashes.get(hash(text, from, to))
+        && words.contains(text.substring(from, to).toLowerCase(Locale.ROOT));
+  }
+
+  /** Leaves out what is not ASCII, whose case has no simple rule. */
+  private static int hash(String text, int from, int to) {
+    int hash = 0;
+    for (int i = from; i < to; i++) {
+      char c = text.charAt(i);
+      hash = c < 0x80 ? hash * 31 + (c | 0x20) : hash;
+    }
+    return hash & (BITS - 1);
+  }
+
+  private static String firstWord(String name) {
+    return name.substring(0, wordEnd(name, 0));
+  }
+
+  private static boolean is(String sql, int from, int to, String keyword) {
+    return to - from == keyword.length() && sql.regionMatches(true, from, keyword, 0, to - from);
+  }
+
+  private static int skipSpace(String sql, int i) {
+    while (i < sql.length() && sql.charAt(i) <= ' ') {
+      i++;
+    }
+    return i;
+  }
+
+  private static int wordEnd(String sql, int i) {
+    while (i < sql.length() && (sql.charAt(i) == '_' || Character.isLetterOrDigit(sql.charAt(i)))) {
+      i++;
+    }
+    return i;
+  }
+}

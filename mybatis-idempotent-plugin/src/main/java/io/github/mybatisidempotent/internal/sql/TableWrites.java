@@ -1,0 +1,114 @@
+package io.github.mybatisidempotent.internal.sql;
+
+import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * All that some SQL writes, however many statements it has. Immutable.
+ *
+ * @param opaque the statements that may overwrite rows in a way that cannot be read
+ */
+public record TableWrites(List<TableWrite> writes, List<String> opaque, int placeholders) {
+
+  /** Throws {@link UnsafeSqlException} if the SQL cannot be read. */
+  public static TableWrites read(String sql, Syntax syntax) {
+    return Readings.agreed(
+        sql,
+        syntax,
+        t -> {
+          List<String> opaque = new ArrayList<>();
+          return new TableWrites(
+              WriteSite.find(t, opaque).stream().map(site -> describe(t, site)).toList(),
+              opaque,
+              t.placeholders());
+        });
+  }
+
+  /** For SQL whose database is not known yet: reads it by the first rules that can. */
+  public static TableWrites read(String sql) {
+    List<TableWrites> read = new ArrayList<>(1);
+    Syntax.requireAny(syntax -> read.add(read(sql, syntax)));
+    return read.get(0);
+  }
+
+  private static TableWrite describe(Tokens t, WriteSite site) {
+    List<Value> assigned = new ArrayList<>();
+    List<String> unqualified = new ArrayList<>();
+    List<String> raised = new ArrayList<>();
+    boolean named = site.tables().all().size() == 1;
+    for (Span set : site.sets()) {
+      List<String> raisedHere = new ArrayList<>();
+      for (Assignment assignment : Assignment.read(t, set)) {
+        Span column = assignment.column();
+        if (site.mayOwn(t, column)) {
+          String name = t.text(column.last());
+          named |= column.length() > 1;
+          unqualified.add(name);
+          if (!assignment.value().isEmpty()) {
+            assigned.add(new Value(name, Fragment.of(t, assignment.value())));
+            if (site.column(t, Identifier.of(t, column.last())).plusOneIs(assignment.value())) {
+              raisedHere.add(name);
+            }
+          }
+        }
+      }
+      if (set.equals(site.sets().get(0))) {
+        raised.addAll(raisedHere);
+      }
+      raised.retainAll(raisedHere);
+    }
+    List<Value> compared = new ArrayList<>();
+    Clauses clauses = site.clauses();
+    if (clauses != null) {
+      for (Span span : List.of(clauses.tables, clauses.sources, clauses.where)) {
+        findCompared(t, span, site, compared);
+      }
+    }
+    return new TableWrite(
+        site.verb(),
+        TableName.of(site.table().name(), site.table().nameSql(t)),
+        site.isJoined() ? site.table().labelSql(t) + "." : "",
+        named ? List.of() : unqualified,
+        compared,
+        assigned,
+        raised);
+  }
+
+  /** Finds {@code column = value} and {@code column IN (values)}, outside subqueries. */
+  private static void findCompared(Tokens t, Span span, WriteSite site, List<Value> found) {
+    for (int i = span.from(); i < span.to(); ) {
+      Span name = new Span(i, t.nameEnd(i));
+      if (name.isEmpty()) {
+        i = t.is(i, '(') && t.startsQuery(i + 1) ? t.next(i) : i + 1;
+        continue;
+      }
+      List<Span> values = List.of();
+      if (t.is(name.to(), '=')
+          || (t.is(name.to(), '<') && t.is(name.to() + 1, '=') && t.is(name.to() + 2, '>'))) {
+        int value = name.to() + (t.is(name.to(), '=') ? 1 : 3);
+        values =
+            List.of(
+                new Span(
+                    value,
+                    t.next(
+                        t.kind(value) == Kind.WORD && t.is(value + 1, '(') ? value + 1 : value)));
+      } else if (t.is(name.to(), "IN")
+          && t.is(name.to() + 1, '(')
+          && !t.startsQuery(name.to() + 2)) {
+        values = t.items(t.inside(name.to() + 1));
+      } else if (t.is(i - 1, '=') && t.kind(i - 2) == Kind.PLACEHOLDER) {
+        values = List.of(new Span(i - 2, i - 1));
+      }
+      for (Span value : values) {
+        if (!value.isEmpty() && value.to() <= span.to() && site.mayOwn(t, name)) {
+          Fragment fragment = Fragment.of(t, value);
+          if (fragment.placeholders() == 1 || fragment.isConstant()) {
+            found.add(new Value(t.text(name.last()), fragment));
+          }
+        }
+      }
+      i = name.to();
+    }
+  }
+}
