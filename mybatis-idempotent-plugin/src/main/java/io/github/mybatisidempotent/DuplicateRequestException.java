@@ -24,6 +24,13 @@ public final class DuplicateRequestException extends IdempotencyException {
     this.duplicates = duplicates.toArray(Duplicate[]::new);
   }
 
+  /** For your tests: the request with this key came before, just now. */
+  public static DuplicateRequestException of(String scope, Object... key) {
+    return new DuplicateRequestException(
+        "This request in scope '" + scope + "' came before.",
+        List.of(new Duplicate(0, scope, List.of(key), Instant.now())));
+  }
+
   /** Returns the scope of the first duplicate. */
   public String scope() {
     return duplicates[0].scope();

@@ -19,8 +19,8 @@ import java.lang.annotation.Target;
  * <p>In the SQL and in the other annotations, this parameter's name means the element, and a name
  * that no parameter has is a property of the element. The method returns the sum of the row counts.
  *
- * <p>It works alone, and with {@link VersionGuarded}, {@link VersionBumped} and {@link
- * DedupInsert}. A null collection or element is an {@link InvalidGuardException}.
+ * <p>It works alone, and with {@link VersionGuarded}, {@link VersionBumped}, {@link ExpectRows} and
+ * {@link DedupInsert}. A null collection or element is an {@link InvalidGuardException}.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

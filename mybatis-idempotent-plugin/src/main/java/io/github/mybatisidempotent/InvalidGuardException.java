@@ -18,4 +18,9 @@ public final class InvalidGuardException extends IdempotencyException {
   public InvalidGuardException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
+
+  /** For your tests: the call was refused. */
+  public static InvalidGuardException of(String message) {
+    return new InvalidGuardException(message);
+  }
 }

@@ -19,6 +19,12 @@ public final class KeyReusedException extends IdempotencyException {
     this.key = List.copyOf(key);
   }
 
+  /** For your tests: this key came before with another fingerprint. */
+  public static KeyReusedException of(String scope, Object... key) {
+    return new KeyReusedException(
+        "A key in scope '" + scope + "' came before with another payload.", scope, List.of(key));
+  }
+
   /** Returns the scope of the key. */
   public String scope() {
     return scope;

@@ -37,6 +37,22 @@ public final class StaleVersionException extends IdempotencyException {
     this.conflicts = conflicts.toArray(Conflict[]::new);
   }
 
+  /** For your tests: the row has changed to another version. */
+  public static StaleVersionException of(long expected, long actual) {
+    return new StaleVersionException(
+        "Expected version " + expected + ", but found " + actual + ".",
+        List.of(new Conflict(0, expected, OptionalLong.of(actual))),
+        null);
+  }
+
+  /** For your tests: the row is {@linkplain Reason#GONE gone}. */
+  public static StaleVersionException gone(long expected) {
+    return new StaleVersionException(
+        "Expected version " + expected + ", but no row matches.",
+        List.of(new Conflict(0, expected, OptionalLong.empty())),
+        null);
+  }
+
   /** Returns the version that the first stale call expected. */
   public long expectedVersion() {
     return conflicts[0].expectedVersion();

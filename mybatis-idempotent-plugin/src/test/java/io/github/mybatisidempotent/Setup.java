@@ -35,6 +35,17 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
         .filter(Setup::selected);
   }
 
+  /** Each database, and each driver option that changes what a count says. */
+  static Stream<Setup> countModes() {
+    return Stream.concat(
+            databases(),
+            Stream.of(
+                new Setup(Vendor.MYSQL, AFFECTED_ROWS, null),
+                new Setup(Vendor.MARIADB, AFFECTED_ROWS, null),
+                new Setup(Vendor.MARIADB, BULK, null)))
+        .filter(Setup::selected);
+  }
+
   /** Each database, and both of MySQL's count modes, at each level. */
   static Stream<Setup> isolations() {
     return Stream.concat(databases(), Stream.of(new Setup(Vendor.MYSQL, AFFECTED_ROWS, null)))
@@ -52,6 +63,15 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
     return Stream.concat(
         isolations(),
         drivers().filter(setup -> !setup.option.isEmpty() && !setup.option.equals(AFFECTED_ROWS)));
+  }
+
+  boolean countsChangedRows() {
+    return option.equals(AFFECTED_ROWS);
+  }
+
+  /** Whether a batch tells how many rows each UPDATE matched. */
+  boolean countsBatches() {
+    return !countsChangedRows() && !option.equals(BULK);
   }
 
   private boolean selected() {

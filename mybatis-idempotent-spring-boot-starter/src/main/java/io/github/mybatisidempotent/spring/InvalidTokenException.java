@@ -28,6 +28,12 @@ public final class InvalidTokenException extends IdempotencyException {
     this.reason = reason;
   }
 
+  /** For your tests: the token of this scope was refused. */
+  public static InvalidTokenException of(String scope, Reason reason) {
+    return new InvalidTokenException(
+        "The token for '" + scope + "' is " + reason + ".", scope, reason);
+  }
+
   /** The scope that the method asks for. */
   public String scope() {
     return scope;

@@ -15,6 +15,11 @@ public final class KeyLockLostException extends IdempotencyException {
     this.rolledBack = rolledBack;
   }
 
+  /** For your tests: the lock was lost while the method ran. */
+  public static KeyLockLostException of(boolean rolledBack) {
+    return new KeyLockLostException("The lock was lost.", rolledBack, null);
+  }
+
   /**
    * True if a transaction was rolled back in place of its commit. False if the loss was found when
    * a method with no transaction returned, so that what it wrote stays.

@@ -23,6 +23,12 @@ public final class KeyLockedException extends IdempotencyException {
     this.key = key;
   }
 
+  /** For your tests: another call holds the lock of this key. */
+  public static KeyLockedException of(String scope, String key) {
+    return new KeyLockedException(
+        "Another call holds the lock in scope '" + scope + "'.", scope, key, null);
+  }
+
   /** The lock's scope. */
   public String scope() {
     return scope;

@@ -11,4 +11,9 @@ public final class RedisUnavailableException extends IdempotencyException {
   public RedisUnavailableException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
+
+  /** For your tests: Redis did not answer. */
+  public static RedisUnavailableException of() {
+    return new RedisUnavailableException("Redis did not answer.", null);
+  }
 }

@@ -82,7 +82,7 @@ abstract class BulkWriter extends Writer {
       throw plan.refusal(e);
     }
     if (sharedKey != null) {
-      ofElement = new Plan(plan.name, plan.version, null);
+      ofElement = plan.withoutKey();
     }
     if (all.size() > 0) {
       // Before the versions are read, since the flush may raise them.

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Writes elements in order. Each goes through MyBatis and the other plugins by itself; what they
  * would send is recorded, and sent in groups of equal SQL.
  */
-final class ElementWriter extends BulkWriter {
+final class ElementWriter extends BulkWriter implements RowSender.Counts {
   /** A call takes a kilobyte or two. A multiple of a run's rows, so that no run is cut short. */
   private static final int CHUNK = 5000;
 
@@ -109,7 +109,7 @@ final class ElementWriter extends BulkWriter {
     if (plan.dedup != null || !connection.shared.plugins.others().isEmpty()) {
       attempt.savepoints().touch();
     }
-    try (RowSender sender = new RowSender(connection, attempt.savepoints())) {
+    try (RowSender sender = new RowSender(connection, attempt.savepoints(), needsMatches())) {
       record(calls, sender, attempt);
       sendWaiting(sender);
     }
@@ -162,7 +162,7 @@ final class ElementWriter extends BulkWriter {
       RecordedStatement row = recorder.take();
       if (row == null) {
         sendWaiting(sender);
-        call.counted(reported);
+        call.counted(call.matched(reported));
         continue;
       }
       enqueue(call, sending, row, sender);
@@ -227,10 +227,21 @@ final class ElementWriter extends BulkWriter {
   }
 
   private void sendWaiting(RowSender sender) throws SQLException {
-    int[] counts = waiting.isEmpty() ? new int[0] : sender.send(plan.checksVersion());
+    int[] counts =
+        waiting.isEmpty() ? new int[0] : sender.send(plan.checksVersion() || needsMatches(), this);
     for (int i = 0; i < counts.length; i++) {
       waiting.get(i).counted(counts[i]);
     }
     waiting.clear();
+  }
+
+  @Override
+  public int matched(int row, int count) throws SQLException {
+    return waiting.get(row).matched(count);
+  }
+
+  /** A version check changes every row that it matches. */
+  private boolean needsMatches() {
+    return plan.marksEmptyWrites || (plan.rows != null && !plan.checksVersion());
   }
 }

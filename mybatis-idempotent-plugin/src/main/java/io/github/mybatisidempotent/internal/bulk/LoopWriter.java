@@ -4,7 +4,6 @@ import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.write.Call;
-import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
 import java.sql.SQLException;
 import java.util.List;
@@ -57,14 +56,15 @@ final class LoopWriter extends BulkWriter {
       executor = copied ? connection.shared.plugins.around(executor) : executor;
     }
     statement = LoopKeys.around(statement, calls, connection, plan);
-    loop = new Call(request.with(new Plan(plan.name, plan.version, null), statement, parameter), 0);
+    loop = new Call(request.with(plan.withoutKey(), statement, parameter), 0);
     int rows =
         loop.sending(attempt)
             .run(
                 new DerivedStatement(statement, false, false),
                 executor,
                 ShardCheck.around(transaction, Call.keysOf(calls), executor::update));
-    calls.forEach(call -> call.counted(1));
+    Call all = loop;
+    calls.forEach(call -> call.countedAsPartOf(all));
     return rows;
   }
 }

@@ -27,6 +27,12 @@ final class RowSender implements AutoCloseable {
     @Nullable T ask() throws SQLException;
   }
 
+  /** Hears each row's count. It may send statements, unless the row went together with others. */
+  interface Counts {
+    /** Returns the count to go by. */
+    int matched(int row, int count) throws SQLException;
+  }
+
   /** The rows that wait. */
   final RowGroup group = new RowGroup();
 
@@ -36,11 +42,16 @@ final class RowSender implements AutoCloseable {
 
   private final Savepoints savepoints;
 
+  /** Whether a row that matched and did not change has to be told from one that missed. */
+  private final boolean needsMatches;
+
   private boolean catalogFails;
   private boolean foldsFail;
   private boolean batchesFail;
 
-  RowSender(SessionConnection connection, Savepoints savepoints) throws SQLException {
+  RowSender(SessionConnection connection, Savepoints savepoints, boolean needsMatches)
+      throws SQLException {
+    this.needsMatches = needsMatches;
     this.connection = connection;
     this.dialect = connection.dialect();
 
@@ -52,14 +63,20 @@ final class RowSender implements AutoCloseable {
    *
    * @param guarded whether each row needs a count of its own; if not, only their sum is right
    */
-  int[] send(boolean guarded) throws SQLException {
+  int[] send(boolean guarded, Counts listener) throws SQLException {
     try {
       String text = rows.get(0).sql;
       RowSql sql =
           connection.shared.sqlCache.get(
               RowSql.class, dialect.syntax(), text, () -> new RowSql(text, dialect));
       int[] counts = sql.countable && rows.size() > 1 ? together(sql, guarded) : null;
-      return counts != null ? counts : oneByOne(sql.countable);
+      if (counts == null) {
+        return oneByOne(sql.countable, listener);
+      }
+      for (int i = 0; i < counts.length; i++) {
+        counts[i] = listener.matched(i, counts[i]);
+      }
+      return counts;
     } finally {
       savepoints.endRun();
       close();
@@ -173,7 +190,9 @@ final class RowSender implements AutoCloseable {
         statement.addBatch();
       }
       int[] counts = statement.executeBatch();
-      if (counts.length == rows.size() && Arrays.stream(counts).allMatch(count -> count >= 0)) {
+      if (counts.length == rows.size()
+          && Arrays.stream(counts).allMatch(count -> count >= 0)
+          && !hasDoubtfulZero(counts)) {
         return counts;
       }
     } catch (SQLException e) {
@@ -187,7 +206,14 @@ final class RowSender implements AutoCloseable {
     return null;
   }
 
-  private int[] oneByOne(boolean countable) throws SQLException {
+  /** Such a row has to be looked at before the next is sent, which may change what it matches. */
+  private boolean hasDoubtfulZero(int[] counts) throws SQLException {
+    return needsMatches
+        && Arrays.stream(counts).anyMatch(count -> count == 0)
+        && !dialect.countsUnchangedRows(connection.jdbc());
+  }
+
+  private int[] oneByOne(boolean countable, Counts listener) throws SQLException {
     int[] counts = new int[rows.size()];
     PreparedStatement statement = rows.get(0).goLive();
     for (int i = 0; i < counts.length; i++) {
@@ -204,6 +230,7 @@ final class RowSender implements AutoCloseable {
       if (row.wantsKeys()) {
         GeneratedKeys.assign(statement, row);
       }
+      counts[i] = listener.matched(i, counts[i]);
     }
     return counts;
   }

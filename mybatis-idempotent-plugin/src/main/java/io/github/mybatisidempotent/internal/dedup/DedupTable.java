@@ -127,6 +127,14 @@ public final class DedupTable {
         key -> List.of(GeneratedValues.encode(requireNonNull(values.get(key)))));
   }
 
+  /** Notes, for keys that the caller holds, that their requests have matched no row. */
+  public void markMatchedNoRow(List<Key> keys) throws SQLException {
+    forEachKey(
+        keys,
+        table -> "UPDATE " + table + " SET claim_id = ?",
+        key -> List.of(StoredKey.MATCHED_NO_ROW));
+  }
+
   /**
    * Deletes up to a chunk of expired keys from one of the {@link #parts}. It never waits for a lock
    * while it holds one, so it cannot deadlock with a writer or another purger.

@@ -19,6 +19,12 @@ public record StoredKey(
   static final String COLUMNS =
       "key_scope, key_value, claim_id, first_seen, expires_at, fingerprint, generated_key";
 
+  /**
+   * Takes the place of the random claim id once the request's write has matched no row. It is
+   * stored, so it can never change.
+   */
+  static final long MATCHED_NO_ROW = -7_777_777_777_777_777_777L;
+
   static StoredKey read(ResultSet row) throws SQLException {
     Key key = Key.stored(row.getBytes(1), row.getBytes(2));
     Instant expiry = row.getObject(5) == null ? null : instant(row.getLong(5));
@@ -29,6 +35,10 @@ public record StoredKey(
   /** Empty unless a REPLAY method claimed the key. */
   public List<@Nullable Object> generatedValues() {
     return generatedKey == null ? List.of() : GeneratedValues.decode(generatedKey);
+  }
+
+  public boolean matchedNoRow() {
+    return claimId == MATCHED_NO_ROW;
   }
 
   boolean hasExpired(long nowMicros) {

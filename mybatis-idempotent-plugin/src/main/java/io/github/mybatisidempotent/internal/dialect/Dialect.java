@@ -71,6 +71,21 @@ public class Dialect {
     return syntax.isMySqlFamily();
   }
 
+  /** Whether an UPDATE's count is sure to include the rows that it matched and did not change. */
+  public boolean countsUnchangedRows(Connection connection) throws SQLException {
+    return true;
+  }
+
+  /** Whether a batch of UPDATEs or DELETEs can be expected to tell how many rows each matched. */
+  public boolean countsBatches(Connection connection) throws SQLException {
+    return true;
+  }
+
+  /** Whether a trigger can write although the statement that fires it counts no row. */
+  public final boolean triggersWriteUncounted() {
+    return !syntax.isMySqlFamily();
+  }
+
   /**
    * Whether the driver knows that a commit would roll back, whoever sent the statement that failed.
    */

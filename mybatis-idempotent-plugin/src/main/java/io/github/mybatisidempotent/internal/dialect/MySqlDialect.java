@@ -49,6 +49,16 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
+  public boolean countsUnchangedRows(Connection connection) throws SQLException {
+    return MySqlDriver.isSurelyOff("useAffectedRows", connection);
+  }
+
+  @Override
+  public boolean countsBatches(Connection connection) throws SQLException {
+    return countsUnchangedRows(connection) && MySqlDriver.isSurelyOff("useBulkStmts", connection);
+  }
+
+  @Override
   public boolean skipsLockedRows() {
     return syntax() == Syntax.MARIADB
         ? version().isAtLeast(10, 6, 0)

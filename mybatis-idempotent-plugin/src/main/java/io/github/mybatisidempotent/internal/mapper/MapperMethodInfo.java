@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.mapper;
 
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.Each;
+import io.github.mybatisidempotent.ExpectRows;
 import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
@@ -40,6 +41,7 @@ public final class MapperMethodInfo {
       List.of(
           VersionGuarded.class,
           VersionBumped.class,
+          ExpectRows.class,
           DedupInsert.class,
           UniqueInsert.class,
           InsertIfAbsent.class);

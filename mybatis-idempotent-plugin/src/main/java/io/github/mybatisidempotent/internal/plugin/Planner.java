@@ -21,6 +21,7 @@ import io.github.mybatisidempotent.internal.version.VersionRule;
 import io.github.mybatisidempotent.internal.write.DirectWriter;
 import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
+import io.github.mybatisidempotent.internal.write.RowRule;
 import io.github.mybatisidempotent.internal.write.Writer;
 import java.util.Map;
 import java.util.Set;
@@ -78,7 +79,8 @@ final class Planner {
         new Plan(
             check.name,
             VersionRule.plan(method, check),
-            dedup == null ? null : new DedupRule(dedup, check, keyTypes));
+            dedup == null ? null : new DedupRule(dedup, check, keyTypes),
+            RowRule.plan(method, check));
     if (each != null) {
       return new Planned(plan, each::writer, false, true);
     }

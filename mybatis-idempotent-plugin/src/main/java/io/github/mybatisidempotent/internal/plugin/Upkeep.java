@@ -113,6 +113,9 @@ public final class Upkeep {
     if (plan.version != null) {
       plan.version.verifyTable(sql, onlyDatabase, connection, statement);
     }
+    if (plan.rows != null) {
+      plan.rows.verifyTable(sql, whole && onlyDatabase, connection, statement);
+    }
   }
 
   private KeyOperations keys() throws SQLException {

@@ -94,6 +94,16 @@ final class Clauses {
     return update ? Assignment.read(t, set) : List.of();
   }
 
+  void requireNoIgnore() {
+    int ignore = t.find(modifiers.from(), modifiers.to(), i -> t.is(i, "IGNORE"));
+    if (update && ignore < modifiers.to()) {
+      throw t.refuse(
+          ignore,
+          "UPDATE IGNORE counts a row that it skips, so a lost write would look like a success",
+          "Remove IGNORE");
+    }
+  }
+
   private void requireOneWrite(int verb) {
     int second = Outline.secondStatement(t, end);
     if (second == t.size() && t.syntax == Syntax.STANDARD && (update || t.is(verb, "DELETE"))) {
@@ -101,12 +111,7 @@ final class Clauses {
       second =
           t.find(verb + 1, t.size(), i -> t.isAny(i, Outline.WRITE_VERBS) && !t.is(i + 1, '('));
     }
-    if (second < t.size()) {
-      throw t.refuse(
-          second,
-          "The SQL has a second statement, and one row count cannot vouch for both",
-          "Give each statement its own method, and call them in one transaction");
-    }
+    Outline.requireSingle(t, second);
     if (!update && !t.is(verb, "DELETE")) {
       boolean known =
           t.isAny(verb, Outline.WRITE_VERBS) || t.startsQuery(verb) || t.is(verb, "CALL");

@@ -57,6 +57,16 @@ record Outline(int verb, List<Integer> commonTables) {
     return t.find(end, t.size(), i -> !t.is(i, ';'));
   }
 
+  /** {@code second} is where a second statement starts, or the number of tokens. */
+  static void requireSingle(Tokens t, int second) {
+    if (second < t.size()) {
+      throw t.refuse(
+          second,
+          "The SQL has a second statement, and one row count cannot vouch for both",
+          "Give each statement its own method, and call them in one transaction");
+    }
+  }
+
   /** The verb of a write nested in WITH or in H2's {@code FINAL TABLE (...)}, or else -1. */
   static int nestedWrite(Tokens t) {
     for (int i = 1; i < t.size(); i++) {

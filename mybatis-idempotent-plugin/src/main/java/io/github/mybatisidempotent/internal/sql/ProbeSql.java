@@ -3,9 +3,7 @@ package io.github.mybatisidempotent.internal.sql;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/**
- * Builds the SELECTs that find the versions of a guarded write's rows: before it, and after a miss.
- */
+/** Builds the SELECTs that find a write's rows, or their versions: before it, and after a miss. */
 final class ProbeSql {
   private static final List<String> SET_OPERATORS = List.of("UNION", "EXCEPT", "INTERSECT");
 
@@ -46,12 +44,7 @@ final class ProbeSql {
           "FOR PORTION OF may write several rows, whose versions no SELECT can check first",
           "Pick one row by a unique key");
     }
-    // What precedes the verb stays: WITH, and comments that route the statement.
-    out.copyTo(t.start(clauses.outline.verb())).text("SELECT " + version.reference() + " FROM ");
-    copyTables(clauses, version.tables().portion(), out);
-    if (!clauses.sources.isEmpty()) {
-      out.text(", ").copy(clauses.sources);
-    }
+    selectFrom(version.reference(), clauses, version.tables(), out);
     // Druid's wall filter takes 1 = 1 for an injection.
     String anyVersion =
         "(" + version.reference() + " IS NULL OR " + version.reference() + " IS NOT NULL)";
@@ -78,6 +71,41 @@ final class ProbeSql {
       out.text(" FOR UPDATE");
     }
     return out.build();
+  }
+
+  /** Finds the rows of a write that has no version to read. Only MySQL and MariaDB lock them. */
+  static Splice ofMatches(Clauses clauses) {
+    Tokens t = clauses.t;
+    TableList tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
+    if (!tables.portion().isEmpty()
+        || Statements.written(clauses, tables).stream().anyMatch(Table::optional)) {
+      throw t.refuse(
+          clauses.tables.from(),
+          "With FOR PORTION OF, or on the optional side of an outer join, no SELECT is sure to find the rows that the statement writes",
+          "Write to the table alone");
+    }
+    Splicer out = new Splicer(t);
+    if (t.syntax.isMySqlFamily()) {
+      readSubqueriesAsTheyAreNow(clauses, out);
+    }
+    selectFrom("1", clauses, tables, out);
+    if (!clauses.where.isEmpty()) {
+      out.text(" WHERE (").copy(clauses.where).text(")");
+    }
+    copyTail(clauses, true, out);
+    if (t.syntax.isMySqlFamily()) {
+      out.text(" FOR UPDATE" + lockedTables(t, tables));
+    }
+    return out.build();
+  }
+
+  private static void selectFrom(String value, Clauses clauses, TableList tables, Splicer out) {
+    // What precedes the verb stays: WITH, and comments that route the statement.
+    out.copyTo(clauses.t.start(clauses.outline.verb())).text("SELECT " + value + " FROM ");
+    copyTables(clauses, tables.portion(), out);
+    if (!clauses.sources.isEmpty()) {
+      out.text(", ").copy(clauses.sources);
+    }
   }
 
   /** After a miss only the order matters: the first row is the one that the write was meant for. */
@@ -114,7 +142,7 @@ final class ProbeSql {
                 union,
                 "The statement may write several rows, and with "
                     + t.text(union)
-                    + " no SELECT is sure to find the same ones to check their versions",
+                    + " no SELECT is sure to find the same ones to check them",
                 "Put each of its SELECTs in brackets, or pick the rows by their keys");
           }
           if (t.find(query.from(), query.to(), k -> t.is(k + 1, "UPDATE") || t.is(k + 1, "SHARE"))

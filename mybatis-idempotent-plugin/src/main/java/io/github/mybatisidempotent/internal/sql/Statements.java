@@ -103,6 +103,12 @@ public final class Statements {
     }
     Clauses clauses = new Clauses(t);
     TableList tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
+    return written(clauses, tables).stream().map(table -> table.nameSql(t)).toList();
+  }
+
+  /** Those of an UPDATE's or a DELETE's tables that it may write. */
+  static List<Table> written(Clauses clauses, TableList tables) {
+    Tokens t = clauses.t;
     List<Name> written = new ArrayList<>();
     clauses.assignments().forEach(assignment -> written.add(assignment.qualifier(t)));
     for (Span target :
@@ -117,7 +123,6 @@ public final class Statements {
                 written.isEmpty()
                     || written.stream()
                         .anyMatch(label -> label.isEmpty() || table.equals(tables.labelled(label))))
-        .map(table -> table.nameSql(t))
         .toList();
   }
 

@@ -131,13 +131,7 @@ public final class VersionedSql {
       throw t.refuse(
           where, "WHERE CURRENT OF takes no further condition", "Pick the row by its key");
     }
-    int ignore = t.find(clauses.modifiers.from(), clauses.modifiers.to(), i -> t.is(i, "IGNORE"));
-    if (clauses.update && ignore < clauses.modifiers.to()) {
-      throw t.refuse(
-          ignore,
-          "UPDATE IGNORE counts a row that it skips, so a lost write would look like a success",
-          "Remove IGNORE");
-    }
+    clauses.requireNoIgnore();
     int nested = Outline.nestedWrite(t);
     if (nested >= 0) {
       throw t.refuse(

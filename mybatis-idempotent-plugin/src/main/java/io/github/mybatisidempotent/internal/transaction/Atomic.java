@@ -39,6 +39,10 @@ public final class Atomic {
   private @Nullable Savepoints savepoints;
   private SessionTransaction.@Nullable Mark start;
   private @Nullable Compensation compensation;
+
+  /** Whether the step of the compensation came before the savepoint, which so leaves it. */
+  private boolean compensatesPastSavepoint;
+
   private boolean written;
   private boolean ownsTransaction;
 
@@ -97,6 +101,11 @@ public final class Atomic {
     return boundary != Boundary.NONE;
   }
 
+  /** Whether a failure now would take back all that has been sent, and nothing else. */
+  public boolean canUndo() {
+    return ownsTransaction || savepoints != null;
+  }
+
   /** Opens a transaction unless one is open. Call before the work has sent anything. */
   public void requireTransaction() throws SQLException {
     if (!transaction.isOpen()) {
@@ -110,6 +119,7 @@ public final class Atomic {
   public void setSavepoint() throws SQLException {
     if (savepoints == null && transaction.isOpen()) {
       start = transaction.mark();
+      compensatesPastSavepoint = compensation != null;
       savepoints = new Savepoints(transaction.connection, statement, ownsTransaction);
     }
   }
@@ -199,6 +209,7 @@ public final class Atomic {
       if (!transaction.isRollbackOnly() || start.rollbackReason() != null) {
         savepoints.undo();
         transaction.rolledBackTo(start);
+        return !compensatesPastSavepoint || requireNonNull(compensation).run();
       }
       return true;
     }

@@ -12,6 +12,7 @@ public interface Framework {
   enum Event {
     WRITE,
     CONFLICT,
+    MISS,
     DUPLICATE,
     RETRY,
     PURGED

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.dialect.TransactionState;
@@ -234,6 +235,9 @@ public final class SessionTransaction {
             + state.rollbackReason.getMessage();
     if (state.rollbackReason instanceof StaleVersionException stale) {
       throw new StaleVersionException(message, stale.conflicts(), stale);
+    }
+    if (state.rollbackReason instanceof RowCountException miss) {
+      throw new RowCountException(message, miss.actual(), miss.positions(), miss);
     }
     if (state.rollbackReason instanceof InvalidGuardException) {
       throw new InvalidGuardException(message, state.rollbackReason);

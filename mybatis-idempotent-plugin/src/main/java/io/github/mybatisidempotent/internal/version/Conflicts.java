@@ -37,6 +37,16 @@ public final class Conflicts {
     add(index, method, call, read(call));
   }
 
+  /** Returns false, and adds nothing, if the method's own WHERE matches no row at any version. */
+  public boolean addUnlessGone(int index, String method, VersionedCall call) throws SQLException {
+    List<@Nullable Long> versions = read(call);
+    if (versions != null && versions.isEmpty() && call.probeSeesChangedRows()) {
+      return false;
+    }
+    add(index, method, call, versions);
+    return true;
+  }
+
   /** For a failure that does not say which call met it. */
   public void addIfChanged(int index, String method, VersionedCall call) throws SQLException {
     List<@Nullable Long> versions = read(call);
@@ -48,20 +58,7 @@ public final class Conflicts {
   }
 
   public StaleVersionException toException(@Nullable SQLException cause) {
-    String indexes =
-        found.stream()
-            .limit(20)
-            .map(conflict -> String.valueOf(conflict.index()))
-            .collect(Collectors.joining(", "));
-    String which =
-        found.size() == 1 && found.get(0).index() == 0
-            ? ""
-            : " Stale: "
-                + found.size()
-                + ", at index "
-                + indexes
-                + (found.size() > 20 ? ", ..." : "")
-                + ".";
+    String which = which("Stale", found.stream().map(Conflict::index).toList());
     String ended = cause == null ? "" : " The database has ended the transaction.";
     StaleVersionException stale =
         new StaleVersionException(firstReason + which + ended, found, cause);
@@ -69,6 +66,20 @@ public final class Conflicts {
       stale.addSuppressed(unreadable);
     }
     return stale;
+  }
+
+  /** A sentence that lists the calls that failed, or nothing if that is just the first. */
+  public static String which(String label, List<Integer> indexes) {
+    return indexes.equals(List.of(0))
+        ? ""
+        : indexes.stream()
+            .limit(20)
+            .map(String::valueOf)
+            .collect(
+                Collectors.joining(
+                    ", ",
+                    " " + label + ": " + indexes.size() + ", at index ",
+                    indexes.size() > 20 ? ", ...." : "."));
   }
 
   private void add(

@@ -1,23 +1,20 @@
 package io.github.mybatisidempotent.internal.version;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.RowKey;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.sql.Condition.Equality;
-import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -25,30 +22,10 @@ import org.jspecify.annotations.Nullable;
  * One text of a guarded or bumping statement, and what its table has shown about it. Thread-safe.
  */
 final class GuardedSql {
-  /**
-   * What a table allows.
-   *
-   * @param key the terms of WHERE that pin a unique index, or none if it may pick several rows
-   * @param textInKey the placeholders among them that pick one row only if they are given text
-   */
-  record Facts(
-      String table,
-      long largestVersion,
-      List<Equality> key,
-      List<Integer> textInKey,
-      boolean locksRows) {
+  /** What a table allows. */
+  record Facts(String table, long largestVersion, RowKey key, boolean locksRows) {
     /** The write will fail, or a plugin will send it to another table. */
-    static final Facts NO_TABLE = new Facts("", Long.MAX_VALUE, List.of(), List.of(), true);
-
-    private boolean picksOneRow(BoundStatement statement) {
-      for (int i = 0; i < textInKey.size(); i++) {
-        Object value = statement.value(textInKey.get(i));
-        if (value instanceof Number || value instanceof Boolean) {
-          return false;
-        }
-      }
-      return !key.isEmpty();
-    }
+    static final Facts NO_TABLE = new Facts("", Long.MAX_VALUE, RowKey.NONE, true);
   }
 
   private record Known(Database database, Facts facts) {}
@@ -91,7 +68,7 @@ final class GuardedSql {
   boolean picksOneRow(Facts facts, BoundStatement values, SessionConnection connection)
       throws SQLException {
     Routing routing = connection.routing();
-    return facts.picksOneRow(values)
+    return facts.key.picksOneRow(values)
         && (routing == null || routing.goesToOneTable(sql.probe(), values));
   }
 
@@ -121,48 +98,17 @@ final class GuardedSql {
               + " has an INSTEAD OF trigger or rule, so its row count does not show that the version was checked."
               + " Write to the table behind it.");
     }
-    Map<String, Equality> pinned = new HashMap<>();
-    boolean oursToCome = spliced;
-    for (Equality pin : sql.pins()) {
-      Column column = table.column(pin.column());
-      if (oursToCome && version.equals(column)) {
-        oursToCome = false;
-        continue;
-      }
-      String value = pin.value().sql();
-      boolean number =
-          pin.value().form() == Fragment.Form.LITERAL
-              ? !value.endsWith("'")
-              : value.regionMatches(true, 0, "CAST", 0, 4);
-      if (column != null && !(number && isLoose(column, dialect))) {
-        pinned.putIfAbsent(column.name(), pin);
-      }
+    List<Equality> pins = new ArrayList<>(sql.pins());
+    if (spliced) {
+      pins.stream()
+          .filter(pin -> version.equals(table.column(pin.column())))
+          .findFirst()
+          .ifPresent(pins::remove);
     }
-    List<Equality> key =
-        table.is(Trait.INHERITED)
-            ? List.of()
-            : table.uniqueIndexes().stream()
-                .filter(index -> index.isPlain() && pinned.keySet().containsAll(index.columns()))
-                .findFirst()
-                .map(
-                    index ->
-                        index.columns().stream()
-                            .map(name -> requireNonNull(pinned.get(name)))
-                            .toList())
-                .orElse(List.of());
-    List<Integer> textInKey =
-        key.stream()
-            .filter(
-                pin ->
-                    pin.value().placeholders() == 1
-                        && isLoose(requireNonNull(table.column(pin.column())), dialect))
-            .map(pin -> pin.value().first())
-            .toList();
     return new Facts(
-        table.name(), version.largestInteger(), key, textInKey, !table.is(Trait.CANNOT_ROLL_BACK));
-  }
-
-  private static boolean isLoose(Column column, Dialect dialect) {
-    return dialect.comparesTextAsNumber() && (column.isText() || column.type().contains("binary"));
+        table.name(),
+        version.largestInteger(),
+        RowKey.of(pins, table, dialect),
+        !table.is(Trait.CANNOT_ROLL_BACK));
   }
 }

@@ -62,7 +62,7 @@ public final class RowPicked {
       return null;
     }
     List<@Nullable Object> identity = new ArrayList<>(List.of(facts.table()));
-    for (Equality pin : facts.key()) {
+    for (Equality pin : facts.key().pins()) {
       Object value =
           pin.value().placeholders() == 0 ? pin.value().sql() : values.value(pin.value().first());
       identity.add(

@@ -2,13 +2,17 @@ package io.github.mybatisidempotent.internal.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.dedup.DedupTable;
+import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.version.RowPicked;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -17,7 +21,9 @@ import java.util.Objects;
 import org.apache.ibatis.executor.BatchExecutorException;
 import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
 import org.jspecify.annotations.Nullable;
 
 /** The guarded calls that wait in a BATCH executor for their counts. */
@@ -40,6 +46,11 @@ public final class BatchQueue {
   final List<BatchResult> unreported = new ArrayList<>();
 
   private int queued;
+
+  /** The connection that {@link #countsBatches} is of. */
+  private @Nullable Connection asked;
+
+  private boolean countsBatches;
 
   /** The call that is on its way here. A query or a lazy load can cause a flush meanwhile. */
   private @Nullable Save queuing;
@@ -85,7 +96,57 @@ public final class BatchQueue {
 
   /** Whether the call can wait. The rows of one that may match several have to be checked first. */
   boolean takes(Call call) throws SQLException {
-    return !call.plan.checksVersion() || (queuing != null && queuing.row.isOneRow(connection()));
+    Plan plan = call.plan;
+    if (plan.checksVersion() && (queuing == null || !queuing.row.isOneRow(connection()))) {
+      return false;
+    }
+    if (plan.rows != null) {
+      return countsBatches() && missesCleanly(call);
+    }
+    return !plan.marksEmptyWrites
+        || call.statement().getSqlCommandType() == SqlCommandType.INSERT
+        || countsBatches();
+  }
+
+  /** Flushes if a call with this key waits, and returns whether that has matched no row. */
+  boolean flushIfWaiting(Key key) throws SQLException {
+    for (Call call : waiting) {
+      if (call.plan.marksEmptyWrites
+          && call.statement().getSqlCommandType() != SqlCommandType.INSERT
+          && key.equals(call.key)) {
+        unreported.addAll(flush());
+        return call.matchedNoRow;
+      }
+    }
+    return false;
+  }
+
+  private boolean countsBatches() throws SQLException {
+    Connection current = connection().jdbc();
+    if (current != asked) {
+      countsBatches = connection().dialect().countsBatches(current);
+      asked = current;
+    }
+    return countsBatches;
+  }
+
+  /**
+   * Drivers join INSERTs and drop their counts, and no savepoint can stand between queued calls.
+   */
+  private boolean missesCleanly(Call call) throws SQLException {
+    try {
+      BoundSql bound = call.request.render(call.request.parameter());
+      CountedWrite write = CountedWrite.of(bound.getSql(), connection());
+      return !write.sql.inserts()
+          && !write.sql.returnsRows()
+          && write.missesCleanly(
+              call.expectedRows,
+              new RenderedStatement(call.statement(), bound),
+              connection(),
+              call.statement());
+    } catch (RuntimeException needsASelectKeyOrIsRefusedByTheWrite) {
+      return false;
+    }
   }
 
   int add(Call call, Sending sending) throws SQLException {
@@ -116,6 +177,7 @@ public final class BatchQueue {
             List<BatchResult> results = send();
             count(results);
             Outcomes.check(waiting, transaction);
+            markEmptyWrites();
             for (Save save : List.copyOf(latestSave.values())) {
               if (!picksItsRow(save)) {
                 save.version.detach();
@@ -195,14 +257,25 @@ public final class BatchQueue {
     }
   }
 
-  private void count(List<BatchResult> results) {
+  private void markEmptyWrites() throws SQLException {
+    for (int i = 0; i < waiting.size(); i++) {
+      Call call = waiting.get(i);
+      if (call.matchedNoRow) {
+        DedupTable.of(connection(), call.statement(), call.plan.name)
+            .markMatchedNoRow(List.of(requireNonNull(call.key)));
+      }
+    }
+  }
+
+  private void count(List<BatchResult> results) throws SQLException {
     int next = 0;
     for (BatchResult result : results) {
       String id = result.getMappedStatement().getId();
       for (int count : result.getUpdateCounts()) {
         // Every call of an annotated statement waits here, in the order in which it was queued.
         if (next < waiting.size() && waiting.get(next).statement().getId().equals(id)) {
-          waiting.get(next++).counted(count);
+          Call call = waiting.get(next++);
+          call.counted(call.matched(count));
         }
       }
     }

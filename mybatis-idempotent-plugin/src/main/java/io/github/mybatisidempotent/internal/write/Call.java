@@ -24,6 +24,12 @@ public final class Call {
   /** Where the caller's own arguments take a generated key, if that is to be replayed. */
   final List<PropertyPath.Slot> replaySlots;
 
+  /** What {@code @ExpectRows} asks of it, if its plan has that. */
+  final int expectedRows;
+
+  /** Whether it is sure to have matched no row. Only a plan that marks such writes finds out. */
+  boolean matchedNoRow;
+
   /** As the caller made it, and later as the other plugins have left it. */
   public Request request;
 
@@ -54,6 +60,7 @@ public final class Call {
               ? null
               : plan.dedup.key(
                   statement, parameter, plan.version == null ? null : plan.version.path);
+      expectedRows = plan.rows == null ? 0 : plan.rows.expected(parameter);
       replaySlots = plan.dedup == null ? List.of() : plan.dedup.replaySlots(statement, parameter);
     } catch (InvalidGuardException e) {
       throw plan.refusal(e);
@@ -108,6 +115,17 @@ public final class Call {
     }
   }
 
+  /** Takes the count of one statement for many calls, which shows only whether all have missed. */
+  public void countedAsPartOf(Call whole) {
+    counted(1);
+    matchedNoRow = whole.matchedNoRow;
+  }
+
+  /** As {@link Sending#matched}, for a statement that was recorded or queued and has now run. */
+  public int matched(int count) throws SQLException {
+    return requireNonNull(sending).matched(count);
+  }
+
   public int rowsWritten() {
     return rows == null ? 0 : Math.max(0, rows);
   }
@@ -117,6 +135,11 @@ public final class Call {
     return plan.checksVersion()
         && rows != null
         && (rows == 0 || requireNonNull(version).wroteOtherRows(rows));
+  }
+
+  /** Whether it has a count that {@code @ExpectRows} does not accept. */
+  boolean hasWrongCount() {
+    return plan.rows != null && rows != null && !RowRule.accepts(expectedRows, rows);
   }
 
   /** Whether its statement has set out, and no count has come back. */
@@ -133,6 +156,7 @@ public final class Call {
     sending = null;
     sought = null;
     rows = null;
+    matchedNoRow = false;
   }
 
   void restoreVersion() {

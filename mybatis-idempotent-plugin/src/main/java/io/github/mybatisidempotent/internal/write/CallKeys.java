@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dedup.Claim;
@@ -12,7 +13,6 @@ import io.github.mybatisidempotent.internal.dedup.StoredKey;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,6 +39,12 @@ final class CallKeys {
 
   private @Nullable List<Duplicate> refused;
 
+  /** The positions of the refused calls whose first request has matched no row. */
+  private @Nullable List<Integer> refusedAsEmpty;
+
+  /** Whether any element under a key for all of them may have matched a row. */
+  private boolean anyMatched;
+
   CallKeys(Writer writer, Atomic attempt) {
     this.writer = writer;
     this.plan = writer.plan;
@@ -63,7 +69,11 @@ final class CallKeys {
     if (refused != null) {
       String which = refused.size() == 1 ? "This request" : refused.size() + " requests";
       String seen = which + " in scope '" + refused.get(0).scope() + "' came before";
-      throw Duplicates.exception(plan, seen, "use a new key for a new request", refused);
+      DuplicateRequestException duplicate =
+          Duplicates.exception(plan, seen, "use a new key for a new request", refused);
+      throw refusedAsEmpty == null
+          ? duplicate
+          : Duplicates.matchedNoRow(plan, refusedAsEmpty, duplicate);
     }
   }
 
@@ -74,7 +84,7 @@ final class CallKeys {
       if (earlier != null) {
         Duplicates.count(1, writer.request.statement(), writer.transaction);
         if (throwsOnDuplicate()) {
-          refuse(0, key, earlier.firstSeen());
+          refuse(0, key, earlier);
         }
       }
     }
@@ -112,7 +122,7 @@ final class CallKeys {
           || (earlier != null
               && !DedupRule.replay(earlier.generatedValues(), call.replaySlots)
               && !own)) {
-        refuse(call.index, key, own ? null : requireNonNull(earlier).firstSeen());
+        refuse(call.index, key, own ? null : earlier);
       }
     }
     Duplicates.count(calls.size() - fresh.size(), writer.request.statement(), writer.transaction);
@@ -120,17 +130,55 @@ final class CallKeys {
   }
 
   private Claim bid(List<Key> keys) throws SQLException {
-    return Claim.of(
-        keys, DedupTable.of(writer.connection, writer.request.statement(), plan.name), attempt);
+    return Claim.of(keys, table(), attempt);
+  }
+
+  private DedupTable table() throws SQLException {
+    return DedupTable.of(writer.connection, writer.request.statement(), plan.name);
   }
 
   private boolean throwsOnDuplicate() {
     return requireNonNull(plan.dedup).onDuplicate == OnDuplicate.THROW;
   }
 
-  private void refuse(int index, Key key, @Nullable Instant firstSeen) {
+  /** {@code earlier} is null for a key that this very write has claimed. */
+  private void refuse(int index, Key key, @Nullable StoredKey earlier) throws SQLException {
     refused = refused == null ? new ArrayList<>() : refused;
-    refused.add(new Duplicate(index, key.scope(), key.parts(), firstSeen));
+    refused.add(
+        new Duplicate(
+            index, key.scope(), key.parts(), earlier == null ? null : earlier.firstSeen()));
+    BatchQueue batch = writer.request.session().batch;
+    if (earlier != null
+        && throwsOnDuplicate()
+        && (earlier.matchedNoRow() || (batch != null && batch.flushIfWaiting(key)))) {
+      refusedAsEmpty = refusedAsEmpty == null ? new ArrayList<>() : refusedAsEmpty;
+      refusedAsEmpty.add(index);
+    }
+  }
+
+  /** Marks the keys of the chunk's writes that have matched no row, so that a resend is told. */
+  void markEmptyWrites(List<Call> fresh) throws SQLException {
+    if (!plan.marksEmptyWrites) {
+      return;
+    }
+    List<Key> empty = null;
+    Key shared = writer.sharedKey();
+    for (int i = 0; i < fresh.size(); i++) {
+      Call call = fresh.get(i);
+      // A flush settles its calls, and marks their keys itself.
+      if (!call.matchedNoRow || call.rows == null) {
+        anyMatched = true;
+      } else if (shared == null) {
+        empty = empty == null ? new ArrayList<>() : empty;
+        empty.add(requireNonNull(call.key));
+      }
+    }
+    if (shared != null && !anyMatched && !writer.hasMore()) {
+      empty = List.of(shared);
+    }
+    if (empty != null) {
+      table().markMatchedNoRow(empty);
+    }
   }
 
   /** For REPLAY: keeps the new rows' generated keys, and gives them to the chunk's own repeats. */

@@ -27,7 +27,12 @@ public final class DirectWriter extends Writer {
 
   @Override
   protected List<Call> read() throws SQLException {
-    return List.of(session.batch == null ? new Call(request, 0) : session.batch.expect(request));
+    Call call = session.batch == null ? new Call(request, 0) : session.batch.expect(request);
+    if (plan.rows != null && plan.rows.hasNoElements(call.expectedRows)) {
+      call.restoreVersion();
+      return List.of();
+    }
+    return List.of(call);
   }
 
   @Override
@@ -83,13 +88,16 @@ public final class DirectWriter extends Writer {
       int rows =
           sending.run(derived, executor, ShardCheck.around(transaction, Call.keysOf(calls), next));
       call.counted(rows);
-      if (session.batch != null && call.request.returned() == null && !call.missed()) {
+      if (session.batch != null
+          && call.request.returned() == null
+          && !call.missed()
+          && !call.hasWrongCount()) {
         BatchResult result =
             new BatchResult(call.statement(), sending.sql(), call.request.parameter());
         result.setUpdateCounts(new int[] {rows});
         session.batch.unreported.add(result);
       }
-      if (rows != 0 || !plan.checksVersion()) {
+      if (rows != 0 || !plan.checksCount()) {
         attempt.markWritten();
       }
       return rows;

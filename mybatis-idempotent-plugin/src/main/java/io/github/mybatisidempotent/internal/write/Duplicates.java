@@ -2,9 +2,11 @@ package io.github.mybatisidempotent.internal.write;
 
 import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
+import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
+import io.github.mybatisidempotent.internal.version.Conflicts;
 import java.util.List;
 import org.apache.ibatis.mapping.MappedStatement;
 
@@ -31,5 +33,24 @@ public final class Duplicates {
             + otherFix
             + ".",
         duplicates);
+  }
+
+  /** For a resend that must not be told "already applied". */
+  static RowCountException matchedNoRow(
+      Plan plan, List<Integer> positions, DuplicateRequestException duplicates) {
+    RowCountException missed =
+        new RowCountException(
+            plan.name
+                + ": A request in scope '"
+                + duplicates.scope()
+                + "' came before and matched no row, and nothing was written now either."
+                + " Answer as for the first request, or add @ExpectRows, with which a miss frees the key."
+                + Conflicts.which("Missed", positions),
+            0,
+            positions,
+            null);
+    // As a cause, it would be found by code that takes a duplicate for a success.
+    missed.addSuppressed(duplicates);
+    return missed;
   }
 }

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class Outcomes {
   private final SessionTransaction transaction;
   private @Nullable Conflicts conflicts;
+  private @Nullable Misses misses;
 
   /** The calls of earlier chunks, which count as writes only once the last has passed. */
   private long kept;
@@ -27,11 +29,11 @@ final class Outcomes {
     this.transaction = transaction;
   }
 
-  /** Throws unless each version check that has a count has matched. */
+  /** Throws unless each call that has a count has passed its checks. */
   static void check(List<Call> calls, SessionTransaction transaction) throws SQLException {
     Outcomes outcomes = new Outcomes(transaction);
     outcomes.pass(calls);
-    outcomes.throwIfStale();
+    outcomes.throwIfFailed();
   }
 
   /** Records the calls that have a count as applied. */
@@ -44,19 +46,34 @@ final class Outcomes {
     }
   }
 
-  /** Notes the stale calls, and returns whether there have been none so far. */
+  /**
+   * Notes the calls that are stale or have a wrong count, and returns whether there have been none
+   * so far.
+   */
   boolean pass(List<Call> calls) throws SQLException {
     for (int i = 0; i < calls.size(); i++) {
       Call call = calls.get(i);
-      if (call.plan.checksVersion() && call.rows != null && call.rows < 0) {
+      if (call.plan.checksCount() && call.rows != null && call.rows < 0) {
         throw call.plan.unknownCount(call.rows);
       }
-      if (call.missed()) {
-        conflicts = conflicts == null ? new Conflicts(transaction) : conflicts;
-        conflicts.add(call.index, call.plan.name, requireNonNull(call.version));
+      if (!(call.missed() && noteIfStale(call)) && call.hasWrongCount()) {
+        misses = misses == null ? new Misses(transaction) : misses;
+        misses.add(
+            call.index, call.plan.name, call.statement(), call.expectedRows, call.rowsWritten());
       }
     }
-    return conflicts == null;
+    return misses == null && (conflicts == null || conflicts.isEmpty());
+  }
+
+  /** With {@code @ExpectRows}, a WHERE that matches nothing at any version is a wrong count. */
+  private boolean noteIfStale(Call call) throws SQLException {
+    conflicts = conflicts == null ? new Conflicts(transaction) : conflicts;
+    VersionedCall version = requireNonNull(call.version);
+    if (call.rowsWritten() == 0 && call.hasWrongCount()) {
+      return conflicts.addUnlessGone(call.index, call.plan.name, version);
+    }
+    conflicts.add(call.index, call.plan.name, version);
+    return true;
   }
 
   /**
@@ -65,7 +82,7 @@ final class Outcomes {
    */
   void keep(List<Call> calls) {
     for (Call call : calls) {
-      if (call.missed()) {
+      if (call.missed() || call.hasWrongCount()) {
         call.restoreVersion();
       } else if (apply(call, transaction)) {
         kept++;
@@ -76,16 +93,26 @@ final class Outcomes {
 
   /** Ends the write with its last chunk. */
   void finish(List<Call> calls) {
-    throwIfStale();
+    throwIfFailed();
     settle(calls, transaction);
     if (keptUnder != null) {
       transaction.count(Framework.Event.WRITE, keptUnder, kept);
     }
   }
 
-  private void throwIfStale() {
-    if (conflicts != null) {
-      throw conflicts.toException(null);
+  /** A wrong count comes first, since no retry with fresh versions would cure it. */
+  private void throwIfFailed() {
+    StaleVersionException stale =
+        conflicts == null || conflicts.isEmpty() ? null : conflicts.toException(null);
+    if (misses != null) {
+      RowCountException wrong = misses.toException();
+      if (stale != null) {
+        wrong.addSuppressed(stale);
+      }
+      throw wrong;
+    }
+    if (stale != null) {
+      throw stale;
     }
   }
 

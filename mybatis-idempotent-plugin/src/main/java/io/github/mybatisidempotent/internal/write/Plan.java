@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.write;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dedup.DedupRule;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.version.VersionRule;
@@ -18,15 +19,39 @@ public final class Plan {
 
   public final @Nullable VersionRule version;
   public final @Nullable DedupRule dedup;
+  public final @Nullable RowRule rows;
+
+  /** Whether a write that matches no row keeps a key, whose resend has to be told so. */
+  public final boolean marksEmptyWrites;
 
   /** Deriving a statement costs as much as a whole call, so each is used again by later calls. */
   private final AtomicReferenceArray<@Nullable DerivedStatement> spares =
       new AtomicReferenceArray<>(SPARES);
 
-  public Plan(String name, @Nullable VersionRule version, @Nullable DedupRule dedup) {
+  public Plan(
+      String name,
+      @Nullable VersionRule version,
+      @Nullable DedupRule dedup,
+      @Nullable RowRule rows) {
+    this(name, version, dedup, rows, dedup != null && dedup.onDuplicate == OnDuplicate.THROW);
+  }
+
+  private Plan(
+      String name,
+      @Nullable VersionRule version,
+      @Nullable DedupRule dedup,
+      @Nullable RowRule rows,
+      boolean throwsOnResend) {
     this.name = name;
     this.version = version;
     this.dedup = dedup;
+    this.rows = rows;
+    marksEmptyWrites = throwsOnResend && rows == null && (version == null || !version.checks);
+  }
+
+  /** The plan of a part of a write, whose keys are claimed for the whole. */
+  public Plan withoutKey() {
+    return new Plan(name, version, null, rows, marksEmptyWrites);
   }
 
   public DerivedStatement borrow(MappedStatement original) {
@@ -61,6 +86,11 @@ public final class Plan {
 
   public boolean checksVersion() {
     return version != null && version.checks;
+  }
+
+  /** Whether a call fails if its count is wrong. */
+  public boolean checksCount() {
+    return rows != null || checksVersion();
   }
 
   /** The write may have happened, so the message does not say that nothing was written. */

@@ -24,6 +24,7 @@ import java.util.List;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.StatementType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,9 +53,15 @@ public final class Sending implements DerivedStatement.Renderer {
   private final SessionConnection connection;
 
   private @Nullable RenderedStatement rendered;
+  private @Nullable RowCheck rowCheck;
+
+  /** The latest statement that the other plugins have let through before ours had run. */
+  private @Nullable BoundStatement sent;
+
   private boolean checksAtRender;
   private boolean batched;
   private boolean checked;
+  private boolean rowsToCount;
   private boolean stopped;
   private boolean executed;
   private boolean queued;
@@ -99,7 +106,29 @@ public final class Sending implements DerivedStatement.Renderer {
     if (!checked && version != null) {
       checkAfterwards();
     }
-    return stopped ? 0 : reported < 0 && returnedRows >= 0 ? returnedRows : reported;
+    int count = stopped ? 0 : reported < 0 && returnedRows >= 0 ? returnedRows : reported;
+    return batched || stopped ? count : matched(count);
+  }
+
+  /**
+   * Takes the driver's count before any other statement runs. Returns it, or with {@code
+   * ExpectRows} how many rows matched, which may be more.
+   */
+  int matched(int count) throws SQLException {
+    try {
+      if (count == 0 && plan.marksEmptyWrites) {
+        call.matchedNoRow =
+            CountedWrite.matchedNoRow(
+                sent != null ? sent : requireNonNull(rendered), connection, request.statement());
+      }
+      return rowCheck == null ? count : rowCheck.matched(count, batched);
+    } catch (UnsafeSqlException | InvalidGuardException e) {
+      throw plan.refusal(e);
+    } finally {
+      // A bulk write holds a whole chunk of calls.
+      sent = null;
+      rowCheck = null;
+    }
   }
 
   /** Adds the statement to the executor's batch. It must pick one row if it checks a version. */
@@ -156,6 +185,16 @@ public final class Sending implements DerivedStatement.Renderer {
         throw new InvalidGuardException(
             "It is a select whose SQL has no RETURNING, so its outcome cannot be seen. Make it an update.");
       }
+      if (plan.rows != null && attempt != null && rowCheck == null) {
+        rowCheck =
+            new RowCheck(
+                call.expectedRows,
+                own.sql(),
+                plan.checksVersion(),
+                attempt,
+                connection,
+                request.statement());
+      }
     } catch (UnsafeSqlException | InvalidGuardException e) {
       throw plan.refusal(e);
     }
@@ -171,6 +210,11 @@ public final class Sending implements DerivedStatement.Renderer {
       }
       stopUnlessRowsPass(verifyTables(own));
     }
+    // No tap sees a statement that is not prepared.
+    if (rowCheck != null
+        && (checksAtRender || request.statement().getStatementType() == StatementType.STATEMENT)) {
+      prepareCountNow(new RenderedStatement(request.statement(), toSend).keepValues());
+    }
     return toSend;
   }
 
@@ -178,7 +222,7 @@ public final class Sending implements DerivedStatement.Renderer {
   @Override
   public void executed(Statement jdbc) {
     executed = true;
-    if (version != null && version.returnsRows()) {
+    if (version != null ? version.returnsRows() : rowCheck != null && rowCheck.returnsRows()) {
       returnedRows = count(jdbc, plan);
     }
   }
@@ -201,11 +245,25 @@ public final class Sending implements DerivedStatement.Renderer {
         && (request.session().tap() == null || !version.sentAs(recorded, connection))) {
       version.sentAsRendered();
     }
-    return verifyTables(recorded);
+    boolean versionsToLock = verifyTables(recorded);
+    rowsToCount = prepareCount(recorded);
+    return versionsToLock || rowsToCount;
+  }
+
+  /**
+   * Locks what {@link #verify} has asked for, and returns whether the statement may run: if it
+   * checks a version, it matches rows, and all have the expected one.
+   */
+  public boolean lockRows() throws SQLException {
+    if (rowsToCount) {
+      lockToCount();
+      return true;
+    }
+    return lockVersions();
   }
 
   /** Returns whether the statement may run: it matches rows, and all have the expected version. */
-  public boolean lockRows() throws SQLException {
+  private boolean lockVersions() throws SQLException {
     if (batched) {
       throw plan.refusal(
           "Another plugin has made it a statement that may match several rows, which cannot be checked in a batch."
@@ -257,6 +315,33 @@ public final class Sending implements DerivedStatement.Renderer {
     if (version == null || (!checked && version.sentAs(statement, connection))) {
       stopUnlessRowsPass(verifyTables(statement));
     }
+    if (!executed) {
+      prepareCountNow(statement);
+    }
+  }
+
+  private void prepareCountNow(BoundStatement statement) throws SQLException {
+    if (prepareCount(statement)) {
+      lockToCount();
+    }
+  }
+
+  /** Returns whether the statement's rows have to be locked and counted before it runs. */
+  private boolean prepareCount(BoundStatement statement) throws SQLException {
+    sent = statement;
+    try {
+      return rowCheck != null && rowCheck.prepare(statement, batched);
+    } catch (UnsafeSqlException | InvalidGuardException e) {
+      throw plan.refusal(e);
+    }
+  }
+
+  private void lockToCount() throws SQLException {
+    try {
+      requireNonNull(rowCheck).lock();
+    } catch (UnsafeSqlException | InvalidGuardException e) {
+      throw plan.refusal(e);
+    }
   }
 
   /**
@@ -273,7 +358,7 @@ public final class Sending implements DerivedStatement.Renderer {
   }
 
   private void stopUnlessRowsPass(boolean several) throws SQLException {
-    stopped = several && !lockRows();
+    stopped = several && !lockVersions();
     if (stopped) {
       throw new Stopped();
     }

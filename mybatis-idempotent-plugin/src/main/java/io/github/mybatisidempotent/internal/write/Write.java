@@ -83,6 +83,7 @@ public final class Write {
         answer = send(fresh, attempt);
         if (outcomes.pass(fresh)) {
           keys.storeGenerated(fresh);
+          keys.markEmptyWrites(fresh);
         }
       }
       if (!writer.hasMore()) {

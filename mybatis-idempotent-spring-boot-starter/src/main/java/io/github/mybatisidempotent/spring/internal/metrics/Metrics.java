@@ -21,6 +21,7 @@ public final class Metrics {
         switch (event) {
           case WRITE -> "writes";
           case CONFLICT -> "conflicts";
+          case MISS -> "misses";
           case DUPLICATE -> "duplicates";
           case RETRY -> "retries";
           case PURGED -> "purged";
