@@ -22,7 +22,7 @@ abstract class BulkWriter extends Writer {
   final Configuration configuration;
   private final int chunk;
   private final KeyLog generatedKeys;
-  private final Snapshots snapshots = new Snapshots();
+  private final ObjectWalk references;
 
   private @Nullable Elements elements;
   private @Nullable Key sharedKey;
@@ -40,6 +40,7 @@ abstract class BulkWriter extends Writer {
     this.chunk = chunk;
     configuration = rule.configuration;
     generatedKeys = new KeyLog(request.statement());
+    references = new ObjectWalk(rule.names(request.statement()), true);
     ofElement = plan;
   }
 
@@ -51,7 +52,7 @@ abstract class BulkWriter extends Writer {
     MappedStatement single = rule.forOneElement(request.statement());
     int size = Math.min(chunk, all.size() - next);
     List<Call> calls = new ArrayList<>();
-    Unwritten unwritten = new Unwritten(single, plan.version != null, snapshots);
+    Unwritten unwritten = new Unwritten(single, plan.version != null, references);
     for (; calls.size() < size; next++) {
       Object parameter = all.parameter(next);
       if (!rule.loops && !unwritten.admit(all.element(next), parameter)) {
@@ -76,7 +77,7 @@ abstract class BulkWriter extends Writer {
   private Elements start() throws SQLException {
     Elements all;
     try {
-      all = rule.split(request.parameter());
+      all = rule.split(request.statement(), request.parameter());
       sharedKey = all.size() == 0 ? null : SharedKey.of(request, rule, all);
     } catch (InvalidGuardException e) {
       throw plan.refusal(e);

@@ -59,6 +59,7 @@ public final class EachRule {
 
   private final Set<String> collectionNames = new LinkedHashSet<>();
   private volatile @Nullable MappedStatement latest;
+  private volatile Map.@Nullable Entry<MappedStatement, ReadNames> latestNames;
 
   EachRule(MapperMethodInfo method, MethodCheck check) {
     configuration = check.configuration;
@@ -110,7 +111,7 @@ public final class EachRule {
   }
 
   /** Reads the call's collection. */
-  Elements split(@Nullable Object parameter) {
+  Elements split(MappedStatement statement, @Nullable Object parameter) {
     if (!loops && MyBatisInternals.hasTypeHandler(configuration, ElementArguments.class)) {
       throw new InvalidGuardException(
           "A type handler is registered for HashMap, so MyBatis would bind all of an element's arguments as one value."
@@ -119,13 +120,14 @@ public final class EachRule {
     Map<String, @Nullable Object> shared = entries(parameter);
     Object collection = collection(parameter);
     shared.keySet().removeAll(collectionNames);
-    return new Elements(this, shared, collection);
+    return new Elements(this, shared, collection, names(statement));
   }
 
   /** Returns the call's arguments with a new collection, of the elements at these positions. */
-  Object withOnly(@Nullable Object parameter, List<Integer> positions, int size) {
+  Object withOnly(
+      MappedStatement statement, @Nullable Object parameter, List<Integer> positions, int size) {
     Object collection = collection(parameter);
-    Elements all = split(parameter);
+    Elements all = split(statement, parameter);
     if (all.size() != size) {
       throw new InvalidGuardException(
           "Another plugin has changed the size of '"
@@ -151,6 +153,17 @@ public final class EachRule {
       }
     }
     return arguments;
+  }
+
+  /** What the statement and the method's annotations read of an element. */
+  ReadNames names(MappedStatement original) {
+    Map.Entry<MappedStatement, ReadNames> known = latestNames;
+    if (known == null || known.getKey() != original) {
+      List<String> paths = Stream.concat(keyPaths.stream(), fingerprintPaths.stream()).toList();
+      known = Map.entry(original, new ReadNames(original, paths));
+      latestNames = known;
+    }
+    return known.getValue();
   }
 
   /** Returns the statement as it would be if the method took one element. */

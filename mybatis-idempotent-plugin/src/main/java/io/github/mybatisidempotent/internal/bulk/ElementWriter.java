@@ -59,7 +59,9 @@ final class ElementWriter extends BulkWriter {
   protected Request lead(List<Call> calls) {
     Request first = calls.get(0).request;
     if (elements().size() > 1 && !connection.shared.plugins.others().isEmpty()) {
-      edits = new PluginEdits(first.parameter());
+      edits =
+          new PluginEdits(
+              plan, rule.names(request.statement()), elements().element(0), first.parameter());
     }
     return first;
   }
@@ -195,7 +197,9 @@ final class ElementWriter extends BulkWriter {
       return way.run();
     }
     PluginEdits.Work<Integer> noted =
-        attempt.ownsTransaction() ? () -> others.noting(call.request.parameter(), way) : way;
+        attempt.ownsTransaction()
+            ? () -> others.noting(elements().element(call.index()), call.request.parameter(), way)
+            : way;
     return call == lead ? noted.run() : others.outsideLead(noted);
   }
 

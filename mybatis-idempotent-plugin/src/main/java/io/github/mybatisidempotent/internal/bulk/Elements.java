@@ -3,10 +3,16 @@ package io.github.mybatisidempotent.internal.bulk;
 import io.github.mybatisidempotent.InvalidGuardException;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
 import java.util.PrimitiveIterator;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +23,8 @@ final class Elements {
   private final Map<String, @Nullable Object> shared;
   private final List<Object> elements = new ArrayList<>();
 
-  Elements(EachRule rule, Map<String, @Nullable Object> shared, Object collection) {
+  Elements(
+      EachRule rule, Map<String, @Nullable Object> shared, Object collection, ReadNames names) {
     this.rule = rule;
     this.shared = shared;
     if (!(collection instanceof Iterable<?> iterable)) {
@@ -25,7 +32,7 @@ final class Elements {
     } else if (holdsItsElements(iterable)) {
       iterable.forEach(this::add);
     } else {
-      addChecked(iterable);
+      addChecked(iterable, names);
     }
   }
 
@@ -50,20 +57,30 @@ final class Elements {
   private static boolean holdsItsElements(Iterable<?> iterable) {
     return iterable instanceof ArrayList
         || iterable instanceof HashSet
+        || iterable instanceof LinkedList
+        || iterable.getClass().getName().equals("java.util.Arrays$ArrayList")
         || iterable.getClass().getName().startsWith("java.util.ImmutableCollections$");
   }
 
   /** An iterator may fill one object, or one buffer in it, again for each element. */
-  private void addChecked(Iterable<?> iterable) {
-    Snapshots snapshots = new Snapshots();
+  private void addChecked(Iterable<?> iterable, ReadNames names) {
+    Snapshots snapshots = new Snapshots(names);
     LongStream.Builder handedOut = LongStream.builder();
     for (Object element : iterable) {
       add(element);
       handedOut.add(snapshots.digest(element));
     }
+    if (snapshots.wasCutShort() && !handsOutTheSameAgain(iterable)) {
+      throw new InvalidGuardException(
+          "The elements of '"
+              + rule.name()
+              + "' lead to too many objects to tell whether its iterator reuses one."
+              + " Give each element objects of its own, in an ArrayList.");
+    }
+    Snapshots later = new Snapshots(names);
     PrimitiveIterator.OfLong digests = handedOut.build().iterator();
     for (int i = 0; i < elements.size(); i++) {
-      if (digests.nextLong() != snapshots.digest(elements.get(i))) {
+      if (digests.nextLong() != later.digest(elements.get(i))) {
         throw new InvalidGuardException(
             "Element "
                 + i
@@ -73,6 +90,17 @@ final class Elements {
                 + " Give each element an object of its own, in a list.");
       }
     }
+  }
+
+  /** A collection that hands out the same distinct objects twice holds them. */
+  private boolean handsOutTheSameAgain(Iterable<?> iterable) {
+    if (!(iterable instanceof Collection<?> collection)) {
+      return false;
+    }
+    Iterator<?> again = collection.iterator();
+    Set<Object> distinct = Collections.newSetFromMap(new IdentityHashMap<>());
+    return elements.stream()
+        .allMatch(first -> again.hasNext() && again.next() == first && distinct.add(first));
   }
 
   private void add(@Nullable Object element) {

@@ -52,7 +52,9 @@ final class LoopWriter extends BulkWriter {
       // A plugin's copy of the statement may hold the SQL for all elements, so it has to make
       // another.
       boolean copied = statement != request.statement();
-      parameter = rule.withOnly(parameter, calls.stream().map(Call::index).toList(), elements);
+      parameter =
+          rule.withOnly(
+              request.statement(), parameter, calls.stream().map(Call::index).toList(), elements);
       statement = request.statement();
       executor = copied ? connection.shared.plugins.around(executor) : executor;
     }

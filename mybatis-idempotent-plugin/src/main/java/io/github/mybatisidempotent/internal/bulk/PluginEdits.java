@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.write.Plan;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -16,14 +17,18 @@ final class PluginEdits {
     T run() throws SQLException;
   }
 
-  private final Snapshots snapshots = new Snapshots();
+  private final Plan plan;
+  private final Snapshots snapshots;
   private final Snapshots.Snapshot leadAsPassed;
   private List<Edit> ofLead = List.of();
   private final Deque<Edit> sinceStart = new ArrayDeque<>();
+  private boolean mayHaveMissedOne;
 
   /** Call before the first element passes the plugins. */
-  PluginEdits(@Nullable Object lead) {
-    leadAsPassed = snapshots.take(lead);
+  PluginEdits(Plan plan, ReadNames names, Object lead, @Nullable Object arguments) {
+    this.plan = plan;
+    snapshots = new Snapshots(names);
+    leadAsPassed = snapshots.take(lead, arguments);
   }
 
   void leadArrived() {
@@ -44,8 +49,9 @@ final class PluginEdits {
   }
 
   /** Notes what the work leaves changed in an element's arguments. */
-  <T> T noting(@Nullable Object arguments, Work<T> work) throws SQLException {
-    Snapshots.Snapshot before = snapshots.take(arguments);
+  <T> T noting(Object element, @Nullable Object arguments, Work<T> work) throws SQLException {
+    Snapshots.Snapshot before = snapshots.take(element, arguments);
+    mayHaveMissedOne |= !before.isComplete();
     try {
       return work.run();
     } finally {
@@ -57,6 +63,11 @@ final class PluginEdits {
   void undoForRetry() {
     while (!sinceStart.isEmpty()) {
       sinceStart.removeLast().undo();
+    }
+    if (mayHaveMissedOne) {
+      throw plan.refusal(
+          "It lost a race and wrote nothing. It cannot be run again, since its elements lead to too many objects to undo"
+              + " what another plugin may have changed in them. Call it again with fresh objects.");
     }
     ofLead.forEach(Edit::redo);
   }

@@ -15,17 +15,17 @@ import org.apache.ibatis.mapping.MappedStatement;
 final class Unwritten {
   private final Set<Object> objects = Collections.newSetFromMap(new IdentityHashMap<>(4));
   private final MappedStatement statement;
-  private final Snapshots snapshots;
+  private final ObjectWalk walk;
   private final boolean getKeys;
   private final boolean getVersions;
 
   /** The paths of the objects that have the key properties, where those have one. */
   private final List<String> keyHolders;
 
-  Unwritten(MappedStatement statement, boolean getVersions, Snapshots snapshots) {
+  Unwritten(MappedStatement statement, boolean getVersions, ObjectWalk walk) {
     this.statement = statement;
     this.getVersions = getVersions;
-    this.snapshots = snapshots;
+    this.walk = walk;
     getKeys = KeyProperties.areGenerated(statement);
     String[] paths = statement.getKeyProperties();
     keyHolders =
@@ -42,12 +42,7 @@ final class Unwritten {
     if (!getKeys && !getVersions) {
       return true;
     }
-    // An object that is saved twice follows its own version within a chunk.
-    if (!objects.isEmpty()
-        && snapshots.refersTo(
-            element,
-            parameter,
-            other -> (getKeys || other != element) && objects.contains(other))) {
+    if (!objects.isEmpty() && mayReferToOne(element, parameter)) {
       return false;
     }
     objects.add(element);
@@ -55,5 +50,20 @@ final class Unwritten {
       objects.add(statement.getConfiguration().newMetaObject(parameter).getValue(path));
     }
     return true;
+  }
+
+  /** Also true if the element leads to too many objects to tell. */
+  private boolean mayReferToOne(Object element, Object parameter) {
+    // An object that is saved twice follows its own version within a chunk.
+    return (getKeys && objects.contains(element))
+        || !walk.walk(
+            element,
+            parameter,
+            (holder, property, value) ->
+                value == null
+                    || value == element
+                    || value instanceof String
+                    || value instanceof Number
+                    || !objects.contains(value));
   }
 }
