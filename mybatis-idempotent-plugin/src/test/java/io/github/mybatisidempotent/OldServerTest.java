@@ -5,6 +5,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.Connection;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.ibatis.annotations.Select;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -54,5 +56,48 @@ class OldServerTest extends Contract {
     pretendToBeOld(false);
 
     assertThat(write(Orders.class, m -> m.create(new Order("a", 1)))).isOne();
+  }
+
+  @Test
+  void firstStatementIsRefusedThoughItHasNoAnnotation() {
+    pretendToBeOld(true);
+
+    assertRefused(() -> call(Accounts.class, m -> m.find(1)), "mybatis-idempotent needs");
+    assertRefused(
+        () -> write(Accounts.class, m -> m.renameUnguarded(1, "z")), "mybatis-idempotent needs");
+    assertThat(db.number("SELECT COUNT(*) FROM account WHERE name = 'z'")).isZero();
+  }
+
+  interface Unannotated {
+    @Select("SELECT point FROM account WHERE id = 1")
+    int point();
+  }
+
+  @Test
+  void configurationWithNoAnnotationMayUseAnyServer() {
+    pretendToBeOld(true);
+
+    assertThat(write(Unannotated.class, Unannotated::point)).isEqualTo(100);
+  }
+
+  @Test
+  void laterSessionsAskNothing() {
+    AtomicInteger questions = new AtomicInteger();
+    factory =
+        Wrappers.factory(
+            Wrappers.around(
+                db.dataSource(),
+                (target, call) -> {
+                  if (call.method.getName().equals("getDatabaseProductVersion")) {
+                    questions.incrementAndGet();
+                  }
+                  return call.on(target);
+                }));
+
+    for (int i = 0; i < 3; i++) {
+      call(Accounts.class, m -> m.find(1));
+    }
+
+    assertThat(questions).hasValue(1);
   }
 }

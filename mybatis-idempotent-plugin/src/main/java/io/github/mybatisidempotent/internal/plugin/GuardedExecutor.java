@@ -101,6 +101,7 @@ final class GuardedExecutor extends ForwardingExecutor {
         session.beforeImplicitFlush();
         session.transaction.rolledBackUnseen();
       }
+      plans.checkServer(next);
       int rows = next.update(statement, parameter);
       if (session != null && session.batch != null) {
         session.batch.queuedUnguarded();
@@ -227,6 +228,7 @@ final class GuardedExecutor extends ForwardingExecutor {
   }
 
   private void beforeQuery() throws SQLException {
+    plans.checkServer(next);
     if (session != null) {
       session.beforeImplicitFlush();
     }

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.shard.KeyRouter;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
+import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.ibatis.builder.StaticSqlSource;
+import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.mapping.SqlSource;
@@ -38,6 +40,7 @@ public final class Plans {
   private final Map<String, Planner.Planned> plans = new ConcurrentHashMap<>();
   private final Map<String, MappedStatement> ownStatements = new ConcurrentHashMap<>();
   private final Map<String, Boolean> rollbacks = new ConcurrentHashMap<>();
+  private final ServerCheck server = new ServerCheck();
   private final Set<Class<?>> planned = new HashSet<>();
 
   /**
@@ -125,7 +128,7 @@ public final class Plans {
   /** Returns null for a statement with no annotation. */
   Planner.@Nullable Planned plan(MappedStatement statement) {
     Planner.Planned known = plans.get(statement.getId());
-    if (known != null && soundMappers >= 0) {
+    if (known != null && soundMappers >= 0 && !redeclared.isSuperseded(statement.getId())) {
       return known;
     }
     checkMappers();
@@ -160,6 +163,10 @@ public final class Plans {
       }
     }
     return known;
+  }
+
+  void checkServer(Executor session) throws SQLException {
+    server.run(session, shared, plans);
   }
 
   KeyTypes keyTypes() {

@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -14,6 +15,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -27,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gives a statement of its own to each annotated method whose SQL is a parent interface's. MyBatis
  * finds none for a method that is declared again, and the parent's must stay as it is for the
- * parent's other heirs. Only {@link #hasNews} is thread-safe.
+ * parent's other heirs. Only {@link #hasNews} and {@link #isSuperseded} are thread-safe.
  */
 final class RedeclaredMethods {
   private record Heir(Class<?> mapper, MapperMethodInfo info) {
@@ -48,6 +50,11 @@ final class RedeclaredMethods {
   /** The parent whose SQL each was given. */
   private final Map<Heir, Class<?>> sources = new HashMap<>();
 
+  /** By an heir's statement, the ids under which XML that is loaded later would be nearer to it. */
+  private final Map<String, List<String>> vacancies = new ConcurrentHashMap<>();
+
+  private volatile boolean superseded;
+
   /** Those with no SQL so far. The XML that has it may be loaded later. */
   private final Queue<Heir> waiting = new ConcurrentLinkedQueue<>();
 
@@ -55,14 +62,26 @@ final class RedeclaredMethods {
     this.configuration = configuration;
   }
 
-  /** Whether SQL has come for a method that had none. */
+  /** Whether SQL has come for a method that had none, or that had a farther parent's. */
   boolean hasNews() {
-    return !waiting.isEmpty()
-        && waiting.stream()
-            .anyMatch(
-                heir ->
-                    MapperMethodInfo.typesNearestFirst(heir.mapper).stream()
-                        .anyMatch(type -> statement(heir, type) != null));
+    return superseded
+        || (!waiting.isEmpty()
+            && waiting.stream()
+                .anyMatch(
+                    heir ->
+                        MapperMethodInfo.typesNearestFirst(heir.mapper).stream()
+                            .anyMatch(type -> statement(heir, type) != null)));
+  }
+
+  /** Asked at each call, since XML for a mapper that is already known shows in no other way. */
+  boolean isSuperseded(String statement) {
+    for (String nearer : vacancies.getOrDefault(statement, List.of())) {
+      if (configuration.hasStatement(nearer, false)) {
+        superseded = true;
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Returns whether some statement was read from a parent's annotation. */
@@ -95,6 +114,7 @@ final class RedeclaredMethods {
                 + " provider annotation on the method, or use tk.mybatis.mapper.session.Configuration.");
       }
     }
+    superseded = false;
     sources.forEach(this::checkStillNearest);
     return mistakes;
   }
@@ -102,8 +122,12 @@ final class RedeclaredMethods {
   private void checkStillNearest(Heir heir, Class<?> source) {
     MappedStatement ours = configuration.getMappedStatement(heir.idIn(heir.mapper), false);
     List<Class<?>> types = MapperMethodInfo.typesNearestFirst(heir.mapper);
+    List<String> vacant = new ArrayList<>();
     for (Class<?> nearer : types.subList(0, types.indexOf(source))) {
       MappedStatement late = statement(heir, nearer);
+      if (late == null && configuration.hasMapper(nearer)) {
+        vacant.add(heir.idIn(nearer));
+      }
       if (late != null
           && nearer != heir.mapper
           && !MapperInternals.isFromAnnotation(late)
@@ -117,6 +141,7 @@ final class RedeclaredMethods {
                 + " was loaded. Load the XML before the mapper, as with mapperLocations.");
       }
     }
+    vacancies.put(ours.getId(), vacant);
   }
 
   /** Returns false if no parent has SQL for the method. */
