@@ -40,8 +40,7 @@ final class EndedTransactions {
   /** Spring would tell the lock of the inner one's end alone, and the outer may hold the write. */
   void requireAtMostOneOpen(String method) {
     List<HeldConnection> all = HeldConnection.all();
-    if (all.size() > 1
-        && all.stream().filter(held -> !hasEnded(held) && held.hasOwnTransaction()).count() > 1) {
+    if (all.size() > 1 && countOpen(all) > 1) {
       throw new InvalidGuardException(
           method
               + ": it was called inside the transactions of two managers, and its lock could not be kept until the outer one ends."
@@ -72,18 +71,27 @@ final class EndedTransactions {
     }
     List<HeldConnection> ended = all.stream().filter(this::hasEnded).toList();
     commit(ended); // An earlier read of the callback may have left a snapshot.
-    boolean open =
-        ended.isEmpty()
-            || all.stream().anyMatch(held -> !hasEnded(held) && held.hasOwnTransaction());
-    return new Joined(ended, open && HeldLock.inTransaction());
+    long open = countOpen(all);
+    boolean inTransaction = (ended.isEmpty() || open > 0) && HeldLock.inTransaction();
+    return new Joined(ended, inTransaction, open > (inTransaction ? 1 : 0));
   }
 
-  /** What one run of a method has joined. {@code inTransaction} counts only an open one. */
-  record Joined(List<HeldConnection> ended, boolean inTransaction) implements AutoCloseable {
+  /**
+   * What one run of a method has joined.
+   *
+   * @param inTransaction counts only an open one
+   * @param inAnother whether it can also write in another manager's transaction, which ends later
+   */
+  record Joined(List<HeldConnection> ended, boolean inTransaction, boolean inAnother)
+      implements AutoCloseable {
     @Override
     public void close() {
       commit(ended);
     }
+  }
+
+  private long countOpen(List<HeldConnection> all) {
+    return all.stream().filter(held -> !hasEnded(held) && held.hasOwnTransaction()).count();
   }
 
   private boolean hasEnded(HeldConnection held) {

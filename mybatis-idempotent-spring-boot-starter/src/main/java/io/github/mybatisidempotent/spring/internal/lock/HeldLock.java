@@ -68,7 +68,7 @@ final class HeldLock {
   }
 
   /** Called inside the method's transaction, if it has one, just before the method runs. */
-  void startWork(String method, boolean inTransaction) {
+  void startWork(String method, boolean inTransaction, boolean inAnother) {
     WorkingTransaction current = working;
     if (current != null && current.isSuspended()) {
       throw new InvalidGuardException(
@@ -85,7 +85,7 @@ final class HeldLock {
       working = added;
       Transactions.register(added);
     }
-    work.start();
+    work.start(inAnother);
   }
 
   /** Called when the method has returned or thrown. */

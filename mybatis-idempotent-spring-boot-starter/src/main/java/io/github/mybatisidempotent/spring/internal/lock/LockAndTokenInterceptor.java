@@ -74,7 +74,7 @@ final class LockAndTokenInterceptor implements MethodInterceptor {
     EndedTransactions.Joined joined = call.ended.join(call.method.name(), call.inDoubt);
     call.inTransaction = joined.inTransaction();
     if (call.lock != null) {
-      call.lock.startWork(call.method.name(), call.inTransaction);
+      call.lock.startWork(call.method.name(), call.inTransaction, joined.inAnother());
     }
     if (call.token != null) {
       call.token.startWork(call.inTransaction);

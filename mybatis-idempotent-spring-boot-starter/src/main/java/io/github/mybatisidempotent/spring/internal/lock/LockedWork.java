@@ -29,6 +29,7 @@ final class LockedWork {
   private final boolean takenInTransaction = Transactions.isActive();
 
   private volatile boolean started;
+  private volatile boolean lastsUntilRelease;
   private volatile @Nullable Long endedAt;
 
   LockedWork(
@@ -60,7 +61,9 @@ final class LockedWork {
             });
   }
 
-  void start() {
+  /** {@code untilRelease}: some of the work may commit after {@link #end}, with a caller. */
+  void start(boolean untilRelease) {
+    lastsUntilRelease |= untilRelease;
     if (!started && lease != null) {
       lease.startWork();
     }
@@ -74,7 +77,10 @@ final class LockedWork {
 
   /** Leaves the time for later holders, and frees the shared lock. Never throws. */
   void release() {
-    long end = Objects.requireNonNullElseGet(endedAt, System::nanoTime);
+    long end =
+        lastsUntilRelease
+            ? System.nanoTime()
+            : Objects.requireNonNullElseGet(endedAt, System::nanoTime);
     // A holder that was turned away leaves nothing, or waiters would turn each other away for ever.
     if (started) {
       history.add(name.text(), end);

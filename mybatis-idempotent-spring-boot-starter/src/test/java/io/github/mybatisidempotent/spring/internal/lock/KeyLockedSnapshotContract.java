@@ -14,6 +14,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.apache.ibatis.annotations.Select;
@@ -23,7 +25,11 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.mybatis.spring.SqlSessionTemplate;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
@@ -79,6 +85,18 @@ abstract class KeyLockedSnapshotContract {
       change(id, points);
     }
 
+    @KeyLocked(scope = "balance", key = "#id")
+    @Transactional("other")
+    public void addInOthersTransaction(long id, int points) {
+      change(id, points);
+    }
+
+    @KeyLocked(scope = "balance", key = "#id")
+    @Transactional(transactionManager = "other", propagation = Propagation.NOT_SUPPORTED)
+    public void addOutsideOthersTransaction(long id, int points) {
+      change(id, points);
+    }
+
     @RetryOnStale(maxAttempts = 1000, maxDelayMillis = 50)
     @Transactional(isolation = Isolation.REPEATABLE_READ)
     public void retried(Runnable work) {
@@ -99,6 +117,20 @@ abstract class KeyLockedSnapshotContract {
     }
   }
 
+  static class TwoManagers {
+    @Bean
+    @Primary
+    PlatformTransactionManager own(DataSource source) {
+      return new DataSourceTransactionManager(source);
+    }
+
+    /** To Spring, a wrapper is another data source. */
+    @Bean
+    PlatformTransactionManager other(DataSource source) {
+      return new DataSourceTransactionManager(new DelegatingDataSource(source));
+    }
+  }
+
   private LockApp app;
   private Bank bank;
 
@@ -110,7 +142,7 @@ abstract class KeyLockedSnapshotContract {
 
   @BeforeAll
   void start() {
-    app = new LockApp(vendor, Bank.class);
+    app = new LockApp(vendor, Bank.class, TwoManagers.class);
     app.db.execute(
         "CREATE TABLE balance (id INT PRIMARY KEY, points INT)",
         "INSERT INTO balance VALUES (1, 0), (2, 0)");
@@ -133,6 +165,42 @@ abstract class KeyLockedSnapshotContract {
   void transferPastARivalRollsBack() {
     assertTooOld(() -> transfer(() -> elsewhere(() -> bank.add(2, 5))));
     assertPoints(100, 105);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void workUnderAnotherManagerLastsUntilItsCallerCommits(boolean inItsTransaction) {
+    CompletableFuture<Void> written = new CompletableFuture<>();
+    CompletableFuture<Void> read = new CompletableFuture<>();
+    Runnable holder =
+        () -> {
+          if (inItsTransaction) {
+            bank.addInOthersTransaction(1, 5);
+          } else {
+            bank.addOutsideOthersTransaction(1, 5);
+          }
+          written.complete(null);
+          read.orTimeout(1, TimeUnit.MINUTES).join();
+        };
+    Runnable rival =
+        () -> {
+          assertThat(bank.points(1)).isEqualTo(100);
+          read.complete(null);
+          bank.add(1, 10);
+        };
+
+    Race.run(
+        2,
+        thread -> {
+          if (thread == 0) {
+            run(app.bean(PlatformTransactionManager.class), Isolation.READ_COMMITTED, holder);
+          } else {
+            written.orTimeout(1, TimeUnit.MINUTES).join();
+            assertTooOld(rival);
+          }
+        });
+
+    assertPoints(105, 100);
   }
 
   @Test
