@@ -118,6 +118,17 @@ class TableChecksTest extends Contract {
   }
 
   @Test
+  void plainIndexIsNoUniqueKey() throws IOException {
+    rebuild(",\\s*PRIMARY KEY \\([^)]*\\)", " ");
+    db.execute(
+        "CREATE INDEX plain_key ON idempotent_key (key_scope, key_value)",
+        "CREATE INDEX plain_slot ON idempotent_lock (slot)");
+
+    assertEveryUseIsRefused("no unique key");
+    assertRefused(() -> write(Once.class, m -> m.create(new Order("a", 1))), "no unique key");
+  }
+
+  @Test
   void unloggedTableIsRefused() throws IOException {
     assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
     rebuild("CREATE TABLE", "CREATE UNLOGGED TABLE");
@@ -132,7 +143,9 @@ class TableChecksTest extends Contract {
         "slot INT; slot SMALLINT; slot",
         "turn BIGINT; turn INT; turn",
         "note [A-Z]+; note BIGINT DEFAULT 0 NOT NULL; note",
-        "InnoDB; MyISAM; cannot roll back"
+        "InnoDB; MyISAM; cannot roll back",
+        "PRIMARY KEY \\(slot\\); PRIMARY KEY (slot, turn); no unique key",
+        "slot INT; slot VARCHAR(4); slot"
       })
   void unsafeLockTableIsRefused(String pattern, String replacement, String word)
       throws IOException {

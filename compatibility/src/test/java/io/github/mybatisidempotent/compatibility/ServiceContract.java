@@ -186,7 +186,8 @@ abstract class ServiceContract extends TransactionContract {
     Account stale = stale(1);
 
     assertStaleAfter(1, () -> service().retriedWithoutRollback(() -> countAndSave(stale)));
-    assertStaleAfter(2, () -> service().retried(() -> afterCommit(() -> countAndSave(stale))));
+    attempts.set(0);
+    assertStaleAfter(1, () -> service().retried(() -> afterCommit(() -> countAndSave(stale))));
   }
 
   @Test
@@ -239,7 +240,13 @@ abstract class ServiceContract extends TransactionContract {
   }
 
   private void assertStaleAfter(int expectedAttempts, AccountService.Work call) {
-    assertThatThrownBy(call::run).isInstanceOf(StaleVersionException.class);
+    assertThatThrownBy(call::run)
+        .isInstanceOf(StaleVersionException.class)
+        .satisfies(
+            last ->
+                assertThat(last.getSuppressed())
+                    .as("the earlier failures")
+                    .hasSize(expectedAttempts - 1));
     assertThat(attempts).hasValue(expectedAttempts);
   }
 
