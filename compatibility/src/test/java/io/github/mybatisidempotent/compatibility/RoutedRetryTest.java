@@ -12,9 +12,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
+import org.apache.ibatis.annotations.Select;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -39,6 +41,31 @@ class RoutedRetryTest {
     @Transactional(propagation = Propagation.REQUIRES_NEW)
     public void apart(Runnable work) {
       work.run();
+    }
+  }
+
+  interface Selects {
+    @Select("SELECT request_id FROM FINAL TABLE (INSERT INTO orders VALUES ('a'))")
+    String insert();
+  }
+
+  /** What an attempt does on a data source that its transaction does not cover. */
+  enum Outside {
+    MAPPER_READS(0, 2),
+    MAPPER_WRITES(1, 1),
+    SELECT_WRITES(1, 1),
+    TEMPLATE_WRITES_FIRST(1, 1),
+    TEMPLATE_WRITES_LATER(1, 1),
+    TEMPLATE_WRITES_A_BATCH(1, 1),
+    TEMPLATE_WRITES_NO_ROW(0, 2),
+    TEMPLATE_READS_LATER(0, 2);
+
+    final long orders;
+    final int attempts;
+
+    Outside(long orders, int attempts) {
+      this.orders = orders;
+      this.attempts = attempts;
     }
   }
 
@@ -200,26 +227,43 @@ class RoutedRetryTest {
   }
 
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void attemptOutsideTheManagersSourceIsRetriedOnlyIfItWroteNothing(boolean writes) {
+  @EnumSource
+  void attemptOutsideTheManagersSourceIsRetriedOnlyIfItWroteNothing(Outside outside) {
     start(router(false), second.dataSource());
+    JdbcTemplate jdbc = new JdbcTemplate(context.getBean(DataSource.class));
+    SqlSessionTemplate session = context.getBean(SqlSessionTemplate.class);
+    session.getConfiguration().addMapper(Selects.class);
+    String insert = "INSERT INTO orders VALUES ('a')";
     AtomicInteger attempts = new AtomicInteger();
     Throwable failure =
         catchThrowable(
             () ->
                 work.retried(
                     () -> {
-                      if (writes) {
-                        orders.createUnguarded("a");
+                      if (outside == Outside.TEMPLATE_WRITES_FIRST) {
+                        jdbc.update(insert);
                       }
                       Account account = accounts.find(1).add(1);
+                      switch (outside) {
+                        case MAPPER_WRITES -> orders.createUnguarded("a");
+                        case SELECT_WRITES -> session.getMapper(Selects.class).insert();
+                        case TEMPLATE_WRITES_LATER -> jdbc.update(insert);
+                        case TEMPLATE_WRITES_A_BATCH -> jdbc.batchUpdate(insert);
+                        case TEMPLATE_WRITES_NO_ROW ->
+                            jdbc.update("DELETE FROM orders WHERE request_id = ?", "none");
+                        case TEMPLATE_READS_LATER -> jdbc.queryForList("SELECT * FROM orders");
+                        default -> {}
+                      }
                       if (attempts.incrementAndGet() == 1) {
                         first.execute("UPDATE account SET version = 1");
                       }
                       accounts.save(account);
                     }));
-    assertThat(failure instanceof StaleVersionException).isEqualTo(writes);
-    assertThat(attempts).hasValue(writes ? 1 : 2);
-    assertThat(orderCounts()).containsExactly(writes ? 1L : 0L, 0L);
+    assertThat(orderCounts()).containsExactly(outside.orders, 0L);
+    assertThat(attempts).hasValue(outside.attempts);
+    assertThat(failure instanceof StaleVersionException).isEqualTo(outside.attempts == 1);
+    if (outside == Outside.TEMPLATE_WRITES_FIRST) {
+      assertThat(failure).hasStackTraceContaining("Work.retried was not retried");
+    }
   }
 }

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.spring.internal.retry;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.spring.internal.transaction.OutsideWrites;
 import io.github.mybatisidempotent.spring.internal.transaction.PinnedRoutes;
 import io.github.mybatisidempotent.spring.internal.transaction.RoutedAttempt;
@@ -61,14 +62,20 @@ final class AttemptInterceptor implements MethodInterceptor {
     }
     PlatformTransactionManager manager = manager(method);
     TransactionStatus status = manager.getTransaction(null);
+    OutsideWrites outside = new OutsideWrites(() -> outcome.committed = true);
     Object result;
     try {
       PinnedRoutes.watch(manager, method.name());
       if (Transactions.canRegister()) {
-        Transactions.register(new OutsideWrites(() -> outcome.committed = true));
+        Transactions.register(outside);
       }
       result = RoutedAttempt.run(() -> proceed(call, outcome));
+      outcome.committed |= mayHaveWrittenUnseen(manager, outside); // The commit may yet fail.
     } catch (Throwable e) {
+      if (!outcome.committed && mayHaveWrittenUnseen(manager, outside)) {
+        outcome.committed = true;
+        explain(e, method);
+      }
       try {
         manager.rollback(status);
       } catch (RuntimeException broken) {
@@ -79,6 +86,22 @@ final class AttemptInterceptor implements MethodInterceptor {
     }
     manager.commit(status);
     return result;
+  }
+
+  /** Under a router's own transaction, Spring holds no connections for the attempt. */
+  private static boolean mayHaveWrittenUnseen(
+      PlatformTransactionManager manager, OutsideWrites outside) {
+    return !(manager instanceof RoutedAttempt) && outside.mayHaveMissedOne();
+  }
+
+  private static void explain(Throwable failure, RetryMethods.Retried method) {
+    if (failure instanceof StaleVersionException) {
+      failure.addSuppressed(
+          new InvalidGuardException(
+              method.name()
+                  + " was not retried: it used a data source outside its transaction, as with JdbcTemplate, and may have written there."
+                  + " Add @Transactional to have that work repeated."));
+    }
   }
 
   private static @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {

@@ -9,7 +9,9 @@ import java.sql.Connection;
 import java.sql.Statement;
 import java.util.IdentityHashMap;
 import javax.sql.DataSource;
+import org.apache.ibatis.mapping.Environment;
 import org.jspecify.annotations.Nullable;
+import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -54,13 +56,18 @@ public final class PinnedRoutes implements TransactionSynchronization {
   }
 
   /** A session may answer from its cache or reuse a statement, and not ask its connection. */
-  static void beforeStatement(DataSource source) {
+  static void beforeStatement(Environment environment) {
+    DataSource source = environment.getDataSource();
     if (TransactionSynchronizationManager.getResource(PinnedRoutes.class)
         instanceof PinnedRoutes routes) {
       if (source != routes.managed) {
         routes.targets.computeIfAbsent(source, Router::currentTarget);
       }
       routes.check(source);
+      if (source != routes.managed
+          && environment.getTransactionFactory() instanceof SpringManagedTransactionFactory) {
+        OutsideWrites.beforeStatement(source);
+      }
     }
   }
 

@@ -68,7 +68,7 @@ public final class SpringFramework implements Framework {
 
   @Override
   public void beforeStatement() {
-    PinnedRoutes.beforeStatement(dataSource());
+    PinnedRoutes.beforeStatement(configuration.getEnvironment());
   }
 
   @Override

@@ -1,0 +1,41 @@
+package io.github.mybatisidempotent.internal.sql;
+
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What the text of any database's statement shows of its effect. */
+public final class Effects {
+  private static final List<String> READ_VERBS =
+      List.of("SELECT", "VALUES", "TABLE", "SHOW", "DESC", "DESCRIBE", "SET");
+
+  private Effects() {}
+
+  /** False for a procedure, and for a query with a write in brackets. A function shows nothing. */
+  public static boolean onlyReads(String sql) {
+    return holds(sql, t -> t.isAny(Outline.of(t).verb(), READ_VERBS));
+  }
+
+  /** Whether a count of 0 means that nothing was written. */
+  public static boolean countsAllWrites(String sql) {
+    return holds(sql, t -> t.isAny(Outline.of(t).verb(), Outline.WRITE_VERBS));
+  }
+
+  private static boolean holds(String sql, Predicate<Tokens> verb) {
+    return Stream.of(Syntax.POSTGRESQL, Syntax.MYSQL)
+        .anyMatch(
+            syntax ->
+                Readings.agreedOr(
+                    false,
+                    sql,
+                    syntax,
+                    t -> Outline.isSingle(t) && verb.test(t) && !hasInnerWrite(t)));
+  }
+
+  /** INSERT and REPLACE are functions too. */
+  private static boolean hasInnerWrite(Tokens t) {
+    return IntStream.range(1, t.size())
+        .anyMatch(i -> t.is(i - 1, '(') && t.isAny(i, Outline.WRITE_VERBS) && !t.is(i + 1, '('));
+  }
+}
