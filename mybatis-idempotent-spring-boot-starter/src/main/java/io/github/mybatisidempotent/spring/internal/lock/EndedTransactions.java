@@ -71,9 +71,9 @@ final class EndedTransactions {
     }
     List<HeldConnection> ended = all.stream().filter(this::hasEnded).toList();
     commit(ended); // An earlier read of the callback may have left a snapshot.
-    long open = countOpen(all);
-    boolean inTransaction = (ended.isEmpty() || open > 0) && HeldLock.inTransaction();
-    return new Joined(ended, inTransaction, open > (inTransaction ? 1 : 0));
+    boolean inTransaction = (ended.isEmpty() || countOpen(all) > 0) && HeldLock.inTransaction();
+    int own = inTransaction ? 1 : 0;
+    return new Joined(ended, inTransaction, all.size() > own && countOpen(all) > own);
   }
 
   /**
