@@ -3,6 +3,8 @@ package io.github.mybatisidempotent;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.plugin.ExecutorPlugin;
+import io.github.mybatisidempotent.internal.table.TableSettings;
+import java.util.Locale;
 import java.util.Properties;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Invocation;
@@ -18,7 +20,6 @@ import org.apache.ibatis.plugin.Invocation;
  * two, the first one acts.
  */
 public final class IdempotentInterceptor implements Interceptor, PluginChain.OurPlugin {
-  private static final String DEDUP_TABLE = "dedupTable";
 
   private final ExecutorPlugin plugin = new ExecutorPlugin();
 
@@ -31,7 +32,8 @@ public final class IdempotentInterceptor implements Interceptor, PluginChain.Our
   }
 
   /**
-   * Takes the properties of a {@code <plugin>} element. The only one is {@code dedupTable}.
+   * Takes the properties of a {@code <plugin>} element, which are named as the {@link Builder}'s
+   * methods are.
    *
    * @throws IllegalArgumentException for an unknown property or a bad value
    * @throws IllegalStateException if the plugin is already in use
@@ -39,16 +41,28 @@ public final class IdempotentInterceptor implements Interceptor, PluginChain.Our
   @Override
   public void setProperties(Properties properties) {
     for (String name : properties.stringPropertyNames()) {
-      if (!name.strip().equalsIgnoreCase(DEDUP_TABLE)) {
-        throw new IllegalArgumentException(
-            "IdempotentInterceptor has no property '"
-                + name
-                + "'. Its one property is "
-                + DEDUP_TABLE
-                + ".");
+      String value = properties.getProperty(name);
+      switch (name.strip().toLowerCase(Locale.ROOT)) {
+        case "deduptable" -> plugin.useTable(DedupTable.checkName(value));
+        case "versionedtables" -> plugin.declare(settings -> settings.withTables(value));
+        case "versionedentities" ->
+            plugin.declare(settings -> settings.withEntities(flag(name, value)));
+        case "raiseonnullversion" -> plugin.declare(settings -> settings.withRaiseOnNull(value));
+        case "versionignored" -> plugin.declare(settings -> settings.withIgnored(value));
+        default ->
+            throw new IllegalArgumentException(
+                "IdempotentInterceptor has no property '"
+                    + name
+                    + "'. It has dedupTable, versionedTables, versionedEntities, raiseOnNullVersion and versionIgnored.");
       }
-      plugin.useTable(DedupTable.checkName(properties.getProperty(name)));
     }
+  }
+
+  private static boolean flag(String name, String value) {
+    if (!value.strip().matches("(?i)true|false")) {
+      throw new IllegalArgumentException(name + " is '" + value + "'. Write true or false.");
+    }
+    return Boolean.parseBoolean(value.strip());
   }
 
   @Override
@@ -68,6 +82,8 @@ public final class IdempotentInterceptor implements Interceptor, PluginChain.Our
   public static final class Builder {
     private String dedupTable = DedupTable.DEFAULT_NAME;
 
+    private TableSettings tables = TableSettings.NONE;
+
     private Builder() {}
 
     /**
@@ -81,10 +97,47 @@ public final class IdempotentInterceptor implements Interceptor, PluginChain.Our
       return this;
     }
 
+    /**
+     * Declares tables whose writes are all guarded, with no annotation. Each text may hold several,
+     * with commas between. A table is written as {@code orders}, {@code orders:column} or {@code
+     * orders:column:property}; by default both are named {@code version}.
+     *
+     * @throws IllegalArgumentException for anything else
+     */
+    public Builder versionedTables(String... tables) {
+      this.tables = this.tables.withTables(tables);
+      return this;
+    }
+
+    /**
+     * Declares the table of every entity that has the version annotation of MyBatis-Plus,
+     * MyBatis-Flex or tk.mybatis. It is off by default.
+     */
+    public Builder versionedEntities(boolean declared) {
+      tables = tables.withEntities(declared);
+      return this;
+    }
+
+    /**
+     * Names declared tables, or {@code *} for all, where a write from an object whose version is
+     * null raises the row's version unchecked. By default such a write is refused.
+     */
+    public Builder raiseOnNullVersion(String... tables) {
+      this.tables = this.tables.withRaiseOnNull(tables);
+      return this;
+    }
+
+    /** Has the statements with these full ids left as written, as {@link VersionIgnored} does. */
+    public Builder versionIgnored(String... statementIds) {
+      tables = tables.withIgnored(statementIds);
+      return this;
+    }
+
     /** Returns a new plugin with these options. */
     public IdempotentInterceptor build() {
       IdempotentInterceptor interceptor = new IdempotentInterceptor();
       interceptor.plugin.useTable(dedupTable);
+      interceptor.plugin.declare(tables::and);
       return interceptor;
     }
   }

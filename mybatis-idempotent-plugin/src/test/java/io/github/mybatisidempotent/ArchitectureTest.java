@@ -33,7 +33,7 @@ class ArchitectureTest {
           List.of("mapper"),
           List.of("transaction"),
           List.of("version", "dedup"),
-          List.of("shard"),
+          List.of("shard", "table"),
           List.of("write"),
           List.of("bulk", "unique"),
           List.of("plugin"));
@@ -84,7 +84,11 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(
-            IdempotentInterceptor.class, DedupKeys.class, DedupKey.class, StaleRetry.class)
+            IdempotentInterceptor.class,
+            DedupKeys.class,
+            DedupKey.class,
+            StaleRetry.class,
+            VersionCoverage.class)
         .check(CLASSES);
   }
 

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.dialect;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -52,6 +53,25 @@ public class Dialect {
 
   public TransactionState stateAfter(SQLException e, Connection connection) throws SQLException {
     return classify(e) == Failure.DEADLOCK ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
+  }
+
+  /** Whether a name that SQL writes on this connection is the named table, or fits its pattern. */
+  public final boolean isSameTable(
+      TableName named, TableName written, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    boolean exactCase =
+        syntax.isMySqlFamily() && connection.getMetaData().supportsMixedCaseIdentifiers();
+    TableName qualified = named.inSchemaOfEither(written);
+    return named.covers(written, syntax, exactCase)
+        && (qualified == null || needsNoSchema(qualified, exactCase, connection, preparer));
+  }
+
+  /** Whether the table's bare name leads to it. */
+  boolean needsNoSchema(
+      TableName table, boolean exactCase, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    String current = syntax.isMySqlFamily() ? currentPart(connection) : connection.getSchema();
+    return current == null || table.isIn(current, syntax, exactCase);
   }
 
   /** Which part of a server unqualified names refer to, where the driver knows that by itself. */

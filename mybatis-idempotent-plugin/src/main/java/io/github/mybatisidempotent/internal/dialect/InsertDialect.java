@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One database's ways with an INSERT that may meet a row. Instances hold no state. */
@@ -22,6 +23,7 @@ public abstract class InsertDialect {
    * @param label what qualifies the table's columns
    * @param idle a column to assign to itself if {@code columns} is empty
    * @param identity the column to report as the generated key, if one is wanted
+   * @param raised version columns, which rise by one and take no value of the new row
    * @param scope columns in which the row must already have the new row's values
    */
   public record Overwrite(
@@ -29,7 +31,16 @@ public abstract class InsertDialect {
       List<String> columns,
       String idle,
       @Nullable String identity,
+      List<String> raised,
       List<String> scope) {}
+
+  /** What follows the other assignments of an overwrite. {@code label} qualifies its columns. */
+  public final String raise(Overwrite overwrite, String label) {
+    return overwrite.raised().stream()
+        .map(column -> Names.quote(column, syntax))
+        .map(column -> ", " + column + " = " + label + "." + column + " + 1")
+        .collect(Collectors.joining());
+  }
 
   private final Syntax syntax;
 

@@ -50,7 +50,9 @@ final class MySqlInserts extends InsertDialect {
     if (overwrite.identity() != null) {
       set.add(reportKey(overwrite.label(), overwrite.identity()));
     }
-    return " ON DUPLICATE KEY UPDATE " + String.join(", ", set);
+    return " ON DUPLICATE KEY UPDATE "
+        + String.join(", ", set)
+        + raise(overwrite, overwrite.label());
   }
 
   private String same(Overwrite overwrite, String column, String operator) {

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -110,5 +111,19 @@ final class PostgreSqlDialect extends Dialect {
   @Override
   @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
     return PostgreSqlCatalog.read(table, preparer);
+  }
+
+  /** The search path may have several schemas. */
+  @Override
+  boolean needsNoSchema(
+      TableName table, boolean exactCase, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT 1 FROM pg_class WHERE oid = to_regclass(")
+        .value(table.toSql(syntax()))
+        .sql(") AND oid = to_regclass(")
+        .value(table.bareSql(syntax()))
+        .sql(")")
+        .exists();
   }
 }

@@ -60,7 +60,11 @@ final class PostgreSqlInserts extends InsertDialect {
             .map(this::quote)
             .map(c -> overwrite.label() + "." + c + " IS NOT DISTINCT FROM EXCLUDED." + c)
             .collect(Collectors.joining(" AND "));
-    return target(index) + " DO UPDATE SET " + set + (scope.isEmpty() ? "" : " WHERE " + scope);
+    return target(index)
+        + " DO UPDATE SET "
+        + set
+        + raise(overwrite, overwrite.label())
+        + (scope.isEmpty() ? "" : " WHERE " + scope);
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
 import io.github.mybatisidempotent.VersionGuarded;
+import io.github.mybatisidempotent.VersionIgnored;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Method;
@@ -41,6 +42,7 @@ public final class MapperMethodInfo {
       List.of(
           VersionGuarded.class,
           VersionBumped.class,
+          VersionIgnored.class,
           ExpectRows.class,
           DedupInsert.class,
           UniqueInsert.class,
@@ -75,6 +77,19 @@ public final class MapperMethodInfo {
             .filter(MapperMethodInfo::isAnnotated)
             .map(Method::getName)
             .collect(Collectors.toSet());
+    return overloads(mapper, methods, names);
+  }
+
+  /** The method behind a statement of the mapper, whether or not it has our annotations. */
+  public static Optional<MapperMethodInfo> named(Class<?> mapper, String name) {
+    return overloads(mapper, methodsNearestFirst(mapper), Set.of(name)).values().stream()
+        .flatMap(List::stream)
+        .filter(overload -> !overload.hasBody())
+        .findFirst();
+  }
+
+  private static Map<String, List<MapperMethodInfo>> overloads(
+      Class<?> mapper, List<Method> methods, Set<String> names) {
     Map<List<Object>, MapperMethodInfo> bySignature = new LinkedHashMap<>();
     for (Method method : methods) {
       if (names.contains(method.getName())) {

@@ -50,6 +50,18 @@ public final class PropertyPath {
     this.namesBareArgument = namesBareArgument.test(steps.get(0).name);
   }
 
+  /** A path as a placeholder writes it. */
+  public static PropertyPath of(String text, Configuration configuration) {
+    return new PropertyPath(text, configuration, false, head -> false);
+  }
+
+  /** A property that the map or the bean is known to have. */
+  public static Property property(Configuration configuration, Object holder, String name) {
+    return holder instanceof Map
+        ? new Property.OfMap(name)
+        : Property.ofBean(MyBatisInternals.reflector(configuration, holder.getClass()), name);
+  }
+
   /** Whether objects of the class are plain values, whose private fields are not properties. */
   public static boolean isValue(Class<?> type) {
     return type.isPrimitive()

@@ -1,12 +1,17 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.internal.jdbc.Libraries;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.executor.keygen.KeyGenerator;
 import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.reflection.MetaObject;
 import org.apache.ibatis.reflection.SystemMetaObject;
@@ -30,7 +35,6 @@ public final class FlexSql implements SqlSource {
   private final SqlSource provider;
   private final List<String> names;
   private final FlexDialect dialect;
-  private final TypeHandler<Object> byValue;
 
   /** {@code names} are those that {@code BaseMapper} gives the method's parameters. */
   public FlexSql(
@@ -39,7 +43,6 @@ public final class FlexSql implements SqlSource {
     this.provider = provider;
     this.names = names;
     dialect = new FlexDialect(flex);
-    byValue = new UnknownTypeHandler(configuration);
   }
 
   /**
@@ -87,12 +90,29 @@ public final class FlexSql implements SqlSource {
     }
     nameArguments(parameter);
     Map<String, Object> arguments = (Map<String, Object>) parameter;
-    BoundSql bound = dialect.render(provider, arguments);
+    return withMappings(configuration, dialect.render(provider, arguments));
+  }
+
+  /** A copy of one of Flex's statements that renders its SQL with mappings. */
+  public static MappedStatement around(MappedStatement statement) {
+    ClassLoader flex = requireNonNull(Libraries.find(COMPOSITE_KEYS)).getClassLoader();
+    return DerivedStatement.copy(
+        statement,
+        new FlexSql(statement.getConfiguration(), statement.getSqlSource(), List.of(), flex),
+        builder -> builder);
+  }
+
+  /** Gives SQL that Flex has just written its mappings, and returns any other as it is. */
+  public static BoundSql withMappings(Configuration configuration, BoundSql bound) {
     // Once they are gone from the map, Flex leaves the binding to MyBatis.
-    if (!(arguments.remove(VALUES) instanceof Object[] values && values.length > 0)) {
+    if (!(bound.getParameterObject() instanceof HashMap<?, ?> arguments
+        && arguments.containsKey(VALUES)
+        && arguments.remove(VALUES) instanceof Object[] values
+        && values.length > 0)) {
       return bound;
     }
-    SqlBuilder sql = new SqlBuilder(configuration, parameter, "_flex").text(bound.getSql());
+    TypeHandler<Object> byValue = new UnknownTypeHandler(configuration);
+    SqlBuilder sql = new SqlBuilder(configuration, arguments, "_flex").text(bound.getSql());
     for (Object value : values) {
       if (value != null && value.getClass().getName().equals(VALUE_WITH_HANDLER)) {
         MetaObject parts = SystemMetaObject.forObject(value);

@@ -116,6 +116,27 @@ public final class MyBatisInternals {
         read(getter(InterceptorChain.class, "interceptors", List.class), chain);
   }
 
+  /** Each statement that has been read so far, once. MyBatis keeps them under short names too. */
+  public static List<MappedStatement> statements(Configuration configuration) {
+    // The getter would first finish the others, and fail if one refers to what is yet to come.
+    // MyBatis-Plus has a field of its own.
+    Field field =
+        Stream.<Class<?>>iterate(configuration.getClass(), Class::getSuperclass)
+            .map(type -> optionalField(type, "mappedStatements"))
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElseThrow();
+    try {
+      return Stream.of(((Map<?, ?>) field.get(configuration)).values().toArray())
+          .filter(MappedStatement.class::isInstance)
+          .map(MappedStatement.class::cast)
+          .distinct()
+          .toList();
+    } catch (IllegalAccessException e) {
+      throw unreachable(e);
+    }
+  }
+
   static void setTransaction(BaseExecutor executor, Transaction transaction) {
     try {
       requireNonNull(TRANSACTION).set(executor, transaction);

@@ -9,11 +9,13 @@ import java.util.stream.Stream;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.CachingExecutor;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.statement.StatementHandler;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ResultMap;
 import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.plugin.Intercepts;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.RowBounds;
 
@@ -28,11 +30,11 @@ public final class PluginChain {
   /** Marks an interceptor that wraps nothing, and keeps its place. */
   public interface Bystander {}
 
-  private record Others(int registered, List<Interceptor> plugins) {}
+  private record Others(int registered, List<Interceptor> plugins, boolean rewrite) {}
 
   private final Configuration configuration;
   private final List<Interceptor> registered;
-  private volatile Others others = new Others(-1, List.of());
+  private volatile Others others = new Others(-1, List.of(), false);
 
   public PluginChain(Configuration configuration) {
     this.configuration = configuration;
@@ -43,6 +45,17 @@ public final class PluginChain {
   public List<Interceptor> others() {
     Others known = others;
     return known.registered == registered.size() ? known.plugins : moveOursLast();
+  }
+
+  /** Whether one of them may change a statement's SQL after it has left our executor. */
+  public boolean mayRewrite() {
+    return !others().isEmpty() && others.rewrite;
+  }
+
+  private static boolean seesHandlers(Interceptor plugin) {
+    Intercepts points = plugin.getClass().getAnnotation(Intercepts.class);
+    return points == null
+        || Stream.of(points.value()).anyMatch(point -> point.type() == StatementHandler.class);
   }
 
   /**
@@ -61,7 +74,8 @@ public final class PluginChain {
       }
     }
     acting.removeIf(OurPlugin.class::isInstance);
-    others = new Others(size, List.copyOf(acting));
+    others =
+        new Others(size, List.copyOf(acting), acting.stream().anyMatch(PluginChain::seesHandlers));
     return others.plugins;
   }
 

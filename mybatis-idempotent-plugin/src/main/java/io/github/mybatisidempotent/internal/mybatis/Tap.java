@@ -25,7 +25,13 @@ public final class Tap extends ForwardingTransaction {
     void beforeExecute(BoundStatement statement) throws SQLException;
   }
 
+  /** Hears of the text of each statement that is prepared. It may throw to stop it. */
+  public interface TextListener {
+    void beforePrepare(String sql) throws SQLException;
+  }
+
   private @Nullable Listener listener;
+  private @Nullable TextListener textListener;
 
   public Tap(Transaction transaction) {
     super(transaction);
@@ -34,16 +40,33 @@ public final class Tap extends ForwardingTransaction {
   /** Returns a sender that has the listener hear what {@code next} runs on the executor. */
   public DerivedStatement.Sender around(
       Executor executor, Listener wanted, DerivedStatement.Sender next) {
+    return around(executor, wanted, null, next);
+  }
+
+  /** As {@link #around}, and far cheaper. */
+  public DerivedStatement.Sender aroundText(
+      Executor executor, TextListener wanted, DerivedStatement.Sender next) {
+    return around(executor, null, wanted, next);
+  }
+
+  private DerivedStatement.Sender around(
+      Executor executor,
+      @Nullable Listener wanted,
+      @Nullable TextListener wantedText,
+      DerivedStatement.Sender next) {
     BaseExecutor base = PluginChain.base(executor);
     return (statement, parameter) -> {
       Transaction own = base.getTransaction();
       Listener outer = listener;
+      TextListener outerText = textListener;
       MyBatisInternals.setTransaction(base, this);
       listener = wanted;
+      textListener = wantedText;
       try {
         return next.send(statement, parameter);
       } finally {
         listener = outer;
+        textListener = outerText;
         MyBatisInternals.setTransaction(base, own);
       }
     };
@@ -51,11 +74,15 @@ public final class Tap extends ForwardingTransaction {
 
   @Override
   protected @Nullable Object invoke(Connection connection, JdbcCall call) throws SQLException {
-    Object result = call.on(connection);
-    return call.method.getName().equals("prepareStatement")
-        ? watch(
-            (PreparedStatement) requireNonNull(result), (String) requireNonNull(call.arguments[0]))
-        : result;
+    if (!call.method.getName().equals("prepareStatement")) {
+      return call.on(connection);
+    }
+    String sql = (String) requireNonNull(call.arguments[0]);
+    if (textListener != null) {
+      textListener.beforePrepare(sql);
+      return call.on(connection);
+    }
+    return watch((PreparedStatement) requireNonNull(call.on(connection)), sql);
   }
 
   private PreparedStatement watch(PreparedStatement statement, String sql) {

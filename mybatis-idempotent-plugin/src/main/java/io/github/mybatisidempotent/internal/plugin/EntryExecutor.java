@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
 import io.github.mybatisidempotent.internal.mybatis.SessionEscape;
+import io.github.mybatisidempotent.internal.table.PassedVersions;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.write.LentConnection;
 import io.github.mybatisidempotent.internal.write.Request;
@@ -39,11 +40,9 @@ final class EntryExecutor extends ForwardingExecutor {
   @Override
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     try {
-      Planner.Planned method = next == beneath ? null : beneath.plans.plan(statement);
+      Planner.Planned method = next == beneath ? null : beneath.plans.plan(statement, parameter);
       int rows =
-          method == null
-              ? next.update(statement, parameter)
-              : write(method, statement, parameter, null);
+          method == null ? pass(statement, parameter) : write(method, statement, parameter, null);
       if (rows != 0) {
         afterWrite();
       }
@@ -64,12 +63,12 @@ final class EntryExecutor extends ForwardingExecutor {
       @Nullable BoundSql sql)
       throws SQLException {
     try {
-      Planner.Planned method = beneath.plans.plan(statement);
+      Planner.Planned method = beneath.plans.plan(statement, parameter);
       List<E> rows;
       if (method == null || next == beneath) {
         rows = super.query(statement, parameter, bounds, handler, key, sql);
       } else {
-        GuardedExecutor.requireCountable(method, bounds, handler);
+        GuardedExecutor.requireCountable(method.plan(), bounds, handler);
         List<Object> returned = new ArrayList<>();
         write(method, statement, parameter, returned);
         rows = (List<E>) returned;
@@ -80,6 +79,21 @@ final class EntryExecutor extends ForwardingExecutor {
       return rows;
     } catch (RuntimeException e) {
       throw escaping(e);
+    }
+  }
+
+  /** A plugin may change a version that a declared table is going to check. */
+  private int pass(MappedStatement statement, @Nullable Object parameter) throws SQLException {
+    Watched watched = next == beneath ? null : beneath.plans.watched(statement);
+    if (watched == null || watched.watch == null || !watched.watch.mayCheck) {
+      return next.update(statement, parameter);
+    }
+    PassedVersions outer = beneath.passed;
+    beneath.passed = watched.watch.passed(statement, parameter);
+    try {
+      return next.update(statement, parameter);
+    } finally {
+      beneath.passed = outer;
     }
   }
 

@@ -6,7 +6,9 @@ import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisVersion;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.mybatis.SessionEscape;
+import io.github.mybatisidempotent.internal.table.TableSettings;
 import java.lang.ref.WeakReference;
+import java.util.function.UnaryOperator;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
@@ -26,16 +28,27 @@ public final class ExecutorPlugin {
 
   private volatile String table = DedupTable.DEFAULT_NAME;
 
+  private volatile TableSettings settings = TableSettings.NONE;
+
   public ExecutorPlugin() {
     MyBatisVersion.check();
   }
 
   public void useTable(String name) {
+    requireUnused();
+    table = name;
+  }
+
+  public void declare(UnaryOperator<TableSettings> change) {
+    requireUnused();
+    settings = change.apply(settings);
+  }
+
+  private void requireUnused() {
     if (inUse) {
       throw new IllegalStateException(
           "IdempotentInterceptor is already in use. Set its options first.");
     }
-    table = name;
   }
 
   private Plans plans(Configuration configuration) {
@@ -46,12 +59,15 @@ public final class ExecutorPlugin {
     if (!configuration.hasKeyGenerator(PLANS)) {
       synchronized (configuration) {
         if (!configuration.hasKeyGenerator(PLANS)) {
-          inUse = true;
           configuration.addKeyGenerator(PLANS, new Keeper(new Plans(configuration, table)));
         }
       }
     }
     Plans plans = ((Keeper) configuration.getKeyGenerator(PLANS)).plans;
+    inUse = true;
+    if (!settings.equals(TableSettings.NONE)) {
+      plans.declare(settings);
+    }
     if (usual == null) {
       first = new WeakReference<>(plans);
     }

@@ -1,8 +1,15 @@
 package io.github.mybatisidempotent.internal.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
+import io.github.mybatisidempotent.internal.mybatis.Tap;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
+import io.github.mybatisidempotent.internal.table.CallCheck;
+import io.github.mybatisidempotent.internal.table.PassedVersions;
+import io.github.mybatisidempotent.internal.table.Survey;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
 import io.github.mybatisidempotent.internal.write.Plan;
@@ -41,6 +48,12 @@ final class GuardedExecutor extends ForwardingExecutor {
   /** The call that is passing the other plugins. */
   private @Nullable Descent expected;
 
+  /** The versions of the unannotated call that is passing the other plugins. */
+  @Nullable PassedVersions passed;
+
+  /** A batch joins calls only if they come with the same statement object. */
+  private @Nullable DerivedStatement batched;
+
   private GuardedExecutor(
       Executor next, Executor reads, Plans plans, @Nullable GuardedSession session) {
     super(next);
@@ -57,7 +70,7 @@ final class GuardedExecutor extends ForwardingExecutor {
     GuardedSession session = null;
     // Nested selects and lazy loads go round every plugin. They use the cache, and flush a batch.
     if (base instanceof BatchExecutor) {
-      session = new GuardedSession(next, plans.shared, true);
+      session = new GuardedSession(next, plans.shared, plans.tables, true);
       base.setExecutorWrapper(new GuardedExecutor(next, reads, plans, session));
     } else if (reads != next) {
       base.setExecutorWrapper(reads);
@@ -83,10 +96,11 @@ final class GuardedExecutor extends ForwardingExecutor {
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
+      plans.checkTables(statement, next);
       if (expected != null && expected.isOf(statement, parameter)) {
         return expected.arrive(statement, parameter, null, null);
       }
-      Planner.Planned method = plans.plan(statement);
+      Planner.Planned method = plans.plan(statement, parameter);
       if (method != null) {
         return write(
             method, new Request(session(), method.plan(), statement, parameter, null, null));
@@ -96,24 +110,76 @@ final class GuardedExecutor extends ForwardingExecutor {
         command.run(session(), plans);
         return 0;
       }
-      if (session != null && ShardCheck.applies(session.transaction.connection, false)) {
-        Executor atOnce = session.pastBatch(statement, false);
-        return ShardCheck.around(session.transaction, List.of(), atOnce::update)
-            .send(statement, parameter);
-      }
-      if (session != null && session.transaction.isOpen() && plans.mayRollBack(statement)) {
-        session.beforeImplicitFlush();
-        session.transaction.rolledBackUnseen();
-      }
       plans.checkServer(next);
-      int rows = next.update(statement, parameter);
-      if (session != null && session.batch != null) {
-        session.batch.queuedUnguarded();
-      }
-      return rows;
+      Watched watched = plans.watched(statement);
+      return watched == null
+          ? sendUnchecked(statement, parameter)
+          : sendWatched(watched, statement, parameter);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
+  }
+
+  private int sendWatched(Watched watched, MappedStatement statement, @Nullable Object parameter)
+      throws SQLException {
+    WatchedCall call = new WatchedCall(watched, statement, parameter, null, this::session);
+    CallCheck check = call.check(passed);
+    if (check != null) {
+      return call.write(check, passed, null);
+    }
+    DerivedStatement derived =
+        batched != null && batched.original == statement
+            ? batched
+            : watched.statements.borrow(statement);
+    batched = null;
+    try {
+      return derived.send(call, parameter, this::sendUnchecked);
+    } finally {
+      if (session != null && session.batch != null) {
+        batched = derived;
+      } else {
+        watched.statements.giveBack(derived);
+      }
+    }
+  }
+
+  private int sendUnchecked(MappedStatement statement, @Nullable Object parameter)
+      throws SQLException {
+    if (session != null && ShardCheck.applies(session.transaction.connection, false)) {
+      Executor atOnce = session.pastBatch(statement, false);
+      return ShardCheck.around(
+              session.transaction, List.of(), (sql, arguments) -> send(atOnce, sql, arguments))
+          .send(statement, parameter);
+    }
+    if (session != null && session.transaction.isOpen() && plans.mayRollBack(statement)) {
+      session.beforeImplicitFlush();
+      session.transaction.rolledBackUnseen();
+    }
+    int rows = send(next, statement, parameter);
+    if (session != null && session.batch != null) {
+      session.batch.queuedUnguarded();
+    }
+    return rows;
+  }
+
+  /** A plugin that renames tables may yet lead the statement to a guarded one. */
+  private int send(Executor executor, MappedStatement statement, @Nullable Object parameter)
+      throws SQLException {
+    if (!plans.shared.plugins.mayRewrite() || plans.tables.get().all.isEmpty()) {
+      return executor.update(statement, parameter);
+    }
+    Tap.TextListener check =
+        sql -> {
+          try {
+            plans.tables.get().requireRaised(statement, sql, session().transaction.connection);
+          } catch (InvalidGuardException e) {
+            throw new InvalidGuardException(
+                Survey.nameOf(statement.getId()) + ": " + e.getMessage(), e.getCause());
+          }
+        };
+    return requireNonNull(session().tap())
+        .aroundText(executor, check, executor::update)
+        .send(statement, parameter);
   }
 
   @Override
@@ -128,22 +194,42 @@ final class GuardedExecutor extends ForwardingExecutor {
       throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
+      plans.checkTables(statement, next);
       if (expected != null && expected.isOf(statement, parameter)) {
         List<Object> returned = new ArrayList<>();
         expected.arrive(statement, parameter, sql, returned);
         return (List<E>) returned;
       }
-      Planner.Planned method = plans.plan(statement);
+      Planner.Planned method = plans.plan(statement, parameter);
       if (method != null && !isQueryOfAPlugin(statement)) {
-        requireCountable(method, bounds, handler);
+        requireCountable(method.plan(), bounds, handler);
         List<Object> returned = new ArrayList<>();
         write(method, new Request(session(), method.plan(), statement, parameter, sql, returned));
         return (List<E>) returned;
       }
+      Watched watched = method != null ? null : plans.watched(statement);
+      BoundSql toSend = sql;
+      if (watched != null) {
+        WatchedCall call = new WatchedCall(watched, statement, parameter, sql, this::session);
+        CallCheck check = call.check(null);
+        if (check != null) {
+          requireCountable(watched.plan(check, statement.getConfiguration()), bounds, handler);
+          List<Object> returned = new ArrayList<>();
+          call.write(check, null, returned);
+          return (List<E>) returned;
+        }
+        toSend = call.render(parameter);
+      }
       beforeQuery();
-      return sql == null
+      return toSend == null
           ? reads.query(statement, parameter, bounds, handler)
-          : reads.query(statement, parameter, bounds, handler, key, sql);
+          : reads.query(
+              statement,
+              parameter,
+              bounds,
+              handler,
+              key != null ? key : next.createCacheKey(statement, parameter, bounds, toSend),
+              toSend);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -158,10 +244,9 @@ final class GuardedExecutor extends ForwardingExecutor {
             != SqlCommandType.SELECT;
   }
 
-  static void requireCountable(
-      Planner.Planned method, RowBounds bounds, @Nullable ResultHandler handler) {
+  static void requireCountable(Plan plan, RowBounds bounds, @Nullable ResultHandler handler) {
     if (handler != null || bounds.getOffset() > 0 || bounds.getLimit() < Integer.MAX_VALUE) {
-      throw uncounted(method.plan());
+      throw uncounted(plan);
     }
   }
 
@@ -170,12 +255,24 @@ final class GuardedExecutor extends ForwardingExecutor {
       throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
-      Planner.Planned method = plans.plan(statement);
+      Planner.Planned method = plans.plan(statement, parameter);
       if (method != null) {
         throw uncounted(method.plan());
       }
+      Watched watched = plans.watched(statement);
+      if (watched == null) {
+        beforeQuery();
+        return next.queryCursor(statement, parameter, bounds);
+      }
+      WatchedCall call = new WatchedCall(watched, statement, parameter, null, this::session);
+      CallCheck check = call.check(null);
+      if (check != null) {
+        throw uncounted(watched.plan(check, statement.getConfiguration()));
+      }
+      BoundSql sql = call.render(parameter);
       beforeQuery();
-      return next.queryCursor(statement, parameter, bounds);
+      return next.queryCursor(
+          DerivedStatement.copy(statement, unused -> sql, builder -> builder), parameter, bounds);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -228,7 +325,7 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   GuardedSession session() {
     if (session == null) {
-      session = new GuardedSession(next, plans.shared, false);
+      session = new GuardedSession(next, plans.shared, plans.tables, false);
     }
     return session;
   }

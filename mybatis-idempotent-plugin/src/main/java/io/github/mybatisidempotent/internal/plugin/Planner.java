@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.UniqueInsert;
+import io.github.mybatisidempotent.VersionIgnored;
 import io.github.mybatisidempotent.internal.bulk.EachPlanner;
 import io.github.mybatisidempotent.internal.bulk.EachRule;
 import io.github.mybatisidempotent.internal.dedup.DedupRule;
@@ -23,6 +24,7 @@ import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.RowRule;
 import io.github.mybatisidempotent.internal.write.Writer;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -40,7 +42,20 @@ final class Planner {
   }
 
   /** A method's plan, and the way that its calls are written. */
-  record Planned(Plan plan, Writers writers, boolean locks, boolean bulk) {}
+  record Planned(
+      Plan plan,
+      Writers writers,
+      boolean locks,
+      boolean bulk,
+      MapperMethodInfo method,
+      MethodCheck check) {
+    Planned with(Plan other) {
+      return new Planned(other, writers, locks, bulk, method, check);
+    }
+  }
+
+  /** The ids of the statements that have {@code @VersionIgnored}. */
+  final Set<String> ignored = new HashSet<>();
 
   final Set<String> mistakes = new TreeSet<>();
   final KeyTypes keyTypes = new KeyTypes();
@@ -67,12 +82,25 @@ final class Planner {
               check.overloads.stream()
                   .filter(MapperMethodInfo::isAnnotated)
                   .findFirst()
+                  .filter(first -> needsPlan(first, check))
                   .ifPresent(first -> plans.put(check.id, plan(first, check)));
             });
   }
 
+  private boolean needsPlan(MapperMethodInfo method, MethodCheck check) {
+    if (!check.overloads.stream().allMatch(method::agreesWith)) {
+      check.mistake(
+          "Its overloads share one statement but differ in their annotations. Annotate them alike, or rename one.");
+    }
+    if (method.annotation(VersionIgnored.class) == null) {
+      return true;
+    }
+    ignored.add(check.id);
+    return method.annotationCount() > 1 || !method.marked.isEmpty();
+  }
+
   private Planned plan(MapperMethodInfo method, MethodCheck check) {
-    checkStatement(method, check);
+    checkStatement(check);
     EachRule each = EachPlanner.plan(method, check);
     DedupInsert dedup = method.annotation(DedupInsert.class);
     Plan plan =
@@ -81,32 +109,32 @@ final class Planner {
             VersionRule.plan(method, check),
             dedup == null ? null : new DedupRule(dedup, check, keyTypes),
             RowRule.plan(method, check));
+    int others = method.annotationCount() - (ignored.contains(check.id) ? 1 : 0);
+    if (plan.version != null && ignored.contains(check.id)) {
+      check.mistake("It has @VersionIgnored and a version annotation. Keep one.");
+    }
     if (each != null) {
-      return new Planned(plan, each::writer, false, true);
+      return new Planned(plan, each::writer, false, true, method, check);
     }
     UniqueInsert unique = method.annotation(UniqueInsert.class);
     InsertIfAbsent ifAbsent = method.annotation(InsertIfAbsent.class);
-    if ((unique != null || ifAbsent != null) && method.annotationCount() > 1) {
+    if ((unique != null || ifAbsent != null) && others > 1) {
       check.mistake(
           (unique != null ? "@UniqueInsert" : "@InsertIfAbsent")
               + " decides alone whether a row is written, and the method has another of our annotations. Keep one.");
     }
     if (unique != null) {
-      return new Planned(plan, new UniqueRule(unique, check)::writer, false, false);
+      return new Planned(plan, new UniqueRule(unique, check)::writer, false, false, method, check);
     }
     if (ifAbsent != null) {
       IfAbsentRule rule = new IfAbsentRule(ifAbsent, check, ifAbsentRules);
       ifAbsentRules.add(rule);
-      return new Planned(plan, rule::writer, true, false);
+      return new Planned(plan, rule::writer, true, false, method, check);
     }
-    return new Planned(plan, DirectWriter::new, false, false);
+    return new Planned(plan, DirectWriter::new, false, false, method, check);
   }
 
-  private void checkStatement(MapperMethodInfo method, MethodCheck check) {
-    if (!check.overloads.stream().allMatch(method::agreesWith)) {
-      check.mistake(
-          "Its overloads share one statement but differ in their annotations. Annotate them alike, or rename one.");
-    }
+  private void checkStatement(MethodCheck check) {
     MappedStatement statement = check.statement();
     if (statement == null) {
 

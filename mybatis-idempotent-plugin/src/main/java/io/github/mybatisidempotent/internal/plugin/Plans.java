@@ -7,6 +7,10 @@ import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.shard.KeyRouter;
 import io.github.mybatisidempotent.internal.sql.Statements;
+import io.github.mybatisidempotent.internal.table.Findings;
+import io.github.mybatisidempotent.internal.table.GuardedTables;
+import io.github.mybatisidempotent.internal.table.Survey;
+import io.github.mybatisidempotent.internal.table.TableSettings;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -17,13 +21,14 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.ibatis.builder.StaticSqlSource;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.logging.LogFactory;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.mapping.SqlSource;
-import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +45,15 @@ public final class Plans {
   private final Map<String, Planner.Planned> plans = new ConcurrentHashMap<>();
   private final Map<String, MappedStatement> ownStatements = new ConcurrentHashMap<>();
   private final Map<String, Boolean> rollbacks = new ConcurrentHashMap<>();
-  private final ServerCheck server = new ServerCheck();
+  private final FirstStatement first = new FirstStatement();
+  private final Findings findings = new Findings();
+  private final Set<String> warned = new HashSet<>();
+  private TableSettings settings = TableSettings.NONE;
+  private volatile TableRoutes routes;
+
+  /** For sessions, which outlast a survey. */
+  final Supplier<GuardedTables> tables;
+
   private final Set<Class<?>> planned = new HashSet<>();
 
   /**
@@ -54,16 +67,45 @@ public final class Plans {
     shared = new SharedState(configuration, dedupTable, KeyRouter::behind);
     planner = new Planner(configuration);
     redeclared = new RedeclaredMethods(configuration);
+    routes =
+        new TableRoutes(
+            new Survey(configuration, settings, List.of(), Map.of(), Set.of(), findings));
+    tables = () -> routes.tables;
   }
 
   public static Plans of(Configuration configuration) {
-    for (Interceptor interceptor : configuration.getInterceptors()) {
-      if (interceptor instanceof PluginChain.OurPlugin) {
-        return (Plans) interceptor.plugin(configuration);
-      }
+    // Each of them adds the tables that it declares.
+    return configuration.getInterceptors().stream()
+        .filter(PluginChain.OurPlugin.class::isInstance)
+        .map(interceptor -> (Plans) interceptor.plugin(configuration))
+        .reduce((first, same) -> first)
+        .orElseThrow(
+            () ->
+                new InvalidGuardException(
+                    "This MyBatis configuration has no IdempotentInterceptor. Add one with addInterceptor or <plugin>."));
+  }
+
+  /** Adds to what has been said of the tables. */
+  public synchronized void declare(TableSettings more) {
+    TableSettings both = settings.and(more);
+    if (!both.equals(settings)) {
+      settings = both;
+      soundMappers = -1;
     }
-    throw new InvalidGuardException(
-        "This MyBatis configuration has no IdempotentInterceptor. Add one with addInterceptor or <plugin>.");
+  }
+
+  public synchronized TableSettings settings() {
+    return settings;
+  }
+
+  public Survey survey() {
+    checkMappers();
+    return routes.survey;
+  }
+
+  /** For a framework that could not reach the database at start-up. */
+  public void checkTablesAtFirstStatement() {
+    first.tablesAreLeftToIt = true;
   }
 
   /** The name of a method of the type, or of a supertype, that has one of our annotations. */
@@ -83,7 +125,8 @@ public final class Plans {
   /** Plans the mappers that are new, and throws one report of all mistakes in all of them. */
   public void checkMappers() {
     if (configuration.getMapperRegistry().getMappers().size() != soundMappers
-        || redeclared.hasNews()) {
+        || redeclared.hasNews()
+        || routes.survey.isOutdated()) {
       planNewMappers();
     }
   }
@@ -126,13 +169,22 @@ public final class Plans {
   }
 
   /** Returns null for a statement with no annotation. */
-  Planner.@Nullable Planned plan(MappedStatement statement) {
+  Planner.@Nullable Planned plan(MappedStatement statement, @Nullable Object parameter) {
+    TableRoutes before = routes;
     Planner.Planned known = plans.get(statement.getId());
-    if (known != null && soundMappers >= 0 && !redeclared.isSuperseded(statement.getId())) {
-      return known;
+    if (known == null
+        || soundMappers < 0
+        || redeclared.isSuperseded(statement.getId())
+        || before.survey.isOutdated()) {
+      checkMappers();
+      known = routes == before ? known : plans.get(statement.getId());
     }
-    checkMappers();
-    return plans.get(statement.getId());
+    return known == null ? null : routes.complete(known, statement, parameter);
+  }
+
+  /** Call after {@link #plan} has returned null. Null if the statement writes no guarded table. */
+  @Nullable Watched watched(MappedStatement statement) {
+    return routes.watched(statement);
   }
 
   /** A statement whose SQL is never sent. It is there for plugins that read or log each one. */
@@ -166,7 +218,11 @@ public final class Plans {
   }
 
   void checkServer(Executor session) throws SQLException {
-    server.run(session, shared, plans);
+    first.checkServer(session, shared, plans);
+  }
+
+  void checkTables(MappedStatement statement, Executor session) throws SQLException {
+    first.checkTables(routes.tables, statement, session, shared);
   }
 
   KeyTypes keyTypes() {
@@ -190,11 +246,31 @@ public final class Plans {
         planned.add(mapper);
       }
     }
-    if (!planner.mistakes.isEmpty()) {
-      throw new InvalidGuardException(
-          "These mapper methods cannot be protected:\n  - "
-              + String.join("\n  - ", planner.mistakes));
-    }
+    requireNone(planner.mistakes);
+    Map<String, Survey.Annotated> annotated = new TreeMap<>();
+    plans.forEach(
+        (id, method) ->
+            annotated.put(id, new Survey.Annotated(method.method(), method.plan().version)));
+    Survey survey =
+        new Survey(configuration, settings, mappers, annotated, planner.ignored, findings);
+    requireNone(survey.mistakes);
+    survey.undeclared.stream().filter(warned::add).forEach(Plans::askForDeclaration);
+    routes = new TableRoutes(survey);
     soundMappers = mappers.size();
+  }
+
+  private static void requireNone(Set<String> mistakes) {
+    if (!mistakes.isEmpty()) {
+      throw new InvalidGuardException(
+          "These mapper methods cannot be protected:\n  - " + String.join("\n  - ", mistakes));
+    }
+  }
+
+  private static void askForDeclaration(String id) {
+    LogFactory.getLog(Plans.class)
+        .warn(
+            Survey.nameOf(id)
+                + ": Only a call can tell which table it guards. Declare the table in versionedTables:"
+                + " the call is refused if other statements may have updated that table without raising its version.");
   }
 }

@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.table.GuardedTable;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.unique.LockTable;
@@ -116,6 +117,15 @@ public final class Upkeep {
     if (plan.rows != null) {
       plan.rows.verifyTable(sql, whole && onlyDatabase, connection, statement);
     }
+  }
+
+  /**
+   * Returns whether a declared table is in this database.
+   *
+   * @throws InvalidGuardException if it is, and has no column for the version
+   */
+  public boolean has(GuardedTable table) throws SQLException {
+    return plans.survey().tables.verify(table, plans.statement(Plans.DEDUP_KEYS), connection);
   }
 
   private KeyOperations keys() throws SQLException {

@@ -52,6 +52,11 @@ public final class TableName {
     }
   }
 
+  /** Reads a name that SQL for this database has. */
+  public static TableName of(String written, Syntax syntax) {
+    return of(Names.read(written, syntax), written);
+  }
+
   static TableName of(Name name, String text) {
     List<Identifier> parts = name.parts();
     Identifier schema = parts.size() > 1 ? parts.get(parts.size() - 2) : null;
@@ -131,11 +136,16 @@ public final class TableName {
   }
 
   public String bareSql(Syntax syntax) {
-    return table.toSql(syntax);
+    return sqlOf(table, syntax);
   }
 
   public String toSql(Syntax syntax) {
-    return (schema == null ? "" : schema.toSql(syntax) + ".") + bareSql(syntax);
+    return (schema == null ? "" : sqlOf(schema, syntax) + ".") + bareSql(syntax);
+  }
+
+  /** A setting may name a table such as order without quotes. To MySQL they change nothing else. */
+  private static String sqlOf(Identifier part, Syntax syntax) {
+    return (syntax.isMySqlFamily() ? new Identifier(part.name(), '`') : part).toSql(syntax);
   }
 
   private static boolean same(Identifier one, Identifier other, Syntax syntax, boolean exactCase) {

@@ -19,6 +19,7 @@ public final class VersionedSql {
   private final int placeholders;
   private final String table;
   private final boolean joins;
+  private final boolean nestsWrite;
   private final List<Condition.Equality> pins;
   private final List<Fragment> replaced;
   private final int boundVersion;
@@ -108,6 +109,7 @@ public final class VersionedSql {
     placeholders = t.placeholders();
     table = version.tableSql();
     joins = version.isJoined();
+    nestsWrite = Outline.nestedWrite(t) >= 0;
     pins = Condition.equalities(t, where, version::isOfTable);
     replaced = increment.replaced();
     checksByHand = !checks.isEmpty();
@@ -188,6 +190,11 @@ public final class VersionedSql {
   /** Whether the statement has other tables too, so that its count may include their rows. */
   public boolean joins() {
     return joins;
+  }
+
+  /** Whether it may write other tables too. */
+  public boolean mayWriteOthers() {
+    return joins || nestsWrite;
   }
 
   /**

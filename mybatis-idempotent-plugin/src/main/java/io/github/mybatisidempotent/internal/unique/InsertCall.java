@@ -104,6 +104,14 @@ final class InsertCall {
     return parse(rendered).table();
   }
 
+  /** The version columns that an overwrite has to raise, under either name of the table. */
+  List<String> versionColumns() throws SQLException {
+    return request
+        .session()
+        .tables()
+        .versionColumns(statement, List.of(tableAsWritten(), parse(own.text).table()), connection);
+  }
+
   /**
    * Finds the table and works out what the call needs from it. A refusal may rest on a definition
    * that has since changed, so it is given only after a fresh look.

@@ -77,13 +77,13 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
         .resource(statement.getResource())
         .activity("executing an update")
         .object(statement.getId());
-    DerivedStatement derived = plan.borrow(statement);
+    DerivedStatement derived = plan.statements.borrow(statement);
     try {
       derived.send(this, arrived.parameter(), (own, parameter) -> handle(own, attempt));
     } catch (UnsafeSqlException | InvalidGuardException e) {
       throw plan.refusal(e);
     } finally {
-      plan.giveBack(derived);
+      plan.statements.giveBack(derived);
     }
     if (written == 0) {
       restoreArguments();
@@ -104,8 +104,12 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
   }
 
   @Override
-  public BoundSql render(@Nullable Object parameter) {
-    BoundSql bound = arrived.render(parameter);
+  public BoundSql render(@Nullable Object parameter) throws SQLException {
+    BoundSql bound =
+        arrived
+            .session()
+            .tables()
+            .protect(arrived.statement(), arrived.render(parameter), null, false, connection);
     rendered = bound.getSql();
     return bound;
   }

@@ -50,6 +50,7 @@ final class UniqueKey {
       OnDuplicate mode,
       List<String> named,
       List<String> filtered,
+      List<String> versions,
       InsertSql sql,
       TableShape table,
       InsertCall call) {
@@ -64,7 +65,7 @@ final class UniqueKey {
             .toList();
     index = findIndex();
     inserted = new InsertedColumns(sql, table);
-    overwrite = overwrite(call.keys.areWanted());
+    overwrite = overwrite(call.keys.areWanted(), versions);
     boolean updates = mode == OnDuplicate.UPDATE;
     unreported = updates ? call.keys.unreported(table, call.inserts) : List.of();
     clause = updates ? call.inserts.updateClause(index, overwrite) : call.inserts.skipClause(index);
@@ -138,16 +139,17 @@ final class UniqueKey {
     return first;
   }
 
-  private Overwrite overwrite(boolean keysWanted) {
+  private Overwrite overwrite(boolean keysWanted, List<String> versions) {
     List<String> kept = table.primaryKey();
     List<String> overwritten =
         inserted.all.stream()
             .filter(c -> !columns.contains(c) && !kept.contains(c.name()) && isAssignable(c))
             .map(Column::name)
+            .filter(name -> !versions.contains(name))
             .toList();
     Column idle =
         Stream.concat(columns.stream(), table.columns().stream())
-            .filter(UniqueKey::isAssignable)
+            .filter(c -> isAssignable(c) && !versions.contains(c.name()))
             .findFirst()
             .orElse(columns.get(0));
     String identity =
@@ -161,6 +163,7 @@ final class UniqueKey {
         overwritten,
         idle.name(),
         identity,
+        versions,
         scoped.stream().skip(columns.size()).map(Column::name).toList());
   }
 

@@ -264,6 +264,7 @@ final class UniqueRows {
         overwrite.identity() == null
             ? null
             : call.inserts.reportKey(key.sql.table(), overwrite.identity());
+    update.text(call.inserts.raise(overwrite, key.sql.table()));
     update.text(report == null ? "" : ", " + report);
     int count = call.send(where(update, key.scoped, row), keyHolder);
     return count > 0 || !call.inserts.countsEveryWrite();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.UniqueInsert;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
 import io.github.mybatisidempotent.internal.sql.LookUpSql;
@@ -14,6 +15,7 @@ import io.github.mybatisidempotent.internal.write.Writer;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.BoundSql;
@@ -54,15 +56,28 @@ public final class UniqueRule {
         call.connection.shared.sqlCache.get(
             this, call.dialect.syntax(), call.own.text, AtomicReference::new);
     List<String> filtered = filteredNames(call);
+    List<String> versions = onDuplicate == OnDuplicate.UPDATE ? call.versionColumns() : List.of();
     return call.withTable(
         sql.table(),
-        table ->
-            requireNonNull(
-                latest.updateAndGet(
-                    key ->
-                        key != null && key.table == table && key.filtered.equals(filtered)
-                            ? key
-                            : new UniqueKey(onDuplicate, columns, filtered, sql, table, call))));
+        table -> {
+          List<String> raised =
+              versions.stream()
+                  .map(table::column)
+                  .filter(Objects::nonNull)
+                  .map(TableShape.Column::name)
+                  .distinct()
+                  .toList();
+          return requireNonNull(
+              latest.updateAndGet(
+                  key ->
+                      key != null
+                              && key.table == table
+                              && key.filtered.equals(filtered)
+                              && key.overwrite.raised().equals(raised)
+                          ? key
+                          : new UniqueKey(
+                              onDuplicate, columns, filtered, raised, sql, table, call)));
+        });
   }
 
   /** The words that other plugins add to a query on the table, such as a tenant's column. */

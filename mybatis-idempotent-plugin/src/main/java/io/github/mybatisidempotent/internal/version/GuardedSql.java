@@ -35,6 +35,9 @@ final class GuardedSql {
   private final boolean spliced;
   private volatile @Nullable Known latest;
 
+  /** The guarded tables, as of when this one's other writers were found to raise its version. */
+  volatile @Nullable Object coveredBy;
+
   /**
    * {@code spliced} says that the SQL has our own check in it, which does not count as a part of a
    * key.

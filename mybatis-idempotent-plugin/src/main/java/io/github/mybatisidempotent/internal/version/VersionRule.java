@@ -47,7 +47,7 @@ public final class VersionRule {
   /** False if the version is only raised. */
   public final boolean checks;
 
-  private final String column;
+  public final String column;
   private final ParameterMapping versionMapping;
 
   /** This rule's name in the cache, for SQL that has passed the other plugins. */
@@ -63,15 +63,26 @@ public final class VersionRule {
 
   private VersionRule(
       boolean checks, String column, @Nullable PropertyPath path, MethodCheck check) {
+    this(checks, column, path, check.configuration);
+    check.verify(() -> VersionedSql.checkColumn(this.column));
+  }
+
+  /** For a statement that has no annotation, and writes a declared table. */
+  public static VersionRule checking(
+      String column, @Nullable PropertyPath path, Configuration configuration) {
+    return new VersionRule(true, column, path, configuration);
+  }
+
+  private VersionRule(
+      boolean checks, String column, @Nullable PropertyPath path, Configuration configuration) {
     this.checks = checks;
     this.column = column.strip();
     this.path = path;
     versionMapping =
-        new ParameterMapping.Builder(check.configuration, EXPECTED_VERSION, new LongTypeHandler())
+        new ParameterMapping.Builder(configuration, EXPECTED_VERSION, new LongTypeHandler())
             .javaType(Long.class)
             .jdbcType(JdbcType.BIGINT)
             .build();
-    check.verify(() -> VersionedSql.checkColumn(this.column));
   }
 
   public static @Nullable VersionRule plan(MapperMethodInfo method, MethodCheck check) {
@@ -103,7 +114,7 @@ public final class VersionRule {
         && MapperMethodInfo.erase(method.parameterTypes[0]).getName().startsWith(DYNAMIC_SQL);
   }
 
-  private static String ownVersions() {
+  public static String ownVersions() {
     return "The elements of its collection have their own versions, which one statement's count cannot check."
         + " Write the SQL for one element, without <foreach>, and mark the parameter @Each.";
   }

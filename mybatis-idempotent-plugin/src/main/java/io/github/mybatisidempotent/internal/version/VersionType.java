@@ -10,7 +10,7 @@ import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
 /** The Java types that a version can have. */
-enum VersionType {
+public enum VersionType {
   LONG(Long.class, Long.MAX_VALUE, version -> version),
   INT(Integer.class, Integer.MAX_VALUE, version -> (int) version),
   SHORT(Short.class, Short.MAX_VALUE, version -> (short) version),
@@ -57,6 +57,15 @@ enum VersionType {
     if (Stream.of(ALL).noneMatch(candidate -> type.isAssignableFrom(candidate.type))) {
       VersionType unused = of(type);
     }
+  }
+
+  /** A version as a property of this declared type takes it. */
+  public static Object box(Class<?> declared, long version) {
+    return Stream.of(ALL)
+        .filter(candidate -> declared.isAssignableFrom(candidate.type))
+        .findFirst()
+        .orElseGet(() -> of(declared))
+        .box(version);
   }
 
   long unbox(Object value) {

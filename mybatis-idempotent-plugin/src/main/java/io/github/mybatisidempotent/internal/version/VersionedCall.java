@@ -22,6 +22,19 @@ import org.jspecify.annotations.Nullable;
  * The version side of one call: what it expects, the SQL that checks it, and the object to raise.
  */
 public final class VersionedCall {
+  /** Knows whose writes raise which table's version. */
+  public interface Coverage {
+    /**
+     * {@code asSent} says that the SQL has passed the other plugins, which may rename its table.
+     */
+    void require(
+        VersionedSql guarded,
+        boolean asSent,
+        MappedStatement statement,
+        SessionConnection connection)
+        throws SQLException;
+  }
+
   final MappedStatement statement;
   private final VersionRule rule;
 
@@ -154,6 +167,28 @@ public final class VersionedCall {
               + " cannot lock them while their versions are checked. Use InnoDB, or pick the row by a unique key.");
     }
     return several;
+  }
+
+  /** The statement as it was last rendered. */
+  public VersionedSql sql() {
+    return requireNonNull(rendered).guarded.sql;
+  }
+
+  /** Checks that no other statement writes the table without raising its version. */
+  public void requireCovered(Coverage coverage, SessionConnection connection) throws SQLException {
+    if (rule.checks) {
+      requireCovered(requireNonNull(rendered).guarded, false, coverage, connection);
+      requireCovered(requireNonNull(sent).guarded, true, coverage, connection);
+    }
+  }
+
+  private void requireCovered(
+      GuardedSql guarded, boolean asSent, Coverage coverage, SessionConnection connection)
+      throws SQLException {
+    if (guarded.coveredBy != coverage) {
+      coverage.require(guarded.sql, asSent, statement, connection);
+      guarded.coveredBy = coverage;
+    }
   }
 
   /** Returns whether the statement may go: it matches rows, and all have the expected version. */

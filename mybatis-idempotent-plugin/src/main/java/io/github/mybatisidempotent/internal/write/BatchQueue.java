@@ -271,9 +271,13 @@ public final class BatchQueue {
     int next = 0;
     for (BatchResult result : results) {
       String id = result.getMappedStatement().getId();
+      // On a declared table, one statement may have calls that are checked and calls that are not.
+      boolean ours =
+          result.getMappedStatement().getSqlSource() instanceof DerivedStatement sent
+              && derived.get(sent.original) == sent;
       for (int count : result.getUpdateCounts()) {
-        // Every call of an annotated statement waits here, in the order in which it was queued.
-        if (next < waiting.size() && waiting.get(next).statement().getId().equals(id)) {
+        // Every guarded call waits here, in the order in which it was queued.
+        if (ours && next < waiting.size() && waiting.get(next).statement().getId().equals(id)) {
           Call call = waiting.get(next++);
           call.counted(call.matched(count));
         }

@@ -81,7 +81,7 @@ public final class DirectWriter extends Writer {
     // A selectKey that reads the version could give the object a rival's.
     boolean selects = !(call.statement().getKeyGenerator() instanceof NoKeyGenerator);
     Runnable reset = selects && call.version != null ? call.version.keepShownVersion() : () -> {};
-    DerivedStatement derived = plan.borrow(call.statement());
+    DerivedStatement derived = plan.statements.borrow(call.statement());
     try {
       DerivedStatement.Sender next =
           (sql, arguments) -> call.request.send(executor, sql, arguments);
@@ -102,7 +102,7 @@ public final class DirectWriter extends Writer {
       }
       return rows;
     } finally {
-      plan.giveBack(derived);
+      plan.statements.giveBack(derived);
       reset.run();
     }
   }

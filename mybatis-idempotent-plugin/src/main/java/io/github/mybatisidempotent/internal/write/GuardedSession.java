@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
 import io.github.mybatisidempotent.internal.mybatis.Tap;
+import io.github.mybatisidempotent.internal.table.GuardedTables;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.function.Supplier;
 import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.SimpleExecutor;
@@ -48,12 +50,28 @@ public final class GuardedSession implements Framework.Listener {
   private @Nullable Tap tap;
   private @Nullable Map<Object, Object> callersSavepoints;
 
-  public GuardedSession(Executor executor, SharedState shared, boolean batching) {
+  private final Supplier<GuardedTables> tables;
+
+  public GuardedSession(
+      Executor executor, SharedState shared, Supplier<GuardedTables> tables, boolean batching) {
+    this.tables = tables;
     this.executor = executor;
     this.transaction =
         new SessionTransaction(new SessionConnection(shared, executor.getTransaction()));
     this.batch = batching ? new BatchQueue(executor, transaction) : null;
     this.local = new LocalMembership(transaction, batch);
+  }
+
+  public GuardedTables tables() {
+    return tables.get();
+  }
+
+  /** The way to the database of the next statement, for a look at its catalog. */
+  public SessionConnection connection() throws SQLException {
+    if (transaction.isLocal()) {
+      local.join();
+    }
+    return transaction.connection;
   }
 
   /** Call before guarded work: notes the caller's transaction, if there is one. */

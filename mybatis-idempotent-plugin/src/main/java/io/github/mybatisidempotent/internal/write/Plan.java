@@ -4,15 +4,13 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dedup.DedupRule;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.SpareStatements;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import java.sql.Statement;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** What one annotated method needs. Thread-safe. */
 public final class Plan {
-  private static final int SPARES = 8;
 
   /** The mapper and method, for messages. */
   public final String name;
@@ -24,9 +22,7 @@ public final class Plan {
   /** Whether a write that matches no row keeps a key, whose resend has to be told so. */
   public final boolean marksEmptyWrites;
 
-  /** Deriving a statement costs as much as a whole call, so each is used again by later calls. */
-  private final AtomicReferenceArray<@Nullable DerivedStatement> spares =
-      new AtomicReferenceArray<>(SPARES);
+  public final SpareStatements statements;
 
   public Plan(
       String name,
@@ -46,33 +42,19 @@ public final class Plan {
     this.version = version;
     this.dedup = dedup;
     this.rows = rows;
+    statements =
+        new SpareStatements(original -> new DerivedStatement(original, version != null, false));
     marksEmptyWrites = throwsOnResend && rows == null && (version == null || !version.checks);
+  }
+
+  /** The plan of a method whose table gives it a version to check. */
+  public Plan checking(VersionRule rule) {
+    return new Plan(name, rule, dedup, rows);
   }
 
   /** The plan of a part of a write, whose keys are claimed for the whole. */
   public Plan withoutKey() {
     return new Plan(name, version, null, rows, marksEmptyWrites);
-  }
-
-  public DerivedStatement borrow(MappedStatement original) {
-    for (int i = 0; i < SPARES; i++) {
-      DerivedStatement spare = spares.get(i);
-      if (spare != null && spare.original == original && spares.compareAndSet(i, spare, null)) {
-        return spare;
-      }
-    }
-    return new DerivedStatement(original, version != null, false);
-  }
-
-  public void giveBack(DerivedStatement statement) {
-    for (int i = 0; i < SPARES; i++) {
-      DerivedStatement spare = spares.get(i);
-      // Another plugin may hand us a new original for each call; the latest replaces the others.
-      if (spare == null || spare.original != statement.original) {
-        spares.lazySet(i, statement);
-        return;
-      }
-    }
   }
 
   /** Puts the method's name before a message from code that does not know it. */

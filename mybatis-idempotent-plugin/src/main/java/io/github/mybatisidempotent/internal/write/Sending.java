@@ -15,6 +15,7 @@ import io.github.mybatisidempotent.internal.mybatis.Tap;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.table.GuardedTables;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
@@ -180,8 +181,13 @@ public final class Sending implements DerivedStatement.Renderer {
             version.render(
                 request.statement(), request.given(), arguments, syntax, connection.shared);
         own = version.withoutVersion();
+        if (version.sql().mayWriteOthers()) {
+          toSend = tables().protect(request.statement(), toSend, version.sql(), false, connection);
+        }
       } else {
-        toSend = request.render(arguments);
+        toSend =
+            tables()
+                .protect(request.statement(), request.render(arguments), null, true, connection);
         own = new RenderedStatement(request.statement(), toSend);
         WrittenTables.of(own.sql(), connection).requireWrite();
       }
@@ -375,10 +381,19 @@ public final class Sending implements DerivedStatement.Renderer {
             .requireRollback(connection, request.statement());
       }
       boolean several = version != null && version.verify(connection);
+      if (version != null) {
+        version.requireCovered(tables(), connection);
+      } else if (!checksAtRender) {
+        tables().requireRaised(request.statement(), statement.sql(), connection);
+      }
       checked = true;
       return several;
     } catch (UnsafeSqlException | InvalidGuardException e) {
       throw plan.refusal(e);
     }
+  }
+
+  private GuardedTables tables() {
+    return request.session().tables();
   }
 }

@@ -1,0 +1,139 @@
+package io.github.mybatisidempotent.internal.plugin;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mapper.Property;
+import io.github.mybatisidempotent.internal.mapper.PropertyPath;
+import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.table.CallCheck;
+import io.github.mybatisidempotent.internal.table.PassedVersions;
+import io.github.mybatisidempotent.internal.table.Watch;
+import io.github.mybatisidempotent.internal.write.DirectWriter;
+import io.github.mybatisidempotent.internal.write.GuardedSession;
+import io.github.mybatisidempotent.internal.write.Request;
+import io.github.mybatisidempotent.internal.write.Write;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
+import org.apache.ibatis.executor.keygen.NoKeyGenerator;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call of an unannotated statement that may write a guarded table. It goes on as written, has
+ * its rows' versions raised, or becomes a guarded write.
+ */
+final class WatchedCall implements DerivedStatement.Renderer {
+  private final Watched watched;
+  private final Watch watch;
+  private final MappedStatement statement;
+  private final @Nullable Object parameter;
+  private final Supplier<GuardedSession> session;
+
+  /** The SQL, if it has been rendered and is yet to be used. */
+  private @Nullable BoundSql rendered;
+
+  private boolean looked;
+  private boolean unconcerned;
+  private boolean ofFlex;
+
+  WatchedCall(
+      Watched watched,
+      MappedStatement statement,
+      @Nullable Object parameter,
+      @Nullable BoundSql given,
+      Supplier<GuardedSession> session) {
+    this.watched = watched;
+    this.watch = requireNonNull(watched.watch);
+    this.statement = statement;
+    this.parameter = parameter;
+    this.rendered = given;
+    this.session = session;
+  }
+
+  /** Returns null unless the arguments hold a version that is to be checked. */
+  @Nullable CallCheck check(@Nullable PassedVersions passed) throws SQLException {
+    // A key generator may run before the SQL is rendered.
+    boolean keyFirst =
+        !(statement.getKeyGenerator() instanceof NoKeyGenerator
+            || statement.getKeyGenerator().getClass() == Jdbc3KeyGenerator.class);
+    if (!watch.mayCheck || (keyFirst && statement.getSqlCommandType() == SqlCommandType.INSERT)) {
+      return null;
+    }
+    BoundSql bound =
+        rendered != null || watch.hasStaticSql(statement)
+            ? rendered
+            : statement.getBoundSql(parameter);
+    if (bound != null && !watch.concerns(bound)) {
+      unconcerned = !keyFirst;
+      rendered = keyFirst ? null : bound;
+      return null;
+    }
+    try {
+      Watch.Look look = watch.look(statement, parameter, bound, session.get().connection());
+      looked = true;
+      ofFlex = bound != null && look.bound() != bound;
+      rendered = keyFirst ? null : look.bound();
+      CallCheck check = look.check();
+      return check != null && check.applies(parameter, look.bound(), passed) ? check : null;
+    } catch (InvalidGuardException | UnsafeSqlException e) {
+      throw watched.refusal(e);
+    }
+  }
+
+  /** Runs it as if it had {@code @VersionGuarded}. */
+  int write(CallCheck check, @Nullable PassedVersions passed, @Nullable List<Object> returned)
+      throws SQLException {
+    Request request =
+        new Request(
+            session.get(),
+            watched.plan(check, statement.getConfiguration()),
+            ofFlex ? watched.withMappings(statement) : statement,
+            parameter,
+            watch.hasStaticSql(statement) && returned == null ? null : rendered,
+            returned);
+    Write write = new Write(new DirectWriter(request));
+    PropertyPath.Slot slot =
+        passed == null || check.path == null ? null : check.path.locate(parameter);
+    Property property = slot == null ? null : slot.property();
+    if (property == null) {
+      return write.run((lead, rest) -> rest.run(lead));
+    }
+    // The write reads the version as the caller passed it, and then goes on with the plugins' one.
+    Object holder = requireNonNull(slot).holder();
+    Object changed = slot.get();
+    property.set(holder, requireNonNull(passed).in(slot, requireNonNull(check.path).lastName()));
+    return write.run(
+        (lead, rest) -> {
+          property.set(holder, changed);
+          return rest.run(lead);
+        });
+  }
+
+  /** The SQL with the versions raised. */
+  @Override
+  public BoundSql render(@Nullable Object arguments) throws SQLException {
+    BoundSql first = rendered;
+    rendered = null;
+    if (first != null && unconcerned) {
+      return first;
+    }
+    BoundSql bound = first != null ? first : statement.getBoundSql(arguments);
+    try {
+      return watch.concerns(bound)
+          ? watch.protect(statement, bound, looked, session.get().connection())
+          : bound;
+    } catch (InvalidGuardException | UnsafeSqlException e) {
+      throw watched.refusal(e);
+    }
+  }
+
+  @Override
+  public void executed(Statement jdbc) {}
+}

@@ -1,0 +1,31 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.sql.TableWrite;
+import org.jspecify.annotations.Nullable;
+
+/** A statement's arguments: those of one call, or what is declared of them. */
+interface Arguments {
+  int placeholders();
+
+  /** The property path that a placeholder binds, or null. */
+  @Nullable String path(int placeholder);
+
+  /** The class of the object that a path's {@linkplain #holderOf first part} leads to, or null. */
+  @Nullable Class<?> type(String holder);
+
+  /** Whether that object has the property, even if it is null. */
+  boolean has(String holder, String property);
+
+  /** Whether the holder is an element of a collection that the SQL loops over. */
+  boolean isElement(String holder);
+
+  /** The path to the entity's property for a column, if an argument has this value there. */
+  default @Nullable String pathByValue(TableWrite write, TableWrite.Value value) {
+    return null;
+  }
+
+  /** All of a path up to its last dot, and that dot. It is empty for the parameter itself. */
+  static String holderOf(String path) {
+    return path.substring(0, path.lastIndexOf('.') + 1);
+  }
+}

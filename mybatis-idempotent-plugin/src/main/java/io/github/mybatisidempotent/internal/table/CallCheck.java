@@ -1,0 +1,133 @@
+package io.github.mybatisidempotent.internal.table;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mapper.PropertyPath;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.version.VersionRule;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The version that calls of one statement bring for a declared table, and what follows from its
+ * value. Immutable.
+ */
+public final class CallCheck {
+  public final HeldVersion held;
+
+  /** Null if only the rendered SQL has the value. */
+  public final @Nullable PropertyPath path;
+
+  private final Configuration configuration;
+  private final Entities entities;
+  private final boolean raisesOnNull;
+
+  private CallCheck(HeldVersion held, MappedStatement statement, Entities entities) {
+    this.held = held;
+    this.entities = entities;
+    configuration = statement.getConfiguration();
+    path =
+        held.path() == null || held.kind() == HeldVersion.Kind.MANY
+            ? null
+            : PropertyPath.of(held.path(), configuration);
+    Entity entity = entities.behind(statement);
+    raisesOnNull =
+        held.table().raisesOnNull()
+            || (entity != null
+                && entity.fillsDeletes()
+                && statement.getId().endsWith(".deleteById"));
+  }
+
+  /** Null if the arguments hold no version of a row that the SQL writes. */
+  static @Nullable CallCheck find(
+      TableSql sql,
+      MappedStatement statement,
+      CallArguments arguments,
+      Entities entities,
+      String template) {
+    List<HeldVersion> held =
+        sql.checkable()
+            .map(
+                each -> HeldVersion.find(each.write(), each.guard(), arguments, entities, template))
+            .filter(Objects::nonNull)
+            .limit(2)
+            .toList();
+    if (held.size() > 1 && held.stream().allMatch(each -> each.kind() == HeldVersion.Kind.ONE)) {
+      throw new InvalidGuardException(
+          "Its arguments hold the versions of several rows, which one statement's count cannot check. Write each row with a call of its own, in one transaction.");
+    }
+    return held.stream()
+        .min(Comparator.comparing(each -> each.kind() == HeldVersion.Kind.ONLY_IF_NULL))
+        .map(each -> new CallCheck(each, statement, entities))
+        .orElse(null);
+  }
+
+  /** For a call that is past the point where a check can be added. */
+  static void requireNone(
+      TableSql sql, MappedStatement statement, BoundSql bound, Entities entities) {
+    sql.requireValues(bound);
+    CallCheck check =
+        find(
+            sql,
+            statement,
+            new CallArguments(statement.getConfiguration(), bound, entities),
+            entities,
+            "");
+    if (check != null && check.applies(bound.getParameterObject(), bound, null)) {
+      throw new InvalidGuardException(
+          "Its arguments hold the version of the declared table "
+              + check.held.table().name()
+              + ", which did not show before the call. Mark it @VersionGuarded to check that version, or @VersionBumped to raise it unchecked.");
+    }
+  }
+
+  /**
+   * Whether this call is checked. If not, its rows' versions are only raised.
+   *
+   * @param bound may be null if there is a path
+   * @param passed the versions as they were before other plugins saw the call
+   */
+  public boolean applies(
+      @Nullable Object parameter, @Nullable BoundSql bound, @Nullable PassedVersions passed) {
+    if (held.kind() == HeldVersion.Kind.MANY) {
+      String property = held.table().property();
+      List<Object> elements =
+          new CallArguments(configuration, requireNonNull(bound), entities).elements(property);
+      if (raisesOnNull
+          && !elements.isEmpty()
+          && elements.stream()
+              .allMatch(
+                  element ->
+                      element == null
+                          || configuration.newMetaObject(element).getValue(property) == null)) {
+        return false;
+      }
+      throw new InvalidGuardException(
+          "It writes the declared table " + held.table().name() + ". " + VersionRule.ownVersions());
+    }
+    Object version;
+    if (path == null) {
+      version = BoundValues.read(configuration, requireNonNull(bound), held.placeholder());
+    } else {
+      PropertyPath.Slot slot = path.locate(parameter);
+      version =
+          slot == null ? null : passed == null ? slot.get() : passed.in(slot, path.lastName());
+    }
+    if (version == null && !raisesOnNull) {
+      throw new InvalidGuardException(
+          "It writes the declared table "
+              + held.table().name()
+              + ", and the version '"
+              + Objects.requireNonNullElse(held.path(), held.column())
+              + "' is null, so there is nothing to check. Pass the version that was read with the row."
+              + " If it is meant to write from a fresh object, list the table in raiseOnNullVersion.");
+    }
+    return version != null && held.kind() == HeldVersion.Kind.ONE;
+  }
+}

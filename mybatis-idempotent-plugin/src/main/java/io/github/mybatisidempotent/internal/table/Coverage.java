@@ -1,0 +1,130 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
+import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.sql.TableWrite;
+import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
+import io.github.mybatisidempotent.internal.version.VersionRule;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/** Which statements write each guarded table, and what each of them gets. */
+public final class Coverage {
+  /** From the weakest to the strongest. */
+  public enum Treatment {
+    EXEMPT,
+    RAISED,
+    CHECKED;
+
+    Treatment stronger(Treatment other) {
+      return compareTo(other) >= 0 ? this : other;
+    }
+  }
+
+  /** For each table, its writers by their statements' ids. */
+  public final Map<GuardedTable, Map<String, Treatment>> writers = new LinkedHashMap<>();
+
+  /** The statements whose table only a call can tell. */
+  public final Set<String> undetermined = new TreeSet<>();
+
+  private final Survey survey;
+  private final Map<String, Class<?>> mappers = new HashMap<>();
+
+  public Coverage(Survey survey) {
+    this.survey = survey;
+    survey.mappers.forEach(mapper -> mappers.put(mapper.getName() + ".", mapper));
+    survey.tables.all.stream()
+        .sorted(Comparator.comparing(table -> table.name().bare()))
+        .filter(table -> writers.keySet().stream().noneMatch(listed -> isListedAs(table, listed)))
+        .forEachOrdered(table -> writers.put(table, new TreeMap<>()));
+    for (MappedStatement statement :
+        survey.tables.all.isEmpty() ? List.<MappedStatement>of() : survey.statements()) {
+      SqlTemplate template = survey.findings.of(statement).template;
+      if (template == null || template.takesText() || survey.tables.mentions.in(template.text)) {
+        survey.findings.sketches(statement).forEach(sketch -> add(statement, sketch));
+      }
+    }
+    survey.findings.observed.forEach(
+        (id, tables) ->
+            tables.forEach(
+                (name, treatment) ->
+                    writers.forEach(
+                        (table, known) -> {
+                          if (table.name().mayBe(name)) {
+                            known.merge(id, treatment, Treatment::stronger);
+                          }
+                        })));
+  }
+
+  /** Two methods may spell one table differently. */
+  private static boolean isListedAs(GuardedTable table, GuardedTable listed) {
+    return listed.name().mayBe(table.name())
+        && listed.hasColumn(table.column())
+        && (!table.declared() || listed.name().isSpelledAs(table.name()));
+  }
+
+  private void add(MappedStatement statement, Sketch sketch) {
+    Survey.Annotated method = survey.annotated.get(statement.getId());
+    for (TableWrite write : sketch.writes()) {
+      if (write.verb() != Verb.UPSERT
+          && write.verb().inserts()
+          && (method == null || !method.overwrites())) {
+        continue;
+      }
+      writers.forEach(
+          (table, known) -> {
+            if (Survey.isWritten(table, write)) {
+              known.merge(
+                  statement.getId(),
+                  treatment(statement, method, sketch, write, table),
+                  Treatment::stronger);
+            } else if (table.name().mayBe(write.table())) {
+              undetermined.add(statement.getId());
+            }
+          });
+    }
+  }
+
+  private Treatment treatment(
+      MappedStatement statement,
+      Survey.@Nullable Annotated method,
+      Sketch sketch,
+      TableWrite write,
+      GuardedTable table) {
+    VersionRule rule = method == null ? null : method.version();
+    if (rule != null && Survey.versioned(sketch, rule.column).orElse(null) == write) {
+      return !table.hasColumn(rule.column)
+          ? Treatment.EXEMPT
+          : rule.checks ? Treatment.CHECKED : Treatment.RAISED;
+    }
+    if (survey.tables.ignores(statement)) {
+      return Treatment.EXEMPT;
+    }
+    String id = statement.getId();
+    Class<?> mapper = mappers.get(Arguments.holderOf(id));
+    MapperMethodInfo signature =
+        method != null
+            ? method.method()
+            : mapper == null
+                ? null
+                : MapperMethodInfo.named(mapper, id.substring(id.lastIndexOf('.') + 1))
+                    .orElse(null);
+    // Flex writes its SQL at each call.
+    boolean savesEntity =
+        table.declared()
+            && id.endsWith(".update")
+            && survey.findings.of(statement).template == null;
+    return savesEntity
+            || (rule == null && survey.held(statement, signature, sketch, write, table) != null)
+        ? Treatment.CHECKED
+        : write.verb() == Verb.DELETE ? Treatment.EXEMPT : Treatment.RAISED;
+  }
+}

@@ -1,0 +1,26 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.sql.TableName;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A class that a mapper library has tied to a table.
+ *
+ * @param properties by the {@linkplain ColumnNames#bare bare} name of each column
+ * @param versionColumn null unless a property has the library's version annotation
+ * @param fillsDeletes whether MyBatis-Plus makes an object of its own for a logical delete by id
+ */
+record Entity(
+    Class<?> type,
+    TableName table,
+    Map<String, String> properties,
+    @Nullable String versionColumn,
+    boolean fillsDeletes) {
+  /** An entity also serves tables that add a suffix to its own one's name. */
+  boolean isOf(TableName written) {
+    return written.bare().equals(table.bare())
+        || (written.bare().startsWith(table.bare())
+            && written.bare().substring(table.bare().length()).matches("_?\\d.*"));
+  }
+}

@@ -1,0 +1,74 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
+import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.sql.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What has been found out of one configuration's statements and tables. It outlasts a {@link
+ * Survey}, which is made again whenever mappers are added. Thread-safe.
+ */
+public final class Findings {
+  /** One statement's SQL. */
+  static final class Source {
+    /** Null if a provider writes it. */
+    final @Nullable SqlTemplate template;
+
+    /** Whether tk.mybatis has yet to replace it. */
+    final boolean unfinished;
+
+    private final SqlSource sql;
+    private volatile @Nullable List<Sketch> sketches;
+
+    private Source(MappedStatement statement) {
+      sql = statement.getSqlSource();
+      template = SqlTemplate.of(statement);
+      unfinished = MapperInternals.isTemplate(statement);
+    }
+  }
+
+  /** The definition that each declared table was last seen to have, on any database. */
+  final Map<TableName, TableShape> shapes = new ConcurrentHashMap<>();
+
+  final Entities entities = new Entities();
+
+  /** By statement id: the tables that calls have written, and whether any call was checked. */
+  final Map<String, Map<TableName, Coverage.Treatment>> observed = new ConcurrentHashMap<>();
+
+  private final Map<String, Source> sources = new ConcurrentHashMap<>();
+
+  /** Takes a statement of the configuration, and no plugin's copy of one. */
+  Source of(MappedStatement statement) {
+    Source known = sources.get(statement.getId());
+    if (known == null || known.sql != statement.getSqlSource()) {
+      known = new Source(statement);
+      sources.put(statement.getId(), known);
+    }
+    return known;
+  }
+
+  List<Sketch> sketches(MappedStatement statement) {
+    Source source = of(statement);
+    List<Sketch> known = source.sketches;
+    if (known == null) {
+      known = Sketch.of(statement, source.template, entities);
+      source.sketches = source.template == null ? null : known;
+    }
+    return known;
+  }
+
+  void observe(MappedStatement statement, GuardedTable table, Coverage.Treatment treatment) {
+    if (sources.containsKey(statement.getId())) {
+      observed
+          .computeIfAbsent(statement.getId(), id -> new ConcurrentHashMap<>())
+          .merge(table.name(), treatment, Coverage.Treatment::stronger);
+    }
+  }
+}

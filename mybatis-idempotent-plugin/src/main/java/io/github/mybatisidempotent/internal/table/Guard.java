@@ -1,0 +1,68 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.sql.TableWrite;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A guarded table on one database.
+ *
+ * @param shape null if no table has the name there, as when another plugin is yet to replace it
+ */
+record Guard(GuardedTable table, @Nullable TableShape shape) {
+  /** Columns that tell its rows apart, by their {@linkplain ColumnNames#bare bare} names. */
+  record Key(List<String> columns, boolean primary) {}
+
+  /**
+   * Its keys. Where they are not known, those that its name suggests.
+   *
+   * @param anyColumn whether, then, any of the write's columns is taken for a key too
+   */
+  List<Key> keys(TableWrite write, boolean anyColumn) {
+    List<Key> keys = new ArrayList<>();
+    if (shape == null || shape.uniqueIndexes().isEmpty()) {
+      keys.add(new Key(List.of("id"), true));
+      keys.add(new Key(List.of(write.table().bare().replaceFirst("s$", "") + "_id"), true));
+      write.compared().stream()
+          .filter(value -> anyColumn)
+          .map(value -> ColumnNames.bare(value.column()))
+          .distinct()
+          .forEach(column -> keys.add(new Key(List.of(column), false)));
+      return keys;
+    }
+    for (UniqueIndex index : shape.uniqueIndexes()) {
+      List<String> columns = index.columns().stream().map(ColumnNames::bare).toList();
+      keys.add(new Key(columns, index.primary()));
+      // A key may also hold a partition's column, or one that another plugin or a constant fills
+      // in.
+      keys.add(
+          new Key(
+              columns.stream().filter(column -> !isFilledIn(column, write)).toList(),
+              index.primary()));
+      columns.stream()
+          .filter(column -> index.primary() && column.equals("id"))
+          .forEach(column -> keys.add(new Key(List.of(column), true)));
+    }
+    shape.columns().stream()
+        .filter(TableShape.Column::identity)
+        .forEach(column -> keys.add(new Key(List.of(ColumnNames.bare(column.name())), true)));
+    return keys.stream()
+        .filter(key -> !key.columns.isEmpty())
+        .distinct()
+        .sorted(Comparator.comparing(key -> !key.primary))
+        .toList();
+  }
+
+  private static boolean isFilledIn(String column, TableWrite write) {
+    return column.contains("tenant")
+        || write.compared().stream()
+            .anyMatch(
+                value ->
+                    value.value().placeholders() == 0
+                        && ColumnNames.bare(value.column()).equals(column));
+  }
+}

@@ -1,0 +1,224 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.Database;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.sql.Mentions;
+import io.github.mybatisidempotent.internal.sql.TableName;
+import io.github.mybatisidempotent.internal.sql.VersionedSql;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.version.VersionedCall;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The guarded tables of one configuration, as its statements and settings are now. Its refusals
+ * lack the statement's name. Thread-safe.
+ */
+public final class GuardedTables implements VersionedCall.Coverage {
+  private static final int MAX_DATABASES = 4096;
+
+  public final List<GuardedTable> all;
+  public final Mentions mentions;
+  final Entities entities;
+  final Set<String> ignored;
+
+  final Findings findings;
+
+  private final Configuration configuration;
+  private final Supplier<Map<String, List<TableName>>> unversionedUpdates;
+  private final Map<Database, Guards> byDatabase = new ConcurrentHashMap<>();
+
+  /**
+   * Declared tables come first.
+   *
+   * @param unversionedUpdates gives the tables that each statement without a version annotation may
+   *     update
+   */
+  GuardedTables(
+      Configuration configuration,
+      List<GuardedTable> all,
+      Findings findings,
+      Set<String> ignored,
+      Supplier<Map<String, List<TableName>>> unversionedUpdates) {
+    this.configuration = configuration;
+    this.all = all;
+    this.findings = findings;
+    entities = findings.entities;
+    this.ignored = ignored;
+    this.unversionedUpdates = unversionedUpdates;
+    mentions = new Mentions(all.stream().map(GuardedTable::name).toList());
+  }
+
+  public boolean anyDeclared() {
+    return !all.isEmpty() && all.get(0).declared();
+  }
+
+  public boolean ignores(MappedStatement statement) {
+    return ignored.contains(statement.getId());
+  }
+
+  /**
+   * Raises the versions of the guarded rows that an annotated method's SQL updates, and gives new
+   * rows theirs.
+   *
+   * @param own the write of its version annotation, if it has one
+   * @param sureToBeNew false if a row that it inserts may yet be passed over
+   */
+  public BoundSql protect(
+      MappedStatement statement,
+      BoundSql bound,
+      @Nullable VersionedSql own,
+      boolean sureToBeNew,
+      SessionConnection connection)
+      throws SQLException {
+    if (!concerns(statement, bound.getSql())) {
+      return bound;
+    }
+    TableSql sql = read(statement, bound.getSql(), connection);
+    if (own == null && sql.checkable().findAny().isPresent()) {
+      CallCheck.requireNone(sql, statement, bound, entities);
+    }
+    return sql.protect(configuration, bound, own, entities, sureToBeNew);
+  }
+
+  /** Checks SQL that has passed the other plugins, which may have led it to a guarded table. */
+  public void requireRaised(MappedStatement statement, String sent, SessionConnection connection)
+      throws SQLException {
+    TableSql.Guarded unraised =
+        concerns(statement, sent)
+            ? read(statement, sent, connection).unraised().orElse(null)
+            : null;
+    if (unraised != null) {
+      throw new InvalidGuardException(
+          "Another plugin has made it write the guarded table "
+              + unraised.write().table()
+              + " without raising its version, and it was not sent. Declare the table under the name in the mapper's SQL too, as a pattern such as orders* if no table has that name.");
+    }
+  }
+
+  /** The version columns of the tables with these names. */
+  public List<String> versionColumns(
+      MappedStatement statement, List<String> names, SessionConnection connection)
+      throws SQLException {
+    List<String> columns = new ArrayList<>();
+    for (String name : names) {
+      if (!all.isEmpty() && mentions.in(name) && !ignores(statement)) {
+        guards(connection)
+            .of(TableName.of(name, connection.dialect().syntax()), connection, statement)
+            .guards()
+            .forEach(guard -> columns.add(guard.table().column()));
+      }
+    }
+    return columns;
+  }
+
+  @Override
+  public void require(
+      VersionedSql guarded, boolean asSent, MappedStatement statement, SessionConnection connection)
+      throws SQLException {
+    TableName table = TableName.of(guarded.table(), connection.dialect().syntax());
+    if (guards(connection).of(table, connection, statement).guards().stream()
+        .anyMatch(guard -> guard.table().hasColumn(guarded.column()))) {
+      return;
+    }
+    // A plugin that renames the table does the same to a statement that only a call gives its
+    // table.
+    List<String> others =
+        unversionedUpdates.get().entrySet().stream()
+            .filter(
+                other ->
+                    other.getValue().stream()
+                        .anyMatch(name -> name.mayBe(table) && !(asSent && name.isPattern())))
+            .map(Map.Entry::getKey)
+            .limit(3)
+            .toList();
+    if (!others.isEmpty()) {
+      throw new InvalidGuardException(
+          "Its table, "
+              + table
+              + ", was not known before this call, so other statements may have updated it without raising its version, such as "
+              + String.join(", ", others)
+              + ". Nothing was written. Declare the table in versionedTables.");
+    }
+  }
+
+  /**
+   * Checks a declared table on one database.
+   *
+   * @return whether it is there
+   */
+  public boolean verify(GuardedTable table, MappedStatement statement, SessionConnection connection)
+      throws SQLException {
+    TableShape shape =
+        connection.verify(
+            statement,
+            table.name().toSql(connection.dialect().syntax()),
+            read -> Guards.requireVersion(table, true, read));
+    if (shape != null) {
+      findings.shapes.put(table.name(), shape);
+    }
+    return shape != null;
+  }
+
+  /** The declared tables that have to exist: those that are no pattern, and fit none. */
+  public List<GuardedTable> required() {
+    return all.stream()
+        .filter(
+            table ->
+                table.declared()
+                    && all.stream()
+                        .noneMatch(
+                            other -> other.name().isPattern() && other.name().mayBe(table.name())))
+        .toList();
+  }
+
+  public static String missing(GuardedTable table) {
+    return "The table "
+        + table.name()
+        + " is declared as versioned, and does not exist. Name it as the database knows it."
+        + " If another plugin replaces that name, or only some databases have it, declare a pattern such as "
+        + table.name()
+        + "*.";
+  }
+
+  boolean concerns(MappedStatement statement, String sql) {
+    return !all.isEmpty() && mentions.inTargetsOf(sql) && !ignores(statement);
+  }
+
+  TableSql read(MappedStatement statement, String sql, SessionConnection connection)
+      throws SQLException {
+    Guards guards = guards(connection);
+    AtomicReference<@Nullable TableSql> kept =
+        connection.shared.sqlCache.get(
+            guards, connection.dialect().syntax(), sql, AtomicReference::new);
+    TableSql read = kept.get();
+    if (read == null) {
+      read = new TableSql(sql, mentions, guards, connection, statement);
+      kept.set(read.lasting ? read : null);
+    }
+    return read;
+  }
+
+  private Guards guards(SessionConnection connection) throws SQLException {
+    Database database = connection.database();
+    Guards guards = byDatabase.get(database);
+    if (guards == null) {
+      if (byDatabase.size() >= MAX_DATABASES) {
+        byDatabase.clear();
+      }
+      guards = byDatabase.computeIfAbsent(database, unused -> new Guards(all));
+    }
+    return guards;
+  }
+}

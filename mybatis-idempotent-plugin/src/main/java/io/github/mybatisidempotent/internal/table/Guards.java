@@ -1,0 +1,113 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.sql.TableName;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/** Finds, on one database, the guarded tables that a name in SQL stands for. Thread-safe. */
+final class Guards {
+  private static final int MAX_NAMES = 4096;
+
+  /** {@code lasting} is false if the same name may mean something else at a later call. */
+  record Found(List<Guard> guards, boolean lasting) {}
+
+  private final List<GuardedTable> tables;
+  private final Map<TableName, Found> known = new ConcurrentHashMap<>();
+
+  /** Declared tables come first. */
+  Guards(List<GuardedTable> tables) {
+    this.tables = tables;
+  }
+
+  Found of(TableName written, SessionConnection connection, MappedStatement statement)
+      throws SQLException {
+    Found found = known.get(written);
+    if (found == null) {
+      found = find(written, connection, statement);
+      if (known.size() >= MAX_NAMES) {
+        known.clear();
+      }
+      if (found.lasting) {
+        known.put(written, found);
+      }
+    }
+    return found;
+  }
+
+  private Found find(TableName written, SessionConnection connection, MappedStatement statement)
+      throws SQLException {
+    List<Guard> guards = new ArrayList<>();
+    boolean lasting = true;
+    for (GuardedTable table : tables) {
+      if (!table.name().mayBe(written)
+          || guards.stream().anyMatch(guard -> guard.table().hasColumn(table.column()))) {
+        continue;
+      }
+      // A routing layer has its own names, and takes them in any case.
+      boolean same =
+          connection.routing() != null
+              || connection
+                  .dialect()
+                  .isSameTable(
+                      table.name(),
+                      written,
+                      connection.jdbc(),
+                      connection.unseenPreparer(statement, null));
+      TableShape shape =
+          connection.verify(
+              statement, written.toString(), read -> requireVersion(table, same, read));
+      if (shape != null && same && !hasVersion(table, shape)) {
+        // It is another database's table of that name, or the column is yet to be added.
+        shape = connection.shape(statement, written.toString());
+        lasting = false;
+      }
+      if (same && (shape == null || hasVersion(table, shape))) {
+        guards.add(new Guard(table, shape));
+      }
+      lasting &=
+          shape == null
+              || !shape.is(
+                  same ? TableShape.Trait.UNLIKE_NAMESAKES : TableShape.Trait.HAS_NAMESAKES);
+    }
+    return new Found(guards, lasting);
+  }
+
+  /** Refuses a declared table that has no integer column for the version. */
+  static @Nullable TableShape requireVersion(
+      GuardedTable table, boolean same, @Nullable TableShape shape) {
+    if (same
+        && table.declared()
+        && !table.name().isPattern()
+        && shape != null
+        && !hasVersion(table, shape)) {
+      TableShape.Column column = shape.column(table.column());
+      throw new InvalidGuardException(
+          "The table "
+              + table.name()
+              + " is declared as versioned, and "
+              + (column == null
+                  ? "has no column " + table.column()
+                  : "its column "
+                      + table.column()
+                      + " is "
+                      + (column.generated() ? "generated" : "a " + column.sqlType()))
+              + ". Give it a BIGINT NOT NULL DEFAULT 0, or name its version column, as in "
+              + table.name()
+              + ":lock_version.");
+    }
+    return shape;
+  }
+
+  private static boolean hasVersion(GuardedTable table, TableShape shape) {
+    TableShape.Column column = shape.column(table.column());
+    return column != null && column.largestInteger() >= 0 && !column.generated();
+  }
+}

@@ -1,0 +1,205 @@
+package io.github.mybatisidempotent.internal.table;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.internal.sql.TableWrite;
+import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the arguments of an UPDATE or a DELETE hold the version of the row that it writes. They do
+ * if the object with the version also gives the row's key, or if the SQL binds the version.
+ *
+ * @param column as a version annotation would name it
+ * @param path null if only the rendered SQL has the value
+ * @param placeholder where the SQL binds it, if the path is null
+ */
+public record HeldVersion(
+    GuardedTable table, String column, Kind kind, @Nullable String path, int placeholder) {
+  /** How the version is held. */
+  public enum Kind {
+    ONE,
+    /** Dynamic SQL would bind it if it were not null. If it is not null now, it is not held. */
+    ONLY_IF_NULL,
+    /** Each element of a collection has its own. */
+    MANY
+  }
+
+  /** {@code template} is all the text of the statement's dynamic SQL, or empty. */
+  static @Nullable HeldVersion find(
+      TableWrite write, Guard guard, Arguments arguments, Entities entities, String template) {
+    return new Search(write, guard, arguments, entities).run(template);
+  }
+
+  private record Search(TableWrite write, Guard guard, Arguments arguments, Entities entities) {
+    @Nullable HeldVersion run(String template) {
+      String property = guard.table().property();
+      Value checked = boundVersion(write.compared());
+      Value assigned = boundVersion(write.assigned());
+      // A check by hand knows best which value was read, but MyBatis-Plus's has only a copy.
+      if (checked != null && !isCopy(pathOf(checked))) {
+        return bound(checked);
+      }
+      List<Guard.Key> keys = guard.keys(write, arguments instanceof CallArguments);
+      for (boolean byValue : List.of(false, true)) {
+        for (Guard.Key key : keys) {
+          String holder = giverOf(key, byValue);
+          if (holder != null) {
+            return at(holder + property);
+          }
+        }
+      }
+      if (checked != null || assigned != null) {
+        boolean own = assigned != null && !isCopy(pathOf(assigned));
+        return bound(own || checked == null ? requireNonNull(assigned) : checked);
+      }
+      for (Value value : write.assigned()) {
+        String holder =
+            value.value().placeholders() == 0 ? null : Arguments.holderOf(pathOf(value));
+        if (holder != null
+            && arguments.has(holder, property)
+            && !arguments.isElement(holder)
+            && Pattern.compile("#\\{\\s*" + Pattern.quote(holder + property) + "\\s*[,:}]")
+                .matcher(template)
+                .find()) {
+          return new HeldVersion(guard.table(), column(), Kind.ONLY_IF_NULL, holder + property, -1);
+        }
+      }
+      return joinedElements(keys);
+    }
+
+    private @Nullable Value boundVersion(List<Value> values) {
+      return values.stream()
+          .filter(
+              value -> value.value().placeholders() == 1 && guard.table().hasColumn(value.column()))
+          .findFirst()
+          .orElse(null);
+    }
+
+    private HeldVersion bound(Value value) {
+      String path = pathOf(value);
+      String holder = Arguments.holderOf(path);
+      if (arguments.isElement(holder) && arguments.has(holder, guard.table().property())) {
+        return at(holder + guard.table().property());
+      }
+      if (!isCopy(path)
+          && !arguments.isElement(holder)
+          && arguments.has(holder, path.substring(holder.length()))) {
+        return at(path);
+      }
+      String own = arguments.pathByValue(write, value);
+      return own != null
+          ? at(own)
+          : new HeldVersion(guard.table(), column(), Kind.ONE, null, value.value().first());
+    }
+
+    /**
+     * Whether a library has put the value there, so that no object of the caller's is behind it.
+     */
+    private static boolean isCopy(String path) {
+      return path.startsWith("MP_OPTLOCK_")
+          || path.startsWith("_flex")
+          || path.contains("paramNameValuePairs.")
+          || path.startsWith("parameters.");
+    }
+
+    /** The object with a version that gives all of the key. */
+    private @Nullable String giverOf(Guard.Key key, boolean byValue) {
+      Set<String> givers = null;
+      for (String column : key.columns()) {
+        Set<String> holders = new LinkedHashSet<>();
+        Set<String> tried = new HashSet<>();
+        for (Value value : write.compared()) {
+          if (!ColumnNames.bare(value.column()).equals(column)) {
+            continue;
+          }
+          String own = pathOf(value);
+          String path =
+              byValue && (own.isEmpty() || isCopy(own)) ? arguments.pathByValue(write, value) : own;
+          // The elements of a long list are alike.
+          if (path != null
+              && !path.isEmpty()
+              && tried.add(path.replaceAll("\\d+", ""))
+              && isOwnKey(path, column, key)) {
+            holders.add(Arguments.holderOf(path));
+          }
+        }
+        givers = givers == null ? holders : givers;
+        givers.retainAll(holders);
+      }
+      return givers == null ? null : givers.stream().findFirst().orElse(null);
+    }
+
+    /** Tells the row's own key from a reference to the row that another entity has. */
+    private boolean isOwnKey(String path, String column, Guard.Key key) {
+      String holder = Arguments.holderOf(path);
+      if (!arguments.has(holder, guard.table().property())) {
+        return false;
+      }
+      Class<?> type = arguments.type(holder);
+      Entity entity = entities.of(type);
+      boolean alike = ColumnNames.correspond(column, path.substring(holder.length()));
+      if (entity != null) {
+        return entity.isOf(write.table()) || (alike && column.equals("id"));
+      }
+      boolean map = type == null || Map.class.isAssignableFrom(type);
+      return alike
+          || (key.primary() && (map || !arguments.has(holder, ColumnNames.propertyOf(column))));
+    }
+
+    /** A list can also bring its keys as rows of a derived table, where no column names them. */
+    private @Nullable HeldVersion joinedElements(List<Guard.Key> keys) {
+      Set<Integer> named = new HashSet<>();
+      Stream.concat(write.compared().stream(), write.assigned().stream())
+          .filter(value -> value.value().placeholders() == 1)
+          .forEach(value -> named.add(value.value().first()));
+      Set<String> tried = new HashSet<>();
+      for (int i = 0; i < arguments.placeholders(); i++) {
+        String path = named.contains(i) ? null : arguments.path(i);
+        if (path == null
+            || !tried.add(path.replaceAll("\\d+", ""))
+            || !arguments.isElement(Arguments.holderOf(path))) {
+          continue;
+        }
+        String holder = Arguments.holderOf(path);
+        for (Guard.Key key : keys) {
+          for (String column : key.columns()) {
+            if (key.primary()
+                && ColumnNames.correspond(column, path.substring(holder.length()))
+                && isOwnKey(path, column, key)) {
+              return at(holder + guard.table().property());
+            }
+          }
+        }
+      }
+      return null;
+    }
+
+    private HeldVersion at(String path) {
+      return new HeldVersion(
+          guard.table(),
+          column(),
+          arguments.isElement(Arguments.holderOf(path)) ? Kind.MANY : Kind.ONE,
+          path,
+          -1);
+    }
+
+    private String column() {
+      return write.qualifier() + guard.table().column();
+    }
+
+    private String pathOf(Value value) {
+      return value.value().placeholders() == 0
+          ? ""
+          : Objects.toString(arguments.path(value.value().first()), "");
+    }
+  }
+}

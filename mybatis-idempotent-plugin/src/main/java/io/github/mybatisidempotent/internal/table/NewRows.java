@@ -1,0 +1,189 @@
+package io.github.mybatisidempotent.internal.table;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.mapper.Property;
+import io.github.mybatisidempotent.internal.mapper.PropertyPath;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.sql.Fragment;
+import io.github.mybatisidempotent.internal.sql.InsertedVersions;
+import io.github.mybatisidempotent.internal.sql.InsertedVersions.Row;
+import io.github.mybatisidempotent.internal.sql.Splice;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.TableWrite;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.ParameterMapping;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.type.JdbcType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives each row that is inserted into a declared table the same version as its object. Immutable.
+ */
+final class NewRows {
+  private static final String VALUE = "_startingVersion";
+
+  private final String sql;
+  private final Syntax syntax;
+  private final List<TableWrite> writes;
+  private final Map<Integer, GuardedTable> tables = new HashMap<>();
+  private final List<InsertedVersions.Column> columns = new ArrayList<>();
+  private final List<Row> rows;
+
+  /** The latest choice of rows, and its SQL. */
+  private volatile Map.@Nullable Entry<BitSet, Splice> latest;
+
+  /** {@code declared} has the guard of each such write, by its index. */
+  NewRows(String sql, Syntax syntax, List<TableWrite> writes, Map<Integer, Guard> declared) {
+    this.sql = sql;
+    this.syntax = syntax;
+    this.writes = writes;
+    declared.forEach(
+        (write, guard) -> {
+          TableShape shape = guard.shape();
+          tables.put(write, guard.table());
+          columns.add(
+              new InsertedVersions.Column(
+                  write,
+                  guard.table().column(),
+                  shape == null
+                      ? -1
+                      : shape.columns().indexOf(shape.column(guard.table().column()))));
+        });
+    rows = InsertedVersions.read(sql, syntax, columns);
+  }
+
+  BoundSql start(
+      Configuration configuration, BoundSql bound, Entities entities, boolean sureToBeNew) {
+    CallArguments arguments = new CallArguments(configuration, bound, entities);
+    Map<String, List<Object>> elements = new HashMap<>();
+    BitSet chosen = new BitSet();
+    List<StartingVersion> versions = new ArrayList<>();
+    for (int i = 0; i < rows.size(); i++) {
+      Row row = rows.get(i);
+      String name = requireNonNull(tables.get(row.write())).property();
+      List<Object> all =
+          rows.size() == 1 && !arguments.owners(name).isEmpty()
+              ? List.of()
+              : elements.computeIfAbsent(name, arguments::elements);
+      Object holder =
+          holder(
+              row,
+              name,
+              all.size() == rows.size() ? all.get(i) : null,
+              arguments,
+              configuration,
+              entities);
+      Property property =
+          holder == null ? null : PropertyPath.property(configuration, holder, name);
+      StartingVersion version =
+          new StartingVersion(
+              holder,
+              property,
+              sureToBeNew && writes.get(row.write()).verb() == TableWrite.Verb.INSERT);
+      Fragment given = row.version();
+      if (given != null && given.sql().matches("\\d{1,18}")) {
+        version.take(Long.parseLong(given.sql()));
+      } else if (given == null || isMissing(given, configuration, bound)) {
+        chosen.set(i);
+        versions.add(version);
+      }
+    }
+    // With no object to keep in step, a row that leaves out the column takes its default.
+    boolean needed =
+        versions.stream().anyMatch(version -> version.holder() != null)
+            || chosen.stream().anyMatch(i -> rows.get(i).version() != null);
+    return needed ? bind(configuration, bound, splice(chosen), versions) : bound;
+  }
+
+  private static boolean isMissing(Fragment given, Configuration configuration, BoundSql bound) {
+    return given.form() == Fragment.Form.NULL
+        || given.form() == Fragment.Form.DEFAULT
+        || (given.placeholders() == 1
+            && BoundValues.read(configuration, bound, given.first()) == null);
+  }
+
+  /** The object that the row is made from: the one that gives most of its values. */
+  private @Nullable Object holder(
+      Row row,
+      String property,
+      @Nullable Object element,
+      CallArguments arguments,
+      Configuration configuration,
+      Entities entities) {
+    Map<String, Integer> values = new LinkedHashMap<>();
+    for (int i = 0; i < row.text().placeholders(); i++) {
+      values.merge(
+          Arguments.holderOf(requireNonNull(arguments.path(row.text().first() + i))),
+          1,
+          Integer::sum);
+    }
+    List<@Nullable Object> candidates = new ArrayList<>();
+    values.entrySet().stream()
+        .max(Map.Entry.comparingByValue())
+        .ifPresent(most -> candidates.add(arguments.object(most.getKey())));
+    candidates.add(element);
+    // Flex binds by position.
+    arguments.owners(property).stream()
+        .filter(owner -> entities.of(owner.getClass()) != null)
+        .forEach(candidates::add);
+    for (Object candidate : candidates) {
+      if (candidate != null
+          && !(candidate instanceof ParamMap)
+          && CallArguments.has(configuration, candidate, property)) {
+        Entity entity = entities.of(candidate.getClass());
+        long alike =
+            row.columns().stream()
+                .filter(
+                    column ->
+                        CallArguments.has(configuration, candidate, ColumnNames.propertyOf(column)))
+                .count();
+        if (entity != null
+            ? entity.isOf(writes.get(row.write()).table())
+            : row.version() != null || alike * 2 >= row.columns().size()) {
+          return candidate;
+        }
+      }
+    }
+    return null;
+  }
+
+  private Splice splice(BitSet chosen) {
+    Map.Entry<BitSet, Splice> known = latest;
+    if (known == null || !known.getKey().equals(chosen)) {
+      known = Map.entry(chosen, InsertedVersions.splice(sql, syntax, columns, chosen::get));
+      latest = known;
+    }
+    return known.getValue();
+  }
+
+  private static BoundSql bind(
+      Configuration configuration, BoundSql bound, Splice splice, List<StartingVersion> versions) {
+    List<ParameterMapping> mappings = new ArrayList<>();
+    Map<String, Object> values = new HashMap<>();
+    for (int source : splice.sources()) {
+      if (source == Splice.VERSION) {
+        String name = VALUE + values.size();
+        values.put(name, versions.get(values.size()));
+        mappings.add(
+            new ParameterMapping.Builder(configuration, name, StartingVersion.HANDLER)
+                .jdbcType(JdbcType.BIGINT)
+                .build());
+      } else {
+        mappings.add(bound.getParameterMappings().get(source));
+      }
+    }
+    BoundSql started = BoundValues.rebind(configuration, bound, splice.sql(), mappings);
+    MyBatisInternals.additionalParameters(started).putAll(values);
+    return started;
+  }
+}

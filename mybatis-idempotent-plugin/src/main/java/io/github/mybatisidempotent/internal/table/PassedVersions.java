@@ -1,0 +1,47 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.mapper.PropertyPath;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The versions among a call's arguments, read before another plugin can change them, as
+ * MyBatis-Plus's optimistic locker does.
+ */
+public final class PassedVersions {
+  private record Passed(Object holder, String name, @Nullable Object version) {}
+
+  private final List<Passed> passed = new ArrayList<>(2);
+
+  PassedVersions(
+      Configuration configuration, @Nullable Object parameter, Collection<String> properties) {
+
+    add(configuration, parameter, properties);
+    if (parameter instanceof Map<?, ?> named) {
+      named.values().forEach(argument -> add(configuration, argument, properties));
+    }
+  }
+
+  private void add(
+      Configuration configuration, @Nullable Object holder, Collection<String> properties) {
+    for (String name : properties) {
+      if (holder != null && CallArguments.has(configuration, holder, name)) {
+        passed.add(new Passed(holder, name, configuration.newMetaObject(holder).getValue(name)));
+      }
+    }
+  }
+
+  /** What the slot held then, or else what it holds now. */
+  public @Nullable Object in(PropertyPath.Slot slot, String property) {
+    for (Passed each : passed) {
+      if (each.holder == slot.holder() && each.name.equals(property)) {
+        return each.version;
+      }
+    }
+    return slot.get();
+  }
+}

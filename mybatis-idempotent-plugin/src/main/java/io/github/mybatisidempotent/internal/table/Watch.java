@@ -1,0 +1,179 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.dialect.Database;
+import io.github.mybatisidempotent.internal.mybatis.FlexSql;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.sql.Mentions;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import java.sql.SQLException;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** A statement with no annotation that may write a guarded table. Thread-safe. */
+public final class Watch {
+  private static final Pattern OVERWRITES =
+      Pattern.compile("(?i)\\b(update|upsert|replace|merge|insert|delete)\\b");
+
+  /** What has been found out of one text on one database, for arguments like those of one call. */
+  private record Known(
+      Database database, CallArguments.Likeness likeness, @Nullable CallCheck check) {}
+
+  /**
+   * One call, once its SQL is known to write a guarded table.
+   *
+   * @param bound null if static SQL has not had to be rendered
+   * @param check null if the arguments hold no version
+   */
+  public record Look(@Nullable BoundSql bound, @Nullable CallCheck check) {}
+
+  /** Whether a call may have a version to check, so that its SQL is needed before it sets out. */
+  public final boolean mayCheck;
+
+  private final GuardedTables tables;
+  private final String template;
+
+  /** Whether the text is known to name a guarded table where no quick look would find it. */
+  private final boolean nestsWrite;
+
+  private final Set<String> properties;
+
+  /** Static SQL has one text, and so skips the shared cache. */
+  private final AtomicReference<@Nullable Known> ofStaticSql = new AtomicReference<>();
+
+  private final @Nullable String staticSql;
+  private volatile @Nullable TableSql lastRaised;
+
+  private Watch(GuardedTables tables, @Nullable SqlTemplate template) {
+    this.tables = tables;
+    this.template = template == null || template.isStatic() ? "" : template.text;
+    staticSql = template != null && template.isStatic() ? template.text : null;
+    nestsWrite = template != null && Mentions.startsWithSelect(template.text);
+    mayCheck =
+        tables.anyDeclared()
+            && !(template != null
+                && template.text.matches("(?is)\\s*INSERT\\b[^;]*")
+                && !template.takesText());
+    properties =
+        tables.all.stream()
+            .filter(GuardedTable::declared)
+            .map(GuardedTable::property)
+            .collect(Collectors.toSet());
+  }
+
+  /**
+   * Null if the statement cannot write a guarded table.
+   *
+   * @param template null if each call may have other SQL
+   */
+  static @Nullable Watch of(
+      GuardedTables tables, MappedStatement statement, @Nullable SqlTemplate template) {
+    boolean may =
+        template == null
+            || (template.takesText() && !Mentions.startsWithSelect(template.text))
+            || (tables.mentions.in(template.text)
+                && (Mentions.startsWithSelect(template.text)
+                    ? template.text.matches(
+                        "(?is).*(;|TABLE\\s*\\()\\s*(update|replace|merge|insert|delete|with)\\b.*")
+                    : OVERWRITES.matcher(template.text).find()
+                        && (!template.isStatic() || tables.mentions.inTargetsOf(template.text))));
+    return may && !tables.all.isEmpty() && !tables.ignores(statement)
+        ? new Watch(tables, template)
+        : null;
+  }
+
+  /** Whether SQL that was rendered for a call may write a guarded table. It needs no connection. */
+  public boolean concerns(BoundSql bound) {
+    return nestsWrite || tables.mentions.inTargetsOf(bound.getSql());
+  }
+
+  /** Whether a call's SQL is known without rendering it. */
+  @SuppressWarnings("ReferenceEquality") // Another plugin may have put other text in its place.
+  public boolean hasStaticSql(MappedStatement statement) {
+    return staticSql != null && staticSql == MyBatisInternals.staticSql(statement.getSqlSource());
+  }
+
+  public PassedVersions passed(MappedStatement statement, @Nullable Object parameter) {
+    return new PassedVersions(statement.getConfiguration(), parameter, properties);
+  }
+
+  /**
+   * Finds the version that a call's arguments hold.
+   *
+   * @param rendered null for {@linkplain #hasStaticSql static SQL}
+   */
+  public Look look(
+      MappedStatement statement,
+      @Nullable Object parameter,
+      @Nullable BoundSql rendered,
+      SessionConnection connection)
+      throws SQLException {
+    Configuration configuration = statement.getConfiguration();
+    Database database = connection.database();
+    AtomicReference<@Nullable Known> kept =
+        rendered == null
+            ? ofStaticSql
+            : connection.shared.sqlCache.get(
+                this, database.dialect.syntax(), rendered.getSql(), AtomicReference::new);
+    Known known = kept.get();
+    BoundSql bound = rendered;
+    if (known != null
+        && known.database == database
+        && known.likeness.holds(configuration, parameter, bound)) {
+      CallCheck check = known.check;
+      return new Look(
+          bound == null && check != null && check.path == null
+              ? statement.getBoundSql(parameter)
+              : bound,
+          check);
+    }
+    bound = bound == null ? statement.getBoundSql(parameter) : bound;
+    TableSql sql = tables.read(statement, bound.getSql(), connection);
+    BoundSql readable =
+        sql.checkable().findAny().isEmpty() ? bound : FlexSql.withMappings(configuration, bound);
+    CallArguments arguments = new CallArguments(configuration, readable, tables.entities);
+    CallCheck check = null;
+    if (sql.checkable().findAny().isPresent()) {
+      sql.requireValues(readable);
+      check = CallCheck.find(sql, statement, arguments, tables.entities, template);
+    }
+    if (check != null && check.held.kind() == HeldVersion.Kind.ONE) {
+      tables.findings.observe(statement, check.held.table(), Coverage.Treatment.CHECKED);
+    }
+    CallArguments.Likeness likeness = arguments.likeness();
+    if (likeness != null && sql.lasting && readable == bound) {
+      kept.set(new Known(database, likeness, check));
+    }
+    return new Look(readable, check);
+  }
+
+  /**
+   * Raises the versions of the rows that the SQL updates, and gives new rows theirs.
+   *
+   * @param looked whether the call has been found to need no check
+   */
+  public BoundSql protect(
+      MappedStatement statement, BoundSql bound, boolean looked, SessionConnection connection)
+      throws SQLException {
+    TableSql sql = tables.read(statement, bound.getSql(), connection);
+    if (lastRaised != sql) {
+      lastRaised = sql;
+      sql.guarded.stream()
+          .filter(each -> each.write().verb().updates())
+          .forEach(
+              each ->
+                  tables.findings.observe(
+                      statement, each.guard().table(), Coverage.Treatment.RAISED));
+    }
+    if (!looked && mayCheck && sql.checkable().findAny().isPresent()) {
+      CallCheck.requireNone(sql, statement, bound, tables.entities);
+    }
+    return sql.protect(statement.getConfiguration(), bound, null, tables.entities, true);
+  }
+}
