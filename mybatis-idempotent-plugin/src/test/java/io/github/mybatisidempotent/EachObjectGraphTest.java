@@ -186,7 +186,7 @@ class EachObjectGraphTest extends Contract {
 
     assertThat(write(Lines.class, m -> m.ordinary(lines))).isEqualTo(100);
 
-    assertThat(spy.seen).filteredOn(sql -> sql.startsWith("INSERT")).hasSize(1);
+    assertThat(spy.seen).anyMatch(sql -> sql.chars().filter(c -> c == '?').count() == 100);
   }
 
   @Test
