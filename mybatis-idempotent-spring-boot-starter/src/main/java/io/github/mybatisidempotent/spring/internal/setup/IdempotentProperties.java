@@ -1,8 +1,10 @@
 package io.github.mybatisidempotent.spring.internal.setup;
 
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
+import io.github.mybatisidempotent.internal.table.TableSettings;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -19,17 +21,36 @@ import org.springframework.core.env.Environment;
  * @param initializeSchema When to create the plugin's tables.
  * @param checkTable Whether start-up fails if a mapper method needs the dedup table and it is
  *     missing.
+ * @param versionedTables Tables whose writes are all guarded, with no annotation. Each is written
+ *     as table, table:column or table:column:property.
+ * @param versionedEntities Whether to declare the table of every entity that has the version
+ *     annotation of MyBatis-Plus, MyBatis-Flex or tk.mybatis.
+ * @param raiseOnNullVersion Declared tables, or * for all, where a write from an object whose
+ *     version is null raises the row's version, and is not refused.
+ * @param versionIgnored Full ids of statements whose versions are neither checked nor raised.
  */
 @ConfigurationProperties(IdempotentProperties.PREFIX)
 record IdempotentProperties(
     @Nullable String dedupTable,
     @DefaultValue("embedded") DatabaseInitializationMode initializeSchema,
     @DefaultValue("true") boolean checkTable,
-    @DefaultValue Purge purge) {
+    @DefaultValue Purge purge,
+    @DefaultValue List<String> versionedTables,
+    @DefaultValue("false") boolean versionedEntities,
+    @DefaultValue List<String> raiseOnNullVersion,
+    @DefaultValue List<String> versionIgnored) {
   static final String PREFIX = "mybatis-idempotent";
 
   IdempotentProperties {
     dedupTable = dedupTable == null ? null : DedupTable.checkName(dedupTable);
+  }
+
+  TableSettings tables() {
+    return TableSettings.NONE
+        .withTables(versionedTables.toArray(String[]::new))
+        .withEntities(versionedEntities)
+        .withRaiseOnNull(raiseOnNullVersion.toArray(String[]::new))
+        .withIgnored(versionIgnored.toArray(String[]::new));
   }
 
   /** Binds without a bean, for a post-processor that has to exist before all other beans. */

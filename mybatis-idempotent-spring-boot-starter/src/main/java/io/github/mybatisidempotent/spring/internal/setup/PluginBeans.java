@@ -70,4 +70,13 @@ public final class PluginBeans {
   static Advisor idempotentMyBatisPlusAdvisor() {
     return MyBatisPlusExceptions.advisor();
   }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "org.springframework.boot.actuate.endpoint.annotation.Endpoint")
+  static class Actuator {
+    @Bean
+    CoverageEndpoint idempotentCoverageEndpoint(ConfigurableListableBeanFactory beans) {
+      return new CoverageEndpoint(beans);
+    }
+  }
 }

@@ -102,6 +102,7 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
           "Name the same table in both places, or remove one of them.",
           null);
     }
+    plans.declare(properties.tables());
     plans.shared.useFramework(new SpringFramework(configuration, transactions, metrics));
     return new PluginTables(configuration, properties.initializeSchema());
   }

@@ -1,12 +1,16 @@
 package io.github.mybatisidempotent.spring.internal.setup;
 
+import io.github.mybatisidempotent.VersionCoverage;
 import io.github.mybatisidempotent.internal.plugin.Plans;
 import io.github.mybatisidempotent.spring.internal.advice.AnnotatedMethods;
 import io.github.mybatisidempotent.spring.internal.advice.BeanTypes;
 import io.github.mybatisidempotent.spring.internal.failure.SetupException;
+import io.github.mybatisidempotent.spring.internal.tables.DeclaredTables;
 import io.github.mybatisidempotent.spring.internal.tables.PluginTables;
 import java.lang.reflect.Method;
 import java.util.List;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.mybatis.spring.SqlSessionFactoryBean;
 import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.springframework.beans.factory.BeanFactoryUtils;
@@ -21,6 +25,8 @@ import org.springframework.context.event.ContextRefreshedEvent;
  */
 final class StartupCheck
     implements SmartInitializingSingleton, ApplicationListener<ContextRefreshedEvent> {
+  private static final Log LOG = LogFactory.getLog(VersionCoverage.class);
+
   private final PluginInstaller installer;
   private final ConfigurableListableBeanFactory beans;
 
@@ -42,6 +48,13 @@ final class StartupCheck
     }
     if (installer.properties.checkTable()) {
       installer.tables().forEach(PluginTables::check);
+      DeclaredTables.check(installer.tables());
+    }
+    DeclaredTables.checkIgnored(installer.tables());
+    for (PluginTables tables : installer.tables()) {
+      VersionCoverage.of(tables.configuration())
+          .tables()
+          .forEach(table -> LOG.info("Guarded table " + table));
     }
   }
 
@@ -87,11 +100,20 @@ final class StartupCheck
     }
   }
 
-  /** A lazy mapper is unknown to MyBatis until it is made. Those without annotations can wait. */
+  /**
+   * A lazy mapper is unknown to MyBatis until it is made. Those without annotations can wait,
+   * unless they may have a versioned entity or an exempt statement.
+   */
   private void wakeLazyMappers() {
+    boolean all =
+        installer.tables().stream()
+                .map(tables -> Plans.of(tables.configuration()).settings())
+                .anyMatch(settings -> settings.entities() || !settings.ignored().isEmpty())
+            || installer.properties.versionedEntities()
+            || !installer.properties.versionIgnored().isEmpty();
     for (String factoryName : beans.getBeanNamesForType(MapperFactoryBean.class, false, false)) {
       Class<?> mapper = beans.getType(BeanFactoryUtils.transformedBeanName(factoryName));
-      if (mapper != null && MyBatisBeans.isAnnotated(mapper)) {
+      if (mapper != null && (all || MyBatisBeans.isAnnotated(mapper))) {
         beans.getBean(factoryName);
       }
     }
