@@ -369,7 +369,8 @@ class DedupTest extends Contract {
   @Test
   void writeOfNoRowsKeepsItsKey() {
     assertThat(write(More.class, m -> m.remove("a", 9))).isZero();
-    thrown(DuplicateRequestException.class, () -> write(More.class, m -> m.remove("a", 1)));
+    thrown(RowCountException.class, () -> write(More.class, m -> m.remove("a", 1)));
+    assertOrdersAndKeys(0, 1);
   }
 
   @Test

@@ -242,6 +242,7 @@ class ExpectRowsTest extends Contract {
 
   @Test
   void streamIsWrittenOnceAndWhole() {
+    assumeTrue(setup.vendor() != Vendor.POSTGRESQL, "Its driver takes no Reader as a CLOB");
     for (int i = 0; i < 2; i++) {
       assertThat(write(Odd.class, m -> m.name(1, new StringReader("text")))).isOne();
     }
@@ -332,12 +333,12 @@ class ExpectRowsTest extends Contract {
     assertThat(write(Odd.class, m -> m.insertAll(takes))).isEqualTo(3);
 
     assertPoints(99, 198, 297);
-    assertThat(spy.seen).filteredOn(sql -> sql.startsWith("INSERT")).hasSize(1);
-    assertThat(spy.seen)
-        .filteredOn(sql -> sql.startsWith("UPDATE"))
-        .singleElement()
-        .matches(
-            sql -> setup.vendor() == Vendor.H2 || sql.contains("VALUES") || sql.contains("CASE"));
+    assertThat(spy.seen).anyMatch(sql -> sql.endsWith("VALUES (?, ?),(?, ?),(?, ?)"));
+    assertOrdersAndKeys(3, 0);
+    if (setup.vendor() != Vendor.H2) {
+      assertThat(spy.seen).anyMatch(sql -> sql.matches("UPDATE.*(VALUES|CASE).*"));
+    }
+    assertThat(spy.seen).doesNotContain("rollback");
   }
 
   @Test
@@ -434,6 +435,8 @@ class ExpectRowsTest extends Contract {
         m -> {
           m.tryOnce(new Take(1, 101));
           wrong(() -> m.tryOnce(new Take(1, 101)));
+          m.tryToOrder(new Take(1, 101));
+          wrong(() -> m.tryToOrder(new Take(1, 101)));
           m.tryOnce(new Take(2, 201));
         });
     try (SqlSession session = factory.openSession(ExecutorType.BATCH, true)) {
@@ -444,6 +447,17 @@ class ExpectRowsTest extends Contract {
       Take again = new Take(id, 1);
       missed(m -> m.tryOnce(again));
     }
+  }
+
+  @Test
+  void resendLearnsOfAnInsertThatFoundNoRowAmongOthersInABatch() {
+    inTransaction(
+        ExecutorType.BATCH,
+        m -> IntStream.rangeClosed(1, 3).forEach(id -> m.tryToOrder(new Take(id, 200))));
+
+    missed(m -> m.tryToOrder(new Take(1, 200)));
+    duplicate(m -> m.tryToOrder(new Take(2, 200)));
+    assertOrdersAndKeys(2, 3);
   }
 
   @Test
@@ -720,6 +734,8 @@ class ExpectRowsTest extends Contract {
 
   @Test
   void redeclaredMethodKeepsTheAnnotation() {
+    factory.getConfiguration().addMapper(Redeclared.class);
+
     wrong(() -> write(Redeclared.class, m -> m.take(new Take(1, 101))));
   }
 

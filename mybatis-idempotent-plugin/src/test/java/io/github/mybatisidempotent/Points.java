@@ -1,7 +1,7 @@
 package io.github.mybatisidempotent;
 
-
 import java.util.List;
+import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 
@@ -78,6 +78,11 @@ interface Points {
   @Update(
       "<script>UPDATE account SET point = 0 WHERE id IN <foreach collection='list' item='t' open='(' separator=',' close=')'>#{t.id}</foreach></script>")
   int tryInALoop(List<Take> takes);
+
+  @DedupInsert(scope = "order", key = "request")
+  @Insert(
+      "INSERT INTO orders (amount) SELECT point FROM account WHERE id = #{id} AND point >= #{amount}")
+  int tryToOrder(Take take);
 
   @DedupInsert(scope = "given", key = "request")
   @Update("${sql}")

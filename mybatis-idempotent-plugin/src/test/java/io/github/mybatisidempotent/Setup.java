@@ -41,6 +41,7 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
             databases(),
             Stream.of(
                 new Setup(Vendor.MYSQL, AFFECTED_ROWS, null),
+                new Setup(Vendor.MYSQL, "rewriteBatchedStatements=true", null),
                 new Setup(Vendor.MARIADB, AFFECTED_ROWS, null),
                 new Setup(Vendor.MARIADB, BULK, null)))
         .filter(Setup::selected);

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.compatibility;
 
 import io.github.mybatisidempotent.Each;
+import io.github.mybatisidempotent.ExpectRows;
 import io.github.mybatisidempotent.VersionGuarded;
 import java.util.List;
 import org.apache.ibatis.annotations.Select;
@@ -18,4 +19,9 @@ interface AccountMapper {
   @VersionGuarded
   @Update("UPDATE account SET points = #{points} WHERE id = #{id}")
   int saveAll(@Each List<Account> accounts);
+
+  @ExpectRows
+  @Update(
+      "UPDATE account SET points = points - 1, version = version + 1 WHERE id = #{id} AND points > 0")
+  int spend(long id);
 }

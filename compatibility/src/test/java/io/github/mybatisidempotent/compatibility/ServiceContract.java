@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.mybatisidempotent.DuplicateRequestException;
+import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -187,6 +188,19 @@ abstract class ServiceContract extends TransactionContract {
 
     assertStaleAfter(1, () -> service().retriedWithoutRollback(() -> countAndSave(stale)));
     assertStaleAfter(2, () -> service().retried(() -> afterCommit(() -> countAndSave(stale))));
+  }
+
+  @Test
+  void wrongCountIsCountedAndNotRetried() {
+    String spend = AccountMapper.class.getName() + ".spend";
+    double before = count("misses", spend);
+
+    for (AccountMapper mapper : List.of(accounts, batchAccounts)) {
+      assertThatThrownBy(() -> service().retried(() -> mapper.spend(1)))
+          .isInstanceOf(RowCountException.class);
+    }
+
+    assertThat(count("misses", spend)).isEqualTo(before + 2);
   }
 
   @Test

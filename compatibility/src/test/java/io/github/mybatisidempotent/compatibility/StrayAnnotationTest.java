@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.Each;
+import io.github.mybatisidempotent.ExpectRows;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.lang.reflect.Proxy;
@@ -76,6 +77,11 @@ class StrayAnnotationTest {
     void saveAll(@Each List<Account> accounts) {}
   }
 
+  static class Shipping {
+    @ExpectRows
+    void ship() {}
+  }
+
   private final TestDatabase db = Apps.database(Vendor.H2);
 
   @AfterEach
@@ -124,6 +130,12 @@ class StrayAnnotationTest {
   void classInPlaceOfAMapperStopsStartUp() {
     assertThat(failureReport(app(db, Apps.Mappers.class, HandWrittenOrders.class)))
         .contains("OrderMapper.create", "HandWrittenOrders");
+  }
+
+  @Test
+  void expectedCountOnAServiceStopsStartUp() {
+    assertThat(failureReport(app(db, Apps.Mappers.class, Shipping.class)))
+        .contains("Shipping.ship", "only on the methods of a MyBatis mapper");
   }
 
   @Test

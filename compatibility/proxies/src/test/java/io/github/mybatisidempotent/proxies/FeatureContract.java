@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.DedupKey;
 import io.github.mybatisidempotent.DedupKeys;
 import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.KeyReusedException;
+import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
@@ -23,6 +24,23 @@ import org.junit.jupiter.api.Test;
 abstract class FeatureContract extends OnProxy {
   FeatureContract(Vendor vendor) {
     super(vendor);
+  }
+
+  @Test
+  void aWrongCountWritesNothingAndAnUnchangedRowCounts() {
+    inTransaction(
+        local -> {
+          Orders own = local.getMapper(Orders.class);
+          assertThat(thrown(() -> own.levelTwo("r", 18))).isInstanceOf(RowCountException.class);
+          assertThat(thrown(() -> own.takeAll(List.of(Order.of(1, 1, 0), Order.of(2, 3, 0)))))
+              .isInstanceOf(RowCountException.class);
+          assertThat(own.levelTwo("r", 19)).isEqualTo(2);
+          assertThat(own.takeAll(List.of(Order.of(1, 0, 0), Order.of(2, 0, 0)))).isEqualTo(2);
+        });
+
+    assertThat(count("orders WHERE amount <> id")).isOne();
+    assertThat(orders.tryOnce(99)).isZero();
+    assertThat(thrown(() -> orders.tryOnce(99))).isInstanceOf(RowCountException.class);
   }
 
   @Test

@@ -6,6 +6,7 @@ import static io.github.mybatisidempotent.OnDuplicate.UPDATE;
 
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.Each;
+import io.github.mybatisidempotent.ExpectRows;
 import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
@@ -120,4 +121,17 @@ interface Orders {
   @InsertIfAbsent(where = "code = #{code} AND amount > 0", onDuplicate = SKIP)
   @Insert(INSERT)
   int ifAbsent(Order order);
+
+  @ExpectRows(2)
+  @DedupInsert(scope = "two", key = "request")
+  @Update("UPDATE orders SET amount = 19 WHERE amount >= #{least}")
+  int levelTwo(@Param("request") String request, @Param("least") int least);
+
+  @ExpectRows(1)
+  @Update("UPDATE orders SET amount = amount - #{amount} WHERE id = #{id} AND amount >= #{amount}")
+  int takeAll(@Each List<Order> orders);
+
+  @DedupInsert(scope = "try", key = "id")
+  @Update("UPDATE orders SET amount = 0 WHERE id = #{id}")
+  int tryOnce(@Param("id") long id);
 }

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.DedupKeys;
 import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.KeyReusedException;
+import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
@@ -67,6 +68,15 @@ abstract class SeataContract extends FeatureContract {
   static Stream<Named<Consumer<Orders>>> changes() {
     return Stream.of(
         Named.of("save", mapper -> mapper.save(Order.of(1, 50, 0))),
+        Named.of("a key of a write that matches no row", mapper -> mapper.tryOnce(99)),
+        Named.of("an exact count", mapper -> mapper.levelTwo("r", 19)),
+        Named.of(
+            "a wrong count, and then the right one",
+            mapper -> {
+              assertThat(thrown(() -> mapper.levelTwo("r", 5)))
+                  .isInstanceOf(RowCountException.class);
+              mapper.levelTwo("r", 19);
+            }),
         Named.of("bump", mapper -> mapper.add(1)),
         Named.of("several rows", mapper -> mapper.clear(10, 0)),
         Named.of("@Each update", mapper -> mapper.saveAll(stored())),

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.routers;
 
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.Each;
+import io.github.mybatisidempotent.ExpectRows;
 import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.UniqueInsert;
@@ -54,4 +55,9 @@ public interface Ledger {
   @InsertIfAbsent(where = "request_id = #{id}", onDuplicate = OnDuplicate.SKIP)
   @Insert("INSERT INTO orders (request_id) VALUES (#{id})")
   int orderIfAbsent(@Param("id") String id);
+
+  @ExpectRows(9)
+  @DedupInsert(scope = "bonus", key = "id")
+  @Update("UPDATE account SET points = points + 1")
+  int bonusForNine(@Param("id") String id);
 }

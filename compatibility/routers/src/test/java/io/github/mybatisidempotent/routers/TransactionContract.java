@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.mybatisidempotent.DedupKey;
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.StaleRetry;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
@@ -81,6 +82,20 @@ abstract class TransactionContract extends RoutedApp {
           rivalWrites(db, 1);
           failureOf(StaleVersionException.class, () -> on(db, () -> ledger.save(account)));
         });
+  }
+
+  @OnEach
+  void wrongCountIsTakenBackInATransactionThatGoesOn(String db) {
+    transactionOn(
+        db,
+        () -> {
+          ledger.tag("before");
+          failureOf(RowCountException.class, () -> ledger.bonusForNine("a"));
+        });
+    failureOf(RowCountException.class, () -> on(db, () -> ledger.bonusForNine("a")));
+
+    assertThat(List.of(points(db, 1), rows(db, "idempotent_key"), rows(db, "tag")))
+        .containsExactly(0L, 0L, 1L);
   }
 
   @OnEach

@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
+import io.github.mybatisidempotent.internal.sql.RowInsert;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
@@ -108,12 +109,15 @@ public final class BatchQueue {
         || countsBatches();
   }
 
-  /** Flushes if a call with this key waits, and returns whether that has matched no row. */
+  /**
+   * Flushes if a call with this key waits and may match no row, and returns whether it has matched
+   * none.
+   */
   boolean flushIfWaiting(Key key) throws SQLException {
     for (Call call : waiting) {
       if (call.plan.marksEmptyWrites
-          && call.statement().getSqlCommandType() != SqlCommandType.INSERT
-          && key.equals(call.key)) {
+          && key.equals(call.key)
+          && RowInsert.read(call.sql(), connection().dialect().syntax()).isEmpty()) {
         unreported.addAll(flush());
         return call.matchedNoRow;
       }

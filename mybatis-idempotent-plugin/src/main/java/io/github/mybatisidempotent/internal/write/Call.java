@@ -142,6 +142,11 @@ public final class Call {
     return plan.rows != null && rows != null && !RowRule.accepts(expectedRows, rows);
   }
 
+  /** The user's SQL, once it has set out. */
+  String sql() {
+    return requireNonNull(sending).sql();
+  }
+
   /** Whether its statement has set out, and no count has come back. */
   boolean isRunning() {
     return sending != null && sending.isRendered() && rows == null;
