@@ -451,6 +451,7 @@ class ExpectRowsTest extends Contract {
 
   @Test
   void resendLearnsOfAnInsertThatFoundNoRowAmongOthersInABatch() {
+    assumeTrue(setup.vendor() != Vendor.MARIADB, "Its driver cannot batch an INSERT ... SELECT");
     inTransaction(
         ExecutorType.BATCH,
         m -> IntStream.rangeClosed(1, 3).forEach(id -> m.tryToOrder(new Take(id, 200))));
