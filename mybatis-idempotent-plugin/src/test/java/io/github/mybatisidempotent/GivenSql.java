@@ -7,6 +7,7 @@ import org.apache.ibatis.annotations.UpdateProvider;
 
 /** Runs SQL that a test makes up, for a list of rows or for one. */
 interface GivenSql {
+  @VersionIgnored
   @UpdateProvider(Text.class)
   int each(@Param("sql") String sql, @Each @Param("row") List<Map<String, Object>> rows);
 
@@ -14,11 +15,13 @@ interface GivenSql {
   @UpdateProvider(Text.class)
   int eachGuarded(@Param("sql") String sql, @Each @Param("row") List<Map<String, Object>> rows);
 
+  @VersionIgnored
   @DedupInsert(scope = "s", key = "request", onDuplicate = OnDuplicate.SKIP)
   @UpdateProvider(Text.class)
   int eachOnce(@Param("sql") String sql, @Each @Param("row") List<Map<String, Object>> rows);
 
   /** The row holds the SQL too. */
+  @VersionIgnored
   @UpdateProvider(Text.class)
   int one(Map<String, Object> row);
 
@@ -26,6 +29,7 @@ interface GivenSql {
   @UpdateProvider(Text.class)
   int oneGuarded(Map<String, Object> row);
 
+  @VersionIgnored
   @DedupInsert(scope = "s", key = "request", onDuplicate = OnDuplicate.SKIP)
   @UpdateProvider(Text.class)
   int oneOnce(Map<String, Object> row);

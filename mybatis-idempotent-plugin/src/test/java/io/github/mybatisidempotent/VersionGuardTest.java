@@ -97,10 +97,13 @@ class VersionGuardTest extends Contract {
   }
 
   @Test
-  void unannotatedMethodSendsItsOwnSql() {
+  void unannotatedMethodOfTheTableRaisesTheVersionInItsOneStatement() {
     write(Accounts.class, m -> m.renameUnguarded(1, "x"));
-    assertThat(spy.seen).containsExactly("UPDATE account SET name = ? WHERE id = ?");
-    assertAccount(1, 100, 7);
+    spy.seen.clear();
+    write(Accounts.class, m -> m.renameUnguarded(1, "y"));
+    assertThat(spy.seen)
+        .containsExactly("UPDATE account SET name = ?, version = version + 1 WHERE id = ?");
+    assertAccount(1, 100, 9);
   }
 
   @ParameterizedTest

@@ -206,7 +206,7 @@ class VersionStateTest extends Contract {
           }
         });
     assertThat(refusedCommits).singleElement().returns(Failure.DEADLOCK, Contract::failureOf);
-    assertThat(db.number("SELECT SUM(version) FROM account")).isEqualTo(guardedFirst ? 22 : 21);
+    assertThat(db.number("SELECT SUM(version) FROM account")).isEqualTo(23);
   }
 
   @Test

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.mybatisidempotent.StaleRetry;
 import io.github.mybatisidempotent.StaleVersionException;
-import io.github.mybatisidempotent.VersionBumped;
 import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.Race;
 import org.apache.ibatis.annotations.Select;
@@ -25,7 +24,6 @@ class EditFormsTest extends GuidePage {
     @Update("UPDATE product SET name = #{name}, price = #{price} WHERE id = #{id}")
     int save(Product product);
 
-    @VersionBumped
     @Update("UPDATE product SET price = price + #{amount}")
     int raiseAllPrices(int amount);
   }

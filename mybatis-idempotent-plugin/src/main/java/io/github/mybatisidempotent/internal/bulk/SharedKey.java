@@ -29,13 +29,15 @@ final class SharedKey {
     MappedStatement statement = rule.forOneElement(request.statement());
     VersionRule versions = request.plan().version;
     PropertyPath version = versions == null ? null : versions.path;
-    Key key = dedup.key(statement, first, version);
+    Key key = dedup.key(statement, first, version, request.startingVersions());
     if (rule.fingerprintPaths.stream().allMatch(first::isShared)) {
       return key;
     }
     // The payload is all of the elements, in their order.
     for (int i = 1; i < elements.size(); i++) {
-      key = key.withPayloadOf(dedup.key(statement, elements.arguments(i), version));
+      key =
+          key.withPayloadOf(
+              dedup.key(statement, elements.arguments(i), version, request.startingVersions()));
     }
     return key;
   }

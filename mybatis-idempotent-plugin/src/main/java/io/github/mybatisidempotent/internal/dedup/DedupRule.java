@@ -130,7 +130,10 @@ public final class DedupRule {
    * @param version where the arguments hold a version that a success raises, if they do
    */
   public Key key(
-      MappedStatement statement, @Nullable Object parameter, @Nullable PropertyPath version) {
+      MappedStatement statement,
+      @Nullable Object parameter,
+      @Nullable PropertyPath version,
+      Set<String> startingVersions) {
     List<@Nullable Object> payload = read(fingerprint, parameter);
     for (int i = 0; i < payload.size(); i++) {
       if (payload.get(i) == null) {
@@ -147,10 +150,14 @@ public final class DedupRule {
                 value != null
                     && (value instanceof Collection || !PropertyPath.isValue(value.getClass())))) {
       List<Payload.Before> changes = changesOfAnEarlierCall(statement, parameter, version);
-      if (!changes.isEmpty()) {
-        encoded =
-            encoded.withFirstFingerprint(KeyEncoding.fingerprint(payload, new Payload(changes)));
+      List<byte[]> first = new ArrayList<>();
+      if (!changes.isEmpty() || !startingVersions.isEmpty()) {
+        first.add(KeyEncoding.fingerprint(payload, new Payload(changes, Set.of())));
       }
+      if (!startingVersions.isEmpty()) {
+        first.add(KeyEncoding.fingerprint(payload, new Payload(changes, startingVersions)));
+      }
+      encoded = encoded.withFirstFingerprints(first);
     }
     return shardBy == null ? encoded : encoded.withShard(shardBy.read(parameter));
   }

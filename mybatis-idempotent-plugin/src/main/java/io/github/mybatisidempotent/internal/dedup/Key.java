@@ -12,13 +12,14 @@ import java.util.Date;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An encoded key and what to store with it. Identity and order are those of the primary key.
  *
- * @param firstFingerprint what the fingerprint was if an earlier call has changed these very
- *     objects
+ * @param firstFingerprints what the fingerprint may have been, if an earlier call has changed these
+ *     very objects
  * @param shard the caller's own object, since a sharding algorithm may go by its type
  */
 @SuppressWarnings("ArrayRecordComponent") // Equality is defined below, and no array is changed.
@@ -30,7 +31,7 @@ public record Key(
     long ttlMicros,
     byte @Nullable [] fingerprint,
     @Nullable Object shard,
-    byte @Nullable [] firstFingerprint)
+    List<byte[]> firstFingerprints)
     implements Comparable<Key> {
   private static final int MAX_SCOPE_BYTES = 255;
   private static final int MAX_SHARD_CHARS = 255;
@@ -40,12 +41,12 @@ public record Key(
 
   public static Key of(String scope, List<?> parts) {
     byte[] bytes = KeyEncoding.key(parts);
-    return new Key(scope, List.copyOf(parts), encodeScope(scope), bytes, 0, null, null, null);
+    return new Key(scope, List.copyOf(parts), encodeScope(scope), bytes, 0, null, null, List.of());
   }
 
   /** A key read back from the table, whose parts are not known. */
   static Key stored(byte[] scope, byte[] bytes) {
-    return new Key(new String(scope, UTF_8), List.of(), scope, bytes, 0, null, null, null);
+    return new Key(new String(scope, UTF_8), List.of(), scope, bytes, 0, null, null, List.of());
   }
 
   public static byte[] encodeScope(String scope) {
@@ -70,26 +71,32 @@ public record Key(
   }
 
   public Key withTtl(long micros) {
-    return new Key(scope, parts, scopeBytes, bytes, micros, fingerprint, shard, firstFingerprint);
+    return new Key(scope, parts, scopeBytes, bytes, micros, fingerprint, shard, firstFingerprints);
   }
 
   public Key withFingerprint(List<?> payload) {
     byte[] digest = payload.isEmpty() ? null : KeyEncoding.fingerprint(payload);
-    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, digest, shard, firstFingerprint);
+    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, digest, shard, firstFingerprints);
   }
 
-  Key withFirstFingerprint(byte[] digest) {
-    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, shard, digest);
+  Key withFirstFingerprints(List<byte[]> digests) {
+    return new Key(scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, shard, digests);
   }
 
   /** This key, for a payload that goes on with another key's. Both must have a fingerprint. */
   public Key withPayloadOf(Key next) {
     return withFingerprint(List.of(requireNonNull(fingerprint), requireNonNull(next.fingerprint)))
-        .withFirstFingerprint(KeyEncoding.fingerprint(List.of(asFirstSent(), next.asFirstSent())));
+        .withFirstFingerprints(
+            IntStream.range(0, Math.max(firstFingerprints.size(), next.firstFingerprints.size()))
+                .mapToObj(
+                    i -> KeyEncoding.fingerprint(List.of(asFirstSent(i), next.asFirstSent(i))))
+                .toList());
   }
 
-  private byte[] asFirstSent() {
-    return requireNonNull(firstFingerprint != null ? firstFingerprint : fingerprint);
+  private byte[] asFirstSent(int guess) {
+    return guess < firstFingerprints.size()
+        ? firstFingerprints.get(guess)
+        : requireNonNull(fingerprint);
   }
 
   public Key withShard(@Nullable Object value) {
@@ -106,7 +113,7 @@ public record Key(
               + " characters, and not null.");
     }
     return new Key(
-        scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, value, firstFingerprint);
+        scope, parts, scopeBytes, bytes, ttlMicros, fingerprint, value, firstFingerprints);
   }
 
   /**
@@ -116,7 +123,7 @@ public record Key(
     if (fingerprint != null
         && earlier != null
         && !Arrays.equals(fingerprint, earlier)
-        && !Arrays.equals(firstFingerprint, earlier)) {
+        && firstFingerprints.stream().noneMatch(first -> Arrays.equals(first, earlier))) {
       throw new KeyReusedException(
           caller
               + ": this key of scope '"

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 import org.apache.ibatis.executor.loader.WriteReplaceInterface;
 import org.apache.ibatis.reflection.SystemMetaObject;
 import org.jspecify.annotations.Nullable;
@@ -23,14 +24,18 @@ import org.jspecify.annotations.Nullable;
  * same objects put a generated key or a new version into them.
  */
 final class Payload {
-  static final Payload AS_IT_IS = new Payload(List.of());
+  static final Payload AS_IT_IS = new Payload(List.of(), Set.of());
 
   /** What a property held before. Null stands for a primitive's zero too. */
   record Before(Object holder, String property, @Nullable Object value) {}
 
   private final List<Before> changes;
 
-  Payload(List<Before> changes) {
+  /** The properties in which an insert into a declared table puts a 0 in the place of null. */
+  private final Set<String> startingVersions;
+
+  Payload(List<Before> changes, Set<String> startingVersions) {
+    this.startingVersions = startingVersions;
     this.changes = changes;
   }
 
@@ -47,7 +52,8 @@ final class Payload {
             && (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0) {
           Before before = before(bean, field.getName());
           Object value = unwrap(before == null ? read(field, bean, lazy) : before.value);
-          if (value != null || field.getType().isPrimitive()) {
+          if ((value != null && !isStartingVersion(field.getName(), value))
+              || field.getType().isPrimitive()) {
             fields.add(List.of(field.getName(), value == null ? 0 : value));
           }
         }
@@ -94,6 +100,12 @@ final class Payload {
       return number.isPresent() ? number.getAsDouble() : null;
     }
     return value instanceof Optional<?> optional ? unwrap(optional.orElse(null)) : value;
+  }
+
+  private boolean isStartingVersion(String property, Object value) {
+    return value instanceof Number number
+        && number.longValue() == 0
+        && startingVersions.contains(property);
   }
 
   private @Nullable Before before(Object holder, @Nullable Object property) {

@@ -129,7 +129,7 @@ public final class SqlTemplate {
 
   private static String trim(String content, MetaObject parts) {
     int from = 0;
-    for (Object word : (List<?>) parts.getValue("prefixesToOverride")) {
+    for (Object word : words(parts, "prefixesToOverride")) {
       String prefix = word.toString();
       from =
           content.regionMatches(true, 0, prefix, 0, prefix.length())
@@ -137,7 +137,7 @@ public final class SqlTemplate {
               : from;
     }
     int to = content.length();
-    for (Object word : (List<?>) parts.getValue("suffixesToOverride")) {
+    for (Object word : words(parts, "suffixesToOverride")) {
       String suffix = word.toString().strip();
       int start = content.length() - suffix.length();
       to =
@@ -152,5 +152,9 @@ public final class SqlTemplate {
 
   private static String text(MetaObject parts, String name) {
     return parts.hasGetter(name) ? Objects.toString(parts.getValue(name), "") : "";
+  }
+
+  private static List<?> words(MetaObject parts, String name) {
+    return parts.getValue(name) instanceof List<?> words ? words : List.of();
   }
 }

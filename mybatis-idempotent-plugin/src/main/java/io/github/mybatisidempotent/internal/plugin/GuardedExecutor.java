@@ -1,15 +1,9 @@
 package io.github.mybatisidempotent.internal.plugin;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
-import io.github.mybatisidempotent.internal.mybatis.Tap;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
-import io.github.mybatisidempotent.internal.table.CallCheck;
 import io.github.mybatisidempotent.internal.table.PassedVersions;
-import io.github.mybatisidempotent.internal.table.Survey;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
 import io.github.mybatisidempotent.internal.write.Plan;
@@ -50,9 +44,6 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   /** The versions of the unannotated call that is passing the other plugins. */
   @Nullable PassedVersions passed;
-
-  /** A batch joins calls only if they come with the same statement object. */
-  private @Nullable DerivedStatement batched;
 
   private GuardedExecutor(
       Executor next, Executor reads, Plans plans, @Nullable GuardedSession session) {
@@ -111,35 +102,17 @@ final class GuardedExecutor extends ForwardingExecutor {
         return 0;
       }
       plans.checkServer(next);
+      if (session != null && session.transaction.isOpen() && plans.mayRollBack(statement)) {
+        session.beforeImplicitFlush();
+        session.transaction.rolledBackUnseen();
+      }
       Watched watched = plans.watched(statement);
       return watched == null
           ? sendUnchecked(statement, parameter)
-          : sendWatched(watched, statement, parameter);
+          : new WatchedCall(watched, statement, parameter, null, this::session)
+              .update(passed, session == null ? null : session.batch, this::sendUnchecked);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
-    }
-  }
-
-  private int sendWatched(Watched watched, MappedStatement statement, @Nullable Object parameter)
-      throws SQLException {
-    WatchedCall call = new WatchedCall(watched, statement, parameter, null, this::session);
-    CallCheck check = call.check(passed);
-    if (check != null) {
-      return call.write(check, passed, null);
-    }
-    DerivedStatement derived =
-        batched != null && batched.original == statement
-            ? batched
-            : watched.statements.borrow(statement);
-    batched = null;
-    try {
-      return derived.send(call, parameter, this::sendUnchecked);
-    } finally {
-      if (session != null && session.batch != null) {
-        batched = derived;
-      } else {
-        watched.statements.giveBack(derived);
-      }
     }
   }
 
@@ -151,10 +124,6 @@ final class GuardedExecutor extends ForwardingExecutor {
               session.transaction, List.of(), (sql, arguments) -> send(atOnce, sql, arguments))
           .send(statement, parameter);
     }
-    if (session != null && session.transaction.isOpen() && plans.mayRollBack(statement)) {
-      session.beforeImplicitFlush();
-      session.transaction.rolledBackUnseen();
-    }
     int rows = send(next, statement, parameter);
     if (session != null && session.batch != null) {
       session.batch.queuedUnguarded();
@@ -162,24 +131,11 @@ final class GuardedExecutor extends ForwardingExecutor {
     return rows;
   }
 
-  /** A plugin that renames tables may yet lead the statement to a guarded one. */
   private int send(Executor executor, MappedStatement statement, @Nullable Object parameter)
       throws SQLException {
-    if (!plans.shared.plugins.mayRewrite() || plans.tables.get().all.isEmpty()) {
-      return executor.update(statement, parameter);
-    }
-    Tap.TextListener check =
-        sql -> {
-          try {
-            plans.tables.get().requireRaised(statement, sql, session().transaction.connection);
-          } catch (InvalidGuardException e) {
-            throw new InvalidGuardException(
-                Survey.nameOf(statement.getId()) + ": " + e.getMessage(), e.getCause());
-          }
-        };
-    return requireNonNull(session().tap())
-        .aroundText(executor, check, executor::update)
-        .send(statement, parameter);
+    return RenameCheck.applies(plans)
+        ? RenameCheck.send(session(), executor, statement, parameter)
+        : executor.update(statement, parameter);
   }
 
   @Override
@@ -208,28 +164,25 @@ final class GuardedExecutor extends ForwardingExecutor {
         return (List<E>) returned;
       }
       Watched watched = method != null ? null : plans.watched(statement);
-      BoundSql toSend = sql;
-      if (watched != null) {
-        WatchedCall call = new WatchedCall(watched, statement, parameter, sql, this::session);
-        CallCheck check = call.check(null);
-        if (check != null) {
-          requireCountable(watched.plan(check, statement.getConfiguration()), bounds, handler);
-          List<Object> returned = new ArrayList<>();
-          call.write(check, null, returned);
-          return (List<E>) returned;
-        }
-        toSend = call.render(parameter);
+      if (watched == null) {
+        beforeQuery();
+        return sql == null
+            ? reads.query(statement, parameter, bounds, handler)
+            : reads.query(statement, parameter, bounds, handler, key, sql);
       }
-      beforeQuery();
-      return toSend == null
-          ? reads.query(statement, parameter, bounds, handler)
-          : reads.query(
-              statement,
-              parameter,
-              bounds,
-              handler,
-              key != null ? key : next.createCacheKey(statement, parameter, bounds, toSend),
-              toSend);
+      return new WatchedCall(watched, statement, parameter, sql, this::session)
+          .query(
+              plan -> requireCountable(plan, bounds, handler),
+              rendered -> {
+                beforeQuery();
+                return reads.query(
+                    statement,
+                    parameter,
+                    bounds,
+                    handler,
+                    key != null ? key : next.createCacheKey(statement, parameter, bounds, rendered),
+                    rendered);
+              });
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -260,19 +213,13 @@ final class GuardedExecutor extends ForwardingExecutor {
         throw uncounted(method.plan());
       }
       Watched watched = plans.watched(statement);
-      if (watched == null) {
-        beforeQuery();
-        return next.queryCursor(statement, parameter, bounds);
-      }
-      WatchedCall call = new WatchedCall(watched, statement, parameter, null, this::session);
-      CallCheck check = call.check(null);
-      if (check != null) {
-        throw uncounted(watched.plan(check, statement.getConfiguration()));
-      }
-      BoundSql sql = call.render(parameter);
+      MappedStatement toSend =
+          watched == null
+              ? statement
+              : new WatchedCall(watched, statement, parameter, null, this::session)
+                  .forCursor(GuardedExecutor::uncounted);
       beforeQuery();
-      return next.queryCursor(
-          DerivedStatement.copy(statement, unused -> sql, builder -> builder), parameter, bounds);
+      return next.queryCursor(toSend, parameter, bounds);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }

@@ -9,14 +9,20 @@ import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.table.CallCheck;
 import io.github.mybatisidempotent.internal.table.PassedVersions;
+import io.github.mybatisidempotent.internal.table.StartingVersion;
 import io.github.mybatisidempotent.internal.table.Watch;
+import io.github.mybatisidempotent.internal.write.BatchQueue;
 import io.github.mybatisidempotent.internal.write.DirectWriter;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
+import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Write;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
@@ -30,6 +36,11 @@ import org.jspecify.annotations.Nullable;
  * its rows' versions raised, or becomes a guarded write.
  */
 final class WatchedCall implements DerivedStatement.Renderer {
+  /** Runs a query with SQL that is rendered already. */
+  interface Query<E> {
+    List<E> run(BoundSql rendered) throws SQLException;
+  }
+
   private final Watched watched;
   private final Watch watch;
   private final MappedStatement statement;
@@ -38,6 +49,9 @@ final class WatchedCall implements DerivedStatement.Renderer {
 
   /** The SQL, if it has been rendered and is yet to be used. */
   private @Nullable BoundSql rendered;
+
+  /** The SQL, if it writes a guarded table. */
+  private @Nullable BoundSql sent;
 
   private boolean looked;
   private boolean unconcerned;
@@ -57,8 +71,56 @@ final class WatchedCall implements DerivedStatement.Renderer {
     this.session = session;
   }
 
+  /** {@code unchecked} sends a statement that has no version to check. */
+  int update(
+      @Nullable PassedVersions passed,
+      @Nullable BatchQueue batch,
+      DerivedStatement.Sender unchecked)
+      throws SQLException {
+    CallCheck check = check(passed);
+    if (check != null) {
+      return write(check, passed, null);
+    }
+    DerivedStatement derived =
+        batch == null ? watched.statements.borrow(statement) : batch.unguarded(statement);
+    try {
+      int rows = derived.send(this, parameter, unchecked);
+      succeeded();
+      return rows;
+    } finally {
+      if (batch == null) {
+        watched.statements.giveBack(derived);
+      }
+    }
+  }
+
+  /** {@code requireCountable} throws unless a checked write could count the rows it returns. */
+  @SuppressWarnings("unchecked") // As in MyBatis, the statement's result map gives the type.
+  <E> List<E> query(Consumer<Plan> requireCountable, Query<E> unchecked) throws SQLException {
+    CallCheck check = check(null);
+    if (check != null) {
+      requireCountable.accept(watched.plan(check, statement.getConfiguration()));
+      List<Object> returned = new ArrayList<>();
+      write(check, null, returned);
+      return (List<E>) returned;
+    }
+    List<E> rows = unchecked.run(render(parameter));
+    succeeded();
+    return rows;
+  }
+
+  /** Returns a statement with this call's SQL. A cursor hides the count that a check needs. */
+  MappedStatement forCursor(Function<Plan, InvalidGuardException> refusal) throws SQLException {
+    CallCheck check = check(null);
+    if (check != null) {
+      throw refusal.apply(watched.plan(check, statement.getConfiguration()));
+    }
+    BoundSql sql = render(parameter);
+    return DerivedStatement.copy(statement, unused -> sql, builder -> builder);
+  }
+
   /** Returns null unless the arguments hold a version that is to be checked. */
-  @Nullable CallCheck check(@Nullable PassedVersions passed) throws SQLException {
+  private @Nullable CallCheck check(@Nullable PassedVersions passed) throws SQLException {
     // A key generator may run before the SQL is rendered.
     boolean keyFirst =
         !(statement.getKeyGenerator() instanceof NoKeyGenerator
@@ -88,7 +150,8 @@ final class WatchedCall implements DerivedStatement.Renderer {
   }
 
   /** Runs it as if it had {@code @VersionGuarded}. */
-  int write(CallCheck check, @Nullable PassedVersions passed, @Nullable List<Object> returned)
+  private int write(
+      CallCheck check, @Nullable PassedVersions passed, @Nullable List<Object> returned)
       throws SQLException {
     Request request =
         new Request(
@@ -126,11 +189,20 @@ final class WatchedCall implements DerivedStatement.Renderer {
     }
     BoundSql bound = first != null ? first : statement.getBoundSql(arguments);
     try {
-      return watch.concerns(bound)
-          ? watch.protect(statement, bound, looked, session.get().connection())
-          : bound;
+      if (watch.concerns(bound)) {
+        sent = watch.protect(statement, bound, looked, session.get().connection());
+        return sent;
+      }
+      return bound;
     } catch (InvalidGuardException | UnsafeSqlException e) {
       throw watched.refusal(e);
+    }
+  }
+
+  /** Call when the statement has run, or is queued. */
+  private void succeeded() {
+    if (sent != null) {
+      StartingVersion.giveToObjects(sent);
     }
   }
 

@@ -130,9 +130,10 @@ final class TableList {
       throw noTableAt(first);
     }
     int i = nameStart == first ? name.to() : t.next(first);
-    hasFunction |= t.is(i, '(') && !name.isEmpty();
-    boolean derived = t.is(i, '(') || isCommonTable(name);
-    i = t.is(i, '(') || t.is(i, '*') ? t.next(i) : i;
+    boolean brackets = i < end && t.is(i, '(');
+    hasFunction |= brackets && !name.isEmpty();
+    boolean derived = brackets || isCommonTable(name);
+    i = brackets || t.is(i, '*') ? t.next(i) : i;
     i = t.is(i, "PARTITION") && t.is(i + 1, '(') ? t.next(i + 1) : i;
     if (t.is(i, "FOR") && t.is(i + 1, "PORTION")) {
       if (from != start) {

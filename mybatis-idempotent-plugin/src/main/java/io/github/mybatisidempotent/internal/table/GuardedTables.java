@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.Configuration;
@@ -29,6 +30,10 @@ public final class GuardedTables implements VersionedCall.Coverage {
   private static final int MAX_DATABASES = 4096;
 
   public final List<GuardedTable> all;
+
+  /** Where objects have the versions of the declared ones. */
+  public final Set<String> properties;
+
   public final Mentions mentions;
   final Entities entities;
   final Set<String> ignored;
@@ -53,6 +58,11 @@ public final class GuardedTables implements VersionedCall.Coverage {
       Supplier<Map<String, List<TableName>>> unversionedUpdates) {
     this.configuration = configuration;
     this.all = all;
+    properties =
+        all.stream()
+            .filter(GuardedTable::declared)
+            .map(GuardedTable::property)
+            .collect(Collectors.toUnmodifiableSet());
     this.findings = findings;
     entities = findings.entities;
     this.ignored = ignored;
@@ -73,13 +83,11 @@ public final class GuardedTables implements VersionedCall.Coverage {
    * rows theirs.
    *
    * @param own the write of its version annotation, if it has one
-   * @param sureToBeNew false if a row that it inserts may yet be passed over
    */
   public BoundSql protect(
       MappedStatement statement,
       BoundSql bound,
       @Nullable VersionedSql own,
-      boolean sureToBeNew,
       SessionConnection connection)
       throws SQLException {
     if (!concerns(statement, bound.getSql())) {
@@ -89,7 +97,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
     if (own == null && sql.checkable().findAny().isPresent()) {
       CallCheck.requireNone(sql, statement, bound, entities);
     }
-    return sql.protect(configuration, bound, own, entities, sureToBeNew);
+    return sql.protect(configuration, bound, own, entities);
   }
 
   /** Checks SQL that has passed the other plugins, which may have led it to a guarded table. */

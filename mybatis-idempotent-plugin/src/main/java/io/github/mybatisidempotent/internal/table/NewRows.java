@@ -62,12 +62,12 @@ final class NewRows {
     rows = InsertedVersions.read(sql, syntax, columns);
   }
 
-  BoundSql start(
-      Configuration configuration, BoundSql bound, Entities entities, boolean sureToBeNew) {
+  BoundSql start(Configuration configuration, BoundSql bound, Entities entities) {
     CallArguments arguments = new CallArguments(configuration, bound, entities);
     Map<String, List<Object>> elements = new HashMap<>();
     BitSet chosen = new BitSet();
     List<StartingVersion> versions = new ArrayList<>();
+    List<StartingVersion> ofNewRows = new ArrayList<>();
     for (int i = 0; i < rows.size(); i++) {
       Row row = rows.get(i);
       String name = requireNonNull(tables.get(row.write())).property();
@@ -85,15 +85,18 @@ final class NewRows {
               entities);
       Property property =
           holder == null ? null : PropertyPath.property(configuration, holder, name);
+      Fragment given = row.version();
+      boolean literal = given != null && given.sql().matches("\\d{1,18}");
+      if (given != null && !literal && !isMissing(given, configuration, bound)) {
+        continue;
+      }
       StartingVersion version =
           new StartingVersion(
-              holder,
-              property,
-              sureToBeNew && writes.get(row.write()).verb() == TableWrite.Verb.INSERT);
-      Fragment given = row.version();
-      if (given != null && given.sql().matches("\\d{1,18}")) {
-        version.take(Long.parseLong(given.sql()));
-      } else if (given == null || isMissing(given, configuration, bound)) {
+              holder, property, literal ? Long.parseLong(requireNonNull(given).sql()) : 0);
+      if (holder != null && writes.get(row.write()).verb() == TableWrite.Verb.INSERT) {
+        ofNewRows.add(version);
+      }
+      if (!literal) {
         chosen.set(i);
         versions.add(version);
       }
@@ -102,7 +105,11 @@ final class NewRows {
     boolean needed =
         versions.stream().anyMatch(version -> version.holder() != null)
             || chosen.stream().anyMatch(i -> rows.get(i).version() != null);
-    return needed ? bind(configuration, bound, splice(chosen), versions) : bound;
+    BoundSql started = needed ? bind(configuration, bound, splice(chosen), versions) : bound;
+    if (!ofNewRows.isEmpty()) {
+      MyBatisInternals.additionalParameters(started).put(StartingVersion.OF_NEW_ROWS, ofNewRows);
+    }
+    return started;
   }
 
   private static boolean isMissing(Fragment given, Configuration configuration, BoundSql bound) {

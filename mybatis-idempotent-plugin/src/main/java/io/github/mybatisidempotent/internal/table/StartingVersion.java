@@ -1,12 +1,14 @@
 package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.mapper.Property;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.version.VersionType;
 import java.sql.CallableStatement;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.Objects;
+import java.util.List;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.type.BaseTypeHandler;
 import org.apache.ibatis.type.JdbcType;
 import org.apache.ibatis.type.TypeHandler;
@@ -17,16 +19,19 @@ import org.jspecify.annotations.Nullable;
  * may fill it in until then.
  *
  * @param holder null if the row has no object
- * @param tell whether the row is sure to be new, so that an object without a version gets it too
+ * @param first what the row gets if its object has no version
  */
-record StartingVersion(@Nullable Object holder, @Nullable Property property, boolean tell) {
+public record StartingVersion(@Nullable Object holder, @Nullable Property property, long first) {
+  /** Names the list of those whose rows are new if the statement succeeds. */
+  static final String OF_NEW_ROWS = "_startingVersions";
+
   static final TypeHandler<StartingVersion> HANDLER =
       new BaseTypeHandler<>() {
         @Override
         public void setNonNullParameter(
             PreparedStatement target, int i, StartingVersion version, JdbcType type)
             throws SQLException {
-          target.setLong(i, version.take(0));
+          target.setLong(i, version.value());
         }
 
         @Override
@@ -45,27 +50,39 @@ record StartingVersion(@Nullable Object holder, @Nullable Property property, boo
         }
       };
 
-  /** Returns the object's version. If it has none, that is {@code first} from now on. */
-  long take(long first) {
-    if (holder == null || property == null) {
-      return first;
+  /** Call once the SQL has inserted all its rows, so that their objects can be saved at once. */
+  public static void giveToObjects(BoundSql inserted) {
+    if (MyBatisInternals.additionalParameters(inserted).get(OF_NEW_ROWS)
+        instanceof List<?> versions) {
+      versions.forEach(version -> ((StartingVersion) version).giveToObject());
     }
-    long own = property.get(holder) instanceof Number number ? number.longValue() : -1;
-    // A primitive cannot be null.
-    if (own > 0 || own == first) {
-      return own;
-    }
-    if (tell) {
+  }
+
+  /** Whether {@link #giveToObjects} has anything to do. */
+  public static boolean areIn(BoundSql sql) {
+    return MyBatisInternals.additionalParameters(sql).containsKey(OF_NEW_ROWS);
+  }
+
+  private void giveToObject() {
+    if (holder != null
+        && property != null
+        && !(property.get(holder) instanceof Number own && own.longValue() == value())) {
       property.set(holder, VersionType.box(property.type(), first));
     }
-    return first;
+  }
+
+  /** A primitive's 0 stands for no version too. */
+  private long value() {
+    return holder != null
+            && property != null
+            && property.get(holder) instanceof Number own
+            && own.longValue() != 0
+        ? own.longValue()
+        : first;
   }
 
   @Override
   public String toString() {
-    return String.valueOf(
-        holder == null || property == null
-            ? 0
-            : Objects.requireNonNullElse(property.get(holder), 0));
+    return String.valueOf(value());
   }
 }

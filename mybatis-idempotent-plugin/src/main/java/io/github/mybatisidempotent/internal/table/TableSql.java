@@ -133,11 +133,7 @@ final class TableSql {
    * @param own the write of a version annotation, which is left as it is
    */
   BoundSql protect(
-      Configuration configuration,
-      BoundSql bound,
-      @Nullable VersionedSql own,
-      Entities entities,
-      boolean sureToBeNew) {
+      Configuration configuration, BoundSql bound, @Nullable VersionedSql own, Entities entities) {
     Rewrite known = rewrite;
     if (known == null || known.own != own) {
       known = plan(own);
@@ -160,7 +156,7 @@ final class TableSql {
         result = FlexSql.withMappings(configuration, bound);
         requireValues(result);
       }
-      result = known.rows.start(configuration, result, entities, sureToBeNew);
+      result = known.rows.start(configuration, result, entities);
     }
     return result;
   }

@@ -7,10 +7,8 @@ import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.Configuration;
@@ -42,8 +40,6 @@ public final class Watch {
   /** Whether the text is known to name a guarded table where no quick look would find it. */
   private final boolean nestsWrite;
 
-  private final Set<String> properties;
-
   /** Static SQL has one text, and so skips the shared cache. */
   private final AtomicReference<@Nullable Known> ofStaticSql = new AtomicReference<>();
 
@@ -60,11 +56,6 @@ public final class Watch {
             && !(template != null
                 && template.text.matches("(?is)\\s*INSERT\\b[^;]*")
                 && !template.takesText());
-    properties =
-        tables.all.stream()
-            .filter(GuardedTable::declared)
-            .map(GuardedTable::property)
-            .collect(Collectors.toSet());
   }
 
   /**
@@ -100,7 +91,7 @@ public final class Watch {
   }
 
   public PassedVersions passed(MappedStatement statement, @Nullable Object parameter) {
-    return new PassedVersions(statement.getConfiguration(), parameter, properties);
+    return new PassedVersions(statement.getConfiguration(), parameter, tables.properties);
   }
 
   /**
@@ -174,6 +165,6 @@ public final class Watch {
     if (!looked && mayCheck && sql.checkable().findAny().isPresent()) {
       CallCheck.requireNone(sql, statement, bound, tables.entities);
     }
-    return sql.protect(statement.getConfiguration(), bound, null, tables.entities, true);
+    return sql.protect(statement.getConfiguration(), bound, null, tables.entities);
   }
 }

@@ -52,6 +52,9 @@ final class InsertCall {
   /** Whether the SQL overwrites, on a database that may not count a row that it left as it was. */
   boolean zeroMayBeAWrite;
 
+  /** Whether a row that it counts as written may have been there before. */
+  boolean overwrites;
+
   private boolean executed;
 
   /** A row that a query found. */

@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.table.StartingVersion;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.Framework;
@@ -39,6 +40,7 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
   private Request arrived;
   private @Nullable InsertKeys keys;
   private String rendered = "";
+  private @Nullable BoundSql sql;
   private int written = -1;
   private @Nullable SQLException failure;
 
@@ -109,7 +111,8 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
         arrived
             .session()
             .tables()
-            .protect(arrived.statement(), arrived.render(parameter), null, false, connection);
+            .protect(arrived.statement(), arrived.render(parameter), null, connection);
+    sql = bound;
     rendered = bound.getSql();
     return bound;
   }
@@ -167,7 +170,14 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
         new FinalSql(handler, recorded, arrived.statement().getConfiguration(), connection.jdbc());
     ErrorContext.instance().sql(sql.text);
     try {
-      written = work.run(new InsertCall(arrived, rendered, sql, handler, requireNonNull(keys)));
+      InsertCall call = new InsertCall(arrived, rendered, sql, handler, requireNonNull(keys));
+      written = work.run(call);
+      BoundSql own = requireNonNull(this.sql);
+      if (StartingVersion.areIn(own)
+          && !call.overwrites
+          && written == call.insert().rows().size()) {
+        StartingVersion.giveToObjects(own);
+      }
     } catch (SQLException e) {
       failure = e; // A plugin might swallow it.
       throw e;

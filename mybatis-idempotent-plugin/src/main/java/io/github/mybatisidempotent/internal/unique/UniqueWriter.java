@@ -31,6 +31,7 @@ final class UniqueWriter {
   UniqueWriter(InsertCall call, UniqueRule rule, EncryptedKey encrypted) throws SQLException {
     this.call = call;
     mode = rule.onDuplicate;
+    call.overwrites = mode == OnDuplicate.UPDATE;
     call.zeroMayBeAWrite = mode == OnDuplicate.UPDATE && !call.inserts.countsEveryWrite();
     key = rule.key(call);
     KeyValues.check(key, call);

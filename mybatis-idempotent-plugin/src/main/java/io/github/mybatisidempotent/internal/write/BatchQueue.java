@@ -46,6 +46,7 @@ public final class BatchQueue {
   /** The results of statements that were sent before the caller asked for a flush. */
   final List<BatchResult> unreported = new ArrayList<>();
 
+  private @Nullable DerivedStatement latestUnguarded;
   private int queued;
 
   /** The connection that {@link #countsBatches} is of. */
@@ -67,6 +68,14 @@ public final class BatchQueue {
 
   boolean isEmpty() {
     return queued == 0;
+  }
+
+  /** A copy of a statement for calls that have no count to wait for, but change its SQL. */
+  public DerivedStatement unguarded(MappedStatement statement) {
+    if (latestUnguarded == null || latestUnguarded.original != statement) {
+      latestUnguarded = new DerivedStatement(statement, false, true);
+    }
+    return latestUnguarded;
   }
 
   public void queuedUnguarded() {

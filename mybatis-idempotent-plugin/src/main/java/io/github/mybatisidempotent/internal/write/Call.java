@@ -12,6 +12,7 @@ import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
 import java.util.List;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,9 @@ public final class Call {
   /** Its position in the caller's collection, or among the writes of a batch. */
   int index;
 
+  /** Its SQL, if that gives versions to new rows whose objects are to get them too. */
+  @Nullable BoundSql inserted;
+
   /** The row count, while it waits to be checked and settled. */
   @Nullable Integer rows;
 
@@ -59,7 +63,10 @@ public final class Call {
           plan.dedup == null
               ? null
               : plan.dedup.key(
-                  statement, parameter, plan.version == null ? null : plan.version.path);
+                  statement,
+                  parameter,
+                  plan.version == null ? null : plan.version.path,
+                  request.startingVersions());
       expectedRows = plan.rows == null ? 0 : plan.rows.expected(parameter);
       replaySlots = plan.dedup == null ? List.of() : plan.dedup.replaySlots(statement, parameter);
     } catch (InvalidGuardException e) {
@@ -118,6 +125,8 @@ public final class Call {
   /** Takes the count of one statement for many calls, which shows only whether all have missed. */
   public void countedAsPartOf(Call whole) {
     counted(1);
+    inserted = whole.inserted;
+    whole.inserted = null;
     matchedNoRow = whole.matchedNoRow;
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.internal.table.StartingVersion;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
@@ -124,6 +125,9 @@ final class Outcomes {
     transaction.markWritten();
     if (call.version != null) {
       call.version.raise(transaction);
+    }
+    if (call.inserted != null) {
+      StartingVersion.giveToObjects(call.inserted);
     }
     return true;
   }

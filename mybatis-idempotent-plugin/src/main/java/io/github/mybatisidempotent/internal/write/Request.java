@@ -3,9 +3,11 @@ package io.github.mybatisidempotent.internal.write;
 import io.github.mybatisidempotent.internal.mybatis.FlexSql;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.session.RowBounds;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,13 @@ public record Request(
   /** A request for a part of this one's work. */
   public Request with(Plan plan, MappedStatement statement, @Nullable Object parameter) {
     return new Request(session, plan, statement, parameter, null, null);
+  }
+
+  /** The properties in which an earlier call may have put the version of a new row. */
+  public Set<String> startingVersions() {
+    return statement.getSqlCommandType() == SqlCommandType.INSERT
+        ? session.tables().properties
+        : Set.of();
   }
 
   /** The user's own SQL for these arguments. */

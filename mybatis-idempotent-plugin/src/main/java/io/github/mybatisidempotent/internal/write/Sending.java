@@ -16,6 +16,7 @@ import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.table.GuardedTables;
+import io.github.mybatisidempotent.internal.table.StartingVersion;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
@@ -182,12 +183,11 @@ public final class Sending implements DerivedStatement.Renderer {
                 request.statement(), request.given(), arguments, syntax, connection.shared);
         own = version.withoutVersion();
         if (version.sql().mayWriteOthers()) {
-          toSend = tables().protect(request.statement(), toSend, version.sql(), false, connection);
+          toSend = tables().protect(request.statement(), toSend, version.sql(), connection);
         }
       } else {
-        toSend =
-            tables()
-                .protect(request.statement(), request.render(arguments), null, true, connection);
+        toSend = tables().protect(request.statement(), request.render(arguments), null, connection);
+        call.inserted = StartingVersion.areIn(toSend) ? toSend : null;
         own = new RenderedStatement(request.statement(), toSend);
         WrittenTables.of(own.sql(), connection).requireWrite();
       }

@@ -1,0 +1,197 @@
+package io.github.mybatisidempotent.routers;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.mybatisflex.annotation.Column;
+import com.mybatisflex.annotation.Id;
+import com.mybatisflex.annotation.KeyType;
+import com.mybatisflex.annotation.Table;
+import com.mybatisflex.core.BaseMapper;
+import com.mybatisflex.core.query.QueryWrapper;
+import com.mybatisflex.core.row.Db;
+import com.mybatisflex.core.update.UpdateChain;
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.fixtures.Race;
+import io.github.mybatisidempotent.fixtures.TestDatabase;
+import io.github.mybatisidempotent.fixtures.Vendor;
+import java.util.List;
+import org.apache.ibatis.session.SqlSessionFactory;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.mybatis.spring.mapper.MapperFactoryBean;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+
+/** One setting guards Flex's own methods, with its locking or without. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+public class DeclaredTablesTest {
+  @Table("ticket")
+  public static class Locked {
+    @Id(keyType = KeyType.Auto)
+    Long id;
+
+    Integer points;
+
+    @Column(version = true)
+    Long version;
+  }
+
+  @Table("ticket")
+  public static class Plain {
+    @Id(keyType = KeyType.Auto)
+    Long id;
+
+    Integer points;
+    Long version;
+  }
+
+  public interface Lockeds extends BaseMapper<Locked> {}
+
+  public interface Plains extends BaseMapper<Plain> {}
+
+  @EnableAutoConfiguration
+  static class App {
+    @Bean
+    MapperFactoryBean<Lockeds> lockedTickets(SqlSessionFactory factory) {
+      return mapper(Lockeds.class, factory);
+    }
+
+    @Bean
+    MapperFactoryBean<Plains> plainTickets(SqlSessionFactory factory) {
+      return mapper(Plains.class, factory);
+    }
+
+    private static <M> MapperFactoryBean<M> mapper(Class<M> type, SqlSessionFactory factory) {
+      MapperFactoryBean<M> bean = new MapperFactoryBean<>(type);
+      bean.setSqlSessionFactory(factory);
+      return bean;
+    }
+  }
+
+  private TestDatabase db;
+  private ConfigurableApplicationContext context;
+  private Lockeds lockeds;
+  private Plains plains;
+
+  @BeforeAll
+  void start() {
+    db = TestDatabase.create(Vendor.MYSQL);
+    db.execute(
+        "CREATE TABLE ticket (id BIGINT AUTO_INCREMENT PRIMARY KEY, points INT, version INT)");
+    context =
+        new SpringApplicationBuilder(App.class)
+            .web(WebApplicationType.NONE)
+            .properties(Library.properties(RoutedApp.MYSQL, db))
+            .properties("mybatis-idempotent.versioned-entities=true")
+            .run();
+    lockeds = context.getBean(Lockeds.class);
+    plains = context.getBean(Plains.class);
+  }
+
+  @BeforeEach
+  void fill() {
+    db.execute("DELETE FROM ticket", "INSERT INTO ticket VALUES (1, 0, 0)");
+  }
+
+  @AfterAll
+  void stop() {
+    if (context != null) {
+      context.close();
+    }
+    if (db != null) {
+      db.close();
+    }
+  }
+
+  private void assertTicket(long id, int points, int version) {
+    assertThat(db.rows("SELECT points, version FROM ticket WHERE id = ?", id))
+        .containsExactly(List.of(points, version));
+  }
+
+  private static QueryWrapper first() {
+    return QueryWrapper.create().eq("id", 1);
+  }
+
+  @Test
+  void insertedObjectsFollowTheirRows() {
+    Plain plain = new Plain();
+    Locked locked = new Locked();
+    List<Plain> many = List.of(new Plain(), new Plain());
+    plain.points = locked.points = many.get(0).points = many.get(1).points = 5;
+    plains.insertSelective(plain);
+    lockeds.insert(locked);
+    plains.insertBatch(many);
+    // Flex reads no ids of a batch.
+    many.get(0).id = locked.id + 1;
+    many.get(1).id = locked.id + 2;
+
+    plains.update(plain);
+    plains.update(plain);
+    lockeds.update(locked);
+    lockeds.update(locked);
+    Db.executeBatch(many, Plains.class, (mapper, row) -> mapper.update(row));
+
+    assertThat(List.of(plain.version, locked.version, many.get(1).version))
+        .containsExactly(2L, 2L, 1L);
+    assertTicket(plain.id, 5, 2);
+    assertTicket(locked.id, 5, 2);
+    assertTicket(many.get(1).id, 5, 1);
+  }
+
+  @Test
+  void staleAndFreshObjectsAreNotWritten() {
+    Plain plain = plains.selectOneById(1);
+    Locked locked = lockeds.selectOneById(1);
+    Db.updateBySql("UPDATE ticket SET points = ? WHERE id = ?", 50, 1);
+
+    assertThatThrownBy(() -> plains.update(plain)).isInstanceOf(StaleVersionException.class);
+    assertThatThrownBy(() -> lockeds.update(locked)).isInstanceOf(StaleVersionException.class);
+    assertThatThrownBy(() -> plains.updateByQuery(plain, first()))
+        .isInstanceOf(StaleVersionException.class);
+    plain.version = null;
+    assertThatThrownBy(() -> plains.update(plain)).isInstanceOf(InvalidGuardException.class);
+    assertTicket(1, 50, 1);
+  }
+
+  @Test
+  void sixteenThreadsOfAllWritersLoseNothing() {
+    Race.run(
+        16,
+        thread -> {
+          for (int done = 0; done < 6; Race.progress()) {
+            Plain plain = plains.selectOneById(1);
+            Locked locked = lockeds.selectOneById(1);
+            plain.points++;
+            locked.points++;
+            try {
+              switch ((thread + done) % 6) {
+                case 0 -> plains.update(plain);
+                case 1 -> lockeds.update(locked);
+                case 2 -> plains.updateByQuery(plain, first());
+                case 3 -> lockeds.updateByQuery(locked, first());
+                case 4 ->
+                    UpdateChain.create(plains)
+                        .setRaw("points", "points + 1")
+                        .where("id = ?", 1)
+                        .update();
+                default ->
+                    Db.updateBySql("UPDATE ticket SET points = points + ? WHERE id = ?", 1, 1);
+              }
+              done++;
+            } catch (StaleVersionException readAgain) {
+              // The next round reads the row again.
+            }
+          }
+        });
+
+    assertTicket(1, 96, 96);
+  }
+}
