@@ -100,7 +100,7 @@ public final class Coverage {
       TableWrite write,
       GuardedTable table) {
     VersionRule rule = method == null ? null : method.version();
-    if (rule != null && Survey.versioned(sketch, rule.column).orElse(null) == write) {
+    if (rule != null && Survey.versioned(sketch, rule.column).filter(write::equals).isPresent()) {
       return !table.hasColumn(rule.column)
           ? Treatment.EXEMPT
           : rule.checks ? Treatment.CHECKED : Treatment.RAISED;
