@@ -49,7 +49,10 @@ final class DeclaredArguments implements Arguments {
 
   @Override
   public @Nullable String path(int placeholder) {
-    return placeholder < paths.size() ? paths.get(placeholder) : null;
+    // Few calls give a wrapper of MyBatis-Plus an entity to take its conditions from.
+    return placeholder < paths.size() && !paths.get(placeholder).startsWith("ew.entity.")
+        ? paths.get(placeholder)
+        : null;
   }
 
   @Override

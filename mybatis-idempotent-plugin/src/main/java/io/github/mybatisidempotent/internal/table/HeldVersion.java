@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
+import io.github.mybatisidempotent.internal.version.VersionRule;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -79,7 +80,10 @@ public record HeldVersion(
     private @Nullable Value boundVersion(List<Value> values) {
       return values.stream()
           .filter(
-              value -> value.value().placeholders() == 1 && guard.table().hasColumn(value.column()))
+              value ->
+                  value.value().placeholders() == 1
+                      && guard.table().hasColumn(value.column())
+                      && !pathOf(value).isEmpty())
           .findFirst()
           .orElse(null);
     }
@@ -105,7 +109,7 @@ public record HeldVersion(
      * Whether a library has put the value there, so that no object of the caller's is behind it.
      */
     private static boolean isCopy(String path) {
-      return path.startsWith("MP_OPTLOCK_")
+      return path.equals(VersionRule.PLUS_ORIGINAL)
           || path.startsWith("_flex")
           || path.contains("paramNameValuePairs.")
           || path.startsWith("parameters.");

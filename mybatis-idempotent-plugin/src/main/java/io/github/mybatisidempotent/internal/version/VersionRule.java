@@ -34,6 +34,10 @@ import org.jspecify.annotations.Nullable;
 /** What {@code @VersionGuarded} or {@code @VersionBumped} asks of one method. Thread-safe. */
 public final class VersionRule {
   static final String EXPECTED_VERSION = "_expectedVersion";
+
+  /** MyBatis-Plus's SQL binds the expected version under this name, which only its locker adds. */
+  public static final String PLUS_ORIGINAL = "MP_OPTLOCK_VERSION_ORIGINAL";
+
   private static final String DYNAMIC_SQL = "org.mybatis.dynamic.sql.";
 
   /** The SQL to send, with the user's mappings and the version's in its order. */
@@ -177,7 +181,10 @@ public final class VersionRule {
     int[] sources = sql.write().sources();
     List<ParameterMapping> mappings = new ArrayList<>(sources.length);
     for (int source : sources) {
-      mappings.add(source == Splice.VERSION ? versionMapping : own.get(source));
+      boolean expected =
+          source == Splice.VERSION
+              || (path != null && own.get(source).getProperty().equals(PLUS_ORIGINAL));
+      mappings.add(expected ? versionMapping : own.get(source));
     }
     Spliced spliced = new Spliced(text, own, syntax, guarded, mappings);
     // The mappings of dynamic SQL may hold the caller's values.
