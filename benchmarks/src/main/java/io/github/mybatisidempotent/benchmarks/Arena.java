@@ -59,8 +59,12 @@ final class Arena implements AutoCloseable {
   }
 
   static SqlSessionFactory ours(DataSource dataSource, Class<?> mapper) {
+    return declaring("", dataSource, mapper);
+  }
+
+  static SqlSessionFactory declaring(String tables, DataSource dataSource, Class<?> mapper) {
     Configuration configuration = new Configuration();
-    configuration.addInterceptor(new IdempotentInterceptor());
+    configuration.addInterceptor(IdempotentInterceptor.builder().versionedTables(tables).build());
     return factory(configuration, dataSource, mapper);
   }
 

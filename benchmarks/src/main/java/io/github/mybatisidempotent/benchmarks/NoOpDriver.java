@@ -22,7 +22,9 @@ final class NoOpDriver {
         fake(
             DatabaseMetaData.class,
             (proxy, method, args) ->
-                method.getName().equals("getDatabaseProductName") ? "MySQL" : "8.4");
+                method.getName().equals("getDatabaseProductName")
+                    ? "MySQL"
+                    : method.getReturnType() == String.class ? "8.4" : nothing(method));
     PreparedStatement statement =
         fake(
             PreparedStatement.class,

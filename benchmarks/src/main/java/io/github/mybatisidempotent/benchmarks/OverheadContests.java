@@ -81,6 +81,11 @@ final class OverheadContests {
                         () -> Arena.plain(NO_OP, Rows.ByHand.class),
                         Rows.ByHand.class,
                         (m, row) -> Rows.raise(row, m.saveSelective(row))))),
+        otherTable("static SQL", Rows.Unannotated::save),
+        otherTable("dynamic SQL", Rows.Unannotated::saveSelective),
+        otherTable("SQL with ${}", Rows.Unannotated::saveWithText),
+        declaredTable("static SQL", Rows.Unannotated::save, Rows.Guarded::save),
+        declaredTable("dynamic SQL", Rows.Unannotated::saveSelective, Rows.Guarded::saveSelective),
         new Contest(
             "no-op Spring transaction",
             Kind.SOLO,
@@ -100,6 +105,44 @@ final class OverheadContests {
             MAPPERS * METHODS,
             List.of("with the plugin", "without it"),
             OverheadContests::startUp));
+  }
+
+  /** A write to a table that is not guarded, while other tables are. */
+  private static Contest otherTable(String kind, ToIntBiFunction<Rows.Unannotated, Row> save) {
+    return new Contest(
+        "no-op unguarded table, " + kind,
+        Kind.SOLO,
+        1,
+        List.of("with the plugin", "without it"),
+        arena ->
+            List.of(
+                sessionPerCall(
+                    () -> Arena.declaring("orders, wallet, stock", NO_OP, Rows.Unannotated.class),
+                    Rows.Unannotated.class,
+                    save),
+                sessionPerCall(
+                    () -> Arena.plain(NO_OP, Rows.Unannotated.class),
+                    Rows.Unannotated.class,
+                    save)));
+  }
+
+  private static Contest declaredTable(
+      String kind,
+      ToIntBiFunction<Rows.Unannotated, Row> save,
+      ToIntBiFunction<Rows.Guarded, Row> annotated) {
+    return new Contest(
+        "no-op declared table, " + kind,
+        Kind.SOLO,
+        1,
+        List.of("declared", "@VersionGuarded"),
+        arena ->
+            List.of(
+                sessionPerCall(
+                    () -> Arena.declaring("account", NO_OP, Rows.Unannotated.class),
+                    Rows.Unannotated.class,
+                    save),
+                sessionPerCall(
+                    () -> Arena.ours(NO_OP, Rows.Guarded.class), Rows.Guarded.class, annotated)));
   }
 
   /** Builds nothing until it is prepared, so that a solo JVM never runs a rival's code. */

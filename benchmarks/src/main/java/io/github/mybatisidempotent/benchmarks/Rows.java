@@ -15,7 +15,7 @@ import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 
 /** A versioned table with four columns of data, and three ways to update it. */
-final class Rows {
+public final class Rows {
   private static final String SET =
       "UPDATE account SET name = #{name}, point = #{point}, state = #{state}, note = #{note}";
   private static final String SET_IF =
@@ -24,14 +24,63 @@ final class Rows {
   private static final String FIND =
       "SELECT id, name, point, state, note, version FROM account WHERE id = #{id}";
 
+  /** An ordinary public bean: without getters, MyBatis-Plus takes twice as long. */
   @TableName("account")
-  static final class Row {
+  public static final class Row {
     @TableId Long id = 0L;
     String name = "name";
     Integer point = 0;
     Integer state = 1;
     String note = "a note of a usual length";
     @Version Long version = 0L;
+
+    public Long getId() {
+      return id;
+    }
+
+    public void setId(Long id) {
+      this.id = id;
+    }
+
+    public String getName() {
+      return name;
+    }
+
+    public void setName(String name) {
+      this.name = name;
+    }
+
+    public Integer getPoint() {
+      return point;
+    }
+
+    public void setPoint(Integer point) {
+      this.point = point;
+    }
+
+    public Integer getState() {
+      return state;
+    }
+
+    public void setState(Integer state) {
+      this.state = state;
+    }
+
+    public String getNote() {
+      return note;
+    }
+
+    public void setNote(String note) {
+      this.note = note;
+    }
+
+    public Long getVersion() {
+      return version;
+    }
+
+    public void setVersion(Long version) {
+      this.version = version;
+    }
   }
 
   interface Guarded {
@@ -61,6 +110,19 @@ final class Rows {
     @Update(
         SET_IF + "version = version + 1</set> WHERE id = #{id} AND version = #{version}</script>")
     int saveSelective(Row row);
+  }
+
+  /** Has no check of its own. */
+  interface Unannotated {
+    @Update(SET + " WHERE id = #{id}")
+    int save(Row row);
+
+    @Update(SET_IF + "</set> WHERE id = #{id}</script>")
+    int saveSelective(Row row);
+
+    /** Only its rendered SQL shows what it writes, as with most of MyBatis-Plus's statements. */
+    @Update(SET_IF + "</set> WHERE id = ${id}</script>")
+    int saveWithText(Row row);
   }
 
   interface Plus extends BaseMapper<Row> {}
