@@ -36,6 +36,7 @@ class ArchitectureTest {
           List.of("shard", "table"),
           List.of("write"),
           List.of("bulk", "unique"),
+          List.of("group"),
           List.of("plugin"));
 
   private static final JavaClasses CLASSES =

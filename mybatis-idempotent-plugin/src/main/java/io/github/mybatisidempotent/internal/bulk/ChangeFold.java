@@ -97,6 +97,25 @@ final class ChangeFold implements Fold {
     return parts.isEmpty() ? null : new Folded(parts, false, mayMiss);
   }
 
+  /**
+   * Brings the calls for one row together, in their order, or returns null unless each picks one
+   * row. Only whole numbers that differ are sure to be different rows, so others stay in place.
+   */
+  @Nullable List<RecordedStatement> byRow(List<RecordedStatement> rows) {
+    if (rows.stream().anyMatch(row -> row.size() != columns.size())) {
+      return null;
+    }
+    List<RecordedStatement> ordered = rows;
+    for (int p : key.placeholders()) {
+      ValueKind kind = kindOf(rows, p, requireNonNull(columns.get(p)));
+      if (kind == null || !kind.isComparable() || hasNull(rows, p)) {
+        return null;
+      }
+      ordered = kind == ValueKind.INTEGER ? sorted(ordered, p) : ordered;
+    }
+    return ordered;
+  }
+
   /** The kind that the rows have at a placeholder, or null if it is none or not the column's. */
   private @Nullable ValueKind kindOf(List<RecordedStatement> rows, int placeholder, Column column) {
     ValueKind own = ValueKind.ofColumn(column, syntax);

@@ -19,6 +19,14 @@ interface Fold {
    */
   record Folded(List<Part> parts, boolean inserts, boolean mayMiss) {}
 
-  /** One statement, with the setter of each of its placeholders. */
-  record Part(String sql, List<JdbcCall> values) {}
+  /**
+   * One statement, with the setter of each of its placeholders.
+   *
+   * @param weight how many elements each row that it counts stands for
+   */
+  record Part(String sql, List<JdbcCall> values, int weight) {
+    Part(String sql, List<JdbcCall> values) {
+      this(sql, values, 1);
+    }
+  }
 }

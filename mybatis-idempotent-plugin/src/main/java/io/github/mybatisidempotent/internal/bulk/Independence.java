@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Decides, from its SQL and its table, whether a change's rows are independent of each other. */
 final class Independence {
@@ -27,15 +28,20 @@ final class Independence {
         || !assignsFreely(change, shape)) {
       return Fold.NEVER;
     }
-    Fold fold = byUniqueKey(change, shape, dialect);
+    ChangeFold fold = byUniqueKey(change, shape, dialect);
     boolean deletes = change.assigned().isEmpty();
-    return fold == Fold.NEVER
-            || !dialect.showsTriggers(change.table(), connection.jdbc())
-            || dialect.tiesRows(change.table(), connection.jdbc())
-            || (deletes
-                && dialect.tiesRowsByForeignKey(shape, change.table(), connection.jdbc(), true))
-        ? Fold.NEVER
-        : fold;
+    if (fold == null
+        || !dialect.showsTriggers(change.table(), connection.jdbc())
+        || dialect.tiesRows(change.table(), connection.jdbc())
+        || (deletes
+            && dialect.tiesRowsByForeignKey(shape, change.table(), connection.jdbc(), true))) {
+      return Fold.NEVER;
+    }
+    Fold merge = CounterMerge.of(change, fold, shape, connection);
+    return rows -> {
+      Fold.Folded folded = fold.of(rows);
+      return folded != null ? folded : merge.of(rows);
+    };
   }
 
   /**
@@ -65,7 +71,8 @@ final class Independence {
   }
 
   /** Finds a unique index that WHERE pins. */
-  private static Fold byUniqueKey(RowChange change, TableShape shape, BulkDialect dialect) {
+  private static @Nullable ChangeFold byUniqueKey(
+      RowChange change, TableShape shape, BulkDialect dialect) {
     Map<String, RowChange.Constant> constant = new HashMap<>();
     for (RowChange.Constant test : change.constants()) {
       Column column = Objects.requireNonNull(shape.column(test.column()));
@@ -99,6 +106,6 @@ final class Independence {
             change, shape, dialect, new RowChange.Key(index.name(), key, constants));
       }
     }
-    return Fold.NEVER;
+    return null;
   }
 }

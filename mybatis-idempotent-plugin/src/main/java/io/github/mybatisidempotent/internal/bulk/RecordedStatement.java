@@ -57,7 +57,8 @@ final class RecordedStatement implements InvocationHandler {
   long bytes;
 
   private final RecordingConnection recording;
-  private final Connection connection;
+  private Connection connection;
+  private @Nullable Integer limit;
   private final JdbcCall prepare;
   private final List<JdbcCall> settings = new ArrayList<>(0);
   private final List<@Nullable JdbcCall> values = new ArrayList<>();
@@ -93,11 +94,21 @@ final class RecordedStatement implements InvocationHandler {
       for (JdbcCall setting : settings) {
         setting.on(prepared);
       }
+      if (limit != null) {
+        prepared.setQueryTimeout(limit);
+      }
     } catch (SQLException | RuntimeException e) {
       prepared.close();
       throw e;
     }
     return prepared;
+  }
+
+  /** Has it sent on another connection, with a time-out of so many seconds unless that is null. */
+  void moveTo(Connection other, @Nullable Integer seconds) {
+    connection = other;
+    limit = seconds;
+    live = null;
   }
 
   void close() throws SQLException {

@@ -76,10 +76,12 @@ final class RecordingConnection implements InvocationHandler {
   public @Nullable Object invoke(Object proxy, Method method, @Nullable Object @Nullable [] given)
       throws SQLException {
     JdbcCall call = new JdbcCall(method, given);
-    if (method.getName().equals("createStatement") || method.getName().equals("prepareCall")) {
+    String name = method.getName();
+    // A setter, such as that of the schema, must not reach back to the earlier rows.
+    if (name.equals("createStatement") || name.equals("prepareCall") || name.startsWith("set")) {
       flush.run();
     }
-    return method.getName().equals("prepareStatement")
+    return name.equals("prepareStatement")
         ? JdbcCall.proxy(PreparedStatement.class, new RecordedStatement(this, connection, call))
         : call.on(connection);
   }

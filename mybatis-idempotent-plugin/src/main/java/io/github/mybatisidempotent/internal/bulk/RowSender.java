@@ -65,10 +65,7 @@ final class RowSender implements AutoCloseable {
    */
   int[] send(boolean guarded, Counts listener) throws SQLException {
     try {
-      String text = rows.get(0).sql;
-      RowSql sql =
-          connection.shared.sqlCache.get(
-              RowSql.class, dialect.syntax(), text, () -> new RowSql(text, dialect));
+      RowSql sql = RowSql.of(rows.get(0).sql, connection);
       int[] counts = sql.countable && rows.size() > 1 ? together(sql, guarded) : null;
       if (counts == null) {
         return oneByOne(sql.countable, listener);
@@ -81,6 +78,11 @@ final class RowSender implements AutoCloseable {
       savepoints.endRun();
       close();
     }
+  }
+
+  /** For rows that have a time limit: most drivers go on with a batch after one has timed out. */
+  void avoidLongBatches() {
+    batchesFail = !dialect.failureAborts();
   }
 
   /** Drops the rows that wait. */
@@ -126,6 +128,7 @@ final class RowSender implements AutoCloseable {
       savepoints.beginRun();
     }
     int total = 0;
+    boolean severalRows = false;
     for (Fold.Part part : folded.parts()) {
       int count = execute(part, folded.inserts());
       if (count < 0) {
@@ -133,10 +136,11 @@ final class RowSender implements AutoCloseable {
         total = -1;
         break;
       }
-      total += count;
+      total += count * part.weight();
+      severalRows |= part.weight() > 1 && count > 1;
     }
     int[] counts = new int[rows.size()];
-    if (total == rows.size()) {
+    if (total == rows.size() && !severalRows) {
       Arrays.fill(counts, 1);
     } else if (total >= 0 && folded.mayMiss() && !guarded) {
       counts[0] = total;

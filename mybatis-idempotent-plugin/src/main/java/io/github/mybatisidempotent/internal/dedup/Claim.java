@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -57,6 +58,14 @@ public final class Claim {
    * @throws KeyReusedException if a key came before, in the table or the list, with another payload
    */
   public static Claim of(List<Key> keys, DedupTable table, Atomic attempt) throws SQLException {
+    Claim claim = unchecked(keys, table, attempt);
+    claim.taken.keySet().forEach(claim::checkPayload);
+    return claim;
+  }
+
+  /** As {@link #of}, but leaves it to each key's caller to {@link #checkPayload}. */
+  public static Claim unchecked(List<Key> keys, DedupTable table, Atomic attempt)
+      throws SQLException {
     Claim claim = new Claim(table, table.connection.shared.nextClaimId());
     attempt.onFailure(claim::giveBack);
     try {
@@ -68,10 +77,18 @@ public final class Claim {
       table.explainMissing(e);
       throw e;
     }
-    for (Map.Entry<Key, StoredKey> entry : claim.taken.entrySet()) {
-      entry.getKey().checkPayload(entry.getValue().fingerprint(), table.caller);
-    }
     return claim;
+  }
+
+  /** Throws {@link KeyReusedException} if a key that is taken came with another payload. */
+  public void checkPayload(Key key) {
+    key.checkPayload(requireNonNull(taken.get(key)).fingerprint(), table.caller);
+  }
+
+  /** Frees some of the keys that were won, and keeps the others. */
+  public void release(Set<Key> keys) throws SQLException {
+    table.delete(won.stream().filter(keys::contains).toList());
+    won.removeAll(keys);
   }
 
   /** What the rows that it has won carry. */

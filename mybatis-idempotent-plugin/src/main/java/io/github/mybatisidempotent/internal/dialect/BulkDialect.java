@@ -10,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** What one database allows when the rows of many calls are folded into one statement. */
 public final class BulkDialect {
@@ -88,6 +89,39 @@ public final class BulkDialect {
         .sql("SELECT @@auto_increment_increment")
         .query(row -> row.getLong(1))
         .get(0);
+  }
+
+  /** Whether a constraint of the table, or one that refers to it, is checked only at the commit. */
+  public boolean defersChecks(String table, Connection connection) throws SQLException {
+    return syntax == Syntax.POSTGRESQL
+        && new Jdbc(connection::prepareStatement)
+            .sql("SELECT 1 FROM pg_constraint WHERE condeferred AND to_regclass(")
+            .value(table)
+            .sql(") IN (conrelid, confrelid)")
+            .exists();
+  }
+
+  /**
+   * Whether a statement's time-out ends its wait for a lock. If not, use {@link #swapLockTimeout}.
+   */
+  public boolean timesOutLockWaits() {
+    return syntax != Syntax.H2;
+  }
+
+  /** Sets the lock time-out of an H2 session, and returns the one that it had. */
+  public int swapLockTimeout(int millis, Connection connection) throws SQLException {
+    int before =
+        new Jdbc(connection::prepareStatement)
+            .sql("SELECT LOCK_TIMEOUT()")
+            .query(row -> row.getInt(1))
+            .get(0);
+    new Jdbc(connection::prepareStatement).sql("SET LOCK_TIMEOUT ").value(millis).update();
+    return before;
+  }
+
+  /** What the table asks of each state of a row, or null if that cannot be read. */
+  public @Nullable RowRules rowRules(String table, Connection connection) throws SQLException {
+    return RowRules.read(table, syntax, connection::prepareStatement);
   }
 
   /** Whether inheritance, row security or an exclusion constraint lets one row affect another. */

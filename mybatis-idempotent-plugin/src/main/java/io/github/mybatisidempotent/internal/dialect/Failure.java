@@ -25,6 +25,14 @@ public enum Failure {
         seen + " Try again in a new transaction.", "40001", 40001);
   }
 
+  /**
+   * Whether the server has answered a commit by rolling back. After any other error nobody knows.
+   */
+  public static boolean refusedCommit(SQLException e) {
+    String state = String.valueOf(e.getSQLState());
+    return state.startsWith("23") || (state.startsWith("40") && !state.equals("40003"));
+  }
+
   /** Whether the statement was stopped, or its connection lost. */
   public static boolean isCutOff(SQLException e) {
     String state = String.valueOf(e.getSQLState());

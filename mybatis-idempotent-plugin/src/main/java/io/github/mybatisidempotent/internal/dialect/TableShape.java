@@ -72,6 +72,12 @@ public record TableShape(
       return size.find() ? Long.parseLong(size.group(1)) : otherwise;
     }
 
+    /** The digits after the point in its type, or 0 if it names none. */
+    public int scale() {
+      Matcher size = SIZE.matcher(sqlType);
+      return size.find() && size.group(2) != null ? Integer.parseInt(size.group(2)) : 0;
+    }
+
     public boolean isUnsigned() {
       return sqlType.contains("unsigned");
     }

@@ -5,6 +5,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A call of a JDBC method, kept so that it can be made later. */
 public final class JdbcCall {
+  private static final Method SET_LONG = setterOf("setLong", long.class);
+  private static final Method SET_DECIMAL = setterOf("setBigDecimal", BigDecimal.class);
+
   public final Method method;
   public final @Nullable Object[] arguments;
   private final boolean setsNull;
@@ -28,6 +32,19 @@ public final class JdbcCall {
     this.method = method;
     this.setsNull = method.getName().equals("setNull");
     this.arguments = arguments == null ? new Object[0] : arguments;
+  }
+
+  /** A setter of a {@code Long} or a {@code BigDecimal}, whose index is given when it is made. */
+  public static JdbcCall setter(Object number) {
+    return new JdbcCall(number instanceof Long ? SET_LONG : SET_DECIMAL, new Object[] {0, number});
+  }
+
+  private static Method setterOf(String name, Class<?> type) {
+    try {
+      return PreparedStatement.class.getMethod(name, int.class, type);
+    } catch (NoSuchMethodException e) {
+      throw new LinkageError("JDBC has this setter", e);
+    }
   }
 
   /** The value that a setter binds. */

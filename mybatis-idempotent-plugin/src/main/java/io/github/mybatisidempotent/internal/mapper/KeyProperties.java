@@ -25,8 +25,13 @@ public final class KeyProperties {
   private final List<Saved> saved = new ArrayList<>();
 
   public KeyProperties(MappedStatement statement) {
+    this(statement, List.of());
+  }
+
+  /** {@code assigned} are the paths that get a value if the statement generates no keys. */
+  public KeyProperties(MappedStatement statement, List<String> assigned) {
     configuration = statement.getConfiguration();
-    paths = areGenerated(statement) ? of(statement) : List.of();
+    paths = areGenerated(statement) ? of(statement) : assigned;
   }
 
   /** The paths as written. A selectKey keeps them on a statement of its own. */

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.mapper;
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.Each;
 import io.github.mybatisidempotent.ExpectRows;
+import io.github.mybatisidempotent.GroupCommit;
 import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
@@ -44,6 +45,7 @@ public final class MapperMethodInfo {
           VersionBumped.class,
           VersionIgnored.class,
           ExpectRows.class,
+          GroupCommit.class,
           DedupInsert.class,
           UniqueInsert.class,
           InsertIfAbsent.class);

@@ -49,7 +49,7 @@ import org.jspecify.annotations.Nullable;
 /** Every reach into MyBatis's private fields, and into what MyBatis 3.5.9 lacks. */
 public final class MyBatisInternals {
   public static final String FLEX_TRANSACTION = "com.mybatisflex.spring.FlexSpringTransaction";
-  private static final String SPRING_TRANSACTION =
+  static final String SPRING_TRANSACTION =
       "org.mybatis.spring.transaction.SpringManagedTransaction";
 
   private static final MethodHandle CACHING_DELEGATE =
@@ -335,7 +335,7 @@ public final class MyBatisInternals {
     }
   }
 
-  private static @Nullable Field optionalField(Class<?> owner, String name) {
+  static @Nullable Field optionalField(Class<?> owner, String name) {
     for (Field field : owner.getDeclaredFields()) {
       if (field.getName().equals(name)) {
         field.setAccessible(true);
@@ -345,7 +345,7 @@ public final class MyBatisInternals {
     return null;
   }
 
-  private static LinkageError unreachable(Throwable cause) {
+  static LinkageError unreachable(Throwable cause) {
     return new LinkageError("mybatis-idempotent does not support this version of MyBatis", cause);
   }
 }

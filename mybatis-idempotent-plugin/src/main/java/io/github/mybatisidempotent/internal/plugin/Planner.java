@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.DedupInsert;
+import io.github.mybatisidempotent.GroupCommit;
 import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionIgnored;
@@ -8,6 +9,7 @@ import io.github.mybatisidempotent.internal.bulk.EachPlanner;
 import io.github.mybatisidempotent.internal.bulk.EachRule;
 import io.github.mybatisidempotent.internal.dedup.DedupRule;
 import io.github.mybatisidempotent.internal.dedup.KeyTypes;
+import io.github.mybatisidempotent.internal.group.GroupRule;
 import io.github.mybatisidempotent.internal.mapper.FlexMethods;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
@@ -109,7 +111,8 @@ final class Planner {
             VersionRule.plan(method, check),
             dedup == null ? null : new DedupRule(dedup, check, keyTypes),
             RowRule.plan(method, check));
-    int others = method.annotationCount() - (ignored.contains(check.id) ? 1 : 0);
+    boolean groups = method.annotation(GroupCommit.class) != null;
+    int others = method.annotationCount() - (ignored.contains(check.id) ? 1 : 0) - (groups ? 1 : 0);
     if (plan.version != null && ignored.contains(check.id)) {
       check.mistake("It has @VersionIgnored and a version annotation. Keep one.");
     }
@@ -131,7 +134,8 @@ final class Planner {
       ifAbsentRules.add(rule);
       return new Planned(plan, rule::writer, true, false, method, check);
     }
-    return new Planned(plan, DirectWriter::new, false, false, method, check);
+    Writers writers = groups ? new GroupRule(check.name, configuration)::writer : DirectWriter::new;
+    return new Planned(plan, writers, false, false, method, check);
   }
 
   private void checkStatement(MethodCheck check) {

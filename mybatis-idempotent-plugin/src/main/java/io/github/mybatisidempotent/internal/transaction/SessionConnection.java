@@ -34,6 +34,8 @@ public final class SessionConnection {
   /** Whether the connection is Seata's, or null if that has not mattered yet. */
   private @Nullable Boolean proxiedBySeata;
 
+  private @Nullable Integer limit;
+
   public SessionConnection(SharedState shared, Transaction transaction) {
     this.shared = shared;
     this.transaction = transaction;
@@ -42,6 +44,11 @@ public final class SessionConnection {
   /** Flex picks a connection each time that it is asked, also while a batch waits on another. */
   void pin(@Nullable Connection held) {
     pinned = held;
+  }
+
+  /** Gives the plugin's own statements at most this many seconds each. Null lifts the limit. */
+  public void limitStatements(@Nullable Integer seconds) {
+    limit = seconds;
   }
 
   boolean isPinned() {
@@ -236,7 +243,7 @@ public final class SessionConnection {
         statement.getTimeout() != null
             ? statement.getTimeout()
             : shared.configuration.getDefaultStatementTimeout();
-    Integer remaining = transaction.getTimeout();
+    Integer remaining = limit != null ? limit : transaction.getTimeout();
     PreparedStatement prepared = target.prepare(sql);
     if (timeout != null) {
       prepared.setQueryTimeout(timeout);

@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.internal.mybatis.PluginChain;
 import io.github.mybatisidempotent.internal.sql.SqlCache;
 import java.security.SecureRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,9 @@ public final class SharedState {
 
   private final AtomicLong claimIds = new AtomicLong(new SecureRandom().nextLong());
   private volatile Framework framework = Framework.NONE;
+
+  /** The nanoseconds by which groups keep their time limits. Tests stop it. */
+  public volatile LongSupplier clock = System::nanoTime;
 
   public SharedState(Configuration configuration, String dedupTable, Routing.Finder routings) {
     this.configuration = configuration;

@@ -26,7 +26,9 @@ import org.jspecify.annotations.Nullable;
 final class CallKeys {
   private final Writer writer;
   private final Plan plan;
-  private final Atomic attempt;
+
+  /** Null if the keys were bid for by another caller's attempt. */
+  private final @Nullable Atomic attempt;
 
   /** The latest chunk's. */
   private @Nullable Claim claim;
@@ -45,7 +47,7 @@ final class CallKeys {
   /** Whether any element under a key for all of them may have matched a row. */
   private boolean anyMatched;
 
-  CallKeys(Writer writer, Atomic attempt) {
+  CallKeys(Writer writer, @Nullable Atomic attempt) {
     this.writer = writer;
     this.plan = writer.plan;
     this.attempt = attempt;
@@ -102,9 +104,24 @@ final class CallKeys {
     lead.key = stored == null ? lead.key : stored;
     Claim latest = bid(Call.keysOf(calls));
     claim = latest;
-    if (latest.won().size() == calls.size()) {
-      return calls;
-    }
+    return latest.won().size() == calls.size() ? calls : sort(calls, latest);
+  }
+
+  /** Bids for the keys of several callers, each of whom then has to {@link #answerDuplicate}. */
+  Claim claimForCallers(List<Call> calls) throws SQLException {
+    claim = Claim.unchecked(Call.keysOf(calls), table(), requireNonNull(attempt));
+    return claim;
+  }
+
+  /** Skips, replays or refuses a call whose key such a bid has found taken. */
+  void answerDuplicate(Call call, Claim bid) throws SQLException {
+    bid.checkPayload(requireNonNull(call.key));
+    sort(List.of(call), bid);
+    throwIfRefused();
+  }
+
+  /** Deals with the duplicates, and returns the other calls. */
+  private List<Call> sort(List<Call> calls, Claim latest) throws SQLException {
     Map<Key, Call> fresh = new LinkedHashMap<>();
     repeats = new ArrayList<>();
     for (Call call : calls) {
@@ -130,10 +147,10 @@ final class CallKeys {
   }
 
   private Claim bid(List<Key> keys) throws SQLException {
-    return Claim.of(keys, table(), attempt);
+    return Claim.of(keys, table(), requireNonNull(attempt));
   }
 
-  private DedupTable table() throws SQLException {
+  DedupTable table() throws SQLException {
     return DedupTable.of(writer.connection, writer.request.statement(), plan.name);
   }
 

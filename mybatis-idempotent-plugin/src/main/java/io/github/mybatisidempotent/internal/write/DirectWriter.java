@@ -13,7 +13,7 @@ import org.apache.ibatis.executor.keygen.NoKeyGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** Sends one call as one statement: at once, or into the session's batch. */
-public final class DirectWriter extends Writer {
+public class DirectWriter extends Writer {
   private final GuardedSession session;
   private Executor executor;
   private @Nullable BatchQueue batch;

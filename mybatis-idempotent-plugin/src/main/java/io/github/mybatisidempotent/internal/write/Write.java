@@ -20,6 +20,12 @@ public final class Write {
     int run(Request arrived) throws SQLException;
   }
 
+  /** A writer whose one call may be written together with those of other callers. */
+  public interface Sharing {
+    /** Returns the call's count. {@code alone} writes it in the usual way. */
+    int write(Request arrived, Call call, Rest alone) throws SQLException;
+  }
+
   private final Writer writer;
   private final SessionTransaction transaction;
 
@@ -38,13 +44,22 @@ public final class Write {
   public int run(Plugins plugins) throws SQLException {
     try {
       calls = writer.read();
-      return calls.isEmpty() ? 0 : writer.result(plugins.pass(writer.lead(calls), this::open));
+      return calls.isEmpty() ? 0 : writer.result(plugins.pass(writer.lead(calls), this::arrive));
     } catch (Throwable e) {
       if (!done) {
         restoreArguments();
       }
       throw e;
     }
+  }
+
+  private int arrive(Request arrived) throws SQLException {
+    if (!(writer instanceof Sharing sharing)) {
+      return open(arrived);
+    }
+    int answer = sharing.write(arrived, calls.get(0), this::open);
+    done = true;
+    return answer;
   }
 
   /** Another plugin may choose the data source, so no connection is taken before this. */
