@@ -59,7 +59,10 @@ public final class DedupKeys {
   public Optional<Entry> find(DedupKey key) {
     return commands
         .find(key.encoded())
-        .map(row -> new Entry(row.firstSeen(), row.expiresAt(), row.generatedValues()));
+        .map(
+            row ->
+                new Entry(
+                    row.firstSeen(), row.expiresAt(), row.generatedValues(), row.matchedNoRow()));
   }
 
   /**
@@ -87,7 +90,11 @@ public final class DedupKeys {
    * @param firstSeen when it was claimed, by the database's clock
    * @param expiresAt when it is free again, or null for never
    * @param generatedKey the values of {@code keyProperty}, if a {@code REPLAY} method claimed it
+   * @param matchedNoRow whether a {@code THROW} method claimed it and found no row to write
    */
   public record Entry(
-      Instant firstSeen, @Nullable Instant expiresAt, List<@Nullable Object> generatedKey) {}
+      Instant firstSeen,
+      @Nullable Instant expiresAt,
+      List<@Nullable Object> generatedKey,
+      boolean matchedNoRow) {}
 }

@@ -451,7 +451,6 @@ class ExpectRowsTest extends Contract {
 
   @Test
   void resendLearnsOfAnInsertThatFoundNoRowAmongOthersInABatch() {
-    assumeTrue(setup.vendor() != Vendor.MARIADB, "Its driver cannot batch an INSERT ... SELECT");
     inTransaction(
         ExecutorType.BATCH,
         m -> IntStream.rangeClosed(1, 3).forEach(id -> m.tryToOrder(new Take(id, 200))));
@@ -480,12 +479,13 @@ class ExpectRowsTest extends Contract {
     List<Take> none = List.of(new Take(8, 1), new Take(9, 1));
     List<Take> some = List.of(new Take(7, 1), new Take(1, 1));
     write(Points.class, m -> m.tryOrder("none", none) + m.tryOrder("some", some));
-    write(Points.class, m -> m.tryInALoop(none) + m.tryInALoop(some));
+    List<Take> all = List.of(new Take(2, 1), new Take(3, 1));
+    write(Points.class, m -> m.tryInALoop(none) + m.tryInALoop(all));
 
     missed(m -> m.tryOrder("none", none));
     duplicate(m -> m.tryOrder("some", some));
     missed(m -> m.tryInALoop(none));
-    duplicate(m -> m.tryInALoop(some));
+    duplicate(m -> m.tryInALoop(all));
   }
 
   @Test

@@ -64,6 +64,12 @@ final class LoopWriter extends BulkWriter {
                 executor,
                 ShardCheck.around(transaction, Call.keysOf(calls), executor::update));
     Call all = loop;
+    if (all.missedSomeOf(calls.size())) {
+      throw plan.refusal(
+          "Its <foreach> found fewer rows than it has elements, and the count cannot show which of them missed,"
+              + " so their resends would be told that they were applied. Nothing was written."
+              + " Write the SQL for one element and mark the parameter @Each, or use onDuplicate = SKIP.");
+    }
     calls.forEach(call -> call.countedAsPartOf(all));
     return rows;
   }

@@ -110,7 +110,7 @@ public record CountedSql(
    *
    * @throws UnsafeSqlException if no SELECT is sure to find the same rows
    */
-  public Splice rows() {
-    return Readings.agreed(sql, syntax, t -> ProbeSql.ofMatches(new Clauses(t)));
+  public Splice rows(String columns) {
+    return Readings.agreed(sql, syntax, t -> ProbeSql.ofMatches(columns, new Clauses(t)));
   }
 }

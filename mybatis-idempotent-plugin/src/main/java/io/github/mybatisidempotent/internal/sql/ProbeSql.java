@@ -74,7 +74,7 @@ final class ProbeSql {
   }
 
   /** Finds the rows of a write that has no version to read. Only MySQL and MariaDB lock them. */
-  static Splice ofMatches(Clauses clauses) {
+  static Splice ofMatches(String columns, Clauses clauses) {
     Tokens t = clauses.t;
     TableList tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
     if (!tables.portion().isEmpty()
@@ -88,7 +88,7 @@ final class ProbeSql {
     if (t.syntax.isMySqlFamily()) {
       readSubqueriesAsTheyAreNow(clauses, out);
     }
-    selectFrom("1", clauses, tables, out);
+    selectFrom(columns, clauses, tables, out);
     if (!clauses.where.isEmpty()) {
       out.text(" WHERE (").copy(clauses.where).text(")");
     }

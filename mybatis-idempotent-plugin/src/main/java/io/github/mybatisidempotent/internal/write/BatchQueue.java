@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
+import io.github.mybatisidempotent.internal.sql.MissableSql;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
@@ -24,7 +25,6 @@ import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.mapping.SqlCommandType;
 import org.jspecify.annotations.Nullable;
 
 /** The guarded calls that wait in a BATCH executor for their counts. */
@@ -104,9 +104,21 @@ public final class BatchQueue {
     if (plan.rows != null) {
       return countsBatches() && missesCleanly(call);
     }
-    return !plan.marksEmptyWrites
-        || call.statement().getSqlCommandType() == SqlCommandType.INSERT
-        || countsBatches();
+    return !plan.marksEmptyWrites || showsAMiss(call);
+  }
+
+  /** Whether the call cannot miss, or a batch would tell. Drivers join INSERTs, and drop counts. */
+  private boolean showsAMiss(Call call) throws SQLException {
+    try {
+      String sql = call.request.render(call.request.parameter()).getSql();
+      MissableSql read = EmptyWrite.read(sql, connection());
+      String verb = WrittenTables.of(sql, connection()).verb();
+      return read.statements() == 1
+          && (!read.mayMiss()
+              || ((verb.equals("UPDATE") || verb.equals("DELETE")) && countsBatches()));
+    } catch (RuntimeException needsASelectKeyOrIsRefusedByTheWrite) {
+      return false;
+    }
   }
 
   /**
@@ -119,7 +131,7 @@ public final class BatchQueue {
           && key.equals(call.key)
           && RowInsert.read(call.sql(), connection().dialect().syntax()).isEmpty()) {
         unreported.addAll(flush());
-        return call.matchedNoRow;
+        return call.matchedNoRow();
       }
     }
     return false;
@@ -264,7 +276,7 @@ public final class BatchQueue {
   private void markEmptyWrites() throws SQLException {
     for (int i = 0; i < waiting.size(); i++) {
       Call call = waiting.get(i);
-      if (call.matchedNoRow) {
+      if (call.matchedNoRow()) {
         DedupTable.of(connection(), call.statement(), call.plan.name)
             .markMatchedNoRow(List.of(requireNonNull(call.key)));
       }

@@ -27,8 +27,8 @@ public final class Call {
   /** What {@code @ExpectRows} asks of it, if its plan has that. */
   final int expectedRows;
 
-  /** Whether it is sure to have matched no row. Only a plan that marks such writes finds out. */
-  boolean matchedNoRow;
+  /** How many rows it has found to write, or -1. Only a plan that marks empty writes finds out. */
+  int rowsFound = -1;
 
   /** As the caller made it, and later as the other plugins have left it. */
   public Request request;
@@ -118,7 +118,17 @@ public final class Call {
   /** Takes the count of one statement for many calls, which shows only whether all have missed. */
   public void countedAsPartOf(Call whole) {
     counted(1);
-    matchedNoRow = whole.matchedNoRow;
+    rowsFound = whole.matchedNoRow() ? 0 : -1;
+  }
+
+  /** Whether it is sure to have matched no row. */
+  boolean matchedNoRow() {
+    return rowsFound == 0;
+  }
+
+  /** Whether one statement for so many elements has found some rows, but too few for all. */
+  public boolean missedSomeOf(int elements) {
+    return rowsFound > 0 && rowsFound < elements;
   }
 
   /** As {@link Sending#matched}, for a statement that was recorded or queued and has now run. */
@@ -161,7 +171,7 @@ public final class Call {
     sending = null;
     sought = null;
     rows = null;
-    matchedNoRow = false;
+    rowsFound = -1;
   }
 
   void restoreVersion() {

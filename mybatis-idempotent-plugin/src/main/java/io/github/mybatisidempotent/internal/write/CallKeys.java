@@ -166,7 +166,7 @@ final class CallKeys {
     for (int i = 0; i < fresh.size(); i++) {
       Call call = fresh.get(i);
       // A flush settles its calls, and marks their keys itself.
-      if (!call.matchedNoRow || call.rows == null) {
+      if (!call.matchedNoRow() || call.rows == null) {
         anyMatched = true;
       } else if (shared == null) {
         empty = empty == null ? new ArrayList<>() : empty;

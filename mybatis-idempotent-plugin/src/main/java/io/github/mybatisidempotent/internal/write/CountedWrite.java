@@ -6,16 +6,24 @@ import io.github.mybatisidempotent.internal.dialect.RowKey;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.jdbc.RowDigest;
 import io.github.mybatisidempotent.internal.sql.CountedSql;
 import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Routing;
+import io.github.mybatisidempotent.internal.transaction.Savepoints;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.io.InputStream;
 import java.io.Reader;
+import java.nio.ByteBuffer;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.ibatis.executor.keygen.NoKeyGenerator;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +36,7 @@ final class CountedWrite {
   final CountedSql sql;
   private volatile @Nullable Known latest;
   private volatile @Nullable Splice rows;
+  private volatile @Nullable Splice wholeRows;
 
   private CountedWrite(CountedSql sql) {
     this.sql = sql;
@@ -38,24 +47,6 @@ final class CountedWrite {
     Syntax syntax = connection.dialect().syntax();
     return connection.shared.sqlCache.get(
         CountedWrite.class, syntax, sql, () -> new CountedWrite(CountedSql.read(sql, syntax)));
-  }
-
-  /**
-   * Whether a write that has counted 0 is sure to have matched no row. Call it at once, in the
-   * write's transaction.
-   */
-  static boolean matchedNoRow(
-      BoundStatement sent, SessionConnection connection, MappedStatement statement)
-      throws SQLException {
-    try {
-      CountedWrite write = of(sent.sql(), connection);
-      write.verify(connection, statement);
-      return !write.sql.holdsWrite()
-          && !(write.sql.inserts() && write.hasTable(Trait.MAY_DROP_INSERTS, connection, statement))
-          && !(write.hidesUnchangedRows(connection) && write.lock(sent, connection, statement) > 0);
-    } catch (UnsafeSqlException | InvalidGuardException cannotTell) {
-      return false;
-    }
   }
 
   /** Refuses a table whose counts mean nothing. */
@@ -93,10 +84,10 @@ final class CountedWrite {
   boolean missesCleanly(
       int expected, BoundStatement values, SessionConnection connection, MappedStatement statement)
       throws SQLException {
-    if (sql.holdsWrite()
-        || (connection.dialect().triggersWriteUncounted()
-            && (hasTable(Trait.HAS_TRIGGERS, connection, statement)
-                || hasTable(Trait.VIEW, connection, statement)))) {
+    boolean uncounted =
+        connection.dialect().triggersWriteUncounted()
+            || EmptyWrite.read(sql.sql(), connection).ignores();
+    if (sql.holdsWrite() || (uncounted && mayFireTriggers(connection, statement))) {
       return false;
     }
     return expected == RowRule.AT_LEAST_ONE
@@ -119,20 +110,75 @@ final class CountedWrite {
             && (routing == null || routing.goesToOneTable(rows(), values)));
   }
 
+  boolean mayFireTriggers(SessionConnection connection, MappedStatement statement)
+      throws SQLException {
+    return hasTable(Trait.HAS_TRIGGERS, connection, statement)
+        || hasTable(Trait.VIEW, connection, statement);
+  }
+
   /** Locks the rows that the statement matches, and counts them. A join may count one twice. */
   int lock(BoundStatement values, SessionConnection connection, MappedStatement statement)
       throws SQLException {
-    if (hasStream(values, IntStream.of(rows().sources()))) {
+    return select(rows(), row -> true, values, connection, statement).size();
+  }
+
+  /** As {@link #lock}, for one table, and returns a digest of each row's content. */
+  List<ByteBuffer> lockAndRead(
+      BoundStatement values, SessionConnection connection, MappedStatement statement)
+      throws SQLException {
+    Splice built = wholeRows;
+    if (built == null) {
+      built = sql.rows("*");
+      wholeRows = built;
+    }
+    return select(built, RowDigest::of, values, connection, statement);
+  }
+
+  private static <T> List<T> select(
+      Splice query,
+      Jdbc.RowReader<T> reader,
+      BoundStatement values,
+      SessionConnection connection,
+      MappedStatement statement)
+      throws SQLException {
+    if (hasStream(values, IntStream.of(query.sources()))) {
       throw new InvalidGuardException(
           "Its WHERE has a stream, which can be read only once, and the driver may count only the rows that change."
               + " Pass bytes or text, or turn useAffectedRows off.");
     }
-    return values.query(rows(), connection.unseenPreparer(statement, null), row -> true).size();
+    return values.query(query, connection.unseenPreparer(statement, null), reader);
   }
 
-  /** Whether the statement can be sent a second time with these values. */
-  boolean canRepeat(BoundStatement values) {
-    return !hasStream(values, IntStream.range(0, sql.placeholders()));
+  /** Whether the statement can be sent a second time. A key generator would not see that run. */
+  boolean canRepeat(BoundStatement values, MappedStatement statement) {
+    return statement.getKeyGenerator() instanceof NoKeyGenerator
+        && !hasStream(values, IntStream.range(0, sql.placeholders()));
+  }
+
+  /**
+   * Runs an UPDATE that has changed no row again, and returns its count. A row that matches now may
+   * have matched unchanged, or a rival may have made it match since. Only a second run, with the
+   * row locked, is right in both cases.
+   */
+  int repeat(
+      BoundStatement values,
+      Atomic attempt,
+      SessionConnection connection,
+      MappedStatement statement)
+      throws SQLException {
+    Savepoints savepoints = attempt.savepoints();
+    savepoints.endRun();
+    savepoints.beginRun();
+    int changed;
+    try (PreparedStatement again = connection.preparer(statement).prepare(values.sql())) {
+      values.bind(again, IntStream.range(0, sql.placeholders()).toArray());
+      changed = again.executeUpdate();
+    }
+    if (changed == 0) {
+      savepoints.undoRun(); // Triggers fire for an unchanged row too, and have done so once.
+    }
+    savepoints.endRun();
+    return changed;
   }
 
   private static boolean hasStream(BoundStatement values, IntStream placeholders) {
@@ -141,7 +187,7 @@ final class CountedWrite {
         .anyMatch(value -> value instanceof InputStream || value instanceof Reader);
   }
 
-  private boolean hasTable(Trait trait, SessionConnection connection, MappedStatement statement)
+  boolean hasTable(Trait trait, SessionConnection connection, MappedStatement statement)
       throws SQLException {
     for (String name : sql.tables()) {
       if (connection.verify(statement, name, table -> table != null && table.is(trait))) {
@@ -176,7 +222,7 @@ final class CountedWrite {
   private Splice rows() {
     Splice built = rows;
     if (built == null) {
-      built = sql.rows();
+      built = sql.rows("1");
       rows = built;
     }
     return built;

@@ -1,15 +1,17 @@
 package io.github.mybatisidempotent.internal.write;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.sql.CountedSql;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
-import io.github.mybatisidempotent.internal.transaction.Savepoints;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
-import java.sql.PreparedStatement;
+import java.nio.ByteBuffer;
 import java.sql.SQLException;
-import java.util.stream.IntStream;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +36,12 @@ final class RowCheck {
 
   /** How many rows were locked before the statement ran, or -1. */
   private int locked = -1;
+
+  /** Whether an exact number is expected, and no unique key picks the row. */
+  private boolean several;
+
+  /** The locked rows, if there may be {@link #several}. */
+  private List<ByteBuffer> before = List.of();
 
   RowCheck(
       int expected,
@@ -87,8 +95,11 @@ final class RowCheck {
       return false;
     }
     // Otherwise only a count of 0 is in doubt, and that can be settled afterwards.
-    boolean several = exact && !write.picksOneRow(next, connection, statement);
-    if ((!several && write.canRepeat(next)) || !write.hidesUnchangedRows(connection)) {
+    several = exact && !write.picksOneRow(next, connection, statement);
+    if (!write.hidesUnchangedRows(connection)
+        || (!several
+            && write.canRepeat(next, statement)
+            && !write.hasTable(Trait.HAS_TRIGGERS, connection, statement))) {
       return false;
     }
     if (several && write.sql.joins()) {
@@ -100,7 +111,11 @@ final class RowCheck {
   }
 
   void lock() throws SQLException {
-    if (sent != null) {
+    if (sent != null && several) {
+      attempt.requireTransaction();
+      before = CountedWrite.of(sent.sql(), connection).lockAndRead(sent, connection, statement);
+      locked = before.size();
+    } else if (sent != null) {
       locked = lock(sent);
     }
   }
@@ -110,8 +125,8 @@ final class RowCheck {
    */
   int matched(int count, boolean batched) throws SQLException {
     int matched = count;
-    if (count >= 0 && locked >= 0) {
-      matched = Math.max(count, locked);
+    if (count >= 0 && locked >= 0 && sent != null) {
+      matched = matchedAfterLock(count, sent);
     } else if (count == 0 && !changesEveryRow && !batched) {
       matched = recount();
     }
@@ -130,9 +145,30 @@ final class RowCheck {
   }
 
   /**
-   * A row that matches now may have matched unchanged, or a rival may have made it match since.
-   * Only running the statement again, with the row locked, is right in both cases.
+   * The lock alone does not show what the statement matched: a rival may have added a row, and a
+   * condition on the time may have ended. So a locked row counts beside the changed ones only if it
+   * still matches and is as it was.
    */
+  private int matchedAfterLock(int changed, BoundStatement values) throws SQLException {
+    if (!several) {
+      return changed > 0 || locked == 0
+          ? Math.max(changed, locked)
+          : Math.min(locked, lock(values));
+    }
+    if (locked != expected) {
+      return changed > expected ? Math.max(changed, locked) : locked;
+    }
+    Map<ByteBuffer, Integer> left = new HashMap<>();
+    before.forEach(row -> left.merge(row, 1, Integer::sum));
+    int unchanged = 0;
+    for (ByteBuffer row :
+        CountedWrite.of(values.sql(), connection).lockAndRead(values, connection, statement)) {
+      unchanged += left.merge(row, -1, Integer::sum) >= 0 ? 1 : 0;
+    }
+    return changed + unchanged;
+  }
+
+  /** Settles a count of 0, which may have left out rows that did not change. */
   private int recount() throws SQLException {
     BoundStatement again = sent;
     if (again == null) {
@@ -148,19 +184,8 @@ final class RowCheck {
     if (found == 0) {
       return 0;
     }
-    Savepoints savepoints = attempt.savepoints();
-    savepoints.endRun();
-    savepoints.beginRun();
-    int changed;
-    try (PreparedStatement repeat = connection.preparer(statement).prepare(again.sql())) {
-      again.bind(repeat, IntStream.range(0, write.sql.placeholders()).toArray());
-      changed = repeat.executeUpdate();
-    }
-    if (changed == 0) {
-      savepoints.undoRun(); // Triggers fire for an unchanged row too, and have done so once.
-    }
-    savepoints.endRun();
-    return Math.max(changed, found);
+    locked = found;
+    return matchedAfterLock(write.repeat(again, attempt, connection, statement), again);
   }
 
   private int lock(BoundStatement values) throws SQLException {

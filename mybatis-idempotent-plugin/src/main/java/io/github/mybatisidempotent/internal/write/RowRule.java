@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.ResultMap;
 import org.apache.ibatis.scripting.defaults.RawSqlSource;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +56,13 @@ public final class RowRule {
     RowRule rule =
         new RowRule(annotation.value(), path.isEmpty() ? null : sizeOf(path, method, check));
     MappedStatement statement = check.statement();
+    if (statement != null
+        && (annotation.value() != AT_LEAST_ONE || !path.isEmpty())
+        && statement.getResultMaps().stream().anyMatch(ResultMap::hasNestedResultMaps)) {
+      check.mistake(
+          "Its nested result map may join several returned rows into one object, so they cannot be counted."
+              + " Use a flat result, or expect at least one row.");
+    }
     if (statement != null && statement.getSqlSource() instanceof RawSqlSource fixed) {
       String sql = fixed.getBoundSql(null).getSql();
       check.verify(() -> Syntax.requireAny(syntax -> CountedSql.read(sql, syntax)));

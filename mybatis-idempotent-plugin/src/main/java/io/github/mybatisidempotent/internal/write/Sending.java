@@ -54,6 +54,7 @@ public final class Sending implements DerivedStatement.Renderer {
 
   private @Nullable RenderedStatement rendered;
   private @Nullable RowCheck rowCheck;
+  private final @Nullable EmptyWrite emptyWrite;
 
   /** The latest statement that the other plugins have let through before ours had run. */
   private @Nullable BoundStatement sent;
@@ -75,6 +76,8 @@ public final class Sending implements DerivedStatement.Renderer {
     this.version = call.version;
     this.attempt = attempt;
     this.connection = request.session().transaction.connection;
+    this.emptyWrite =
+        plan.marksEmptyWrites && attempt != null ? new EmptyWrite(call, attempt, connection) : null;
   }
 
   /** Renders the call's SQL as it would be now, and refuses any that cannot be protected. */
@@ -116,10 +119,9 @@ public final class Sending implements DerivedStatement.Renderer {
    */
   int matched(int count) throws SQLException {
     try {
-      if (count == 0 && plan.marksEmptyWrites) {
-        call.matchedNoRow =
-            CountedWrite.matchedNoRow(
-                sent != null ? sent : requireNonNull(rendered), connection, request.statement());
+      if (emptyWrite != null) {
+        BoundStatement ran = sent != null ? sent : requireNonNull(rendered);
+        return emptyWrite.counted(count, ran, sent != null || checksAtRender, batched);
       }
       return rowCheck == null ? count : rowCheck.matched(count, batched);
     } catch (UnsafeSqlException | InvalidGuardException e) {
@@ -215,7 +217,7 @@ public final class Sending implements DerivedStatement.Renderer {
       stopUnlessRowsPass(verifyTables(own));
     }
     // No tap sees a statement that is not prepared.
-    if (rowCheck != null
+    if ((rowCheck != null || (emptyWrite != null && version != null))
         && (checksAtRender || request.statement().getStatementType() == StatementType.STATEMENT)) {
       prepareCountNow(new RenderedStatement(request.statement(), toSend).keepValues());
     }
@@ -228,6 +230,8 @@ public final class Sending implements DerivedStatement.Renderer {
     executed = true;
     if (version != null ? version.returnsRows() : rowCheck != null && rowCheck.returnsRows()) {
       returnedRows = count(jdbc, plan);
+    } else if (emptyWrite != null) {
+      emptyWrite.readLaterCounts(jdbc, sql());
     }
   }
 
