@@ -76,6 +76,11 @@ public class Dialect {
     return true;
   }
 
+  /** Whether even an upsert, a REPLACE or an UPDATE IGNORE counts 0 only if it has found no row. */
+  public boolean countsEveryRowFound(Connection connection) throws SQLException {
+    return syntax.isMySqlFamily() && countsUnchangedRows(connection);
+  }
+
   /** Whether a batch of UPDATEs or DELETEs can be expected to tell how many rows each matched. */
   public boolean countsBatches(Connection connection) throws SQLException {
     return true;

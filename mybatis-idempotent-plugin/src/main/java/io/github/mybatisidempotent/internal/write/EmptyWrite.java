@@ -17,7 +17,7 @@ import org.apache.ibatis.mapping.MappedStatement;
 
 /** Finds out whether a write that keeps its key has matched no row, so that a resend is told. */
 final class EmptyWrite {
-  private final Call call;
+  private final String method;
   private final Atomic attempt;
   private final SessionConnection connection;
   private final MappedStatement statement;
@@ -25,11 +25,15 @@ final class EmptyWrite {
   /** The sum of the counts after the first, for several statements in one text, or -1. */
   private int laterRows = -1;
 
-  EmptyWrite(Call call, Atomic attempt, SessionConnection connection) {
-    this.call = call;
+  /** How many rows the write has found, or -1 if its count does not show that. */
+  int rowsFound = -1;
+
+  EmptyWrite(
+      String method, MappedStatement statement, Atomic attempt, SessionConnection connection) {
+    this.method = method;
+    this.statement = statement;
     this.attempt = attempt;
     this.connection = connection;
-    this.statement = call.statement();
   }
 
   static MissableSql read(String sql, SessionConnection connection) throws SQLException {
@@ -44,7 +48,7 @@ final class EmptyWrite {
       int statements = read(sql, connection).statements();
       if (statements == 1
           || !(statement.getKeyGenerator() instanceof NoKeyGenerator)
-          || !countsUnchangedRows()) {
+          || !connection.dialect().countsUnchangedRows(connection.jdbc())) {
         return;
       }
       int sum = 0;
@@ -57,8 +61,7 @@ final class EmptyWrite {
       }
       laterRows = sum;
     } catch (SQLException e) {
-      throw new PersistenceException(
-          "Could not count the rows that " + call.plan.name + " wrote", e);
+      throw new PersistenceException("Could not count the rows that " + method + " wrote", e);
     }
   }
 
@@ -70,7 +73,7 @@ final class EmptyWrite {
   int counted(int count, BoundStatement sent, boolean exact, boolean batched) throws SQLException {
     MissableSql sql = read(sent.sql(), connection);
     if (sql.statements() > 1) {
-      call.rowsFound = count < 0 || laterRows < 0 ? -1 : count + laterRows;
+      rowsFound = count < 0 || laterRows < 0 ? -1 : count + laterRows;
     } else if (count == 0) {
       return countedZero(sent, exact);
     } else if (sql.mayMiss()) {
@@ -79,7 +82,7 @@ final class EmptyWrite {
             "The driver gave no count for a batched write that may match no row, so its resend could not be told the outcome."
                 + " Use a session that does not batch.");
       }
-      call.rowsFound = count;
+      rowsFound = count;
     }
     return count;
   }
@@ -89,9 +92,7 @@ final class EmptyWrite {
     try {
       write = CountedWrite.of(sent.sql(), connection);
     } catch (UnsafeSqlException countsSomethingElse) {
-      // An upsert, a REPLACE or an UPDATE IGNORE counts at least 1 for each row that it finds.
-      boolean none = connection.dialect().syntax().isMySqlFamily() && countsUnchangedRows();
-      call.rowsFound = none ? 0 : -1;
+      rowsFound = connection.dialect().countsEveryRowFound(connection.jdbc()) ? 0 : -1;
       return 0;
     }
     int found;
@@ -106,7 +107,7 @@ final class EmptyWrite {
     } catch (UnsafeSqlException | InvalidGuardException cannotTell) {
       return 0;
     }
-    call.rowsFound = found;
+    rowsFound = found;
     // From this level on, the write has locked all that it looked at, so no rival came between.
     if (found == 0
         || connection.jdbc().getTransactionIsolation() >= Connection.TRANSACTION_REPEATABLE_READ) {
@@ -119,9 +120,5 @@ final class EmptyWrite {
               + " Add @ExpectRows, or turn useAffectedRows off.");
     }
     return write.repeat(sent, attempt, connection, statement);
-  }
-
-  private boolean countsUnchangedRows() throws SQLException {
-    return connection.dialect().countsUnchangedRows(connection.jdbc());
   }
 }

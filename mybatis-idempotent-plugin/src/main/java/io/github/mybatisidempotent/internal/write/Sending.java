@@ -77,7 +77,9 @@ public final class Sending implements DerivedStatement.Renderer {
     this.attempt = attempt;
     this.connection = request.session().transaction.connection;
     this.emptyWrite =
-        plan.marksEmptyWrites && attempt != null ? new EmptyWrite(call, attempt, connection) : null;
+        plan.marksEmptyWrites && attempt != null
+            ? new EmptyWrite(plan.name, request.statement(), attempt, connection)
+            : null;
   }
 
   /** Renders the call's SQL as it would be now, and refuses any that cannot be protected. */
@@ -121,7 +123,9 @@ public final class Sending implements DerivedStatement.Renderer {
     try {
       if (emptyWrite != null) {
         BoundStatement ran = sent != null ? sent : requireNonNull(rendered);
-        return emptyWrite.counted(count, ran, sent != null || checksAtRender, batched);
+        int rows = emptyWrite.counted(count, ran, sent != null || checksAtRender, batched);
+        call.rowsFound = emptyWrite.rowsFound;
+        return rows;
       }
       return rowCheck == null ? count : rowCheck.matched(count, batched);
     } catch (UnsafeSqlException | InvalidGuardException e) {
