@@ -38,6 +38,9 @@ public final class PropertyPath {
   /** Whether a plain map stands for the method's arguments, as in a call by statement id. */
   private final boolean namedArguments;
 
+  /** Most paths name a property of the parameter itself, whose class is the same at every call. */
+  private volatile @Nullable Found ofParameter;
+
   PropertyPath(
       String text,
       Configuration configuration,
@@ -98,6 +101,10 @@ public final class PropertyPath {
 
   /** Returns null if the way there leads through a null. */
   public @Nullable Slot locate(@Nullable Object arguments) {
+    Found usual = ofParameter;
+    if (usual != null && arguments != null && arguments.getClass() == usual.type) {
+      return new Slot(arguments, usual.property);
+    }
     Object parameter = arguments instanceof StandIn standIn ? standIn.parameter() : arguments;
     if (parameter == null) {
       return null;
@@ -122,6 +129,9 @@ public final class PropertyPath {
             holder instanceof Collection);
       }
       if (i == steps.size() - 1 && step.index == null) {
+        if (usual == null && i == 0 && holder == arguments && !(holder instanceof Map)) {
+          ofParameter = new Found(holder.getClass(), property);
+        }
         return new Slot(holder, property);
       }
       holder =

@@ -40,9 +40,17 @@ final class EntryExecutor extends ForwardingExecutor {
   @Override
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     try {
-      Planner.Planned method = next == beneath ? null : beneath.plans.plan(statement, parameter);
-      int rows =
-          method == null ? pass(statement, parameter) : write(method, statement, parameter, null);
+      int rows;
+      if (next == beneath) {
+        rows =
+            beneath.isPlain(statement)
+                ? beneath.updatePlain(statement, parameter)
+                : beneath.update(statement, parameter);
+      } else {
+        Planner.Planned method = beneath.plans.plan(statement, parameter);
+        rows =
+            method == null ? pass(statement, parameter) : write(method, statement, parameter, null);
+      }
       if (rows != 0) {
         afterWrite();
       }
@@ -84,7 +92,7 @@ final class EntryExecutor extends ForwardingExecutor {
 
   /** A plugin may change a version that a declared table is going to check. */
   private int pass(MappedStatement statement, @Nullable Object parameter) throws SQLException {
-    Watched watched = next == beneath ? null : beneath.plans.watched(statement);
+    Watched watched = beneath.plans.watched(statement);
     if (watched == null || watched.watch == null || !watched.watch.mayCheck) {
       return next.update(statement, parameter);
     }

@@ -12,6 +12,9 @@ import java.util.function.UnaryOperator;
 import org.apache.ibatis.executor.BaseExecutor;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
+import org.apache.ibatis.executor.resultset.DefaultResultSetHandler;
+import org.apache.ibatis.executor.statement.RoutingStatementHandler;
+import org.apache.ibatis.scripting.defaults.DefaultParameterHandler;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -88,6 +91,12 @@ public final class ExecutorPlugin {
 
   /** Wraps an executor. Given a configuration, it answers with that configuration's plans. */
   public Object plugin(Object target) {
+    // These come with every statement, and a test for an interface is slow when it fails.
+    if (target instanceof RoutingStatementHandler
+        || target instanceof DefaultParameterHandler
+        || target instanceof DefaultResultSetHandler) {
+      return target;
+    }
     if (!(target instanceof Executor executor)) {
       return target instanceof Configuration configuration ? plans(configuration) : target;
     }

@@ -62,4 +62,8 @@ final class FirstStatement {
     }
     tablesPassed = tables;
   }
+
+  boolean hasPassed(GuardedTables tables, Map<String, ?> plans) {
+    return tablesPassed == tables && (serverPassed || plans.isEmpty());
+  }
 }

@@ -107,10 +107,26 @@ final class GuardedExecutor extends ForwardingExecutor {
         session.transaction.rolledBackUnseen();
       }
       Watched watched = plans.watched(statement);
-      return watched == null
-          ? sendUnchecked(statement, parameter)
-          : new WatchedCall(watched, statement, parameter, null, this::session)
-              .update(passed, session == null ? null : session.batch, this::sendUnchecked);
+      if (watched == null) {
+        plans.foundPlain(statement);
+        return sendUnchecked(statement, parameter);
+      }
+      return new WatchedCall(watched, statement, parameter, null, this::session)
+          .update(passed, session == null ? null : session.batch, this::sendUnchecked);
+    } catch (SQLException | RuntimeException e) {
+      throw failed(e);
+    }
+  }
+
+  /** Whether a statement can go straight to MyBatis, when there is no other plugin. */
+  boolean isPlain(MappedStatement statement) {
+    return session == null && plans.isPlain(statement);
+  }
+
+  int updatePlain(MappedStatement statement, @Nullable Object parameter) throws SQLException {
+    plans.shared.framework().beforeStatement();
+    try {
+      return next.update(statement, parameter);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }

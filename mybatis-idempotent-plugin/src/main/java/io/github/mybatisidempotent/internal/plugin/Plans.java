@@ -13,6 +13,7 @@ import io.github.mybatisidempotent.internal.table.Survey;
 import io.github.mybatisidempotent.internal.table.TableSettings;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +41,10 @@ public final class Plans {
   public final SharedState shared;
 
   private final Configuration configuration;
+
+  /** A view, which follows the configuration. */
+  private final Collection<Class<?>> knownMappers;
+
   private final Planner planner;
   private final RedeclaredMethods redeclared;
   private final Map<String, Planner.Planned> plans = new ConcurrentHashMap<>();
@@ -65,6 +70,7 @@ public final class Plans {
   Plans(Configuration configuration, String dedupTable) {
     this.configuration = configuration;
     shared = new SharedState(configuration, dedupTable, KeyRouter::behind);
+    knownMappers = configuration.getMapperRegistry().getMappers();
     planner = new Planner(configuration);
     redeclared = new RedeclaredMethods(configuration);
     routes =
@@ -124,11 +130,15 @@ public final class Plans {
 
   /** Plans the mappers that are new, and throws one report of all mistakes in all of them. */
   public void checkMappers() {
-    if (configuration.getMapperRegistry().getMappers().size() != soundMappers
-        || redeclared.hasNews()
-        || routes.survey.isOutdated()) {
+    if (hasNews()) {
       planNewMappers();
     }
+  }
+
+  private boolean hasNews() {
+    return knownMappers.size() != soundMappers
+        || redeclared.hasNews()
+        || routes.survey.isOutdated();
   }
 
   /**
@@ -141,7 +151,7 @@ public final class Plans {
   }
 
   private List<Class<?>> mappers() {
-    return List.copyOf(configuration.getMapperRegistry().getMappers());
+    return List.copyOf(knownMappers);
   }
 
   public boolean hasAnnotatedMethods() {
@@ -166,6 +176,11 @@ public final class Plans {
         .map(method -> method.plan().name)
         .sorted()
         .toList();
+  }
+
+  /** Whether the statement is known to need nothing, as most do. */
+  boolean isPlain(MappedStatement statement) {
+    return routes.isPlain(statement) && !hasNews();
   }
 
   /** Returns null for a statement with no annotation. */
@@ -215,6 +230,18 @@ public final class Plans {
       }
     }
     return known;
+  }
+
+  /** Call when a statement with no plan has turned out to write no guarded table. */
+  void foundPlain(MappedStatement statement) {
+    TableRoutes current = routes;
+    if (shared.plugins.others().isEmpty()
+        && !current.isPlain(statement)
+        && first.hasPassed(current.tables, plans)
+        && !plans.containsKey(statement.getId())
+        && current.watched(statement) == null) {
+      current.rememberPlain(statement);
+    }
   }
 
   void checkServer(Executor session) throws SQLException {

@@ -18,6 +18,8 @@ final class TableRoutes {
   private record Implied(
       int tablesSeen, Planner.@Nullable Planned checking, @Nullable PropertyPath optional) {}
 
+  private static final int PLAIN_SLOTS = 4096;
+
   final Survey survey;
   final GuardedTables tables;
 
@@ -28,9 +30,22 @@ final class TableRoutes {
 
   private final Map<String, Implied> implied = new ConcurrentHashMap<>();
 
+  /**
+   * Some of the statements that need nothing, each in the slot of its id. A race only loses one.
+   */
+  private final @Nullable MappedStatement[] plain = new MappedStatement[PLAIN_SLOTS];
+
   TableRoutes(Survey survey) {
     this.survey = survey;
     tables = survey.tables;
+  }
+
+  boolean isPlain(MappedStatement statement) {
+    return plain[statement.getId().hashCode() & (PLAIN_SLOTS - 1)] == statement;
+  }
+
+  void rememberPlain(MappedStatement statement) {
+    plain[statement.getId().hashCode() & (PLAIN_SLOTS - 1)] = statement;
   }
 
   /** Null if the statement cannot write a guarded table. */

@@ -120,9 +120,15 @@ public final class Mentions {
   }
 
   private static int wordEnd(String sql, int i) {
-    while (i < sql.length() && (sql.charAt(i) == '_' || Character.isLetterOrDigit(sql.charAt(i)))) {
+    while (i < sql.length() && isWordPart(sql.charAt(i))) {
       i++;
     }
     return i;
+  }
+
+  private static boolean isWordPart(char c) {
+    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z')
+        || c == '_'
+        || (c > ' ' && Character.isLetterOrDigit(c));
   }
 }

@@ -37,8 +37,8 @@ public final class Watch {
   private final GuardedTables tables;
   private final String template;
 
-  /** Whether the text is known to name a guarded table where no quick look would find it. */
-  private final boolean nestsWrite;
+  /** Whether its own text names a guarded table, so that no call needs a look for one. */
+  private final boolean namesTable;
 
   /** Static SQL has one text, and so skips the shared cache. */
   private final AtomicReference<@Nullable Known> ofStaticSql = new AtomicReference<>();
@@ -50,7 +50,12 @@ public final class Watch {
     this.tables = tables;
     this.template = template == null || template.isStatic() ? "" : template.text;
     staticSql = template != null && template.isStatic() ? template.text : null;
-    nestsWrite = template != null && Mentions.startsWithSelect(template.text);
+    namesTable =
+        template != null
+            && (!template.takesText()
+                || Mentions.startsWithSelect(template.text)
+                || (!template.text.strip().startsWith("${")
+                    && tables.mentions.inTargetsOf(template.text.split("\\$\\{", 2)[0])));
     mayCheck =
         tables.anyDeclared()
             && !(template != null
@@ -81,7 +86,7 @@ public final class Watch {
 
   /** Whether SQL that was rendered for a call may write a guarded table. It needs no connection. */
   public boolean concerns(BoundSql bound) {
-    return nestsWrite || tables.mentions.inTargetsOf(bound.getSql());
+    return namesTable || tables.mentions.inTargetsOf(bound.getSql());
   }
 
   /** Whether a call's SQL is known without rendering it. */
