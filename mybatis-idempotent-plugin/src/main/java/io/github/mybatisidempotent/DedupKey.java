@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent;
 
 import io.github.mybatisidempotent.internal.dedup.Key;
+import io.github.mybatisidempotent.internal.plugin.KeyRace;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -12,9 +13,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DedupKey {
   private final Key key;
+  private final int waitSeconds;
 
-  private DedupKey(Key key) {
+  private DedupKey(Key key, int waitSeconds) {
     this.key = key;
+    this.waitSeconds = waitSeconds;
   }
 
   /**
@@ -24,22 +27,32 @@ public final class DedupKey {
    *     type with no stable form
    */
   public static DedupKey of(String scope, Object... parts) {
-    return new DedupKey(Key.of(scope, Arrays.asList(parts)));
+    return new DedupKey(Key.of(scope, Arrays.asList(parts)), KeyRace.DEFAULT_WAIT_SECONDS);
   }
 
   /** Returns this key, free again that long after its first use. Zero means never. */
   public DedupKey ttl(Duration ttl) {
-    return new DedupKey(key.withTtl(Key.ttlMicros(ttl)));
+    return new DedupKey(key.withTtl(Key.ttlMicros(ttl)), waitSeconds);
   }
 
   /** Returns this key with a payload check: see {@link DedupInsert#fingerprint}. */
   public DedupKey fingerprint(@Nullable Object... payload) {
-    return new DedupKey(key.withFingerprint(Arrays.asList(payload)));
+    return new DedupKey(key.withFingerprint(Arrays.asList(payload)), waitSeconds);
   }
 
   /** Returns this key, kept on the shard of the rows that have this value. */
   public DedupKey shardBy(Object value) {
-    return new DedupKey(key.withShard(value));
+    return new DedupKey(key.withShard(value), waitSeconds);
+  }
+
+  /**
+   * Returns this key with another limit on how long {@link DedupKeys#once} waits for an earlier
+   * call that is still running. The default is 10 seconds.
+   *
+   * @throws InvalidGuardException unless it is from 1 to 86,400
+   */
+  public DedupKey waitSeconds(int seconds) {
+    return new DedupKey(key, KeyRace.checkWait(seconds));
   }
 
   /** Returns the scope. */
@@ -50,6 +63,10 @@ public final class DedupKey {
   /** Returns the parts. */
   public List<Object> parts() {
     return key.parts();
+  }
+
+  KeyRace newRace() {
+    return new KeyRace(waitSeconds);
   }
 
   Key encoded() {

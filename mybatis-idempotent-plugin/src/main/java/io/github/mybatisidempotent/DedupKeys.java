@@ -1,13 +1,17 @@
 package io.github.mybatisidempotent;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.plugin.KeyCommands;
+import io.github.mybatisidempotent.internal.plugin.Once;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.ibatis.session.SqlSession;
+import org.jspecify.annotations.NonNull;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +32,47 @@ public final class DedupKeys {
    */
   public static DedupKeys of(SqlSession session) {
     return new DedupKeys(new KeyCommands(session));
+  }
+
+  /**
+   * Runs work once for a key, and gives every later call the first one's result. The key, the
+   * work's writes on this session and the result commit together. It joins the session's
+   * transaction, or opens one. If the work throws anything, its writes are undone and the key is
+   * free again, also in a transaction that goes on to commit.
+   *
+   * @return the work's result, or an equal one from the table; it may be null
+   * @throws KeyReusedException if the key is known with another fingerprint
+   * @throws RequestInProgressException if an earlier call is still running after {@link
+   *     DedupKey#waitSeconds}
+   * @throws DuplicateRequestException if the key was claimed by a call that stored no result
+   * @throws InvalidGuardException if the result would not come back equal or is larger than {@link
+   *     ResultCodec#MAX_BYTES}, or the table lacks the columns for results
+   */
+  @SuppressWarnings("NullAway") // The result is null only if the work's was.
+  public <T extends @Nullable Object, E extends Exception> T once(
+      DedupKey key, ResultCodec<@NonNull T> codec, Work<T, E> work) throws E {
+    return call(key, requireNonNull(codec)).<E>run(work::run).value();
+  }
+
+  /**
+   * The same, for work with no result. It needs no columns for results, and any earlier claim of
+   * the key counts.
+   *
+   * @return true if the work ran, false if the request was already applied
+   */
+  public <E extends Exception> boolean once(DedupKey key, Task<E> work) throws E {
+    return !call(key, null)
+        .<E>run(
+            () -> {
+              work.run();
+              return null;
+            })
+        .replayed();
+  }
+
+  private <T> Once<T> call(DedupKey key, @Nullable ResultCodec<T> codec) {
+    return new Once<>(
+        commands, new Once.Call<>("DedupKeys.once", key.encoded(), codec, key.newRace()), null);
   }
 
   /**
@@ -79,6 +124,29 @@ public final class DedupKeys {
    */
   public long purge() {
     return commands.purge();
+  }
+
+  /**
+   * Work with a result.
+   *
+   * @param <T> its result
+   * @param <E> what it throws
+   */
+  @FunctionalInterface
+  public interface Work<T extends @Nullable Object, E extends Exception> {
+    /** Does the work. */
+    T run() throws E;
+  }
+
+  /**
+   * Work with no result.
+   *
+   * @param <E> what it throws
+   */
+  @FunctionalInterface
+  public interface Task<E extends Exception> {
+    /** Does the work. */
+    void run() throws E;
   }
 
   /**

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -13,9 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,9 +34,6 @@ public final class Claim {
 
   private static final List<String> TAKEN_OVER =
       List.of("claim_id", "first_seen", "fingerprint", "generated_key", "expires_at");
-
-  private static final List<String> TAKEN_OVER_WITH_SHARD =
-      Stream.concat(Stream.of("shard_value"), TAKEN_OVER.stream()).toList();
 
   private final DedupTable table;
   private final long id;
@@ -72,6 +68,19 @@ public final class Claim {
       entry.getKey().checkPayload(entry.getValue().fingerprint(), table.caller);
     }
     return claim;
+  }
+
+  /**
+   * Inserts a key unless it is there, and then neither writes nor waits for other readers. It can
+   * deadlock behind a purge, and gives nothing back: it is for a transaction that can start again.
+   *
+   * @return null if the key was not won
+   */
+  static @Nullable Claim ifAbsent(Key key, DedupTable part, Around skip) throws SQLException {
+    Claim claim = new Claim(part, part.connection.shared.nextClaimId());
+    Jdbc insert =
+        claim.insert(part.sql("INSERT" + skip.before()), part, List.of(key), null, Map.of());
+    return insert.sql(skip.after()).update() == 1 ? claim : null;
   }
 
   /** What the rows that it has won carry. */
@@ -113,7 +122,12 @@ public final class Claim {
         continue;
       }
       for (int from = 0; from < keys.size(); from += CHUNK) {
-        insert(part::sql, part, keys.subList(from, Math.min(from + CHUNK, keys.size())), 0L, values)
+        insert(
+                part.sql("INSERT"),
+                part,
+                keys.subList(from, Math.min(from + CHUNK, keys.size())),
+                0L,
+                values)
             .sql(clause)
             .update();
       }
@@ -159,12 +173,8 @@ public final class Claim {
         keys.forEach(taken::remove);
       }
       if (!keys.isEmpty()) {
-        boolean sharded = keys.stream().anyMatch(key -> key.shard() != null);
-        upsert(
-            part,
-            keys,
-            now,
-            requireNonNull(claimClause(part, sharded ? TAKEN_OVER_WITH_SHARD : TAKEN_OVER)));
+
+        upsert(part, keys, now, requireNonNull(claimClause(part, takenOver(part, keys))));
       }
     }
   }
@@ -201,10 +211,22 @@ public final class Claim {
     }
     if (!fresh.isEmpty()) {
       inDoubt = true;
-      insert(part::undoable, part, fresh, now, Map.of()).update();
+      insert(part.undoable("INSERT"), part, fresh, now, Map.of()).update();
       won.addAll(fresh);
       inDoubt = false;
     }
+  }
+
+  private static List<String> takenOver(DedupTable part, List<Key> keys) {
+    List<String> columns = new ArrayList<>();
+    if (keys.stream().anyMatch(key -> key.shard() != null)) {
+      columns.add("shard_value");
+    }
+    if (part.hasResultColumns()) {
+      columns.addAll(List.of(ResultColumns.VALUE, ResultColumns.EXPIRY));
+    }
+    columns.addAll(TAKEN_OVER);
+    return columns;
   }
 
   private boolean mayHaveExpired(Key key) {
@@ -219,7 +241,7 @@ public final class Claim {
 
   private void upsert(DedupTable part, List<Key> keys, @Nullable Long now, String clause)
       throws SQLException {
-    int count = insert(part::sql, part, keys, now, Map.of()).sql(clause).update();
+    int count = insert(part.sql("INSERT"), part, keys, now, Map.of()).sql(clause).update();
     String hint = part.dialect.uncountedClaimHint(part.rows().format());
     if (hint == null && count == keys.size()) {
       won.addAll(keys);
@@ -230,12 +252,13 @@ public final class Claim {
     // MySQL a takeover moves it too, and then only a read of all keys can tell.
     Map<Key, StoredKey> rows =
         read(
+            part,
             hint == null
                 ? select(part, keys).sql(" AND claim_id <> ").value(id)
                 : part.rows().where(part.select().sql(hint), keys).sql(" FOR UPDATE"));
     boolean complete = hint == null && rows.size() == Math.abs(count - keys.size());
     if (hint == null && !complete) {
-      rows = read(select(part, keys));
+      rows = read(part, select(part, keys));
     }
     for (Key key : keys) {
       StoredKey row = rows.get(key);
@@ -260,7 +283,7 @@ public final class Claim {
     for (int attempt = 0; attempt < MAX_INSERT_ATTEMPTS; attempt++) {
       long now = part.readClock();
       try {
-        insert(part::sql, part, List.of(key), now, Map.of()).update();
+        insert(part.sql("INSERT"), part, List.of(key), now, Map.of()).update();
         won.add(key);
         return;
       } catch (SQLException e) {
@@ -275,7 +298,7 @@ public final class Claim {
               .update()
           == 0) {
         for (StoredKey row :
-            part.rows().where(part.select(), key).sql(" FOR UPDATE").query(StoredKey::read)) {
+            part.rows().where(part.select(), key).sql(" FOR UPDATE").query(part::read)) {
           settle(key, row);
           return;
         }
@@ -294,18 +317,20 @@ public final class Claim {
 
   /** Leaves out the columns that no key needs: in bulk, each costs as much as the key itself. */
   private Jdbc insert(
-      Function<String, Jdbc> start,
+      Jdbc verb,
       DedupTable part,
       List<Key> keys,
       @Nullable Long now,
       Map<Key, List<@Nullable Object>> generated) {
     boolean expiry = keys.stream().anyMatch(key -> key.ttlMicros() != 0);
+    // Set now, so that storing the result changes no index. Such a bid is for one key.
+    boolean resultExpiry = expiry && part.withResults;
     boolean fingerprint = keys.stream().anyMatch(key -> key.fingerprint() != null);
     boolean shard = keys.stream().anyMatch(key -> key.shard() != null);
     Jdbc insert =
-        start
-            .apply("INSERT INTO " + part.name + " (key_scope, key_value, claim_id, first_seen")
+        verb.sql(" INTO " + part.name + " (key_scope, key_value, claim_id, first_seen")
             .sql(expiry ? ", expires_at" : "")
+            .sql(resultExpiry ? ", " + ResultColumns.EXPIRY : "")
             .sql(fingerprint ? ", fingerprint" : "")
             .sql(shard ? ", shard_value" : "")
             .sql(part.rows().byId() ? ", key_id" : "")
@@ -319,6 +344,9 @@ public final class Claim {
         time(insert.sql(", "), now, key.ttlMicros());
       } else if (expiry) {
         insert.sql(", NULL");
+      }
+      if (resultExpiry) {
+        time(insert.sql(", "), now, key.ttlMicros());
       }
       if (fingerprint) {
         insert.sql(", ").value(key.fingerprint());
@@ -345,8 +373,8 @@ public final class Claim {
   }
 
   /** A plain read is enough: the upsert has made these rows this transaction's latest. */
-  private static Map<Key, StoredKey> read(Jdbc select) throws SQLException {
-    return select.query(StoredKey::read).stream()
+  private static Map<Key, StoredKey> read(DedupTable part, Jdbc select) throws SQLException {
+    return select.query(part::read).stream()
         .collect(Collectors.toMap(row -> row.key(), row -> row));
   }
 

@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.DedupFormat;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.LockWait;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.Seata;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -39,7 +42,7 @@ public final class DedupTable {
   private static final int DIGEST_BYTES = 32;
 
   /** Past the year 5000. */
-  private static final long MAX_MICROS = 99_999_999_999_999_999L;
+  static final long MAX_MICROS = 99_999_999_999_999_999L;
 
   final String name;
   final Dialect dialect;
@@ -53,12 +56,21 @@ public final class DedupTable {
   /** Null until the table has been checked. */
   private @Nullable KeyRows rows;
 
+  private @Nullable TableShape shape;
+
+  /** Whether rows are claimed and read with their results. */
+  final boolean withResults;
+
+  private @Nullable LockWait wait;
+
   private DedupTable(
       SessionConnection connection,
       MappedStatement statement,
       String caller,
-      Routing.@Nullable Node node)
+      Routing.@Nullable Node node,
+      boolean withResults)
       throws SQLException {
+    this.withResults = withResults;
     this.connection = connection;
     this.statement = statement;
     this.caller = caller;
@@ -73,7 +85,12 @@ public final class DedupTable {
     if (connection.dialect().schemaResource() == null) {
       throw connection.unsupported(caller + ": The dedup table");
     }
-    return new DedupTable(connection, statement, caller, null);
+    return new DedupTable(connection, statement, caller, null, false);
+  }
+
+  /** This table, for work that stores its result. It is refused without the columns for that. */
+  public DedupTable withResults() throws SQLException {
+    return new DedupTable(connection, statement, caller, node, true);
   }
 
   /** Returns the name, fit to be written into SQL. */
@@ -103,7 +120,7 @@ public final class DedupTable {
   public Optional<StoredKey> find(Key key) throws SQLException {
     List<StoredKey> found = new ArrayList<>();
     for (DedupTable part : holding(key.shard())) {
-      found.addAll(part.unexpired(part.rows().where(part.select(), key)).query(StoredKey::read));
+      found.addAll(part.unexpired(part.rows().where(part.select(), key)).query(part::read));
     }
     return found.stream().min(Comparator.comparing(StoredKey::firstSeen));
   }
@@ -132,15 +149,29 @@ public final class DedupTable {
    * while it holds one, so it cannot deadlock with a writer or another purger.
    */
   public int purgeChunk() throws SQLException {
+    return changeExpired("expires_at", "DELETE FROM " + name);
+  }
+
+  /** The same, for expired results that a process which knows of none has left in live keys. */
+  public int purgeResultsChunk() throws SQLException {
+    return changeExpired(ResultColumns.EXPIRY, ResultColumns.clear(name));
+  }
+
+  /** As of when one of the {@link #parts} was checked. */
+  public boolean hasResultColumns() {
+    return withResults || ResultColumns.areIn(requireNonNull(shape));
+  }
+
+  private int changeExpired(String expiry, String change) throws SQLException {
     long now = readClock();
     List<Key> expired =
-        sql("SELECT key_scope, key_value FROM " + name + " WHERE expires_at <= ")
+        sql("SELECT key_scope, key_value FROM " + name + " WHERE " + expiry + " <= ")
             .value(now)
-            .sql(" ORDER BY expires_at LIMIT " + purgeChunkSize())
+            .sql(" ORDER BY " + expiry + " LIMIT " + purgeChunkSize())
             .sql(dialect.skipsLockedRows() ? " FOR UPDATE SKIP LOCKED" : "")
             .query(row -> Key.stored(row.getBytes(1), row.getBytes(2)));
     // Where the SELECT has taken no lock, a key may have been taken over since.
-    sql("DELETE FROM " + name + rows().where() + " AND expires_at <= ?")
+    sql(change + rows().where() + " AND " + expiry + " <= ?")
         .batch(expired.stream().map(key -> join(rows().values(key), List.of(now))).toList());
     return expired.size();
   }
@@ -164,9 +195,24 @@ public final class DedupTable {
     Map<DedupTable, List<Key>> parts = new LinkedHashMap<>();
     for (Map.Entry<Routing.Node, List<Key>> part : places.place(keys, caller).entrySet()) {
       parts.put(
-          new DedupTable(connection, statement, caller, part.getKey()).verified(), part.getValue());
+          new DedupTable(connection, statement, caller, part.getKey(), withResults).verified(),
+          part.getValue());
     }
     return parts;
+  }
+
+  /** The physical table of a key that is being claimed, or is held. */
+  DedupTable partOf(Key key) throws SQLException {
+    return split(List.of(key)).keySet().iterator().next();
+  }
+
+  /** Applies to the statements of {@link #sql}, until it is called with null. */
+  void limitWaits(@Nullable LockWait wait) {
+    this.wait = wait;
+  }
+
+  Jdbc.Preparer unseenPreparer() {
+    return connection.unseenPreparer(statement, node);
   }
 
   /**
@@ -174,7 +220,18 @@ public final class DedupTable {
    * does not see it.
    */
   Jdbc sql(String start) {
-    return new Jdbc(connection.unseenPreparer(statement, node)).sql(start);
+    Jdbc.Preparer preparer = unseenPreparer();
+    LockWait limit = wait;
+    if (limit == null) {
+      return new Jdbc(preparer).sql(start);
+    }
+    return new Jdbc(
+            text -> {
+              PreparedStatement prepared = preparer.prepare(text);
+              limit.limit(prepared);
+              return prepared;
+            })
+        .sql(start);
   }
 
   /** As {@link #sql}, for a statement that a global transaction has to lock or undo. */
@@ -203,7 +260,17 @@ public final class DedupTable {
   }
 
   Jdbc select() {
-    return sql("SELECT " + StoredKey.COLUMNS + " FROM " + name);
+    return sql(
+        "SELECT "
+            + StoredKey.COLUMNS
+            + (withResults ? StoredKey.RESULT_COLUMNS : "")
+            + " FROM "
+            + name);
+  }
+
+  /** Reads a row of {@link #select}. */
+  StoredKey read(ResultSet row) throws SQLException {
+    return StoredKey.read(row, withResults);
   }
 
   long readClock() throws SQLException {
@@ -214,12 +281,16 @@ public final class DedupTable {
   }
 
   private DedupTable verified() throws SQLException {
-    TableShape shape =
+    if (rows != null) {
+      return this;
+    }
+    String subject = caller + ": The dedup table ";
+    shape =
         connection.verifyOwn(
             statement,
             name,
             node,
-            caller + ": The dedup table ",
+            subject,
             check ->
                 check
                     .dedupKey()
@@ -232,17 +303,20 @@ public final class DedupTable {
                     .bytes("fingerprint", DIGEST_BYTES, true)
                     .text("generated_key", MAX_KEY_BYTES)
                     .nullByDefault("expires_at", "fingerprint", "generated_key"));
+    if (withResults) {
+      connection.verifyOwn(statement, name, node, subject, "results", ResultColumns::check);
+    }
     rows = new KeyRows(DedupFormat.of(shape));
     return this;
   }
 
-  private List<DedupTable> holding(@Nullable Object shard) throws SQLException {
+  List<DedupTable> holding(@Nullable Object shard) throws SQLException {
     if (!(connection.routing() instanceof KeyPlaces places) || node != null) {
       return List.of(verified());
     }
     List<DedupTable> parts = new ArrayList<>();
     for (Routing.Node part : places.search(shard, caller)) {
-      parts.add(new DedupTable(connection, statement, caller, part).verified());
+      parts.add(new DedupTable(connection, statement, caller, part, withResults).verified());
     }
     return parts;
   }

@@ -21,6 +21,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -82,6 +83,16 @@ public final class KeyEncoding {
     return stored;
   }
 
+  /** False only for a class whose instances can never be a part of a key. */
+  public static boolean mayBePart(Class<?> type) {
+    return !(type.isRecord()
+        || (type.isArray() && type != byte[].class)
+        || Collection.class.isAssignableFrom(type)
+        || Map.class.isAssignableFrom(type)
+        || type == Optional.class
+        || isBeanType(type));
+  }
+
   static byte[] fingerprint(List<?> payload) {
     return fingerprint(payload, Payload.AS_IT_IS);
   }
@@ -124,19 +135,19 @@ public final class KeyEncoding {
           depth);
     } else if (value instanceof Record record) {
       payload(Payload.components(record), depth);
-    } else if (isBean(value)) {
+    } else if (isBeanType(value.getClass())) {
       unordered("bean", reader.fields(value), depth);
     } else {
       scalar(value);
     }
   }
 
-  private static boolean isBean(Object value) {
-    return value.getClass().getClassLoader() != null
-        && !(value instanceof Enum
-            || value instanceof CharSequence
-            || value instanceof Date
-            || value instanceof Number);
+  private static boolean isBeanType(Class<?> type) {
+    return type.getClassLoader() != null
+        && !(Enum.class.isAssignableFrom(type)
+            || CharSequence.class.isAssignableFrom(type)
+            || Date.class.isAssignableFrom(type)
+            || Number.class.isAssignableFrom(type));
   }
 
   private void unordered(String tag, Collection<?> elements, int depth) {

@@ -18,4 +18,7 @@ public interface KeyPlaces extends Routing {
 
   /** Notes keys that stand for the rest of the transaction's work. */
   void pin(Collection<Key> keys);
+
+  /** Makes one key stand for the work that follows, until what is returned has been run. */
+  Runnable pinOnly(Key key);
 }

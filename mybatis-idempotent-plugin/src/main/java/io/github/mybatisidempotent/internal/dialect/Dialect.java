@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
@@ -132,6 +133,27 @@ public class Dialect {
   /** The resource with the {@code schema} of format 2, or the script to {@code migrate} to it. */
   public final String textKeyResource(String kind) {
     return "io/github/mybatisidempotent/" + kind + "-" + schema + "-format2.sql";
+  }
+
+  /** The resource with the script that adds the columns for results. */
+  public final String resultsResource() {
+    return "io/github/mybatisidempotent/schema-" + schema + "-results.sql";
+  }
+
+  /** The driver's time-out needs no round trip, as setting and restoring the server's would. */
+  public LockWait lockWait(Jdbc.Preparer preparer, int seconds) throws SQLException {
+    return statement -> {
+      int other = statement.getQueryTimeout();
+      statement.setQueryTimeout(other == 0 ? seconds : Math.min(other, seconds));
+    };
+  }
+
+  /**
+   * What makes an INSERT into the dedup table pass over a key that is there, with a count of 0 and
+   * no write: the text after {@code INSERT}, and that at its end. Null if there is none.
+   */
+  public @Nullable Around skipKnownKey(DedupFormat format) {
+    return null;
   }
 
   /** SQL for the time in microseconds since 1970 UTC, or null if this JVM's clock stands for it. */

@@ -27,10 +27,12 @@ public enum Failure {
 
   /** Whether the statement was stopped, or its connection lost. */
   public static boolean isCutOff(SQLException e) {
+    return isTimeOut(e) || String.valueOf(e.getSQLState()).startsWith("08");
+  }
+
+  /** Whether the statement was stopped, as at the end of its time-out. */
+  public static boolean isTimeOut(SQLException e) {
     String state = String.valueOf(e.getSQLState());
-    return e instanceof SQLTimeoutException
-        || state.equals("57014")
-        || state.equals("70100")
-        || state.startsWith("08");
+    return e instanceof SQLTimeoutException || state.equals("57014") || state.equals("70100");
   }
 }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.dialect;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,27 @@ final class H2Dialect extends Dialect {
   public boolean isSnapshotConflict(SQLException e, Connection connection) throws SQLException {
     return classify(e).lostARace()
         && connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED;
+  }
+
+  /** A query time-out would be the whole session's, and does not end a wait for a lock. */
+  @Override
+  public LockWait lockWait(Jdbc.Preparer preparer, int seconds) throws SQLException {
+    long before =
+        new Jdbc(preparer).sql("SELECT LOCK_TIMEOUT()").query(row -> row.getLong(1)).get(0);
+    setLockTimeout(preparer, seconds * 1000L);
+    return new LockWait() {
+      @Override
+      public void limit(PreparedStatement statement) {}
+
+      @Override
+      public void close() throws SQLException {
+        setLockTimeout(preparer, before);
+      }
+    };
+  }
+
+  private static void setLockTimeout(Jdbc.Preparer preparer, long millis) throws SQLException {
+    new Jdbc(preparer).sql("SET LOCK_TIMEOUT ").value(millis).update();
   }
 
   @Override

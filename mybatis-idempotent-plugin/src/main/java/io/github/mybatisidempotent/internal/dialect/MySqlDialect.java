@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -113,6 +114,12 @@ final class MySqlDialect extends Dialect {
         .map(
             c -> ", " + c + " = IF(expires_at <= VALUES(first_seen), VALUES(" + c + "), " + c + ")")
         .collect(Collectors.joining("", " ON DUPLICATE KEY UPDATE " + lock, ""));
+  }
+
+  /** The table has been checked, so IGNORE has nothing to truncate. */
+  @Override
+  public Around skipKnownKey(DedupFormat format) {
+    return new Around(" IGNORE", "");
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -96,6 +97,11 @@ final class PostgreSqlDialect extends Dialect {
                 ", ",
                 onConflict(format),
                 " WHERE " + table + ".expires_at <= EXCLUDED.first_seen"));
+  }
+
+  @Override
+  public Around skipKnownKey(DedupFormat format) {
+    return new Around("", " ON CONFLICT (" + format.keyColumns + ") DO NOTHING");
   }
 
   @Override

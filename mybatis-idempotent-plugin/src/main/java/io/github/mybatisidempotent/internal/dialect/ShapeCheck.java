@@ -28,6 +28,7 @@ public final class ShapeCheck {
 
   private final TableShape table;
   private final List<String> faults = new ArrayList<>();
+  private boolean forResults;
 
   public ShapeCheck(TableShape table) {
     this.table = table;
@@ -80,6 +81,24 @@ public final class ShapeCheck {
                 || ((column.type().equals("varbinary") || column.type().equals("binary varying"))
                     && column.size(length) >= length)
                 || (fixedLength && column.type().equals("binary") && column.size(0) == length));
+  }
+
+  /** Requires a column for that many bytes, which is more than MySQL's BLOB holds. */
+  public ShapeCheck largeBytes(String name, int length) {
+    return column(
+        name,
+        "binary, with room for " + length + " bytes",
+        column ->
+            LONG_BYTES.contains(column.type())
+                && column.size(length) >= length
+                && !(table.syntax().isMySqlFamily()
+                    && Set.of("tinyblob", "blob").contains(column.type())));
+  }
+
+  /** Says that the columns of this check come from the script for results. */
+  public ShapeCheck addedForResults() {
+    forResults = true;
+    return this;
   }
 
   public ShapeCheck text(String name, int length) {
@@ -138,6 +157,15 @@ public final class ShapeCheck {
 
   /** Throws if anything is amiss. */
   public void finish(String subject, Dialect dialect) {
+    if (forResults && !faults.isEmpty()) {
+      throw new InvalidGuardException(
+          subject
+              + " cannot store results: "
+              + String.join("; ", new LinkedHashSet<>(faults))
+              + ". The script that adds their columns is in the plugin's jar, at "
+              + dialect.resultsResource()
+              + ".");
+    }
     if (!faults.isEmpty()) {
       throw new InvalidGuardException(
           subject

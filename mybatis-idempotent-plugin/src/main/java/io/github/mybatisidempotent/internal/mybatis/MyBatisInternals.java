@@ -265,6 +265,12 @@ public final class MyBatisInternals {
             + " hides MyBatis's executor. Register IdempotentInterceptor before the plugin that adds it.");
   }
 
+  static List<Cache> usedCaches(CachingExecutor executor) {
+    Object used =
+        SystemMetaObject.forObject(cacheManager(executor)).getValue("transactionalCaches");
+    return ((Map<?, ?>) used).keySet().stream().map(Cache.class::cast).toList();
+  }
+
   private static Object read(MethodHandle getter, Object owner) {
     try {
       return (Object) getter.invokeExact(owner);

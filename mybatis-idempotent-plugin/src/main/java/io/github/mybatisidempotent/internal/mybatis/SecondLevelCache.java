@@ -34,6 +34,13 @@ public final class SecondLevelCache {
     return layer instanceof PerpetualCache;
   }
 
+  /** As {@link #flush}, for each cache that the session may have put rows aside for. */
+  public static void flushAllUsed(Executor session) {
+    if (PluginChain.unwrap(session) instanceof CachingExecutor caching) {
+      MyBatisInternals.usedCaches(caching).forEach(cache -> flush(session, cache));
+    }
+  }
+
   /**
    * For a write that does not pass the session's own executor: hides the cache from this session
    * now, and clears it at the commit.

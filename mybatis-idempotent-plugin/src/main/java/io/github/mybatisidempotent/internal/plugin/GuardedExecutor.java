@@ -89,7 +89,7 @@ final class GuardedExecutor extends ForwardingExecutor {
       }
       if (parameter instanceof KeyCommands.Command<?> command) {
         next.clearLocalCache();
-        command.run(session(), plans);
+        command.run(session());
         return 0;
       }
       if (session != null && ShardCheck.applies(session.transaction.connection, false)) {

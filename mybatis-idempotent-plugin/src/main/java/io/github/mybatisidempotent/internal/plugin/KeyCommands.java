@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.StoredKey;
+import io.github.mybatisidempotent.internal.transaction.Transactor;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
 import java.sql.SQLException;
 import java.util.List;
@@ -22,30 +23,27 @@ public final class KeyCommands {
     T run(KeyOperations keys) throws SQLException;
   }
 
+  /** Returns anything but null. */
+  interface Step<T> {
+    T run(GuardedSession session) throws SQLException;
+  }
+
   /** The statement's parameter. */
   static final class Command<T> {
-    private final Action<T> action;
+    private final Step<T> step;
     private @Nullable T result;
 
-    private Command(Action<T> action) {
-      this.action = action;
+    private Command(Step<T> step) {
+      this.step = step;
     }
 
-    void run(GuardedSession session, Plans plans) throws SQLException {
-      session.begin();
-      session.beforeImplicitFlush();
-      KeyOperations operations = KeyOperations.in(session.transaction, plans);
-      try {
-        result = action.run(operations);
-      } catch (SQLException e) {
-        operations.table().explainMissing(e);
-        throw e;
-      }
+    void run(GuardedSession session) throws SQLException {
+      result = step.run(session);
     }
   }
 
   private final SqlSession session;
-  private final Plans plans;
+  final Plans plans;
 
   public KeyCommands(SqlSession session) {
     this.session = session;
@@ -61,23 +59,60 @@ public final class KeyCommands {
   /** Returns the keys that were new. */
   public Set<Key> claim(List<Key> keys) {
     keys.forEach(key -> plans.keyTypes().check(key, "DedupKeys"));
-    return run(operations -> operations.claim(keys));
+    return operate(operations -> operations.claim(keys));
   }
 
   public Optional<StoredKey> find(Key key) {
-    return run(operations -> operations.table().find(key));
+    return operate(operations -> operations.table().find(key));
   }
 
   public boolean release(Key key) {
-    return run(operations -> operations.change(attempt -> operations.table().release(key)));
+    return operate(operations -> operations.change(attempt -> operations.table().release(key)));
   }
 
   public long purge() {
-    return run(KeyOperations::purge);
+    return operate(KeyOperations::purge);
   }
 
-  private <T> T run(Action<T> action) {
-    Command<T> command = new Command<>(action);
+  /** Who opens a transaction on this session, if there is none. */
+  Transactor transactor(String caller) {
+    Transactor frameworks = plans.shared.framework().transactor(session, caller);
+    if (frameworks != null) {
+      return frameworks;
+    }
+    record Seen(GuardedSession session, boolean open, boolean local) {}
+    Seen seen =
+        run(
+            session -> {
+              session.begin();
+              return new Seen(session, session.transaction.isOpen(), session.transaction.isLocal());
+            });
+    if (!seen.local && seen.session.executor.isClosed()) {
+      throw new InvalidGuardException(
+          caller
+              + ": This session ends after each call, so the key could not commit with the work."
+              + " Call it inside a transaction, or use the Spring Boot starter.");
+    }
+    return new SessionTransactor(seen.open ? Transactor.State.CALLERS : Transactor.State.NONE);
+  }
+
+  private <T> T operate(Action<T> action) {
+    return run(
+        session -> {
+          session.begin();
+          session.beforeImplicitFlush();
+          KeyOperations operations = KeyOperations.in(session.transaction, plans);
+          try {
+            return action.run(operations);
+          } catch (SQLException e) {
+            operations.table().explainMissing(e);
+            throw e;
+          }
+        });
+  }
+
+  <T> T run(Step<T> step) {
+    Command<T> command = new Command<>(step);
     session.update(Plans.DEDUP_KEYS, command);
     if (command.result == null) {
       throw new InvalidGuardException(

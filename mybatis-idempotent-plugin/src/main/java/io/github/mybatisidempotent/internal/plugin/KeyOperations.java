@@ -20,12 +20,10 @@ import org.apache.ibatis.mapping.MappedStatement;
 /** What {@code DedupKeys} does in one transaction. It is counted under the statement. */
 record KeyOperations(SessionTransaction transaction, MappedStatement statement, DedupTable table) {
   /** Its SQL is logged under the name of the public class. */
+  static final String LOGGER = "io.github.mybatisidempotent.DedupKeys";
+
   static KeyOperations in(SessionTransaction transaction, Plans plans) throws SQLException {
-    DedupTable table =
-        DedupTable.of(
-            transaction.connection,
-            plans.statement("io.github.mybatisidempotent.DedupKeys"),
-            "DedupKeys");
+    DedupTable table = DedupTable.of(transaction.connection, plans.statement(LOGGER), "DedupKeys");
     return new KeyOperations(transaction, plans.statement(Plans.DEDUP_KEYS), table);
   }
 
@@ -62,9 +60,18 @@ record KeyOperations(SessionTransaction transaction, MappedStatement statement, 
         chunk = change(attempt -> part.purgeChunk());
         transaction.count(Framework.Event.PURGED, statement.getId(), chunk);
         total += chunk;
-      } while (chunk == part.purgeChunkSize() && !Thread.currentThread().isInterrupted());
+      } while (goesOn(chunk, part));
+      if (part.hasResultColumns()) {
+        do {
+          chunk = change(attempt -> part.purgeResultsChunk());
+        } while (goesOn(chunk, part));
+      }
     }
     return total;
+  }
+
+  private static boolean goesOn(int chunk, DedupTable part) {
+    return chunk == part.purgeChunkSize() && !Thread.currentThread().isInterrupted();
   }
 
   <T> T change(Atomic.Work<T> work) throws SQLException {

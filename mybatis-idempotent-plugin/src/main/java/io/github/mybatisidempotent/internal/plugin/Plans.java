@@ -31,6 +31,7 @@ public final class Plans {
   static final String DEDUP_KEYS = "mybatis-idempotent:DedupKeys";
 
   public final SharedState shared;
+  final OnceCalls onceCalls = new OnceCalls();
 
   private final Configuration configuration;
   private final Planner planner;

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.sql.Statements;
@@ -57,6 +58,26 @@ public final class Upkeep {
   /** Throws {@link InvalidGuardException} unless the table is there and can be relied on. */
   public void checkDedupTable() throws SQLException {
     keys().table().parts();
+  }
+
+  /** As {@link #checkDedupTable}, with the columns for results. */
+  public void checkResultColumns() throws SQLException {
+    keys().table().withResults().parts();
+  }
+
+  /** False also if the table is missing, or cannot be relied on. */
+  public boolean passes(boolean withResults) throws SQLException {
+    try {
+      DedupTable table = keys().table();
+      return !(withResults ? table.withResults() : table).parts().isEmpty();
+    } catch (InvalidGuardException e) {
+      return false;
+    }
+  }
+
+  /** The resource that adds the columns for results, where there is a {@link #schemaResource}. */
+  public String resultsResource() throws SQLException {
+    return connection.dialect().resultsResource();
   }
 
   /** As {@link #checkDedupTable}. */

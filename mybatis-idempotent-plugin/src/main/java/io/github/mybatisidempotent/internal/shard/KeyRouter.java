@@ -134,6 +134,17 @@ public final class KeyRouter implements KeyPlaces {
   }
 
   @Override
+  public Runnable pinOnly(Key key) {
+    Set<String> before = Set.copyOf(pinned);
+    pinned.clear();
+    pin(List.of(key));
+    return () -> {
+      pinned.clear();
+      pinned.addAll(before);
+    };
+  }
+
+  @Override
   public void transactionEnded() {
     placed.clear();
     pinned.clear();

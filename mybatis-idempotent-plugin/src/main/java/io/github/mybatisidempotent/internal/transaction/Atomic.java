@@ -33,7 +33,7 @@ public final class Atomic {
     boolean run() throws SQLException;
   }
 
-  private final SessionTransaction transaction;
+  private SessionTransaction transaction;
   private final String statement;
   private final Boundary boundary;
   private @Nullable Savepoints savepoints;
@@ -79,6 +79,41 @@ public final class Atomic {
         transaction.count(Framework.Event.RETRY, statement, 1);
       }
     }
+  }
+
+  /**
+   * Begins an attempt whose work runs outside the executor. It is never run again. End it with
+   * {@link #succeed}, or else with {@link #fail}.
+   */
+  public static Atomic open(SessionTransaction transaction, String statement, Boundary boundary)
+      throws SQLException {
+    Atomic atomic = new Atomic(transaction, statement, boundary);
+    atomic.begin();
+    return atomic;
+  }
+
+  /** {@code current} is of the session that works in the attempt's transaction by now. */
+  public void succeed(SessionTransaction current) throws SQLException {
+    transaction = current;
+    keep();
+    if (ownsTransaction) {
+      endOwn();
+    }
+  }
+
+  /** Undoes the work, or refuses the commit. {@code current} is as for {@link #succeed}. */
+  public void fail(SessionTransaction current, Throwable failure) throws SQLException {
+    transaction = current;
+    if (ownsTransaction) {
+      rollBackOwn(failure);
+    } else {
+      undoOrRefuseCommit(failure);
+    }
+  }
+
+  /** For an open attempt whose session can no longer be reached. */
+  public void refuseCommit(Throwable failure) {
+    transaction.markRollbackOnly(failure);
   }
 
   /** For a write that went wrong outside any attempt, where only a rollback can take it back. */
@@ -139,26 +174,26 @@ public final class Atomic {
   private <T> T once(Work<T> work) throws SQLException {
     T result;
     try {
-      if (boundary != Boundary.NONE) {
-        requireTransaction();
-      }
-      if (boundary == Boundary.SAVEPOINT) {
-        setSavepoint();
-      }
+      begin();
       result = work.run(this);
       keep();
     } catch (Throwable e) {
-      if (ownsTransaction) {
-        rollBackOwn(e);
-      } else {
-        undoOrRefuseCommit(e);
-      }
+      fail(transaction, e);
       throw e;
     }
     if (ownsTransaction) {
       endOwn();
     }
     return result;
+  }
+
+  private void begin() throws SQLException {
+    if (boundary != Boundary.NONE) {
+      requireTransaction();
+    }
+    if (boundary == Boundary.SAVEPOINT) {
+      setSavepoint();
+    }
   }
 
   private void keep() throws SQLException {

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import java.sql.SQLException;
+import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +62,11 @@ public interface Framework {
 
   /** Called when one of the application's statements has changed rows, or is queued to. */
   default void afterWrite(Transaction transaction) throws SQLException {}
+
+  /** The framework's transactions, if this is a session that it opens and closes for each. */
+  default @Nullable Transactor transactor(SqlSession session, String caller) {
+    return null;
+  }
 
   /** {@code statement} is a mapped statement's id. */
   default void count(Event event, String statement, long amount) {}

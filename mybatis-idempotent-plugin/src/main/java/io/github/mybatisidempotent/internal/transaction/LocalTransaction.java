@@ -149,6 +149,11 @@ public final class LocalTransaction implements HeldConnections.Course {
     }
   }
 
+  /** Whether it has used more than one database. */
+  public boolean spansDatabases() {
+    return connections.size() > 1;
+  }
+
   /** Gives each connection with the {@link System#nanoTime} of its start, if that was seen. */
   public void forEachConnection(BiConsumer<Connection, @Nullable Long> action) {
     connections.forEach((source, held) -> action.accept(held, connections.openedAt(source)));

@@ -121,6 +121,18 @@ public final class SessionConnection {
       String subject,
       Consumer<ShapeCheck> rules)
       throws SQLException {
+    return verifyOwn(statement, table, node, subject, "", rules);
+  }
+
+  /** The same, for one of several sets of rules on a table, each of which has its own name. */
+  public TableShape verifyOwn(
+      MappedStatement statement,
+      String table,
+      Routing.@Nullable Node node,
+      String subject,
+      String ruleSet,
+      Consumer<ShapeCheck> rules)
+      throws SQLException {
     Database known = database();
     String id = node == null ? table : node.dataSource() + "/" + table;
     return verify(
@@ -131,7 +143,7 @@ public final class SessionConnection {
             throw missing(subject + table, known.dialect, null);
           }
           known.checkOnce(
-              id,
+              ruleSet.isEmpty() ? id : id + " " + ruleSet,
               shape,
               found -> {
                 ShapeCheck check = new ShapeCheck(found);

@@ -36,6 +36,9 @@ public final class SessionTransaction {
     boolean rolledBack;
     boolean seesItsEnd;
 
+    /** How many pieces of work are running whose keys must not commit without them. */
+    int enclosures;
+
     /** The failure after which PostgreSQL would turn a commit into a rollback, without a word. */
     @Nullable SQLException abortedBy;
 
@@ -212,7 +215,25 @@ public final class SessionTransaction {
     }
   }
 
+  /** Refuses every commit until {@link #leaveEnclosure}. */
+  public void enclose() {
+    state.enclosures++;
+  }
+
+  /** Returns false if the transaction has been rolled back since {@link #enclose}. */
+  public boolean leaveEnclosure() {
+    if (state.enclosures == 0) {
+      return false;
+    }
+    state.enclosures--;
+    return true;
+  }
+
   public void checkCanCommit() throws SQLException {
+    if (state.enclosures > 0) {
+      throw new InvalidGuardException(
+          "DedupKeys.once: The work tried to commit, which would keep its key whatever happens next. Commit after once has returned.");
+    }
     if (state.written && isUsable() && connection.dialect().isAborted(connection.jdbc())) {
       lost(
           new SQLException(
@@ -275,6 +296,7 @@ public final class SessionTransaction {
     }
     state.open = false;
     state.written = false;
+    state.enclosures = 0;
     state.rolledBack = false;
     state.rollbackReason = null;
     state.abortedBy = null;

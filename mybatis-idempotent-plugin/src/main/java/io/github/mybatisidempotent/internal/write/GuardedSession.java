@@ -143,6 +143,15 @@ public final class GuardedSession implements Framework.Listener {
     }
   }
 
+  /**
+   * For work that is about to be undone: drops what it has queued, and the rows that it has read.
+   */
+  public void discardPending() throws SQLException {
+    discardBatch();
+    executor.rollback(false);
+    SecondLevelCache.flushAllUsed(executor);
+  }
+
   /** Does what the session's executor would do before a write: sends its batch, clears caches. */
   public void beforeWritingPastExecutor(MappedStatement statement, boolean alwaysFlushCache)
       throws SQLException {
