@@ -1,8 +1,10 @@
 package io.github.mybatisidempotent.spring;
 
 import io.github.mybatisidempotent.spring.internal.metrics.MetricsBeans;
+import io.github.mybatisidempotent.spring.internal.once.OnceBeans;
 import io.github.mybatisidempotent.spring.internal.retry.RetryBeans;
 import io.github.mybatisidempotent.spring.internal.setup.PluginBeans;
+import io.github.mybatisidempotent.spring.internal.setup.TableBeans;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.boot.autoconfigure.AutoConfigureAfter;
@@ -24,7 +26,13 @@ import org.springframework.context.annotation.Import;
       "org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration"
     })
 @ConditionalOnClass({SqlSessionFactory.class, SqlSessionTemplate.class})
-@Import({MetricsBeans.class, PluginBeans.class, RetryBeans.class})
+@Import({
+  MetricsBeans.class,
+  PluginBeans.class,
+  TableBeans.class,
+  RetryBeans.class,
+  OnceBeans.class
+})
 public final class IdempotentAutoConfiguration {
   IdempotentAutoConfiguration() {}
 }

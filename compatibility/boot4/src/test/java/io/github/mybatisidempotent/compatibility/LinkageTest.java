@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.util.ClassUtils;
 
 /** Also runs on the oldest stack, where it catches a call that is too new. */
 class LinkageTest {
@@ -33,6 +34,10 @@ class LinkageTest {
     Map<String, Set<String>> missing = Linkage.missingFrom(jar);
 
     FOR_NEWER_VERSIONS.forEach(missing::remove);
+    String absent =
+        ClassUtils.isPresent("tools.jackson.databind.ObjectMapper", null) ? "Jackson2" : "Jackson3";
+    missing.keySet().removeIf(name -> name.startsWith(absent));
+    missing.values().forEach(names -> names.removeIf(name -> name.contains(absent)));
     missing
         .values()
         .forEach(

@@ -24,9 +24,9 @@ class ArchitectureTest {
   /** From the bottom up. A package may use only those on lower floors. */
   private static final List<List<String>> FLOORS =
       List.of(
-          List.of("failure", "metrics", "expression", "routing"),
+          List.of("failure", "metrics", "expression", "routing", "json"),
           List.of("advice", "transaction", "tables"),
-          List.of("setup", "retry", "lock"));
+          List.of("setup", "retry", "lock", "once"));
 
   @Test
   void everyClassIsOnAFloor() {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.aop.ClassFilter;
 import org.springframework.aop.support.AopUtils;
@@ -117,6 +118,25 @@ public abstract class AnnotatedMethods<T> extends StaticMethodMatcherPointcut {
           describe(method)
               + " is package-private and its bean is in another package, so no proxy can guard it.",
           "Make it public or protected.",
+          null);
+    }
+  }
+
+  /** Refuses a class that calls one of these methods on itself. */
+  protected final void refuseSelfCalls(List<Method> annotated, Class<?> type) {
+    List<SelfCalls.SelfCall> calls = SelfCalls.to(annotated, type);
+    if (!calls.isEmpty()) {
+      throw new SetupException(
+          calls.stream()
+              .map(
+                  call ->
+                      describe(call.called())
+                          + " would do nothing when "
+                          + call.caller()
+                          + " calls it through this, which passes no proxy.")
+              .distinct()
+              .collect(Collectors.joining("\n")),
+          "Call it on another bean, or on this bean injected with @Lazy. If the call needs no guard, move the body to a private method that both call.",
           null);
     }
   }

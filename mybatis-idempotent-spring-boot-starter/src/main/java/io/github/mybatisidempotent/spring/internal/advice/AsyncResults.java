@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 
-/** Recognises results that stand for work still to be done, which no lock or token would cover. */
+/**
+ * Recognises results that stand for work still to be done, which no lock, token or key would cover.
+ */
 public final class AsyncResults {
   /** By name, because most are optional. */
   private static final Set<String> TYPES =
@@ -47,7 +49,7 @@ public final class AsyncResults {
           name
               + " returns a "
               + result.getName()
-              + ", so its work may go on after it has returned. Move @KeyLocked and @RequiresToken to a method that does the work before it returns.");
+              + ", so its work may go on after it has returned. Move the annotation to a method that does the work before it returns.");
     }
   }
 

@@ -13,6 +13,8 @@ public final class OuterAdvisor extends DefaultPointcutAdvisor implements Priori
   public enum Position {
     /** Outside the retry, so that all attempts share one lock and one token. */
     LOCK_AND_TOKEN(-100),
+    /** Outside the retry, so that all attempts share one key and one fingerprint. */
+    KEY_RACE(-50),
     RETRY(0);
 
     private final int order;

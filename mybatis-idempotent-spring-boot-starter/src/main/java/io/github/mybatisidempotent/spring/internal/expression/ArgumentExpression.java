@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.spring.internal.expression;
 import io.github.mybatisidempotent.InvalidGuardException;
 import java.lang.reflect.Method;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
@@ -36,6 +37,16 @@ public final class ArgumentExpression {
    * @param declared the method whose parameter names the expression uses
    */
   public ArgumentExpression(String role, String text, Method declared, BeanFactory beans) {
+    this(role, text, declared, beans, KeyText::checkType);
+  }
+
+  /** For a {@link #value}. The check is given the subject and the type, if that is known. */
+  public ArgumentExpression(
+      String role,
+      String text,
+      Method declared,
+      BeanFactory beans,
+      BiConsumer<String, Class<?>> typeCheck) {
     subject = role + " \"" + text + "\"";
     try {
       expression = new SpelExpressionParser().parseRaw(text);
@@ -46,7 +57,7 @@ public final class ArgumentExpression {
     beanResolver = new BeanFactoryResolver(beans);
     shared.setTypeLocator(new StandardTypeLocator(declared.getDeclaringClass().getClassLoader()));
     ExpressionCheck check = new ExpressionCheck(subject, declared, beans, shared.getTypeLocator());
-    variables = check.variablesOf(expression.getAST());
+    variables = check.variablesOf(expression.getAST(), typeCheck);
     joins = NullConcatenation.mayOccurIn(expression.getAST());
     // These lists are made at their first use, which must not be on several threads.
     shared.getPropertyAccessors();
@@ -69,7 +80,8 @@ public final class ArgumentExpression {
     return value == null ? null : value.toString();
   }
 
-  private @Nullable Object value(@Nullable Object[] arguments) {
+  /** The value as it is. */
+  public @Nullable Object value(@Nullable Object[] arguments) {
     StandardEvaluationContext context = new StandardEvaluationContext();
     context.setPropertyAccessors(shared.getPropertyAccessors());
     context.setMethodResolvers(shared.getMethodResolvers());

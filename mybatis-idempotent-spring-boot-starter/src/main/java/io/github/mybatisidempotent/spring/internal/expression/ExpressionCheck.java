@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.DefaultParameterNameDiscoverer;
@@ -47,10 +48,10 @@ final class ExpressionCheck {
   }
 
   /** Checks the expression, and returns the parameter that each of its variables stands for. */
-  Map<String, Integer> variablesOf(SpelNode root) {
+  Map<String, Integer> variablesOf(SpelNode root, BiConsumer<String, Class<?>> typeCheck) {
     Class<?> type = visit(root, false);
     if (isExact(type)) {
-      KeyText.checkType(subject, ClassUtils.resolvePrimitiveIfNecessary(type));
+      typeCheck.accept(subject, ClassUtils.resolvePrimitiveIfNecessary(type));
     }
     return Map.copyOf(used);
   }

@@ -2,11 +2,9 @@ package io.github.mybatisidempotent.spring.internal.lock;
 
 import io.github.mybatisidempotent.spring.KeyLocked;
 import io.github.mybatisidempotent.spring.internal.advice.AnnotatedMethods;
-import io.github.mybatisidempotent.spring.internal.advice.SelfCalls;
 import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import java.lang.reflect.Method;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -47,21 +45,7 @@ final class LockAndTokenMethods extends AnnotatedMethods<LockAndTokenRules> {
       refuseLifecycleCallback(method, type);
       checkStores(LockAndTokenRules.read(method, beans));
     }
-    List<SelfCalls.SelfCall> calls = SelfCalls.to(annotated, type);
-    if (!calls.isEmpty()) {
-      throw new SetupException(
-          calls.stream()
-              .map(
-                  call ->
-                      describe(call.called())
-                          + " would do nothing when "
-                          + call.caller()
-                          + " calls it through this, which passes no proxy.")
-              .distinct()
-              .collect(Collectors.joining("\n")),
-          "Call it on another bean, or on this bean injected with @Lazy. If the call needs no guard, move the body to a private method that both call.",
-          null);
-    }
+    refuseSelfCalls(annotated, type);
   }
 
   private void checkStores(LockAndTokenRules method) {

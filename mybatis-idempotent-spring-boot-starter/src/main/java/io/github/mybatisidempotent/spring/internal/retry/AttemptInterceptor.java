@@ -1,9 +1,8 @@
 package io.github.mybatisidempotent.spring.internal.retry;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.spring.internal.transaction.GivenTransaction;
 import io.github.mybatisidempotent.spring.internal.transaction.OutsideWrites;
-import io.github.mybatisidempotent.spring.internal.transaction.PinnedRoutes;
-import io.github.mybatisidempotent.spring.internal.transaction.RoutedAttempt;
 import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -11,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 
 /**
@@ -59,26 +57,16 @@ final class AttemptInterceptor implements MethodInterceptor {
     if (method.transaction() != null || method.dsPropagation() != null || Transactions.isActive()) {
       return proceed(call, outcome);
     }
-    PlatformTransactionManager manager = manager(method);
-    TransactionStatus status = manager.getTransaction(null);
-    Object result;
-    try {
-      PinnedRoutes.watch(manager, method.name());
-      if (Transactions.canRegister()) {
-        Transactions.register(new OutsideWrites(() -> outcome.committed = true));
-      }
-      result = RoutedAttempt.run(() -> proceed(call, outcome));
-    } catch (Throwable e) {
-      try {
-        manager.rollback(status);
-      } catch (RuntimeException broken) {
-        broken.addSuppressed(e);
-        throw broken;
-      }
-      throw e;
-    }
-    manager.commit(status);
-    return result;
+    return GivenTransaction.run(
+        manager(method),
+        null,
+        method.name(),
+        () -> {
+          if (Transactions.canRegister()) {
+            Transactions.register(new OutsideWrites(() -> outcome.committed = true));
+          }
+          return proceed(call, outcome);
+        });
   }
 
   private static @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
@@ -96,6 +84,6 @@ final class AttemptInterceptor implements MethodInterceptor {
           method.name()
               + ": @RetryOnStale needs a transaction to undo a failed attempt, and there is no single transaction manager. Add @Transactional, and name the manager in it.");
     }
-    return RoutedAttempt.inPlaceOf(manager, method.name());
+    return manager;
   }
 }

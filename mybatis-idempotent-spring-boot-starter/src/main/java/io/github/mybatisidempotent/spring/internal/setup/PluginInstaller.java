@@ -63,8 +63,8 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
     return bean instanceof PlatformTransactionManager manager ? transactions.follow(manager) : bean;
   }
 
-  synchronized void install(Configuration configuration) {
-    installed.computeIfAbsent(configuration, this::addPlugin);
+  synchronized PluginTables install(Configuration configuration) {
+    return installed.computeIfAbsent(configuration, this::addPlugin);
   }
 
   synchronized List<PluginTables> tables() {

@@ -12,7 +12,7 @@ import org.springframework.boot.sql.init.DatabaseInitializationMode;
 /** The dedup and lock tables of one MyBatis configuration that has the plugin. */
 public final class PluginTables {
   final Plans plans;
-  private final SchemaInitializer schema;
+  final SchemaInitializer schema;
   private final Configuration configuration;
 
   /** Has the tables created at the first session, if the mode asks for that. */

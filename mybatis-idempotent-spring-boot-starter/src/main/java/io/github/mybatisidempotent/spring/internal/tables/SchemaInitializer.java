@@ -18,7 +18,6 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Invocation;
-import org.jspecify.annotations.Nullable;
 import org.springframework.boot.jdbc.EmbeddedDatabaseConnection;
 import org.springframework.boot.sql.init.DatabaseInitializationMode;
 import org.springframework.core.io.ByteArrayResource;
@@ -44,10 +43,15 @@ final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
   /** A table or index in the DDL. */
   private static final Pattern OWN_NAME = Pattern.compile("\\bidempotent_\\w+");
 
+  private interface Done {
+    boolean test() throws SQLException;
+  }
+
   private final Plans plans;
   private final boolean embeddedOnly;
   private final Supplier<Set<KeyDatabase>> databases;
   private volatile boolean pending;
+  private boolean resultsPending;
 
   SchemaInitializer(
       Plans plans, DatabaseInitializationMode mode, Supplier<Set<KeyDatabase>> databases) {
@@ -59,6 +63,7 @@ final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
         embeddedOnly
             ? ClassUtils.isPresent("org.h2.Driver", null)
             : mode == DatabaseInitializationMode.ALWAYS;
+    this.resultsPending = pending;
   }
 
   boolean isPending() {
@@ -67,8 +72,17 @@ final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
 
   synchronized void run() {
     if (pending) {
-      databases.get().forEach(this::initialize);
+      databases.get().forEach(database -> initialize(database, false));
       pending = false;
+    }
+  }
+
+  /** A table that was there before is altered only for an application that needs it. */
+  synchronized void addResultColumns() {
+    run();
+    if (resultsPending) {
+      databases.get().forEach(database -> initialize(database, true));
+      resultsPending = false;
     }
   }
 
@@ -85,14 +99,31 @@ final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
     return invocation.proceed();
   }
 
-  private void initialize(KeyDatabase database) {
+  private void initialize(KeyDatabase database, boolean forResults) {
     if (embeddedOnly && !EmbeddedDatabaseConnection.isEmbedded(database.source())) {
       return;
     }
     try {
       database.connectIfWritable(
           plans,
-          (upkeep, connection) -> create(connection, upkeep.schemaResource(), database.table()));
+          (upkeep, connection) -> {
+            String schema = upkeep.schemaResource();
+            if (schema == null) {
+              return;
+            }
+            boolean results = forResults || !upkeep.passes(false);
+            if (!forResults) {
+              create(connection, schema, database.table(), () -> false);
+            }
+            // MySQL has no ADD COLUMN IF NOT EXISTS, and another node may be adding them too.
+            if (results && upkeep.passes(false)) {
+              create(
+                  connection,
+                  upkeep.resultsResource(),
+                  database.table(),
+                  () -> upkeep.passes(true));
+            }
+          });
     } catch (SQLException e) {
       LOG.warn("Could not reach a database to create " + database.table() + " in it", e);
     } catch (ScriptException e) {
@@ -106,16 +137,12 @@ final class SchemaInitializer implements Interceptor, PluginChain.Bystander {
     }
   }
 
-  private static void create(Connection connection, @Nullable String resource, String table)
+  private static void create(Connection connection, String resource, String table, Done done)
       throws SQLException {
-
-    if (resource == null) {
-      return;
-    }
     EncodedResource script =
         new EncodedResource(
             new ByteArrayResource(ddl(resource, table).getBytes(UTF_8), resource), UTF_8);
-    for (int attempt = 1; ; attempt++) {
+    for (int attempt = 1; !done.test(); attempt++) {
       try {
         ScriptUtils.executeSqlScript(connection, script);
         return;

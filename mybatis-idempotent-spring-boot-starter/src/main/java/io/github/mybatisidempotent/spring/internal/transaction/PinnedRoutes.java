@@ -97,10 +97,10 @@ public final class PinnedRoutes implements TransactionSynchronization {
       refusal =
           new InvalidGuardException(
               method
-                  + ": the AbstractRoutingDataSource now picks another target, but the transaction of @RetryOnStale keeps its first"
+                  + ": the AbstractRoutingDataSource now picks another target, but the transaction of @RetryOnStale or @Idempotent keeps its first"
                   + " connection, so this statement would reach the wrong database. The attempt is rolled back."
                   + " Pick the target before the call, or move this work to a @Transactional(propagation = REQUIRES_NEW) method."
-                  + " If the first connection is right for all of it, add @Transactional to the retried method.");
+                  + " If the first connection is right for all of it, add @Transactional to the annotated method.");
       throw refusal;
     }
   }

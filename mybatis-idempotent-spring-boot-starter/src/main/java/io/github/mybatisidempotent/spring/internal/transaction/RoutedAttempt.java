@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.transaction.LocalLibrary;
 import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
+import io.github.mybatisidempotent.internal.transaction.Transactor;
 import io.github.mybatisidempotent.spring.internal.routing.Router;
 import java.util.List;
 import javax.sql.DataSource;
@@ -23,8 +24,8 @@ import org.springframework.transaction.support.TransactionSynchronizationUtils;
 import org.springframework.util.ClassUtils;
 
 /**
- * The transaction of a retried method's attempt, behind the router of MyBatis-Flex or
- * dynamic-datasource. It is the router's own kind, with a connection for each database. Spring's
+ * The transaction that a retried or idempotent method is given, behind the router of MyBatis-Flex
+ * or dynamic-datasource. It is the router's own kind, with a connection for each database. Spring's
  * would keep the first connection, and one session whose cache knows nothing of databases.
  */
 public final class RoutedAttempt implements PlatformTransactionManager {
@@ -65,7 +66,7 @@ public final class RoutedAttempt implements PlatformTransactionManager {
                 + ": a transaction of "
                 + type.getSimpleName()
                 + " would keep the AbstractRoutingDataSource's first connection, whatever target is picked later."
-                + " Add @Transactional to the retried method if it uses one database.");
+                + " Add @Transactional to the annotated method if it uses one database.");
       }
       return manager;
     }
@@ -75,19 +76,15 @@ public final class RoutedAttempt implements PlatformTransactionManager {
               + ": a transaction of "
               + type.getSimpleName()
               + " would keep dynamic-datasource's first connection, whatever @DS says later."
-              + " Add @DSTransactional to the retried method, or @Transactional if it uses one database.");
+              + " Add @DSTransactional to the annotated method, or @Transactional if it uses one database.");
     }
     return new RoutedAttempt(LocalLibrary.DYNAMIC, method, null);
   }
 
   /** Runs the method in the transaction that it was given. Its frame marks the stack. */
-  public static @Nullable Object run(Body body) throws Throwable {
+  static <T extends @Nullable Object, E extends Throwable> T run(Transactor.Body<T, E> body)
+      throws E {
     return body.run();
-  }
-
-  /** A retried method. */
-  public interface Body {
-    @Nullable Object run() throws Throwable;
   }
 
   /**
@@ -109,9 +106,9 @@ public final class RoutedAttempt implements PlatformTransactionManager {
       attempt.refuseCommit(
           new InvalidGuardException(
               state.attemptOf
-                  + ": Db.tx has joined the transaction of @RetryOnStale, where it cannot roll back. The attempt is rolled back."
+                  + ": Db.tx has joined the transaction of @RetryOnStale or @Idempotent, where it cannot roll back. The attempt is rolled back."
                   + " Drop the Db.tx, as the attempt is a transaction already, or put its work in a @Transactional method."
-                  + " To keep it, use StaleRetry.call around it in place of the annotation."));
+                  + " To keep it, use StaleRetry.call around it, or DedupKeys.once inside it, in place of the annotation."));
     }
   }
 
@@ -145,8 +142,8 @@ public final class RoutedAttempt implements PlatformTransactionManager {
           new InvalidGuardException(
               LocalCallbacks.of(attempt).attemptOf
                   + ": a transaction was begun in code, as by a TransactionTemplate, inside the dynamic-datasource transaction of"
-                  + " @RetryOnStale, where it cannot commit or roll back. The attempt is rolled back."
-                  + " Put that work in a @Transactional method, or add @Transactional to the retried one."));
+                  + " @RetryOnStale or @Idempotent, where it cannot commit or roll back. The attempt is rolled back."
+                  + " Put that work in a @Transactional method, or add @Transactional to the annotated one."));
     }
   }
 

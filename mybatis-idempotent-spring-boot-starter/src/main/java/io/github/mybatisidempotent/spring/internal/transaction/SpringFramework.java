@@ -3,15 +3,19 @@ package io.github.mybatisidempotent.spring.internal.transaction;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.Framework.Event;
+import io.github.mybatisidempotent.internal.transaction.Transactor;
 import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.transaction.Transaction;
+import org.jspecify.annotations.Nullable;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.mybatis.spring.transaction.SpringManagedTransaction;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Tells the plugin what Spring does with the transactions of one configuration. */
@@ -19,6 +23,7 @@ public final class SpringFramework implements Framework {
   private final Configuration configuration;
   private final TransactionTracker transactions;
   private final Metrics metrics;
+  private volatile @Nullable PlatformTransactionManager manager;
 
   public SpringFramework(
       Configuration configuration, TransactionTracker transactions, Metrics metrics) {
@@ -79,6 +84,22 @@ public final class SpringFramework implements Framework {
   @Override
   public boolean needsFreshReads() {
     return FreshReads.needed();
+  }
+
+  @Override
+  public @Nullable Transactor transactor(SqlSession session, String caller) {
+    return session instanceof SqlSessionTemplate
+        ? new SpringTransactor(dataSource(), transactions, () -> manager(caller), caller)
+        : null;
+  }
+
+  private PlatformTransactionManager manager(String caller) {
+    PlatformTransactionManager known = manager;
+    if (known == null) {
+      known = SourceManager.of(dataSource(), transactions.beans, caller);
+      manager = known;
+    }
+    return known;
   }
 
   @Override

@@ -24,7 +24,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * transaction that has begun in between.
  */
 public final class TransactionTracker {
-  private final ListableBeanFactory beans;
+  final ListableBeanFactory beans;
 
   /** Spring makes a holder for each transaction, and drops it after the last callback. */
   private final Map<ConnectionHolder, TrackedTransaction> byHolder =
@@ -40,6 +40,11 @@ public final class TransactionTracker {
     return source != null && Managers.hooks(manager).stream().noneMatch(Follower.class::isInstance)
         ? Managers.withHook(manager, new Follower(source))
         : manager;
+  }
+
+  /** Whether a statement on the source would now be part of a transaction of Spring's. */
+  boolean isRunningOn(DataSource source) {
+    return holder(source) == null ? isInJta() : !hasEnded(source) && isManaged(source);
   }
 
   boolean hasEnded(DataSource source) {
@@ -75,11 +80,14 @@ public final class TransactionTracker {
   /** Spring also holds connections that it only shares, under SUPPORTS or for a second source. */
   private boolean isManaged(DataSource source) {
     return new HeldConnection(source, requireNonNull(holder(source))).hasOwnTransaction()
-        || (TransactionSynchronizationManager.isActualTransactionActive()
-            && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(
-                        beans, JtaTransactionManager.class)
-                    .length
-                > 0);
+        || isInJta();
+  }
+
+  private boolean isInJta() {
+    return TransactionSynchronizationManager.isActualTransactionActive()
+        && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, JtaTransactionManager.class)
+                .length
+            > 0;
   }
 
   private TrackedTransaction register(DataSource source, TrackedTransaction transaction) {
