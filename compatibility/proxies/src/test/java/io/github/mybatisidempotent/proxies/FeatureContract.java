@@ -39,6 +39,18 @@ abstract class FeatureContract extends OnProxy {
   }
 
   @Test
+  void aResultIsStoredReplayedTakenOverAndPurged() {
+    assertThat(List.of(once(session, "a"), once(session, "b"))).containsOnly("a1");
+    inTransaction(local -> assertThat(once(local, "c")).isEqualTo("a1"));
+    expireKeys();
+    assertThat(List.of(once(session, "d"), once(session, "e"))).containsOnly("d1");
+    expireKeys();
+
+    assertThat(keys.purge()).isOne();
+    assertThat(count("orders WHERE id = 1 AND version = 2")).isOne();
+  }
+
+  @Test
   void aGuardOfSeveralRowsChecksThemAll() {
     orders.add(18);
 

@@ -2,12 +2,15 @@ package io.github.mybatisidempotent.proxies;
 
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.github.mybatisidempotent.DedupKey;
 import io.github.mybatisidempotent.DedupKeys;
 import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.IdempotentInterceptor;
+import io.github.mybatisidempotent.ResultCodec;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
@@ -50,6 +53,7 @@ abstract class OnProxy {
   void create() throws SQLException {
     db = TestDatabase.create(vendor);
     db.runScript(schema());
+    db.runScript(vendor.resultsResource());
     String columns =
         " (id "
             + vendor.identity()
@@ -108,6 +112,13 @@ abstract class OnProxy {
       work.accept(local);
       local.commit();
     }
+  }
+
+  /** Work with one write, whose answer is stored. */
+  static String once(SqlSession on, String answer) {
+    DedupKey key = DedupKey.of("once", "a").ttl(Duration.ofDays(1));
+    return DedupKeys.of(on)
+        .once(key, ResultCodec.text(), () -> answer + on.getMapper(Orders.class).add(1));
   }
 
   long count(String from) {

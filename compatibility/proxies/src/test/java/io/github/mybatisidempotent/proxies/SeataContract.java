@@ -97,6 +97,50 @@ abstract class SeataContract extends FeatureContract {
     }
   }
 
+  @Test
+  void aResultIsReplayedOnlyOnceItsGlobalTransactionHasCommitted() throws TransactionException {
+    String undecided = coordinator.run(() -> once(session, "a"));
+    coordinator.run(
+        () -> assertThat(thrown(() -> once(session, "b"))).hasMessageContaining("lock"));
+    coordinator.rollBack(undecided);
+    assertThat(count("idempotent_key") + count("orders WHERE version > 0")).isZero();
+
+    coordinator.commit(coordinator.run(() -> inTransaction(local -> once(local, "c"))));
+    coordinator.rollBack(coordinator.run(() -> assertThat(once(session, "d")).isEqualTo("c1")));
+    assertThat(once(session, "e")).isEqualTo("c1");
+
+    expireKeys();
+    coordinator.rollBack(coordinator.run(() -> assertThat(once(session, "f")).isEqualTo("f1")));
+    db.execute("UPDATE idempotent_key SET expires_at = NULL");
+    assertThat(once(session, "g")).isEqualTo("c1");
+  }
+
+  @Test
+  void failedWorkLeavesNoUndoLogThatWouldBlockAGlobalRollback() throws TransactionException {
+    List<Object> before = contents();
+
+    coordinator.rollBack(
+        coordinator.run(
+            () ->
+                inTransaction(
+                    local -> {
+                      assertThat(
+                              thrown(
+                                  () ->
+                                      DedupKeys.of(local)
+                                          .once(
+                                              MAIL,
+                                              () -> {
+                                                once(local, "a");
+                                                throw new IllegalStateException();
+                                              })))
+                          .isInstanceOf(IllegalStateException.class);
+                      once(local, "b");
+                    })));
+
+    assertThat(contents()).isEqualTo(before);
+  }
+
   @ParameterizedTest
   @MethodSource("writes")
   void rollingBackADuplicateKeepsTheFirst(Consumer<Orders> write) throws TransactionException {

@@ -1,7 +1,9 @@
 package io.github.mybatisidempotent.routers;
 
+import io.github.mybatisidempotent.spring.Idempotent;
 import io.github.mybatisidempotent.spring.KeyLocked;
 import io.github.mybatisidempotent.spring.RetryOnStale;
+import java.io.IOException;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 
@@ -41,6 +43,19 @@ public class Work {
   @Transactional(propagation = Propagation.SUPPORTS)
   public void supports(Runnable work) {
     work.run();
+  }
+
+  @Idempotent(scope = "once", key = "#p0")
+  public String once(String id, String answer, Runnable work) {
+    work.run();
+    return answer;
+  }
+
+  @Idempotent(scope = "once", key = "#p0")
+  @Transactional
+  public String onceAndFail(String id, Runnable work) throws IOException {
+    work.run();
+    throw new IOException();
   }
 
   @KeyLocked(scope = "account", key = "#p0", waitMillis = 20_000)

@@ -136,6 +136,7 @@ final class Cluster implements AutoCloseable {
   private static TestDatabase createDatabase(LocalServer server) {
     TestDatabase database = server.createDatabase("sslMode=DISABLED");
     database.runScript(Vendor.MYSQL.schemaResource());
+    database.runScript(Vendor.MYSQL.resultsResource());
     database.execute(
         "CREATE TABLE account (user_id BIGINT PRIMARY KEY, balance BIGINT DEFAULT 100, version BIGINT DEFAULT 0)",
         "CREATE TABLE orders (id BIGINT AUTO_INCREMENT PRIMARY KEY, user_id BIGINT, request_id VARCHAR(40), amount BIGINT)");

@@ -11,6 +11,7 @@ import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.Seata;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.transaction.Transactor;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -206,12 +207,18 @@ public final class DedupTable {
     return split(List.of(key)).keySet().iterator().next();
   }
 
-  /** Applies to the statements of {@link #sql}, until it is called with null. */
-  void limitWaits(@Nullable LockWait wait) {
-    this.wait = wait;
+  /** Bounds the wait of each statement of {@link #sql} that is sent meanwhile. */
+  <T extends @Nullable Object> T waitingUpTo(
+      int seconds, Transactor.Body<T, SQLException> statements) throws SQLException {
+    try (LockWait limit = dialect.lockWait(unseenPreparer(), seconds)) {
+      wait = limit;
+      return statements.run();
+    } finally {
+      wait = null;
+    }
   }
 
-  Jdbc.Preparer unseenPreparer() {
+  private Jdbc.Preparer unseenPreparer() {
     return connection.unseenPreparer(statement, node);
   }
 

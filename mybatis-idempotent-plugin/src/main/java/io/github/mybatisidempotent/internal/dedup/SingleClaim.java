@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.dedup;
 
-import io.github.mybatisidempotent.internal.dialect.LockWait;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Seata;
@@ -25,29 +24,37 @@ public record SingleClaim(long id, @Nullable StoredKey earlier) {
       Key key, DedupTable table, Atomic attempt, int waitSeconds, boolean repeatable)
       throws SQLException {
     DedupTable part = table.partOf(key);
-    try (LockWait wait = part.dialect.lockWait(part.unseenPreparer(), waitSeconds)) {
-      part.limitWaits(wait);
-      SingleClaim quiet = repeatable ? withoutTouching(key, part) : null;
-      if (quiet != null) {
-        return quiet;
-      }
-      Claim claim = Claim.of(List.of(key), part, attempt);
-      return new SingleClaim(claim.id(), claim.earlier(key));
-    } finally {
-      part.limitWaits(null);
-    }
+    return part.waitingUpTo(
+        waitSeconds,
+        () -> {
+          SingleClaim quiet = repeatable ? withoutTouching(key, part) : null;
+          if (quiet != null) {
+            return quiet;
+          }
+          Claim claim = Claim.of(List.of(key), part, attempt);
+          return new SingleClaim(claim.id(), claim.earlier(key));
+        });
   }
 
   /** A plain read of a key that has not expired. Null if only a claim can tell. */
-  public static @Nullable StoredKey peek(Key key, DedupTable table) throws SQLException {
+  public static @Nullable StoredKey peek(Key key, DedupTable table, int waitSeconds)
+      throws SQLException {
     List<DedupTable> parts = table.holding(key.shard());
     // Under Seata, a row that is there may yet be taken back.
     if (parts.size() != 1 || table.connection.seata() != Seata.Role.NONE) {
       return null;
     }
-    StoredKey row = parts.get(0).find(key).orElse(null);
+    DedupTable part = parts.get(0);
+    // Only in a transaction does SERIALIZABLE make a read wait for a lock.
+    return table.connection.jdbc().getAutoCommit()
+        ? read(key, part)
+        : part.waitingUpTo(waitSeconds, () -> read(key, part));
+  }
+
+  private static @Nullable StoredKey read(Key key, DedupTable part) throws SQLException {
+    StoredKey row = part.find(key).orElse(null);
     if (row != null) {
-      key.checkPayload(row.fingerprint(), table.caller);
+      key.checkPayload(row.fingerprint(), part.caller);
     }
     return row;
   }
@@ -68,7 +75,7 @@ public record SingleClaim(long id, @Nullable StoredKey earlier) {
     if (inserted != null) {
       return new SingleClaim(inserted.id(), null);
     }
-    StoredKey row = peek(key, part);
+    StoredKey row = read(key, part);
     return row == null ? null : new SingleClaim(row.claimId(), row);
   }
 }

@@ -46,20 +46,10 @@ public final class Once<T> {
     int depth = calls.enter(call.key, call.name);
     try {
       Transactor.State state = transactor.state();
-      // A look before each claim would cost every first call a round trip.
-      StoredKey earlier =
-          state != Transactor.State.CALLERS && calls.isLikelyDone(call.key)
-              ? commands.run(steps(state, depth)::peek).orElse(null)
-              : null;
-      Outcome<T> outcome;
-      if (earlier != null) {
-        outcome = replay(earlier);
-      } else if (state == Transactor.State.NONE) {
-        outcome =
-            call.race.run(() -> transactor.inNewTransaction(() -> attempt(state, depth, work)));
-      } else {
-        outcome = attempt(state, depth, work);
-      }
+      Outcome<T> outcome =
+          state == Transactor.State.NONE
+              ? call.race.run(() -> readOrAttempt(state, depth, work))
+              : readOrAttempt(state, depth, work);
       calls.noteDone(call.key);
       return outcome;
     } finally {
@@ -67,9 +57,24 @@ public final class Once<T> {
     }
   }
 
-  private <E extends Throwable> Outcome<T> attempt(
+  private <E extends Throwable> Outcome<T> readOrAttempt(
       Transactor.State state, int depth, Transactor.Body<? extends @Nullable T, E> work) throws E {
     OnceSteps steps = steps(state, depth);
+    // A look before each claim would cost every first call a round trip.
+    if (state != Transactor.State.CALLERS && commands.plans.onceCalls.isLikelyDone(call.key)) {
+      StoredKey earlier = commands.run(steps::peek).orElse(null);
+      if (earlier != null) {
+        return replay(earlier);
+      }
+    }
+    return state == Transactor.State.NONE
+        ? transactor.inNewTransaction(() -> attempt(state, steps, work))
+        : attempt(state, steps, work);
+  }
+
+  private <E extends Throwable> Outcome<T> attempt(
+      Transactor.State state, OnceSteps steps, Transactor.Body<? extends @Nullable T, E> work)
+      throws E {
     try {
       StoredKey earlier = commands.run(steps::claim).orElse(null);
       if (earlier != null) {

@@ -63,7 +63,14 @@ final class OnceSteps {
       session.begin();
     }
     session.flushIfBatching();
-    return Optional.ofNullable(SingleClaim.peek(call.key, table(session)));
+    DedupTable table = table(session);
+    try {
+      return Optional.ofNullable(SingleClaim.peek(call.key, table, call.race.enter()));
+    } catch (SQLException e) {
+      session.failed(e);
+      table.explainMissing(e);
+      throw afterFailedClaim(e, session.transaction);
+    }
   }
 
   /** Returns the first request's row. Without one, {@link #keep} or {@link #undo} must follow. */

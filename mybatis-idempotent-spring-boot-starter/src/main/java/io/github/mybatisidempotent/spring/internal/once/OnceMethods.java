@@ -15,6 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.ibatis.session.Configuration;
+import org.springframework.aop.SpringProxy;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.function.SingletonSupplier;
@@ -70,7 +71,10 @@ final class OnceMethods extends AnnotatedMethods<OnceMethods.OnceMethod> {
             "Move the annotation to a service method, and call that one.",
             null);
       }
-      types.add(type);
+      // A JDK proxy lacks its target's annotations, and the target's class is checked too.
+      if (!SpringProxy.class.isAssignableFrom(type)) {
+        types.add(type);
+      }
     }
     refuseSelfCalls(annotated, type);
   }
