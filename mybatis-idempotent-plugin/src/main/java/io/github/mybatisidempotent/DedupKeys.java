@@ -61,11 +61,11 @@ public final class DedupKeys {
    * @return true if the work ran, false if the request was already applied
    */
   public <E extends Exception> boolean once(DedupKey key, Task<E> work) throws E {
-    return !call(key, null)
+    return !this.<Boolean>call(key, null)
         .<E>run(
             () -> {
               work.run();
-              return null;
+              return true;
             })
         .replayed();
   }

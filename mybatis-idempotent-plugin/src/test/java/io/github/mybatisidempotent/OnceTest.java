@@ -226,7 +226,10 @@ class OnceTest extends OnceContract {
                       order(session);
                     }),
             "key was gone");
-        catchThrowable(session::commit);
+        if (!autoCommit) {
+          // The savepoint went with the rollback, so the last order could not be undone.
+          assertThatThrownBy(session::commit).hasStackTraceContaining("cannot commit");
+        }
       }
       assertOrdersAndKeys(0, 0);
     }

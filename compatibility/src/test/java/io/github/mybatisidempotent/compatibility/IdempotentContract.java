@@ -212,7 +212,11 @@ abstract class IdempotentContract extends RunningApp {
     assertThatThrownBy(() -> checkout.transactional("a", announces))
         .isInstanceOf(IOException.class);
     assertThatThrownBy(
-            () -> inTransaction(() -> catchThrowable(() -> checkout.plain("a", announces))))
+            () ->
+                inTransaction(
+                    () ->
+                        assertThatThrownBy(() -> checkout.plain("a", announces))
+                            .isInstanceOf(IOException.class)))
         .hasMessageContaining("a savepoint cannot undo");
 
     assertThat(heard).hasValue(0);
@@ -368,7 +372,10 @@ abstract class IdempotentContract extends RunningApp {
 
     assertThatThrownBy(() -> keys.once(key, ResultCodec.text(), fails))
         .isInstanceOf(IOException.class);
-    inTransaction(() -> catchThrowable(() -> keys.once(key, ResultCodec.text(), fails)));
+    inTransaction(
+        () ->
+            assertThatThrownBy(() -> keys.once(key, ResultCodec.text(), fails))
+                .isInstanceOf(IOException.class));
     assertOrdersAndKeys(0, 0);
 
     for (int i = 0; i < 2; i++) {

@@ -2,7 +2,6 @@ package io.github.mybatisidempotent.routers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.fixtures.Race;
@@ -71,7 +70,11 @@ class IdempotentTest extends RoutedApp {
         failureOf(
             InvalidGuardException.class,
             () ->
-                work.retried(() -> catchThrowable(() -> work.once("a", "", this::tagBothAndFail))));
+                work.retried(
+                    () ->
+                        failureOf(
+                            IllegalStateException.class,
+                            () -> work.once("a", "", this::tagBothAndFail))));
 
     assertThat(refusal).hasMessageContaining("another database");
     assertThat(List.of(both("tag"), both("idempotent_key"))).containsOnly(List.of(0L, 0L));

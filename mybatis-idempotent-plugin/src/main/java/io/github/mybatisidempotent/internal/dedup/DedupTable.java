@@ -208,8 +208,7 @@ public final class DedupTable {
   }
 
   /** Bounds the wait of each statement of {@link #sql} that is sent meanwhile. */
-  <T extends @Nullable Object> T waitingUpTo(
-      int seconds, Transactor.Body<T, SQLException> statements) throws SQLException {
+  <T> T waitingUpTo(int seconds, Transactor.Body<T, SQLException> statements) throws SQLException {
     try (LockWait limit = dialect.lockWait(unseenPreparer(), seconds)) {
       wait = limit;
       return statements.run();

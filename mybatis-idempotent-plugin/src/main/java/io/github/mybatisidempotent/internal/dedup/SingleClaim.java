@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Seata;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,7 +49,7 @@ public record SingleClaim(long id, @Nullable StoredKey earlier) {
     // Only in a transaction does SERIALIZABLE make a read wait for a lock.
     return table.connection.jdbc().getAutoCommit()
         ? read(key, part)
-        : part.waitingUpTo(waitSeconds, () -> read(key, part));
+        : part.waitingUpTo(waitSeconds, () -> Optional.ofNullable(read(key, part))).orElse(null);
   }
 
   private static @Nullable StoredKey read(Key key, DedupTable part) throws SQLException {

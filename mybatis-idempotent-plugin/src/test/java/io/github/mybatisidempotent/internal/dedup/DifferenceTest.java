@@ -82,7 +82,8 @@ class DifferenceTest {
         .isNull();
     assertThat(
             Difference.between(
-                Set.of(new Plain(2), new Plain(2)), Set.of(new Plain(2), new Plain(3))))
+                new HashSet<>(List.of(new Plain(2), new Plain(2))),
+                Set.of(new Plain(2), new Plain(3))))
         .isNotNull();
     assertThat(Difference.between(List.of(1, 2), List.of(1))).contains("2 elements");
   }

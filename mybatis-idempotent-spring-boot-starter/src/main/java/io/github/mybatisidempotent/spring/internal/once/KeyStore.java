@@ -49,12 +49,12 @@ record KeyStore(
     if (transaction == null && DsTransactional.propagation(method, type) == null) {
       RoutedAttempt.inPlaceOf(SourceManager.of(sourceOf(configuration), beans, name), name);
     }
-    beans.getBean(KeyTables.class).install(configuration);
+    Plans plans = beans.getBean(KeyTables.class).install(configuration);
     SqlSessionTemplate session = template(configuration, beans);
     return new KeyStore(
         configuration,
         new KeyCommands(session),
-        requireNonNull(Plans.of(configuration).shared.framework().transactor(session, name)),
+        requireNonNull(plans.shared.framework().transactor(session, name)),
         transaction);
   }
 

@@ -42,6 +42,7 @@ final class OnceInterceptor implements MethodInterceptor {
   }
 
   @Override
+  @SuppressWarnings("NullAway") // It does not see that a Body may return null.
   public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
     Call call = (Call) requireNonNull(((ProxyMethodInvocation) invocation).getUserAttribute(CALL));
     OnceRules rules = call.method.rules();

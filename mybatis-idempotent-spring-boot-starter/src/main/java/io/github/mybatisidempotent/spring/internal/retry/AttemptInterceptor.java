@@ -49,6 +49,7 @@ final class AttemptInterceptor implements MethodInterceptor {
   }
 
   @Override
+  @SuppressWarnings("NullAway") // It does not see that a Body may return null.
   public @Nullable Object invoke(MethodInvocation call) throws Throwable {
     if (!(((ProxyMethodInvocation) call).getUserAttribute(OUTCOME) instanceof Outcome outcome)) {
       return call.proceed(); // In the caller's transaction.

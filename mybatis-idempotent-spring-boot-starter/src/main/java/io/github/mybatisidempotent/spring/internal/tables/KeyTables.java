@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.spring.internal.tables;
 
+import io.github.mybatisidempotent.internal.plugin.Plans;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.ibatis.session.Configuration;
@@ -15,8 +16,8 @@ public final class KeyTables {
   }
 
   /** Makes sure that the configuration has the plugin. */
-  public void install(Configuration configuration) {
-    installed.apply(configuration);
+  public Plans install(Configuration configuration) {
+    return installed.apply(configuration).plans;
   }
 
   /** Does nothing unless the starter creates the tables. */
