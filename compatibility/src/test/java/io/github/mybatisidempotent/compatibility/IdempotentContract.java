@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
@@ -130,6 +131,11 @@ abstract class IdempotentContract extends RunningApp {
   @EnableAsync
   @EnableCaching
   static class OtherAdvice {
+    @Bean
+    ConcurrentMapCacheManager cacheManager() {
+      return new ConcurrentMapCacheManager();
+    }
+
     /** Returns when the work is done, on another thread. */
     @Bean
     Executor taskExecutor() {

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.dialect;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -12,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL. */
 final class PostgreSqlDialect extends Dialect {
+  /** It is asked before every commit, and is slow to look up. */
+  private volatile @Nullable Method transactionState;
+
   PostgreSqlDialect(ServerVersion version) {
     super(Syntax.POSTGRESQL, version, "postgresql", new PostgreSqlInserts());
   }
@@ -43,12 +47,12 @@ final class PostgreSqlDialect extends Dialect {
   public boolean isAborted(Connection connection) throws SQLException {
     Connection driver = connection.unwrap(Connection.class);
     try {
-      return driver
-          .getClass()
-          .getMethod("getTransactionState")
-          .invoke(driver)
-          .toString()
-          .equals("FAILED");
+      Method state = transactionState;
+      if (state == null || !state.getDeclaringClass().isInstance(driver)) {
+        state = driver.getClass().getMethod("getTransactionState");
+        transactionState = state;
+      }
+      return state.invoke(driver).toString().equals("FAILED");
     } catch (ReflectiveOperationException otherDriver) {
       return false;
     }

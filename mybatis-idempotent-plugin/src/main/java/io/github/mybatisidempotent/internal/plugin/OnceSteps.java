@@ -17,6 +17,7 @@ import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,9 @@ final class OnceSteps {
   private @Nullable Atomic attempt;
 
   private @Nullable SingleClaim claim;
+  private @Nullable DedupTable known;
+  private @Nullable Connection tableOn;
+  private @Nullable GuardedSession tableOf;
   private @Nullable SessionTransaction enclosed;
   private Runnable unpin = () -> {};
 
@@ -220,10 +224,18 @@ final class OnceSteps {
     return e;
   }
 
+  /** Looked up once, unless a router may have moved the session to another database since. */
+  @SuppressWarnings("ReferenceEquality")
   private DedupTable table(GuardedSession session) throws SQLException {
-    DedupTable table =
-        DedupTable.of(
-            session.transaction.connection, plans.statement(KeyOperations.LOGGER), call.name);
-    return call.storesResult ? table.withResults() : table;
+    Connection current = session.transaction.connection.jdbc();
+    if (known == null || session != tableOf || current != tableOn) {
+      DedupTable table =
+          DedupTable.of(
+              session.transaction.connection, plans.statement(KeyOperations.LOGGER), call.name);
+      known = call.storesResult ? table.withResults() : table;
+      tableOf = session;
+      tableOn = current;
+    }
+    return known;
   }
 }

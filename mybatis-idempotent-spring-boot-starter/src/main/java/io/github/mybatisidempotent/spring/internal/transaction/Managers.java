@@ -5,6 +5,7 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.ClassUtils;
 
@@ -27,6 +28,9 @@ public final class Managers {
   }
 
   static @Nullable DataSource dataSourceOf(PlatformTransactionManager manager) {
+    if (manager instanceof DataSourceTransactionManager jdbc) {
+      return jdbc.getDataSource();
+    }
     // The JDBC, JPA and Hibernate managers all have this property, and no type in common.
     BeanWrapper properties = PropertyAccessorFactory.forBeanPropertyAccess(manager);
     return properties.isReadableProperty("dataSource")
