@@ -19,6 +19,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -329,6 +330,16 @@ abstract class IdempotentContract extends RunningApp {
         .isInstanceOf(InvalidGuardException.class)
         .hasMessageContaining("inside the work");
     assertOrdersAndKeys(0, 0);
+  }
+
+  @Test
+  void aCallbackAfterTheCommitGetsTheResult() throws IOException {
+    List<Receipt> heard = new ArrayList<>();
+
+    Receipt first =
+        checkout.plain("a", () -> afterCommit(() -> heard.add(call(checkout::plain, "a", FAILS))));
+
+    assertThat(heard).containsExactly(first);
   }
 
   @Test

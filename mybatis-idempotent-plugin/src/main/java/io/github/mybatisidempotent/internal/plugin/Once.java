@@ -43,18 +43,14 @@ public final class Once<T> {
       throws E {
     commands.plans.keyTypes().check(call.key, call.name);
     OnceCalls calls = commands.plans.onceCalls;
-    int depth = calls.enter(call.key, call.name);
-    try {
-      Transactor.State state = transactor.state();
-      Outcome<T> outcome =
-          state == Transactor.State.NONE
-              ? call.race.run(() -> readOrAttempt(state, depth, work))
-              : readOrAttempt(state, depth, work);
-      calls.noteDone(call.key);
-      return outcome;
-    } finally {
-      calls.exit();
-    }
+    int depth = calls.depthOf(call.key, call.name);
+    Transactor.State state = transactor.state();
+    Outcome<T> outcome =
+        state == Transactor.State.NONE
+            ? call.race.run(() -> readOrAttempt(state, depth, work))
+            : readOrAttempt(state, depth, work);
+    calls.noteDone(call.key);
+    return outcome;
   }
 
   private <E extends Throwable> Outcome<T> readOrAttempt(
@@ -82,6 +78,7 @@ public final class Once<T> {
       }
       Supplier<@Nullable String> beyondSavepoint =
           state == Transactor.State.CALLERS ? transactor.watchBeyondSavepoint() : () -> null;
+      commands.plans.onceCalls.enter(call.key);
       try {
         T value = work.run();
         byte[] stored = results == null ? null : results.encode(value);
@@ -90,6 +87,8 @@ public final class Once<T> {
       } catch (Throwable e) {
         undo(steps, e, beyondSavepoint.get());
         throw e;
+      } finally {
+        commands.plans.onceCalls.exit();
       }
     } catch (Throwable e) {
       if (state == Transactor.State.OWN) {

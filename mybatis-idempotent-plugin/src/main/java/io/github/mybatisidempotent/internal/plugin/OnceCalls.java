@@ -19,9 +19,9 @@ final class OnceCalls {
   /** Hashes of keys that were done lately. A wrong entry costs only a statement or two. */
   private volatile int @Nullable [] recent;
 
-  /** Returns how many calls this one is nested in. Each entry needs one {@link #exit}. */
-  int enter(Key key, String caller) {
-    List<Key> keys = running.computeIfAbsent(Thread.currentThread(), thread -> new ArrayList<>());
+  /** Returns how many calls this one is nested in, and throws if one of them has its key. */
+  int depthOf(Key key, String caller) {
+    List<Key> keys = running.getOrDefault(Thread.currentThread(), List.of());
     if (keys.contains(key)) {
       throw new InvalidGuardException(
           caller
@@ -29,8 +29,12 @@ final class OnceCalls {
               + key.scope()
               + "', which has no result yet. Give the inner call another scope or key.");
     }
-    keys.add(key);
-    return keys.size() - 1;
+    return keys.size();
+  }
+
+  /** Call as the work starts. Each entry needs one {@link #exit}. */
+  void enter(Key key) {
+    running.computeIfAbsent(Thread.currentThread(), thread -> new ArrayList<>()).add(key);
   }
 
   void exit() {
