@@ -12,6 +12,7 @@ import io.github.mybatisidempotent.KeyReusedException;
 import io.github.mybatisidempotent.RequestInProgressException;
 import io.github.mybatisidempotent.ResultCodec;
 import io.github.mybatisidempotent.fixtures.Race;
+import io.github.mybatisidempotent.fixtures.RedisServer;
 import io.github.mybatisidempotent.spring.Idempotent;
 import io.github.mybatisidempotent.spring.KeyLocked;
 import io.github.mybatisidempotent.spring.RetryOnStale;
@@ -27,6 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -38,6 +40,7 @@ import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.util.ClassUtils;
 
 /** {@code @Idempotent} with Spring's transactions and other advice. */
 abstract class IdempotentContract extends RunningApp {
@@ -151,10 +154,26 @@ abstract class IdempotentContract extends RunningApp {
       };
 
   Checkout checkout;
+  private RedisServer redis;
 
   @Override
   SpringApplicationBuilder customize(SpringApplicationBuilder app) {
+    // Beside the Redis module, a lock needs a server.
+    if (ClassUtils.isPresent(
+        "io.github.mybatisidempotent.redis.RedisStoreAutoConfiguration", null)) {
+      redis = RedisServer.start();
+      app.properties("spring.data.redis.url=" + redis.url(), "spring.redis.url=" + redis.url());
+    }
     return app.sources(Checkout.class, OtherAdvice.class);
+  }
+
+  @Override
+  @AfterAll
+  void stop() {
+    super.stop();
+    if (redis != null) {
+      redis.close();
+    }
   }
 
   @BeforeEach

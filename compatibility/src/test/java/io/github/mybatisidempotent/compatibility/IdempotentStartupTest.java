@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.compatibility;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.mybatisidempotent.ResultCodec;
@@ -193,7 +194,11 @@ class IdempotentStartupTest {
       Answers answers = context.getBean(Answers.class);
 
       assertThat(List.of(answers.answer("a"), answers.answer("a"))).containsOnly("run 1");
-      assertThat(db.number("SELECT OCTET_LENGTH(result_value) FROM idempotent_key")).isEqualTo(5);
+      assertThat(
+              db.number(
+                  "SELECT COUNT(*) FROM idempotent_key WHERE CAST(result_value AS VARBINARY) = ?",
+                  "run 1".getBytes(UTF_8)))
+          .isOne();
       assertThat(context.getBean(LateAdvice.class).checks).hasValue(2);
     }
   }

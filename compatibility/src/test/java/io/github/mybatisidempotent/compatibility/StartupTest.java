@@ -195,7 +195,7 @@ class StartupTest {
       assertThat(
               server.number(
                   "SELECT COUNT(*) FROM pg_indexes WHERE schemaname = 'ops' AND tablename = 'request_key'"))
-          .isEqualTo(2);
+          .isEqualTo(3);
       assertThat(server.number("SELECT COUNT(*) FROM ops.idempotent_lock")).isZero();
     }
   }

@@ -237,6 +237,7 @@ public final class DedupTable {
               limit.limit(prepared);
               return prepared;
             })
+        .mayTimeOut()
         .sql(start);
   }
 

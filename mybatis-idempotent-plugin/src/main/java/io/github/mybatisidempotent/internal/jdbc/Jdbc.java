@@ -27,8 +27,16 @@ public final class Jdbc {
   private final StringBuilder sql = new StringBuilder(512);
   private final List<@Nullable Object> values = new ArrayList<>();
 
+  private boolean mayTimeOut;
+
   public Jdbc(Preparer preparer) {
     this.preparer = preparer;
+  }
+
+  /** Says that a time-out is an ordinary answer, after which the connection must stay open. */
+  public Jdbc mayTimeOut() {
+    mayTimeOut = true;
+    return this;
   }
 
   public Jdbc sql(String text) {
@@ -45,7 +53,7 @@ public final class Jdbc {
   public int update() throws SQLException {
     try (PreparedStatement statement = preparer.prepare(sql.toString())) {
       bind(statement, values);
-      return statement.executeUpdate();
+      return toRun(statement).executeUpdate();
     }
   }
 
@@ -66,8 +74,15 @@ public final class Jdbc {
   public <T> List<T> query(RowReader<T> reader) throws SQLException {
     try (PreparedStatement statement = preparer.prepare(sql.toString())) {
       bind(statement, values);
-      return read(statement, reader);
+      return read(toRun(statement), reader);
     }
+  }
+
+  /** Older releases of HikariCP close a connection, and so end its transaction, at any time-out. */
+  private PreparedStatement toRun(PreparedStatement statement) throws SQLException {
+    return mayTimeOut && statement.getClass().getName().startsWith("com.zaxxer.hikari.")
+        ? statement.unwrap(PreparedStatement.class)
+        : statement;
   }
 
   static <T> List<T> read(PreparedStatement statement, RowReader<T> reader) throws SQLException {

@@ -23,6 +23,7 @@ public final class KeyRace {
   private final long waitNanos;
   private @Nullable Long deadline;
   private boolean lost;
+  private @Nullable RuntimeException answer;
 
   public KeyRace(int waitSeconds) {
     waitNanos = TimeUnit.SECONDS.toNanos(waitSeconds);
@@ -44,6 +45,10 @@ public final class KeyRace {
       try {
         return body.run();
       } catch (Throwable e) {
+        if (answer != null && answer != e) {
+          answer.addSuppressed(e);
+          throw answer;
+        }
         if (!lost || !BACKOFF.pause(attempt)) {
           throw e;
         }
@@ -68,6 +73,11 @@ public final class KeyRace {
 
   void lose() {
     lost = true;
+  }
+
+  /** Has the call throw this, in place of the failure to roll back a connection that is closed. */
+  void endWith(RuntimeException failure) {
+    answer = failure;
   }
 
   boolean isOver() {

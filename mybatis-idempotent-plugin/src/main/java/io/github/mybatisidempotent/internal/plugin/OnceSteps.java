@@ -219,6 +219,9 @@ final class OnceSteps {
               call.key.parts());
       // As the cause, it could have a retry wait all over again.
       inProgress.addSuppressed(e);
+      if (transaction.connection.jdbc().isClosed()) {
+        call.race.endWith(inProgress);
+      }
       throw inProgress;
     }
     return e;
