@@ -78,8 +78,8 @@ class OnceRaceTest extends OnceContract {
     once(older);
     try (SqlSession session = factory.openSession()) {
       mapper(session, Accounts.class).find(1);
-      assertThat(once(session, older)).isEqualTo("run 1");
       once(A);
+      assertThat(once(session, older)).isEqualTo("run 1");
 
       if (setup.keepsSnapshot() && setup.failsOnOldSnapshot()) {
         assertThat(failureOf(catchThrowable(() -> once(session, A))).lostARace()).isTrue();
