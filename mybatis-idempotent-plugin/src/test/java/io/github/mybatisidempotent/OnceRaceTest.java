@@ -77,7 +77,8 @@ class OnceRaceTest extends OnceContract {
     DedupKey older = DedupKey.of("create-order", "older");
     once(older);
     try (SqlSession session = factory.openSession()) {
-      mapper(session, Accounts.class).find(1);
+      // H2 takes each table's snapshot at its first read.
+      assertThat(DedupKeys.of(session).find(older)).isPresent();
       once(A);
       assertThat(once(session, older)).isEqualTo("run 1");
 
