@@ -22,7 +22,7 @@ public final class RequestInProgressException extends IdempotencyException {
     this.key = List.copyOf(key);
   }
 
-  /** Returns an exception for a test or a mock to throw. */
+  /** For your tests: the first request with this key is still running. */
   public static RequestInProgressException of(String scope, Object... key) {
     return new RequestInProgressException(
         "An earlier request with this key of scope '" + scope + "' is still running.",

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.mybatisidempotent.DuplicateRequestException;
+import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -186,7 +187,21 @@ abstract class ServiceContract extends TransactionContract {
     Account stale = stale(1);
 
     assertStaleAfter(1, () -> service().retriedWithoutRollback(() -> countAndSave(stale)));
-    assertStaleAfter(2, () -> service().retried(() -> afterCommit(() -> countAndSave(stale))));
+    attempts.set(0);
+    assertStaleAfter(1, () -> service().retried(() -> afterCommit(() -> countAndSave(stale))));
+  }
+
+  @Test
+  void wrongCountIsCountedAndNotRetried() {
+    String spend = AccountMapper.class.getName() + ".spend";
+    double before = count("misses", spend);
+
+    for (AccountMapper mapper : List.of(accounts, batchAccounts)) {
+      assertThatThrownBy(() -> service().retried(() -> mapper.spend(1)))
+          .isInstanceOf(RowCountException.class);
+    }
+
+    assertThat(count("misses", spend)).isEqualTo(before + 2);
   }
 
   @Test
@@ -239,7 +254,13 @@ abstract class ServiceContract extends TransactionContract {
   }
 
   private void assertStaleAfter(int expectedAttempts, AccountService.Work call) {
-    assertThatThrownBy(call::run).isInstanceOf(StaleVersionException.class);
+    assertThatThrownBy(call::run)
+        .isInstanceOf(StaleVersionException.class)
+        .satisfies(
+            last ->
+                assertThat(last.getSuppressed())
+                    .as("the earlier failures")
+                    .hasSize(expectedAttempts - 1));
     assertThat(attempts).hasValue(expectedAttempts);
   }
 

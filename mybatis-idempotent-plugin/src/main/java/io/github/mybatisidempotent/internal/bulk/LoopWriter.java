@@ -4,7 +4,6 @@ import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.write.Call;
-import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
 import java.sql.SQLException;
 import java.util.List;
@@ -52,19 +51,22 @@ final class LoopWriter extends BulkWriter {
       // A plugin's copy of the statement may hold the SQL for all elements, so it has to make
       // another.
       boolean copied = statement != request.statement();
-      parameter = rule.withOnly(parameter, calls.stream().map(Call::index).toList(), elements);
+      parameter =
+          rule.withOnly(
+              request.statement(), parameter, calls.stream().map(Call::index).toList(), elements);
       statement = request.statement();
       executor = copied ? connection.shared.plugins.around(executor) : executor;
     }
     statement = LoopKeys.around(statement, calls, connection, plan);
-    loop = new Call(request.with(new Plan(plan.name, plan.version, null), statement, parameter), 0);
+    loop = new Call(request.with(plan.withoutKey(), statement, parameter), 0);
     int rows =
         loop.sending(attempt)
             .run(
                 new DerivedStatement(statement, false, false),
                 executor,
                 ShardCheck.around(transaction, Call.keysOf(calls), executor::update));
-    calls.forEach(call -> call.counted(1));
+    Call all = loop;
+    calls.forEach(call -> call.countedAsPartOf(all));
     return rows;
   }
 }

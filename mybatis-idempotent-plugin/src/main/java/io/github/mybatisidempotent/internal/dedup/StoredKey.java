@@ -26,6 +26,12 @@ public record StoredKey(
   static final String COLUMNS =
       "key_scope, key_value, claim_id, first_seen, expires_at, fingerprint, generated_key";
 
+  /**
+   * Takes the place of the random claim id once the request's write has matched no row. It is
+   * stored, so it can never change.
+   */
+  static final long MATCHED_NO_ROW = -7_777_777_777_777_777_777L;
+
   /** Read after {@link #COLUMNS}, where a result is wanted. */
   static final String RESULT_COLUMNS = ", " + ResultColumns.CLAIM + ", " + ResultColumns.VALUE;
 
@@ -48,6 +54,10 @@ public record StoredKey(
   /** Empty unless a REPLAY method claimed the key. */
   public List<@Nullable Object> generatedValues() {
     return generatedKey == null ? List.of() : GeneratedValues.decode(generatedKey);
+  }
+
+  public boolean matchedNoRow() {
+    return claimId == MATCHED_NO_ROW;
   }
 
   boolean hasExpired(long nowMicros) {

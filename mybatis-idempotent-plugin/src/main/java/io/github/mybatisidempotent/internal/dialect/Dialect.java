@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -55,6 +56,25 @@ public class Dialect {
     return classify(e) == Failure.DEADLOCK ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
   }
 
+  /** Whether a name that SQL writes on this connection is the named table, or fits its pattern. */
+  public final boolean isSameTable(
+      TableName named, TableName written, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    boolean exactCase =
+        syntax.isMySqlFamily() && connection.getMetaData().supportsMixedCaseIdentifiers();
+    TableName qualified = named.inSchemaOfEither(written);
+    return named.covers(written, syntax, exactCase)
+        && (qualified == null || needsNoSchema(qualified, exactCase, connection, preparer));
+  }
+
+  /** Whether the table's bare name leads to it. */
+  boolean needsNoSchema(
+      TableName table, boolean exactCase, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    String current = syntax.isMySqlFamily() ? currentPart(connection) : connection.getSchema();
+    return current == null || table.isIn(current, syntax, exactCase);
+  }
+
   /** Which part of a server unqualified names refer to, where the driver knows that by itself. */
   @Nullable String currentPart(Connection connection) throws SQLException {
     return null;
@@ -70,6 +90,21 @@ public class Dialect {
   /** Whether a table may have an engine that a rollback passes over. */
   public final boolean hasEngines() {
     return syntax.isMySqlFamily();
+  }
+
+  /** Whether an UPDATE's count is sure to include the rows that it matched and did not change. */
+  public boolean countsUnchangedRows(Connection connection) throws SQLException {
+    return true;
+  }
+
+  /** Whether a batch of UPDATEs or DELETEs can be expected to tell how many rows each matched. */
+  public boolean countsBatches(Connection connection) throws SQLException {
+    return true;
+  }
+
+  /** Whether a trigger can write although the statement that fires it counts no row. */
+  public final boolean triggersWriteUncounted() {
+    return !syntax.isMySqlFamily();
   }
 
   /**

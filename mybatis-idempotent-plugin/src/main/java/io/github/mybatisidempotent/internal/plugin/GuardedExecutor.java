@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
+import io.github.mybatisidempotent.internal.table.PassedVersions;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
 import io.github.mybatisidempotent.internal.write.Plan;
@@ -41,6 +42,9 @@ final class GuardedExecutor extends ForwardingExecutor {
   /** The call that is passing the other plugins. */
   private @Nullable Descent expected;
 
+  /** The versions of the unannotated call that is passing the other plugins. */
+  @Nullable PassedVersions passed;
+
   private GuardedExecutor(
       Executor next, Executor reads, Plans plans, @Nullable GuardedSession session) {
     super(next);
@@ -57,7 +61,7 @@ final class GuardedExecutor extends ForwardingExecutor {
     GuardedSession session = null;
     // Nested selects and lazy loads go round every plugin. They use the cache, and flush a batch.
     if (base instanceof BatchExecutor) {
-      session = new GuardedSession(next, plans.shared, true);
+      session = new GuardedSession(next, plans.shared, plans.tables, true);
       base.setExecutorWrapper(new GuardedExecutor(next, reads, plans, session));
     } else if (reads != next) {
       base.setExecutorWrapper(reads);
@@ -83,10 +87,11 @@ final class GuardedExecutor extends ForwardingExecutor {
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
+      plans.checkTables(statement, next);
       if (expected != null && expected.isOf(statement, parameter)) {
         return expected.arrive(statement, parameter, null, null);
       }
-      Planner.Planned method = plans.plan(statement);
+      Planner.Planned method = plans.plan(statement, parameter);
       if (method != null) {
         return write(
             method, new Request(session(), method.plan(), statement, parameter, null, null));
@@ -96,23 +101,41 @@ final class GuardedExecutor extends ForwardingExecutor {
         command.run(session());
         return 0;
       }
-      if (session != null && ShardCheck.applies(session.transaction.connection, false)) {
-        Executor atOnce = session.pastBatch(statement, false);
-        return ShardCheck.around(session.transaction, List.of(), atOnce::update)
-            .send(statement, parameter);
-      }
+      plans.checkServer(next);
       if (session != null && session.transaction.isOpen() && plans.mayRollBack(statement)) {
         session.beforeImplicitFlush();
         session.transaction.rolledBackUnseen();
       }
-      int rows = next.update(statement, parameter);
-      if (session != null && session.batch != null) {
-        session.batch.queuedUnguarded();
-      }
-      return rows;
+      Watched watched = plans.watched(statement);
+      return watched == null
+          ? sendUnchecked(statement, parameter)
+          : new WatchedCall(watched, statement, parameter, null, this::session)
+              .update(passed, session == null ? null : session.batch, this::sendUnchecked);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
+  }
+
+  private int sendUnchecked(MappedStatement statement, @Nullable Object parameter)
+      throws SQLException {
+    if (session != null && ShardCheck.applies(session.transaction.connection, false)) {
+      Executor atOnce = session.pastBatch(statement, false);
+      return ShardCheck.around(
+              session.transaction, List.of(), (sql, arguments) -> send(atOnce, sql, arguments))
+          .send(statement, parameter);
+    }
+    int rows = send(next, statement, parameter);
+    if (session != null && session.batch != null) {
+      session.batch.queuedUnguarded();
+    }
+    return rows;
+  }
+
+  private int send(Executor executor, MappedStatement statement, @Nullable Object parameter)
+      throws SQLException {
+    return RenameCheck.applies(plans)
+        ? RenameCheck.send(session(), executor, statement, parameter)
+        : executor.update(statement, parameter);
   }
 
   @Override
@@ -127,22 +150,39 @@ final class GuardedExecutor extends ForwardingExecutor {
       throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
+      plans.checkTables(statement, next);
       if (expected != null && expected.isOf(statement, parameter)) {
         List<Object> returned = new ArrayList<>();
         expected.arrive(statement, parameter, sql, returned);
         return (List<E>) returned;
       }
-      Planner.Planned method = plans.plan(statement);
+      Planner.Planned method = plans.plan(statement, parameter);
       if (method != null && !isQueryOfAPlugin(statement)) {
-        requireCountable(method, bounds, handler);
+        requireCountable(method.plan(), bounds, handler);
         List<Object> returned = new ArrayList<>();
         write(method, new Request(session(), method.plan(), statement, parameter, sql, returned));
         return (List<E>) returned;
       }
-      beforeQuery();
-      return sql == null
-          ? reads.query(statement, parameter, bounds, handler)
-          : reads.query(statement, parameter, bounds, handler, key, sql);
+      Watched watched = method != null ? null : plans.watched(statement);
+      if (watched == null) {
+        beforeQuery();
+        return sql == null
+            ? reads.query(statement, parameter, bounds, handler)
+            : reads.query(statement, parameter, bounds, handler, key, sql);
+      }
+      return new WatchedCall(watched, statement, parameter, sql, this::session)
+          .query(
+              plan -> requireCountable(plan, bounds, handler),
+              rendered -> {
+                beforeQuery();
+                return reads.query(
+                    statement,
+                    parameter,
+                    bounds,
+                    handler,
+                    key != null ? key : next.createCacheKey(statement, parameter, bounds, rendered),
+                    rendered);
+              });
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -157,10 +197,9 @@ final class GuardedExecutor extends ForwardingExecutor {
             != SqlCommandType.SELECT;
   }
 
-  static void requireCountable(
-      Planner.Planned method, RowBounds bounds, @Nullable ResultHandler handler) {
+  static void requireCountable(Plan plan, RowBounds bounds, @Nullable ResultHandler handler) {
     if (handler != null || bounds.getOffset() > 0 || bounds.getLimit() < Integer.MAX_VALUE) {
-      throw uncounted(method.plan());
+      throw uncounted(plan);
     }
   }
 
@@ -169,12 +208,18 @@ final class GuardedExecutor extends ForwardingExecutor {
       throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
-      Planner.Planned method = plans.plan(statement);
+      Planner.Planned method = plans.plan(statement, parameter);
       if (method != null) {
         throw uncounted(method.plan());
       }
+      Watched watched = plans.watched(statement);
+      MappedStatement toSend =
+          watched == null
+              ? statement
+              : new WatchedCall(watched, statement, parameter, null, this::session)
+                  .forCursor(GuardedExecutor::uncounted);
       beforeQuery();
-      return next.queryCursor(statement, parameter, bounds);
+      return next.queryCursor(toSend, parameter, bounds);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -227,12 +272,13 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   GuardedSession session() {
     if (session == null) {
-      session = new GuardedSession(next, plans.shared, false);
+      session = new GuardedSession(next, plans.shared, plans.tables, false);
     }
     return session;
   }
 
   private void beforeQuery() throws SQLException {
+    plans.checkServer(next);
     if (session != null) {
       session.beforeImplicitFlush();
     }

@@ -33,13 +33,19 @@ final class Clauses {
   /** ORDER BY, LIMIT, FETCH and RETURNING, keywords included. */
   final Span tail;
 
+  /** Reads SQL that must be one UPDATE or DELETE. */
   Clauses(Tokens t) {
+    this(t, 0, requireOneWrite(t));
+  }
+
+  /** Reads the UPDATE or DELETE between two tokens. */
+  Clauses(Tokens t, int begin, int end) {
     this.t = t;
-    end = Outline.end(t);
-    outline = Outline.read(t, 0, end);
+    this.end = end;
+    outline = Outline.read(t, begin, end);
     int verb = outline.verb();
     update = t.is(verb, "UPDATE");
-    requireOneWrite(verb);
+    t.executable.requireOutside(verb);
     modifiers = new Span(verb + 1, modifiersEnd(verb + 1));
 
     int first = modifiers.to();
@@ -94,19 +100,28 @@ final class Clauses {
     return update ? Assignment.read(t, set) : List.of();
   }
 
-  private void requireOneWrite(int verb) {
+  void requireNoIgnore() {
+    int ignore = t.find(modifiers.from(), modifiers.to(), i -> t.is(i, "IGNORE"));
+    if (update && ignore < modifiers.to()) {
+      throw t.refuse(
+          ignore,
+          "UPDATE IGNORE counts a row that it skips, so a lost write would look like a success",
+          "Remove IGNORE");
+    }
+  }
+
+  /** Returns the statement's end. */
+  private static int requireOneWrite(Tokens t) {
+    int end = Outline.end(t);
+    int verb = Outline.read(t, 0, end).verb();
+    boolean update = t.is(verb, "UPDATE");
     int second = Outline.secondStatement(t, end);
     if (second == t.size() && t.syntax == Syntax.STANDARD && (update || t.is(verb, "DELETE"))) {
       // Some databases need no semicolon between statements.
       second =
           t.find(verb + 1, t.size(), i -> t.isAny(i, Outline.WRITE_VERBS) && !t.is(i + 1, '('));
     }
-    if (second < t.size()) {
-      throw t.refuse(
-          second,
-          "The SQL has a second statement, and one row count cannot vouch for both",
-          "Give each statement its own method, and call them in one transaction");
-    }
+    Outline.requireSingle(t, second);
     if (!update && !t.is(verb, "DELETE")) {
       boolean known =
           t.isAny(verb, Outline.WRITE_VERBS) || t.startsQuery(verb) || t.is(verb, "CALL");
@@ -118,7 +133,7 @@ final class Clauses {
     if (t.find(0, end, i -> i == verb) == end) {
       throw t.refuse(verb, "The statement is in brackets", "Remove them");
     }
-    t.executable.requireOutside(verb);
+    return end;
   }
 
   private int modifiersEnd(int i) {

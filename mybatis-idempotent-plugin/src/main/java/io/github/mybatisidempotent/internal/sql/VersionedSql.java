@@ -19,6 +19,7 @@ public final class VersionedSql {
   private final int placeholders;
   private final String table;
   private final boolean joins;
+  private final boolean nestsWrite;
   private final List<Condition.Equality> pins;
   private final List<Fragment> replaced;
   private final int boundVersion;
@@ -81,7 +82,7 @@ public final class VersionedSql {
     }
     List<Assignment> assignments = clauses.assignments();
     VersionColumn version = new VersionColumn(clauses, assignments, column);
-    Increment increment = new Increment(clauses, assignments, version);
+    Increment increment = new Increment(t, clauses.set, assignments, version);
     Span where = clauses.where;
 
     Splicer out = new Splicer(t);
@@ -108,6 +109,7 @@ public final class VersionedSql {
     placeholders = t.placeholders();
     table = version.tableSql();
     joins = version.isJoined();
+    nestsWrite = Outline.nestedWrite(t) >= 0;
     pins = Condition.equalities(t, where, version::isOfTable);
     replaced = increment.replaced();
     checksByHand = !checks.isEmpty();
@@ -131,13 +133,7 @@ public final class VersionedSql {
       throw t.refuse(
           where, "WHERE CURRENT OF takes no further condition", "Pick the row by its key");
     }
-    int ignore = t.find(clauses.modifiers.from(), clauses.modifiers.to(), i -> t.is(i, "IGNORE"));
-    if (clauses.update && ignore < clauses.modifiers.to()) {
-      throw t.refuse(
-          ignore,
-          "UPDATE IGNORE counts a row that it skips, so a lost write would look like a success",
-          "Remove IGNORE");
-    }
+    clauses.requireNoIgnore();
     int nested = Outline.nestedWrite(t);
     if (nested >= 0) {
       throw t.refuse(
@@ -194,6 +190,11 @@ public final class VersionedSql {
   /** Whether the statement has other tables too, so that its count may include their rows. */
   public boolean joins() {
     return joins;
+  }
+
+  /** Whether it may write other tables too. */
+  public boolean mayWriteOthers() {
+    return joins || nestsWrite;
   }
 
   /**

@@ -13,6 +13,7 @@ public interface Framework {
   enum Event {
     WRITE,
     CONFLICT,
+    MISS,
     DUPLICATE,
     RETRY,
     PURGED

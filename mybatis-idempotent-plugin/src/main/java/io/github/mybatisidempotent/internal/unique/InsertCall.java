@@ -52,6 +52,9 @@ final class InsertCall {
   /** Whether the SQL overwrites, on a database that may not count a row that it left as it was. */
   boolean zeroMayBeAWrite;
 
+  /** Whether a row that it counts as written may have been there before. */
+  boolean overwrites;
+
   private boolean executed;
 
   /** A row that a query found. */
@@ -102,6 +105,14 @@ final class InsertCall {
   /** The table as the mapper names it, which a plugin may have replaced. */
   String tableAsWritten() {
     return parse(rendered).table();
+  }
+
+  /** The version columns that an overwrite has to raise, under either name of the table. */
+  List<String> versionColumns() throws SQLException {
+    return request
+        .session()
+        .tables()
+        .versionColumns(statement, List.of(tableAsWritten(), parse(own.text).table()), connection);
   }
 
   /**

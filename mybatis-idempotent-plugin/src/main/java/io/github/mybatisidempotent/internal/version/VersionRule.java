@@ -34,6 +34,10 @@ import org.jspecify.annotations.Nullable;
 /** What {@code @VersionGuarded} or {@code @VersionBumped} asks of one method. Thread-safe. */
 public final class VersionRule {
   static final String EXPECTED_VERSION = "_expectedVersion";
+
+  /** MyBatis-Plus's SQL binds the expected version under this name, which only its locker adds. */
+  public static final String PLUS_ORIGINAL = "MP_OPTLOCK_VERSION_ORIGINAL";
+
   private static final String DYNAMIC_SQL = "org.mybatis.dynamic.sql.";
 
   /** The SQL to send, with the user's mappings and the version's in its order. */
@@ -47,7 +51,7 @@ public final class VersionRule {
   /** False if the version is only raised. */
   public final boolean checks;
 
-  private final String column;
+  public final String column;
   private final ParameterMapping versionMapping;
 
   /** This rule's name in the cache, for SQL that has passed the other plugins. */
@@ -63,15 +67,26 @@ public final class VersionRule {
 
   private VersionRule(
       boolean checks, String column, @Nullable PropertyPath path, MethodCheck check) {
+    this(checks, column, path, check.configuration);
+    check.verify(() -> VersionedSql.checkColumn(this.column));
+  }
+
+  /** For a statement that has no annotation, and writes a declared table. */
+  public static VersionRule checking(
+      String column, @Nullable PropertyPath path, Configuration configuration) {
+    return new VersionRule(true, column, path, configuration);
+  }
+
+  private VersionRule(
+      boolean checks, String column, @Nullable PropertyPath path, Configuration configuration) {
     this.checks = checks;
     this.column = column.strip();
     this.path = path;
     versionMapping =
-        new ParameterMapping.Builder(check.configuration, EXPECTED_VERSION, new LongTypeHandler())
+        new ParameterMapping.Builder(configuration, EXPECTED_VERSION, new LongTypeHandler())
             .javaType(Long.class)
             .jdbcType(JdbcType.BIGINT)
             .build();
-    check.verify(() -> VersionedSql.checkColumn(this.column));
   }
 
   public static @Nullable VersionRule plan(MapperMethodInfo method, MethodCheck check) {
@@ -103,7 +118,7 @@ public final class VersionRule {
         && MapperMethodInfo.erase(method.parameterTypes[0]).getName().startsWith(DYNAMIC_SQL);
   }
 
-  private static String ownVersions() {
+  public static String ownVersions() {
     return "The elements of its collection have their own versions, which one statement's count cannot check."
         + " Write the SQL for one element, without <foreach>, and mark the parameter @Each.";
   }
@@ -166,7 +181,10 @@ public final class VersionRule {
     int[] sources = sql.write().sources();
     List<ParameterMapping> mappings = new ArrayList<>(sources.length);
     for (int source : sources) {
-      mappings.add(source == Splice.VERSION ? versionMapping : own.get(source));
+      boolean expected =
+          source == Splice.VERSION
+              || (path != null && own.get(source).getProperty().equals(PLUS_ORIGINAL));
+      mappings.add(expected ? versionMapping : own.get(source));
     }
     Spliced spliced = new Spliced(text, own, syntax, guarded, mappings);
     // The mappings of dynamic SQL may hold the caller's values.

@@ -12,6 +12,7 @@ import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
 import java.util.List;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -24,11 +25,20 @@ public final class Call {
   /** Where the caller's own arguments take a generated key, if that is to be replayed. */
   final List<PropertyPath.Slot> replaySlots;
 
+  /** What {@code @ExpectRows} asks of it, if its plan has that. */
+  final int expectedRows;
+
+  /** Whether it is sure to have matched no row. Only a plan that marks such writes finds out. */
+  boolean matchedNoRow;
+
   /** As the caller made it, and later as the other plugins have left it. */
   public Request request;
 
   /** Its position in the caller's collection, or among the writes of a batch. */
   int index;
+
+  /** Its SQL, if that gives versions to new rows whose objects are to get them too. */
+  @Nullable BoundSql inserted;
 
   /** The row count, while it waits to be checked and settled. */
   @Nullable Integer rows;
@@ -53,7 +63,11 @@ public final class Call {
           plan.dedup == null
               ? null
               : plan.dedup.key(
-                  statement, parameter, plan.version == null ? null : plan.version.path);
+                  statement,
+                  parameter,
+                  plan.version == null ? null : plan.version.path,
+                  request.startingVersions());
+      expectedRows = plan.rows == null ? 0 : plan.rows.expected(parameter);
       replaySlots = plan.dedup == null ? List.of() : plan.dedup.replaySlots(statement, parameter);
     } catch (InvalidGuardException e) {
       throw plan.refusal(e);
@@ -108,6 +122,19 @@ public final class Call {
     }
   }
 
+  /** Takes the count of one statement for many calls, which shows only whether all have missed. */
+  public void countedAsPartOf(Call whole) {
+    counted(1);
+    inserted = whole.inserted;
+    whole.inserted = null;
+    matchedNoRow = whole.matchedNoRow;
+  }
+
+  /** As {@link Sending#matched}, for a statement that was recorded or queued and has now run. */
+  public int matched(int count) throws SQLException {
+    return requireNonNull(sending).matched(count);
+  }
+
   public int rowsWritten() {
     return rows == null ? 0 : Math.max(0, rows);
   }
@@ -117,6 +144,16 @@ public final class Call {
     return plan.checksVersion()
         && rows != null
         && (rows == 0 || requireNonNull(version).wroteOtherRows(rows));
+  }
+
+  /** Whether it has a count that {@code @ExpectRows} does not accept. */
+  boolean hasWrongCount() {
+    return plan.rows != null && rows != null && !RowRule.accepts(expectedRows, rows);
+  }
+
+  /** The user's SQL, once it has set out. */
+  String sql() {
+    return requireNonNull(sending).sql();
   }
 
   /** Whether its statement has set out, and no count has come back. */
@@ -133,6 +170,7 @@ public final class Call {
     sending = null;
     sought = null;
     rows = null;
+    matchedNoRow = false;
   }
 
   void restoreVersion() {

@@ -1,53 +1,60 @@
 package io.github.mybatisidempotent.internal.write;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dedup.DedupRule;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.SpareStatements;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import java.sql.Statement;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** What one annotated method needs. Thread-safe. */
 public final class Plan {
-  private static final int SPARES = 8;
 
   /** The mapper and method, for messages. */
   public final String name;
 
   public final @Nullable VersionRule version;
   public final @Nullable DedupRule dedup;
+  public final @Nullable RowRule rows;
 
-  /** Deriving a statement costs as much as a whole call, so each is used again by later calls. */
-  private final AtomicReferenceArray<@Nullable DerivedStatement> spares =
-      new AtomicReferenceArray<>(SPARES);
+  /** Whether a write that matches no row keeps a key, whose resend has to be told so. */
+  public final boolean marksEmptyWrites;
 
-  public Plan(String name, @Nullable VersionRule version, @Nullable DedupRule dedup) {
+  public final SpareStatements statements;
+
+  public Plan(
+      String name,
+      @Nullable VersionRule version,
+      @Nullable DedupRule dedup,
+      @Nullable RowRule rows) {
+    this(name, version, dedup, rows, dedup != null && dedup.onDuplicate == OnDuplicate.THROW);
+  }
+
+  private Plan(
+      String name,
+      @Nullable VersionRule version,
+      @Nullable DedupRule dedup,
+      @Nullable RowRule rows,
+      boolean throwsOnResend) {
     this.name = name;
     this.version = version;
     this.dedup = dedup;
+    this.rows = rows;
+    statements =
+        new SpareStatements(original -> new DerivedStatement(original, version != null, false));
+    marksEmptyWrites = throwsOnResend && rows == null && (version == null || !version.checks);
   }
 
-  public DerivedStatement borrow(MappedStatement original) {
-    for (int i = 0; i < SPARES; i++) {
-      DerivedStatement spare = spares.get(i);
-      if (spare != null && spare.original == original && spares.compareAndSet(i, spare, null)) {
-        return spare;
-      }
-    }
-    return new DerivedStatement(original, version != null, false);
+  /** The plan of a method whose table gives it a version to check. */
+  public Plan checking(VersionRule rule) {
+    return new Plan(name, rule, dedup, rows);
   }
 
-  public void giveBack(DerivedStatement statement) {
-    for (int i = 0; i < SPARES; i++) {
-      DerivedStatement spare = spares.get(i);
-      // Another plugin may hand us a new original for each call; the latest replaces the others.
-      if (spare == null || spare.original != statement.original) {
-        spares.lazySet(i, statement);
-        return;
-      }
-    }
+  /** The plan of a part of a write, whose keys are claimed for the whole. */
+  public Plan withoutKey() {
+    return new Plan(name, version, null, rows, marksEmptyWrites);
   }
 
   /** Puts the method's name before a message from code that does not know it. */
@@ -61,6 +68,11 @@ public final class Plan {
 
   public boolean checksVersion() {
     return version != null && version.checks;
+  }
+
+  /** Whether a call fails if its count is wrong. */
+  public boolean checksCount() {
+    return rows != null || checksVersion();
   }
 
   /** The write may have happened, so the message does not say that nothing was written. */

@@ -1,8 +1,10 @@
 package io.github.mybatisidempotent.spring.internal.retry;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.spring.internal.transaction.GivenTransaction;
 import io.github.mybatisidempotent.spring.internal.transaction.OutsideWrites;
+import io.github.mybatisidempotent.spring.internal.transaction.RoutedAttempt;
 import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -59,15 +61,39 @@ final class AttemptInterceptor implements MethodInterceptor {
       return proceed(call, outcome);
     }
     return GivenTransaction.run(
-        manager(method),
-        null,
-        method.name(),
-        () -> {
-          if (Transactions.canRegister()) {
-            Transactions.register(new OutsideWrites(() -> outcome.committed = true));
-          }
-          return proceed(call, outcome);
-        });
+        manager(method), null, method.name(), () -> proceedWatched(call, outcome, method));
+  }
+
+  /** In the transaction that the attempt was given, which may not cover all that it writes. */
+  private static @Nullable Object proceedWatched(
+      MethodInvocation call, Outcome outcome, RetryMethods.Retried method) throws Throwable {
+    OutsideWrites outside = new OutsideWrites(() -> outcome.committed = true);
+    // Under a router's own transaction, Spring holds no connections for the attempt.
+    boolean held = !RoutedAttempt.isCurrent();
+    if (Transactions.canRegister()) {
+      Transactions.register(outside);
+    }
+    try {
+      Object result = proceed(call, outcome);
+      outcome.committed |= held && outside.mayHaveMissedOne(); // The commit may yet fail.
+      return result;
+    } catch (Throwable e) {
+      if (!outcome.committed && held && outside.mayHaveMissedOne()) {
+        outcome.committed = true;
+        explain(e, method);
+      }
+      throw e;
+    }
+  }
+
+  private static void explain(Throwable failure, RetryMethods.Retried method) {
+    if (failure instanceof StaleVersionException) {
+      failure.addSuppressed(
+          new InvalidGuardException(
+              method.name()
+                  + " was not retried: it used a data source outside its transaction, as with JdbcTemplate, and may have written there."
+                  + " Add @Transactional to have that work repeated."));
+    }
   }
 
   private static @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
