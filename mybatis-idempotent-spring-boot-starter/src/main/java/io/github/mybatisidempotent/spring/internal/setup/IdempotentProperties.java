@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.table.TableSettings;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -35,14 +36,18 @@ record IdempotentProperties(
     @DefaultValue("embedded") DatabaseInitializationMode initializeSchema,
     @DefaultValue("true") boolean checkTable,
     @DefaultValue Purge purge,
-    @DefaultValue List<String> versionedTables,
+    List<String> versionedTables,
     @DefaultValue("false") boolean versionedEntities,
-    @DefaultValue List<String> raiseOnNullVersion,
-    @DefaultValue List<String> versionIgnored) {
+    List<String> raiseOnNullVersion,
+    List<String> versionIgnored) {
   static final String PREFIX = "mybatis-idempotent";
 
   IdempotentProperties {
     dedupTable = dedupTable == null ? null : DedupTable.checkName(dedupTable);
+    // Spring Boot 2.5 has no default for an empty list.
+    versionedTables = Objects.requireNonNullElse(versionedTables, List.of());
+    raiseOnNullVersion = Objects.requireNonNullElse(raiseOnNullVersion, List.of());
+    versionIgnored = Objects.requireNonNullElse(versionIgnored, List.of());
   }
 
   TableSettings tables() {
