@@ -98,7 +98,7 @@ final class GuardedExecutor extends ForwardingExecutor {
       }
       if (parameter instanceof KeyCommands.Command<?> command) {
         next.clearLocalCache();
-        command.run(session(), plans);
+        command.run(session());
         return 0;
       }
       plans.checkServer(next);
