@@ -85,7 +85,7 @@ class GroupEqualsSerialTest extends GroupContract {
   }
 
   private static Set<Class<?>> kinds(List<? extends Done<?>> all) {
-    return all.stream().map(done -> done.outcome.getClass()).collect(Collectors.toSet());
+    return all.stream().map(done -> done.outcome().getClass()).collect(Collectors.toSet());
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.SQLException;
@@ -121,7 +122,7 @@ class GroupOutcomesTest extends GroupContract {
 
   @Test
   void callThatFindsNoStockLeavesItsKeyFree() {
-    assumeFalse(setup.countsChangedRows(), "such calls run alone");
+    assumeTrue(!setup.countsChangedRows(), "such calls run alone");
     List<Object> outcomes =
         together(
             m -> m.take("first", 1, 10),
@@ -137,7 +138,7 @@ class GroupOutcomesTest extends GroupContract {
 
   @Test
   void resendOfACallThatMatchedNoRowIsToldSo() {
-    assumeFalse(setup.countsChangedRows(), "such calls run alone");
+    assumeTrue(!setup.countsChangedRows(), "such calls run alone");
     assertThat(
             together(
                 m -> m.tryToTake("first", 1, 10),

@@ -108,7 +108,7 @@ class GroupPluginsTest extends GroupContract {
 
   interface Others {
     @GroupCommit
-    @UniqueInsert
+    @UniqueInsert(columns = "id")
     @Insert("INSERT INTO account (id, point) VALUES (#{id}, #{point})")
     int open(Account account);
 

@@ -2,8 +2,8 @@ package io.github.mybatisidempotent.spring.internal.retry;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.spring.internal.transaction.GivenTransaction;
 import io.github.mybatisidempotent.spring.internal.transaction.OutsideWrites;
-import io.github.mybatisidempotent.spring.internal.transaction.PinnedRoutes;
 import io.github.mybatisidempotent.spring.internal.transaction.RoutedAttempt;
 import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 
 /**
@@ -52,6 +51,7 @@ final class AttemptInterceptor implements MethodInterceptor {
   }
 
   @Override
+  @SuppressWarnings("NullAway") // It does not see that a Body may return null.
   public @Nullable Object invoke(MethodInvocation call) throws Throwable {
     if (!(((ProxyMethodInvocation) call).getUserAttribute(OUTCOME) instanceof Outcome outcome)) {
       return call.proceed(); // In the caller's transaction.
@@ -60,38 +60,30 @@ final class AttemptInterceptor implements MethodInterceptor {
     if (method.transaction() != null || method.dsPropagation() != null || Transactions.isActive()) {
       return proceed(call, outcome);
     }
-    PlatformTransactionManager manager = manager(method);
-    TransactionStatus status = manager.getTransaction(null);
+    return GivenTransaction.run(
+        manager(method), null, method.name(), () -> proceedWatched(call, outcome, method));
+  }
+
+  /** In the transaction that the attempt was given, which may not cover all that it writes. */
+  private static @Nullable Object proceedWatched(
+      MethodInvocation call, Outcome outcome, RetryMethods.Retried method) throws Throwable {
     OutsideWrites outside = new OutsideWrites(() -> outcome.committed = true);
-    Object result;
+    // Under a router's own transaction, Spring holds no connections for the attempt.
+    boolean held = !RoutedAttempt.isCurrent();
+    if (Transactions.canRegister()) {
+      Transactions.register(outside);
+    }
     try {
-      PinnedRoutes.watch(manager, method.name());
-      if (Transactions.canRegister()) {
-        Transactions.register(outside);
-      }
-      result = RoutedAttempt.run(() -> proceed(call, outcome));
-      outcome.committed |= mayHaveWrittenUnseen(manager, outside); // The commit may yet fail.
+      Object result = proceed(call, outcome);
+      outcome.committed |= held && outside.mayHaveMissedOne(); // The commit may yet fail.
+      return result;
     } catch (Throwable e) {
-      if (!outcome.committed && mayHaveWrittenUnseen(manager, outside)) {
+      if (!outcome.committed && held && outside.mayHaveMissedOne()) {
         outcome.committed = true;
         explain(e, method);
       }
-      try {
-        manager.rollback(status);
-      } catch (RuntimeException broken) {
-        broken.addSuppressed(e);
-        throw broken;
-      }
       throw e;
     }
-    manager.commit(status);
-    return result;
-  }
-
-  /** Under a router's own transaction, Spring holds no connections for the attempt. */
-  private static boolean mayHaveWrittenUnseen(
-      PlatformTransactionManager manager, OutsideWrites outside) {
-    return !(manager instanceof RoutedAttempt) && outside.mayHaveMissedOne();
   }
 
   private static void explain(Throwable failure, RetryMethods.Retried method) {
@@ -119,6 +111,6 @@ final class AttemptInterceptor implements MethodInterceptor {
           method.name()
               + ": @RetryOnStale needs a transaction to undo a failed attempt, and there is no single transaction manager. Add @Transactional, and name the manager in it.");
     }
-    return RoutedAttempt.inPlaceOf(manager, method.name());
+    return manager;
   }
 }
