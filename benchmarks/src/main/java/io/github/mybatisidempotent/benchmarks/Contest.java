@@ -40,6 +40,7 @@ record Contest(
             DedupContests.all(),
             OnceContests.all(),
             InsertContests.all(),
+            GroupContests.all(),
             LockContests.all())
         .flatMap(List::stream)
         .toList();

@@ -76,6 +76,10 @@ public final class Main {
       }
       System.out.println();
     }
+    log.toString(UTF_8)
+        .lines()
+        .filter(line -> line.startsWith("  p99"))
+        .forEach(System.out::println);
   }
 
   private List<double[]> solo(Contest contest) throws RunnerException {

@@ -51,9 +51,7 @@ public final class JointWrite {
       }
       if (!share.fails()) {
         kept.add(call);
-        if (share.count == 0
-            && call.plan.marksEmptyWrites
-            && CountedWrite.matchedNoRow(share.sent, leader.connection, call.statement())) {
+        if (share.count == 0 && call.plan.marksEmptyWrites) {
           empty.add(requireNonNull(call.key));
         }
       } else if (call.key != null) {

@@ -12,23 +12,19 @@ import org.jspecify.annotations.Nullable;
 public final class Share {
   public final Call call;
 
-  /** The statement, as it reaches the driver. */
-  final BoundStatement sent;
-
   /** The bid that found its key taken, or null if it is no duplicate. */
   @Nullable Claim lostTo;
 
   /** The call takes it only after the commit, since an attempt may be run again. */
   int count;
 
-  private Share(Call call, BoundStatement sent) {
+  private Share(Call call) {
     this.call = call;
-    this.sent = sent;
   }
 
   /**
-   * Checks a recorded statement. Returns null unless its count alone tells its outcome, and a count
-   * of 0 leaves nothing to undo.
+   * Checks a recorded statement, whose table must have no triggers. Returns null unless its count
+   * alone tells its outcome, and a count of 0 leaves nothing to undo.
    */
   public static @Nullable Share of(Call call, Sending sending, BoundStatement sent, Atomic attempt)
       throws SQLException {
@@ -40,7 +36,7 @@ public final class Share {
             || attempt.ownsTransaction()
             || (needsMatches
                 && CountedWrite.of(sent.sql(), connection).hidesUnchangedRows(connection));
-    return needsMore ? null : new Share(call, sent);
+    return needsMore ? null : new Share(call);
   }
 
   /** Equal for two shares that cannot be in one write, or null if any other may join it. */
