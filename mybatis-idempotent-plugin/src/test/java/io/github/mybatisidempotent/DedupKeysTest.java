@@ -153,15 +153,15 @@ class DedupKeysTest extends Contract {
     try (SqlSession session = factory.openSession()) {
       assumeTrue(Dialects.of(session.getConnection()).skipsLockedRows());
     }
-    committed(keys -> keys.claimAll(range(0, 250, Duration.ofMinutes(1))));
-    committed(keys -> keys.claimAll(range(250, 260, Duration.ofHours(1))));
-    committed(keys -> keys.claimAll(range(260, 270, Duration.ZERO)));
+    committed(keys -> keys.claimAll(range(0, 950, Duration.ofMinutes(1))));
+    committed(keys -> keys.claimAll(range(950, 960, Duration.ofHours(1))));
+    committed(keys -> keys.claimAll(range(960, 970, Duration.ZERO)));
     age(Duration.ofMinutes(1));
     try (SqlSession writer = factory.openSession();
         SqlSession purger = factory.openSession(true)) {
       assertThat(DedupKeys.of(writer).claim(DedupKey.of("scope0", 0))).isTrue();
       spy.seen.clear();
-      assertThat(DedupKeys.of(purger).purge()).isEqualTo(249);
+      assertThat(DedupKeys.of(purger).purge()).isEqualTo(949);
       assertThat(spy.seen).filteredOn("commit"::equals).hasSize(2);
       writer.commit();
     }

@@ -38,6 +38,7 @@ record Contest(
             OverheadContests.all(),
             UpdateContests.all(),
             DedupContests.all(),
+            PurgeContests.all(),
             OnceContests.all(),
             InsertContests.all(),
             LockContests.all())

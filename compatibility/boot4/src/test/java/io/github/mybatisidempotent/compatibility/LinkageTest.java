@@ -15,9 +15,10 @@ import org.springframework.util.ClassUtils;
 
 /** Also runs on the oldest stack, where it catches a call that is too new. */
 class LinkageTest {
-  /** Each is loaded only after a check that its library is new enough. */
+  /** Each is loaded only after a check that its library is there, and is new enough. */
   private static final List<String> FOR_NEWER_VERSIONS =
       List.of(
+          "CoverageEndpoint",
           "ListenerHooks",
           "ListenerHooks$Listener",
           "RedissonVersions$DelayStrategies",

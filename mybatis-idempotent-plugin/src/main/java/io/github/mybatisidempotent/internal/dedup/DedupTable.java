@@ -35,9 +35,6 @@ import org.jspecify.annotations.Nullable;
 public final class DedupTable {
   public static final String DEFAULT_NAME = "idempotent_key";
 
-  /** The most keys that one transaction of a purge deletes. */
-  public static final int PURGE_CHUNK = 200;
-
   private static final Pattern NAME = Pattern.compile("([A-Za-z_]\\w{0,62}\\.)?[A-Za-z_]\\w{0,62}");
   private static final int MAX_KEY_BYTES = 255;
   private static final int DIGEST_BYTES = 32;
@@ -153,40 +150,9 @@ public final class DedupTable {
         key -> List.of(StoredKey.MATCHED_NO_ROW));
   }
 
-  /**
-   * Deletes up to a chunk of expired keys from one of the {@link #parts}. It never waits for a lock
-   * while it holds one, so it cannot deadlock with a writer or another purger.
-   */
-  public int purgeChunk() throws SQLException {
-    return changeExpired("expires_at", "DELETE FROM " + name);
-  }
-
-  /** The same, for expired results that a process which knows of none has left in live keys. */
-  public int purgeResultsChunk() throws SQLException {
-    return changeExpired(ResultColumns.EXPIRY, ResultColumns.clear(name));
-  }
-
   /** As of when one of the {@link #parts} was checked. */
   public boolean hasResultColumns() {
     return withResults || ResultColumns.areIn(requireNonNull(shape));
-  }
-
-  private int changeExpired(String expiry, String change) throws SQLException {
-    long now = readClock();
-    List<Key> expired =
-        sql("SELECT key_scope, key_value FROM " + name + " WHERE " + expiry + " <= ")
-            .value(now)
-            .sql(" ORDER BY " + expiry + " LIMIT " + purgeChunkSize())
-            .sql(dialect.skipsLockedRows() ? " FOR UPDATE SKIP LOCKED" : "")
-            .query(row -> Key.stored(row.getBytes(1), row.getBytes(2)));
-    // Where the SELECT has taken no lock, a key may have been taken over since.
-    sql(change + rows().where() + " AND " + expiry + " <= ?")
-        .batch(expired.stream().map(key -> join(rows().values(key), List.of(now))).toList());
-    return expired.size();
-  }
-
-  public int purgeChunkSize() {
-    return dialect.skipsLockedRows() ? PURGE_CHUNK : 1;
   }
 
   /**
@@ -270,6 +236,10 @@ public final class DedupTable {
     return seata.readsSql && rows().byId();
   }
 
+  TableShape shape() {
+    return requireNonNull(shape);
+  }
+
   KeyRows rows() {
     return requireNonNull(rows);
   }
@@ -336,7 +306,7 @@ public final class DedupTable {
     return parts;
   }
 
-  private static List<Object> join(List<Object> first, List<Object> second) {
+  static List<Object> join(List<Object> first, List<Object> second) {
     return Stream.concat(first.stream(), second.stream()).toList();
   }
 

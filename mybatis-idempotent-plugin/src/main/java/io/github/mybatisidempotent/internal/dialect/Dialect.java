@@ -223,6 +223,11 @@ public class Dialect {
     return null;
   }
 
+  /** The start of a DELETE of some of the dedup table's keys, which must touch no other row. */
+  public String deleteByKeys(String table, TableShape shape, DedupFormat format) {
+    return "DELETE FROM " + table;
+  }
+
   /** The end of an INSERT that sets one column of keys that are there, or null if there is none. */
   public @Nullable String overwriteClause(DedupFormat format, String column) {
     return null;

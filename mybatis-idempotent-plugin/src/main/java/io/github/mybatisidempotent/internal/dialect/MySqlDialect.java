@@ -2,11 +2,13 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Around;
+import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -145,5 +147,30 @@ final class MySqlDialect extends Dialect {
   @Override
   @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
     return MySqlCatalog.read(table, syntax(), preparer);
+  }
+
+  /** A long list would be run as a scan, which waits for every locked row. */
+  @Override
+  public String deleteByKeys(String table, TableShape shape, DedupFormat format) {
+    Set<String> key = Set.of(format.keyColumns.split(", "));
+    String index =
+        shape.uniqueIndexes().stream()
+            .filter(
+                each ->
+                    each.isPlain()
+                        && key.equals(
+                            each.columns().stream()
+                                .map(name -> name.toLowerCase(Locale.ROOT))
+                                .collect(Collectors.toSet())))
+            .findFirst()
+            .orElseThrow()
+            .name();
+    return "DELETE FROM "
+        + table
+        + " USING "
+        + table
+        + " FORCE INDEX ("
+        + Names.quote(index, syntax())
+        + ")";
   }
 }

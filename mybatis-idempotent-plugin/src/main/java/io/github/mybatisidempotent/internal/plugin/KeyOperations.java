@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.dedup.Claim;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.KeyPlaces;
+import io.github.mybatisidempotent.internal.dedup.Purge;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.Framework;
@@ -55,23 +56,22 @@ record KeyOperations(SessionTransaction transaction, MappedStatement statement, 
   long purge() throws SQLException {
     long total = 0;
     for (DedupTable part : table.parts()) {
-      int chunk;
-      do {
-        chunk = change(attempt -> part.purgeChunk());
+      Purge keys = Purge.ofKeys(part);
+      while (goesOn(keys)) {
+        int chunk = change(attempt -> keys.runChunk());
         transaction.count(Framework.Event.PURGED, statement.getId(), chunk);
         total += chunk;
-      } while (goesOn(chunk, part));
-      if (part.hasResultColumns()) {
-        do {
-          chunk = change(attempt -> part.purgeResultsChunk());
-        } while (goesOn(chunk, part));
+      }
+      Purge results = Purge.ofResults(part);
+      while (part.hasResultColumns() && goesOn(results)) {
+        change(attempt -> results.runChunk());
       }
     }
     return total;
   }
 
-  private static boolean goesOn(int chunk, DedupTable part) {
-    return chunk == part.purgeChunkSize() && !Thread.currentThread().isInterrupted();
+  private static boolean goesOn(Purge purge) {
+    return purge.advance() && !Thread.currentThread().isInterrupted();
   }
 
   <T> T change(Atomic.Work<T> work) throws SQLException {

@@ -45,6 +45,8 @@ class IdempotentPropertiesTest {
     }
 
     assertThat(parsed.get("properties"))
+        // Actuator gives each endpoint the same few.
+        .filteredOn(property -> !property.get("name").toString().startsWith("management."))
         .isNotEmpty()
         .allSatisfy(
             property -> {
