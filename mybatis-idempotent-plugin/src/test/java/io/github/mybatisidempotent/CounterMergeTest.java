@@ -57,14 +57,13 @@ class CounterMergeTest extends Contract {
         "INSERT INTO stock VALUES (1, 20, 0, 22, 12, 20, 32000, 0.60, ''), (2, 5, 3, 9, 3, 19, -32000, 9, ''), (3, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '')");
   }
 
-  private static List<Map<String, Object>> elements(String sql, Random random, int count) {
+  private static List<Map<String, Object>> elements(Random random, int count) {
     int ids = 1 + random.nextInt(5) / 2;
     int least = random.nextBoolean() ? 1 : -4;
     return Stream.generate(
             () -> {
               int a = least + random.nextInt(6 - least);
-              return row(
-                  sql,
+              return Map.<String, Object>of(
                   "id",
                   1L + random.nextInt(ids),
                   "a",
@@ -82,6 +81,12 @@ class CounterMergeTest extends Contract {
         .toList();
   }
 
+  private static Map<String, Object> with(String sql, Map<String, Object> values) {
+    Map<String, Object> row = row(sql);
+    row.putAll(values);
+    return row;
+  }
+
   /** The count and the table after some work, which is then rolled back. */
   private String after(ToIntFunction<GivenSql> work) {
     try (SqlSession session = factory.openSession()) {
@@ -90,6 +95,7 @@ class CounterMergeTest extends Contract {
           + " "
           + new SqlRunner(session.getConnection()).selectAll("SELECT * FROM stock ORDER BY id");
     } catch (PersistenceException | SQLException e) {
+      if (Causes.find(e, SQLException.class) == null) e.printStackTrace();
       return "error " + Causes.find(e, SQLException.class).getSQLState();
     }
   }
@@ -107,10 +113,11 @@ class CounterMergeTest extends Contract {
     for (String sql : Stream.concat(MERGING.stream(), APART.stream()).toList()) {
       spy.seen.clear();
       for (int round = 0; round < Integer.getInteger("merge.cases", 8); round++) {
-        List<Map<String, Object>> rows = elements(sql, random, 4 + random.nextInt(7));
+        List<Map<String, Object>> rows = elements(random, 4 + random.nextInt(7));
         assertThat(after(given -> given.each(sql, rows)))
             .as("%s", rows)
-            .isEqualTo(after(given -> rows.stream().mapToInt(given::one).sum()));
+            .isEqualTo(
+                after(given -> rows.stream().mapToInt(row -> given.one(with(sql, row))).sum()));
       }
       assertThat(merged() > 0)
           .as(sql)
@@ -122,7 +129,7 @@ class CounterMergeTest extends Contract {
   void stockThatJustLastsTakesOneStatement() {
     assumeTrue(setup.vendor() != Vendor.H2);
     List<Map<String, Object>> rows =
-        Stream.of(7, 1, 9, 3).map(a -> row(TAKE, "id", 1L, "a", a)).toList();
+        Stream.of(7, 1, 9, 3).map(a -> Map.<String, Object>of("id", 1L, "a", a)).toList();
 
     assertThat(write(GivenSql.class, given -> given.each(TAKE, rows))).isEqualTo(4);
 
@@ -141,8 +148,7 @@ class CounterMergeTest extends Contract {
 
     assertThat(
             write(
-                GivenSql.class,
-                given -> given.each(sql, Collections.nCopies(5, row(sql, "id", 1L)))))
+                GivenSql.class, given -> given.each(sql, Collections.nCopies(5, Map.of("id", 1L)))))
         .isEqualTo(1);
   }
 }

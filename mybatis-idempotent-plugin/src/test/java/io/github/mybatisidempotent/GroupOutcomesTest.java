@@ -29,7 +29,7 @@ class GroupOutcomesTest extends GroupContract {
         .containsExactly(1, 1, 1, 1, 1);
 
     assertThat(sent("commit")).isEqualTo(1);
-    assertThat(sent("INSERT")).isEqualTo(1);
+    assertThat(sent("INSERT")).as("the first call's, and the group's").isEqualTo(2);
     orders.forEach(order -> assertThat(order.id).isEqualTo(idOf(order.requestId)));
   }
 

@@ -6,6 +6,7 @@ import com.baomidou.mybatisplus.annotation.IdType;
 import com.baomidou.mybatisplus.annotation.TableId;
 import com.baomidou.mybatisplus.annotation.TableName;
 import com.baomidou.mybatisplus.core.MybatisConfiguration;
+import com.baomidou.mybatisplus.core.MybatisSqlSessionFactoryBuilder;
 import com.baomidou.mybatisplus.core.mapper.BaseMapper;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -208,6 +209,9 @@ class GroupPluginsTest extends GroupContract {
             new Configuration(),
             pool,
             IdempotentInterceptor.builder().versionedTables("account").build());
+    factory.getConfiguration().addMapper(Declared.class);
+    // The first statement checks the declared tables, and so takes a connection.
+    write(Declared.class, m -> m.save(new Account(3, 300, 7L)));
     Account fresh = new Account(2, 1, 7L);
     hold(() -> write(Declared.class, m -> m.save(new Account(1, 1, 7L))));
 
@@ -223,7 +227,7 @@ class GroupPluginsTest extends GroupContract {
     assertThat(outcomes.get(1)).isInstanceOf(StaleVersionException.class);
     assertThat(fresh.version).isEqualTo(8);
     assertAccount(2, 1, 8);
-    assertAccount(3, 300, 7);
+    assertAccount(3, 300, 8);
   }
 
   @Test
@@ -239,6 +243,7 @@ class GroupPluginsTest extends GroupContract {
   @Test
   void duplicateKeepsNoIdThatMyBatisPlusAssigned() {
     factory = groupFactory(new MybatisConfiguration(), pool, new IdempotentInterceptor());
+    factory = new MybatisSqlSessionFactoryBuilder().build(factory.getConfiguration());
     Assigned resend = new Assigned("first");
     Assigned fresh = new Assigned("a");
     hold(() -> write(Plus.class, m -> m.insert(new Assigned("first"))));

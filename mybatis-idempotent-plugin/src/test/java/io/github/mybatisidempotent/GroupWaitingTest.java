@@ -11,10 +11,14 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
@@ -93,6 +97,26 @@ class GroupWaitingTest extends GroupContract {
           }
         });
     assertAccount(1, 130, 37);
+  }
+
+  @Test
+  void virtualThreadsFillTheQueueAndTheRestRunAlone() throws Exception {
+    assumeTrue(Runtime.version().feature() >= 21);
+    ExecutorService threads =
+        (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+    hold(by(m -> m.credit(1, 1)));
+
+    List<CompletableFuture<Object>> calls =
+        Stream.generate(() -> CompletableFuture.supplyAsync(by(m -> m.credit(2, 1)), threads))
+            .limit(4096 + 4)
+            .toList();
+    until(() -> calls.stream().filter(CompletableFuture::isDone).count() >= 4);
+    assertAccount(2, 204, 11);
+    open();
+
+    assertThat(calls).map(CompletableFuture::join).containsOnly(1);
+    assertAccount(2, 4300, 4107);
+    threads.shutdown();
   }
 
   @Test
@@ -176,7 +200,12 @@ class GroupWaitingTest extends GroupContract {
 
   @Test
   void lockedRowHoldsUpOnlyItsOwnCallWhichTimesOutAsAlone() throws SQLException {
+    if (setup.vendor() == Vendor.H2) {
+      pool.setConnectionInitSql(
+          "SET LOCK_TIMEOUT 1500"); // A statement's time-out ends no lock wait.
+    }
     List<Caller> callers = creditsOfTwoAndThree();
+    inLeader(callers.get(0), () -> now.addAndGet(TimeUnit.SECONDS.toNanos(2)));
     try (Connection rival = lock(2)) {
       open();
 

@@ -242,4 +242,19 @@ abstract class FeatureContract extends OnProxy {
 
     assertThat(count("orders")).isEqualTo(STORED + 20);
   }
+
+  @Test
+  void groupsAddToOneRow() {
+    Race.run(
+        8,
+        thread -> {
+          try (SqlSession own = factory.openSession(true)) {
+            for (int i = 0; i < 10; i++) {
+              assertThat(own.getMapper(Orders.class).addInGroups(1)).isEqualTo(1);
+            }
+          }
+        });
+
+    assertThat(db.number("SELECT amount FROM orders WHERE id = 1")).isEqualTo(81);
+  }
 }

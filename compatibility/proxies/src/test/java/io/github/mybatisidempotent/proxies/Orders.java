@@ -7,6 +7,7 @@ import static io.github.mybatisidempotent.OnDuplicate.UPDATE;
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.Each;
 import io.github.mybatisidempotent.ExpectRows;
+import io.github.mybatisidempotent.GroupCommit;
 import io.github.mybatisidempotent.InsertIfAbsent;
 import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
@@ -134,4 +135,8 @@ interface Orders {
   @DedupInsert(scope = "try", key = "id")
   @Update("UPDATE orders SET amount = 0 WHERE id = #{id}")
   int tryOnce(@Param("id") long id);
+
+  @GroupCommit
+  @Update("UPDATE orders SET amount = amount + 1 WHERE id = #{id}")
+  int addInGroups(long id);
 }

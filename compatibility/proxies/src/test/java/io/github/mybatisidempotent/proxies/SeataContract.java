@@ -385,4 +385,26 @@ abstract class SeataContract extends FeatureContract {
         db.rows(
             "SELECT key_id, claim_id, expires_at, generated_key FROM idempotent_key ORDER BY key_id"));
   }
+
+  @Test
+  void globalTransactionsShareNoGroup() throws Exception {
+    String[] ids = new String[8];
+    Race.run(
+        ids.length,
+        thread -> {
+          try (SqlSession own = factory.openSession(true)) {
+            Orders mapper = own.getMapper(Orders.class);
+            mapper.addInGroups(thread + 1);
+            ids[thread] = coordinator.run(() -> mapper.addInGroups(thread + 1));
+          }
+        });
+    for (int thread = 0; thread < ids.length; thread += 2) {
+      coordinator.rollBack(ids[thread]);
+    }
+
+    for (int thread = 0; thread < ids.length; thread++) {
+      assertThat(db.number("SELECT amount - id FROM orders WHERE id = ?", thread + 1))
+          .isEqualTo(1 + thread % 2);
+    }
+  }
 }

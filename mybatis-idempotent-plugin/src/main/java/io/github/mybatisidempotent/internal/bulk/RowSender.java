@@ -204,6 +204,8 @@ final class RowSender implements AutoCloseable {
       if (isFinal(e)) {
         throw e;
       }
+    } catch (IndexOutOfBoundsException | NullPointerException rewritingFailed) {
+      // Connector/J joins the statements of a batch, and a comment at the end swallows the next.
     }
     batchesFail = true;
     savepoints.undoRun();
