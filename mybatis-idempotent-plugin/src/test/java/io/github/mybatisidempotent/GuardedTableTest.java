@@ -297,6 +297,70 @@ class GuardedTableTest extends Contract {
     assertAccount(1, 100, 7);
   }
 
+  interface Unusual {
+    @Update("{#{out, mode=OUT, jdbcType=INTEGER} = call ${function}(-3)}")
+    @Options(statementType = StatementType.CALLABLE)
+    void call(Map<String, Object> arguments);
+
+    @Update("UPDATE account SET point = 9 WHERE id = #{id}")
+    @Options(statementType = StatementType.CALLABLE)
+    void saveAsACall(long id);
+
+    @Update(
+        "SELECT id FROM account WHERE id = 1 FOR UPDATE; -- then\nUPDATE account SET point = 9 WHERE id = 1")
+    void lockAndSave();
+
+    @Update("SELECT 1; UPDATE ${table} SET point = 9 WHERE id = 1")
+    void lockAndSaveTo(@Param("table") String table);
+  }
+
+  @Test
+  void callableStatementStillRuns() {
+    Map<String, Object> arguments = row("", "function", "abs");
+    assumeTrue(!isMySql());
+    try (SqlSession session = factory.openSession(true)) {
+      mapper(session, Unusual.class).call(arguments);
+      mapper(session, Unusual.class).saveAsACall(1);
+    }
+    assertThat(arguments).containsEntry("out", 3);
+    assertAccount(1, 9, 8);
+  }
+
+  @Test
+  void statementThatIsNotPreparedStaysSo() {
+    assumeTrue(isPostgreSql());
+    String sql = "UPDATE orders SET amount = 1 WHERE '{}'::jsonb ? 'key'";
+    assertThat(write(Writers.class, m -> m.runUnprepared(row(sql)))).isZero();
+  }
+
+  @Test
+  void updateAfterAnyOtherStatementRaisesIt() {
+    assumeTrue(isPostgreSql());
+    try (SqlSession session = factory.openSession(true)) {
+      mapper(session, Unusual.class).lockAndSave();
+      mapper(session, Unusual.class).lockAndSaveTo("account");
+    }
+    assertAccount(1, 9, 9);
+
+    String update = "UPDATE account SET point = 9 WHERE id = 2";
+    run("CREATE TEMPORARY TABLE due ON COMMIT DROP AS SELECT 1 AS event; " + update);
+    run("CREATE FUNCTION one() RETURNS INT AS 'SELECT 1' LANGUAGE SQL; " + update);
+    run("EXPLAIN ANALYZE " + update);
+    assertAccount(2, 9, 10);
+  }
+
+  @Test
+  void statementThatOnlyHasTheWordUpdateRuns() {
+    String sql = isPostgreSql() ? "ANALYZE account" : "ANALYZE TABLE account";
+    run(sql + " -- after the update");
+    assertThat(spy.seen).contains(sql + " -- after the update");
+    if (isPostgreSql()) {
+      try (SqlSession session = factory.openSession()) {
+        session.getMapper(Writers.class).run(row("LOCK account IN SHARE UPDATE EXCLUSIVE MODE"));
+      }
+    }
+  }
+
   interface Replaces {
     @Insert(
         "<script>REPLACE INTO account (id) VALUES <foreach collection='list' item='id' separator=','>(#{id})</foreach></script>")
@@ -391,6 +455,16 @@ class GuardedTableTest extends Contract {
     guard();
     run("UPDATE wallet SET point = 9");
     assertAccount(1, 9, 8);
+  }
+
+  @Test
+  void coverageFollowsTheCallsOfGuardedMethodsAndDeletes() {
+    write(AnyTable.class, m -> m.save("account", 7));
+    run("DELETE FROM account WHERE id = 3");
+
+    assertThat(VersionCoverage.of(factory).tables().get(0).writers())
+        .containsEntry(AnyTable.class.getName() + ".save", VersionCoverage.Treatment.CHECKED)
+        .containsEntry(Writers.class.getName() + ".run", VersionCoverage.Treatment.EXEMPT);
   }
 
   @Test

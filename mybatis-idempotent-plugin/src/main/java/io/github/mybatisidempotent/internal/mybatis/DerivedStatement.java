@@ -49,7 +49,17 @@ public final class DerivedStatement implements SqlSource {
 
   /** A batch executor knows key generators by their exact class, so for a batch none is watched. */
   public DerivedStatement(MappedStatement original, boolean versioned, boolean batched) {
+    this(original, versioned, batched, StatementType.PREPARED);
     checkType(original);
+  }
+
+  /** For SQL whose outcome is not checked. It keeps its type and its key generator. */
+  public static DerivedStatement unchecked(MappedStatement original) {
+    return new DerivedStatement(original, false, true, original.getStatementType());
+  }
+
+  private DerivedStatement(
+      MappedStatement original, boolean versioned, boolean batched, StatementType type) {
     this.original = original;
     this.statement =
         copy(
@@ -57,6 +67,7 @@ public final class DerivedStatement implements SqlSource {
             this,
             builder ->
                 builder
+                    .statementType(type)
                     // A cached row with an old version can never be saved, and a cached write never
                     // runs.
                     .cache(SecondLevelCache.of(original))

@@ -1,11 +1,16 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
+import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.StringJoiner;
+import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.mapping.SqlSource;
@@ -14,17 +19,22 @@ import org.apache.ibatis.reflection.MetaObject;
 import org.apache.ibatis.scripting.xmltags.ChooseSqlNode;
 import org.apache.ibatis.scripting.xmltags.DynamicSqlSource;
 import org.apache.ibatis.scripting.xmltags.ForEachSqlNode;
+import org.apache.ibatis.scripting.xmltags.IfSqlNode;
 import org.apache.ibatis.scripting.xmltags.TrimSqlNode;
+import org.apache.ibatis.scripting.xmltags.VarDeclSqlNode;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /** A statement's SQL as far as it shows without arguments. */
 public final class SqlTemplate {
   private static final int MAX_BRANCHES = 16;
+  private static final Pattern STARTS_A_WRITE =
+      Pattern.compile("(?i)\\s*(INSERT|UPDATE|DELETE|REPLACE|MERGE)\\s");
+  private static final Pattern MAY_HOLD_ANOTHER = Pattern.compile("(?i);\\s*+[^;]|\\bTABLE\\s*\\(");
 
   /**
-   * SQL in which every {@code <if>} holds, every loop runs once, and each <code>${...}</code> is
-   * {@link TableName#UNKNOWN}.
+   * SQL in which every {@code <if>} holds, every loop runs once, and each <code>${...}</code> that
+   * is no value is {@link TableName#UNKNOWN}.
    *
    * @param paths what each placeholder binds; those of a loop's element start with __frch_
    */
@@ -33,9 +43,13 @@ public final class SqlTemplate {
   /** All its text, whichever branches a call takes. */
   public final String text;
 
+  public final Variables variables;
+
   private final Configuration configuration;
   private final SqlSource source;
   private final @Nullable Object root;
+  private final Map<String, Set<String>> binds = new HashMap<>();
+  private final Map<String, Set<String>> loops = new HashMap<>();
   private int branches = 1;
 
   private SqlTemplate(Configuration configuration, SqlSource source, @Nullable String fixed) {
@@ -43,6 +57,7 @@ public final class SqlTemplate {
     this.source = source;
     root = fixed != null ? null : configuration.newMetaObject(source).getValue("rootSqlNode");
     text = fixed != null ? fixed : write(root, -1);
+    variables = fixed != null ? Variables.NONE : new Variables(text, binds, loops);
   }
 
   /** Null if a provider or another language writes the SQL. */
@@ -63,7 +78,15 @@ public final class SqlTemplate {
     return root != null && text.contains("${");
   }
 
-  /** One with the first branch of each {@code <choose>}, one with the second, and so on. */
+  /** Whether it is one SELECT, with no room for a write. */
+  public boolean onlyReads() {
+    return Mentions.startsWithSelect(text) && !MAY_HOLD_ANOTHER.matcher(text).find();
+  }
+
+  /**
+   * One with the first branch of each {@code <choose>}, one with the second, and so on. Several
+   * {@code <if>}s that each start a write are branches too.
+   */
   public List<Draft> drafts() {
     if (root == null) {
       return List.of(
@@ -76,14 +99,14 @@ public final class SqlTemplate {
     List<Draft> drafts = new ArrayList<>();
     for (int branch = 0; branch < Math.min(branches, MAX_BRANCHES); branch++) {
       List<String> paths = new ArrayList<>();
-      String marked =
-          new GenericTokenParser("${", "}", unused -> TableName.UNKNOWN).parse(write(root, branch));
+      String values = Variables.TEXT_VALUE.matcher(write(root, branch)).replaceAll("= #{$2}");
+      String marked = new GenericTokenParser("${", "}", unused -> TableName.UNKNOWN).parse(values);
       GenericTokenParser placeholders =
           new GenericTokenParser(
               "#{",
               "}",
               content -> {
-                paths.add(content.split("[,:]", 2)[0].strip());
+                paths.add(variables.resolve(content.split("[,:]", 2)[0].strip()));
                 return "?";
               });
       drafts.add(new Draft(placeholders.parse(marked), paths));
@@ -94,9 +117,7 @@ public final class SqlTemplate {
   /** With a negative branch, it writes them all. */
   private String write(@Nullable Object node, int branch) {
     if (node instanceof List<?> nodes) {
-      StringJoiner joined = new StringJoiner(" ");
-      nodes.forEach(each -> joined.add(write(each, branch)));
-      return joined.toString();
+      return join(nodes, branch);
     }
     if (node == null) {
       return "";
@@ -116,15 +137,45 @@ public final class SqlTemplate {
         parts.hasGetter("contents")
             ? write(parts.getValue("contents"), branch)
             : text(parts, "text");
+    if (node instanceof VarDeclSqlNode && branch < 0) {
+      note(binds, text(parts, "name"), text(parts, "expression"));
+    }
     if (node instanceof ForEachSqlNode) {
-      String item = "#{" + text(parts, "item") + ".";
+      String item = text(parts, "item");
+      if (branch < 0) {
+        note(loops, item, text(parts, "collectionExpression"));
+      }
       return text(parts, "open")
           + " "
-          + content.replace(item, "#{__frch_" + item.substring(2))
+          + content.replaceAll(
+              "#\\{\\s*(?=" + Pattern.quote(item) + "[.,:\\s}])", "#{" + Variables.OF_LOOP)
           + " "
           + text(parts, "close");
     }
     return node instanceof TrimSqlNode ? trim(content.strip(), parts) : content;
+  }
+
+  private String join(List<?> nodes, int branch) {
+    List<String> parts = new ArrayList<>();
+    List<Integer> writes = new ArrayList<>();
+    for (Object node : nodes) {
+      String part = write(node, branch);
+      if (node instanceof IfSqlNode && STARTS_A_WRITE.matcher(part).lookingAt()) {
+        writes.add(parts.size());
+      }
+      parts.add(part);
+    }
+    branches = Math.max(branches, writes.size());
+    for (int i = 0; branch >= 0 && i < writes.size(); i++) {
+      if (i != Math.min(branch, writes.size() - 1)) {
+        parts.set(writes.get(i), "");
+      }
+    }
+    return String.join(" ", parts);
+  }
+
+  private static void note(Map<String, Set<String>> expressions, String name, String expression) {
+    expressions.computeIfAbsent(name, unused -> new LinkedHashSet<>()).add(expression.strip());
   }
 
   private static String trim(String content, MetaObject parts) {

@@ -148,7 +148,7 @@ final class EntryExecutor extends ForwardingExecutor {
   @Override
   public Transaction getTransaction() {
     Transaction transaction = next.getTransaction();
-    return beneath.plans.hasAnnotatedMethods()
+    return beneath.plans.protectsCalls()
         ? new LentConnection(transaction, beneath.session())
         : transaction;
   }

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What plain MyBatis checks at a configuration's first statement, and a framework at start-up. */
 final class FirstStatement {
-  private static final Pattern DDL = Pattern.compile("(?i)\\s*(CREATE|ALTER|DROP|RUNSCRIPT)\\b");
+  private static final Pattern DDL =
+      Pattern.compile("(?i)(?:\\s|--.*|#.*|/\\*(?s:.*?)\\*/)*+(CREATE|ALTER|DROP|RUNSCRIPT)\\b");
 
   private volatile boolean serverPassed;
   private volatile @Nullable GuardedTables tablesPassed;

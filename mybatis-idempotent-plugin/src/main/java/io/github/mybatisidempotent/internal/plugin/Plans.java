@@ -149,6 +149,11 @@ public final class Plans {
     return !plans.isEmpty();
   }
 
+  /** Whether any call may be protected, with or without an annotation. */
+  boolean protectsCalls() {
+    return hasAnnotatedMethods() || routes.tables.anyDeclared();
+  }
+
   /** The methods that need the dedup table. */
   public List<String> dedupMethods() {
     return methods(method -> method.plan().dedup != null);

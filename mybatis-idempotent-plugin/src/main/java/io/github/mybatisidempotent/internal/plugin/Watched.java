@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.EarlyKey;
 import io.github.mybatisidempotent.internal.mybatis.FlexSql;
 import io.github.mybatisidempotent.internal.mybatis.SpareStatements;
 import io.github.mybatisidempotent.internal.table.CallCheck;
@@ -29,8 +30,7 @@ final class Watched {
   final @Nullable Watch watch;
 
   /** They keep their own key generator, and tell nobody when they have run. */
-  final SpareStatements statements =
-      new SpareStatements(original -> new DerivedStatement(original, false, true));
+  final SpareStatements statements = new SpareStatements(DerivedStatement::unchecked);
 
   private final String name;
 
@@ -39,6 +39,7 @@ final class Watched {
 
   private volatile @Nullable Checked latest;
   private volatile @Nullable MappedStatement ofFlex;
+  private volatile @Nullable EarlyKey earlyKey;
 
   Watched(MappedStatement statement, @Nullable Watch watch) {
     source = statement.getSqlSource();
@@ -69,6 +70,15 @@ final class Watched {
     if (known == null) {
       known = FlexSql.around(statement);
       ofFlex = statement.getSqlSource() == source ? known : ofFlex;
+    }
+    return known;
+  }
+
+  EarlyKey earlyKey(MappedStatement statement) {
+    EarlyKey known = earlyKey;
+    if (known == null || !known.isOf(statement)) {
+      known = new EarlyKey(statement);
+      earlyKey = known;
     }
     return known;
   }

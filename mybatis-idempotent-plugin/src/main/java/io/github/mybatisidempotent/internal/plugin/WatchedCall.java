@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mapper.Property;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.EarlyKey;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.table.CallCheck;
 import io.github.mybatisidempotent.internal.table.PassedVersions;
@@ -26,6 +27,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
+import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
@@ -43,7 +45,7 @@ final class WatchedCall implements DerivedStatement.Renderer {
 
   private final Watched watched;
   private final Watch watch;
-  private final MappedStatement statement;
+  private MappedStatement statement;
   private final @Nullable Object parameter;
   private final Supplier<GuardedSession> session;
 
@@ -77,6 +79,12 @@ final class WatchedCall implements DerivedStatement.Renderer {
       @Nullable BatchQueue batch,
       DerivedStatement.Sender unchecked)
       throws SQLException {
+    // What a selectKey finds may decide whether dynamic SQL inserts or updates.
+    if (watch.mayCheck
+        && statement.getKeyGenerator() instanceof SelectKeyGenerator
+        && !watch.hasStaticSql(statement)) {
+      statement = watched.earlyKey(statement).run(session.get().executor, parameter);
+    }
     CallCheck check = check(passed);
     if (check != null) {
       return write(check, passed, null);
@@ -116,7 +124,8 @@ final class WatchedCall implements DerivedStatement.Renderer {
       throw refusal.apply(watched.plan(check, statement.getConfiguration()));
     }
     BoundSql sql = render(parameter);
-    return DerivedStatement.copy(statement, unused -> sql, builder -> builder);
+    return DerivedStatement.copy(
+        statement, unused -> sql, builder -> builder.statementType(statement.getStatementType()));
   }
 
   /** Returns null unless the arguments hold a version that is to be checked. */
@@ -124,7 +133,8 @@ final class WatchedCall implements DerivedStatement.Renderer {
     // A key generator may run before the SQL is rendered.
     boolean keyFirst =
         !(statement.getKeyGenerator() instanceof NoKeyGenerator
-            || statement.getKeyGenerator().getClass() == Jdbc3KeyGenerator.class);
+            || statement.getKeyGenerator().getClass() == Jdbc3KeyGenerator.class
+            || EarlyKey.hasRunFor(statement));
     if (!watch.mayCheck || (keyFirst && statement.getSqlCommandType() == SqlCommandType.INSERT)) {
       return null;
     }

@@ -13,9 +13,15 @@ public final class InsertedVersions {
    * One row of VALUES or of INSERT ... SET.
    *
    * @param columns as written; empty if the statement names none
+   * @param placeholders for each value, its one placeholder, or else -1
    * @param version null if the row leaves it to the database
    */
-  public record Row(int write, List<String> columns, Fragment text, @Nullable Fragment version) {}
+  public record Row(
+      int write,
+      List<String> columns,
+      List<Integer> placeholders,
+      Fragment text,
+      @Nullable Fragment version) {}
 
   /** A version column of the table of one of {@link TableWrites#writes}, and its position in it. */
   public record Column(int write, String name, int position) {}
@@ -68,6 +74,11 @@ public final class InsertedVersions {
         });
   }
 
+  private static int onlyPlaceholder(Tokens t, Span value) {
+    int first = t.placeholderAt(value.from());
+    return t.placeholderAt(value.to()) == first + 1 ? first : -1;
+  }
+
   private static List<Place> places(Tokens t, List<Column> columns) {
     List<WriteSite> sites = WriteSite.find(t, new ArrayList<>());
     Map<Integer, Place> places = new TreeMap<>();
@@ -100,6 +111,7 @@ public final class InsertedVersions {
               new Row(
                   column.write,
                   written,
+                  values.stream().map(each -> onlyPlaceholder(t, each)).toList(),
                   Fragment.of(t, row),
                   value == null ? null : Fragment.of(t, value));
           places.put(

@@ -18,12 +18,16 @@ public final class Mentions {
   private final BitSet hashes = new BitSet(BITS);
   private final List<String> prefixes;
 
+  /** Whether a table is named like the keyword at which a quick look ends. */
+  private final boolean namedSet;
+
   public Mentions(Collection<TableName> tables) {
     for (TableName table : tables) {
       String word = firstWord(table.bare());
       words.add(word);
       hashes.set(hash(word, 0, word.length()));
     }
+    namedSet = words.contains("set");
     prefixes =
         tables.stream()
             .filter(table -> table.isPrefix() || firstWord(table.bare()).isEmpty())
@@ -38,7 +42,7 @@ public final class Mentions {
 
   /** As {@link #in}, but of one plain statement only the part that names its tables is read. */
   public boolean inTargetsOf(String sql) {
-    return in(sql, sql.indexOf(';') < 0 ? targetsEnd(sql) : sql.length());
+    return in(sql, sql.indexOf(';') < 0 && !namedSet ? targetsEnd(sql) : sql.length());
   }
 
   /** Whether the text starts with the word SELECT. */

@@ -11,6 +11,8 @@ import java.util.List;
  * @param compared the values that pick its rows
  * @param assigned the values that SET gives it
  * @param raised the columns to which every SET adds 1
+ * @param firstPlaceholder the first one of its statement, among those of the whole SQL
+ * @param placeholders how many its statement has
  */
 public record TableWrite(
     Verb verb,
@@ -19,7 +21,9 @@ public record TableWrite(
     List<String> onlyIfItHas,
     List<Value> compared,
     List<Value> assigned,
-    List<String> raised) {
+    List<String> raised,
+    int firstPlaceholder,
+    int placeholders) {
 
   /** The kinds of write. */
   public enum Verb {
@@ -48,6 +52,6 @@ public record TableWrite(
 
   /** For a write of which no more is known. */
   public static TableWrite of(Verb verb, TableName table) {
-    return new TableWrite(verb, table, "", List.of(), List.of(), List.of(), List.of());
+    return new TableWrite(verb, table, "", List.of(), List.of(), List.of(), List.of(), 0, 0);
   }
 }

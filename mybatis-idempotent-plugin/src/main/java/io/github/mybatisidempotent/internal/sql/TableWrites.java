@@ -65,6 +65,7 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
         findCompared(t, span, site, compared);
       }
     }
+    int first = t.placeholderAt(site.statement().from());
     return new TableWrite(
         site.verb(),
         TableName.of(site.table().name(), site.table().nameSql(t)),
@@ -72,7 +73,9 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
         named ? List.of() : unqualified,
         compared,
         assigned,
-        raised);
+        raised,
+        first,
+        t.placeholderAt(site.statement().to()) - first);
   }
 
   /** Finds {@code column = value} and {@code column IN (values)}, outside subqueries. */
@@ -80,6 +83,7 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
     for (int i = span.from(); i < span.to(); ) {
       Span name = new Span(i, t.nameEnd(i));
       if (name.isEmpty()) {
+        findComparedRows(t, i, site, found);
         i = t.is(i, '(') && t.startsQuery(i + 1) ? t.next(i) : i + 1;
         continue;
       }
@@ -101,14 +105,35 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
         values = List.of(new Span(i - 2, i - 1));
       }
       for (Span value : values) {
-        if (!value.isEmpty() && value.to() <= span.to() && site.mayOwn(t, name)) {
-          Fragment fragment = Fragment.of(t, value);
-          if (fragment.placeholders() == 1 || fragment.isConstant()) {
-            found.add(new Value(t.text(name.last()), fragment));
-          }
+        if (value.to() <= span.to()) {
+          add(t, site, name, value, found);
         }
       }
       i = name.to();
+    }
+  }
+
+  /** Finds {@code (a, b) = (1, 2)}. */
+  private static void findComparedRows(Tokens t, int open, WriteSite site, List<Value> found) {
+    int other = t.next(open) + 1;
+    if (t.is(open, '(') && t.is(other - 1, '=') && t.is(other, '(') && !t.startsQuery(other + 1)) {
+      List<Span> names = t.items(t.inside(open));
+      List<Span> values = t.items(t.inside(other));
+      for (int i = 0; i < Math.min(names.size(), values.size()); i++) {
+        Span name = names.get(i);
+        if (!name.isEmpty() && t.nameEnd(name.from()) == name.to()) {
+          add(t, site, name, values.get(i), found);
+        }
+      }
+    }
+  }
+
+  private static void add(Tokens t, WriteSite site, Span name, Span value, List<Value> found) {
+    if (!value.isEmpty() && site.mayOwn(t, name)) {
+      Fragment fragment = Fragment.of(t, value);
+      if (fragment.placeholders() == 1 || fragment.isConstant()) {
+        found.add(new Value(t.text(name.last()), fragment));
+      }
     }
   }
 }

@@ -4,16 +4,19 @@ import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The place in some SQL where one table is written.
  *
+ * @param statement the whole statement that it is, or is nested in
  * @param sets its SET clauses; a MERGE may have several
  * @param clauses null unless it is an UPDATE or a DELETE
  * @param insert null unless it is an INSERT
  */
 record WriteSite(
+    Span statement,
     Verb verb,
     TableList tables,
     Table table,
@@ -23,10 +26,13 @@ record WriteSite(
 
   /** These write no rows themselves, whatever words they hold. */
   private static final List<String> HARMLESS =
-      List.of("SELECT", "CREATE", "ALTER", "CALL", "GRANT", "REVOKE", "COMMENT", "SET", "EXPLAIN");
+      List.of(
+          "SELECT", "CREATE", "ALTER", "CALL", "GRANT", "REVOKE", "COMMENT", "SET", "EXPLAIN",
+          "LOCK");
 
   private static final List<String> WITH_A_BODY =
       List.of("PROCEDURE", "FUNCTION", "TRIGGER", "EVENT");
+  private static final List<String> WITHOUT_A_BODY = List.of("TABLE", "VIEW", "INDEX");
   private static final Pattern OVERWRITES =
       Pattern.compile("(?i)\\b(update|upsert|replace|merge)\\b");
 
@@ -40,19 +46,22 @@ record WriteSite(
     List<WriteSite> sites = new ArrayList<>(1);
     for (int from = 0, to; from < t.size(); from = to + 1) {
       to = t.find(from, t.size(), i -> t.is(i, ';'));
-      if (t.is(from, "CREATE") && t.find(from, to, i -> t.isAny(i, WITH_A_BODY)) < to) {
-        break; // Its body has semicolons of its own.
+      if (startsRoutine(t, from)) {
+        to = routineEnd(t, to);
+        continue;
       }
+      Span statement = new Span(from, to);
       for (int open = Outline.nestedWriteBracket(t, from + 1, to);
           open >= 0;
           open = Outline.nestedWriteBracket(t, open + 1, to)) {
-        read(t, open + 1, t.partner(open), sites);
+        read(t, statement, open + 1, t.partner(open), sites);
       }
-      int verb = Outline.read(t, from, to).verb();
+      int start = pastExplainAnalyze(t, from, to);
+      int verb = Outline.read(t, start, to).verb();
       if (t.isAny(verb, Outline.WRITE_VERBS)) {
-        read(t, from, to, sites);
-      } else if (!t.isAny(verb, HARMLESS)) {
-        String text = t.sql.substring(t.start(from), t.start(to));
+        read(t, statement, start, to, sites);
+      } else if (from < to && !t.isAny(verb, HARMLESS)) {
+        String text = t.sql.substring(t.start(from), t.end(to - 1));
         if (OVERWRITES.matcher(text).find()) {
           opaque.add(text);
         }
@@ -61,7 +70,38 @@ record WriteSite(
     return sites;
   }
 
-  private static void read(Tokens t, int from, int to, List<WriteSite> sites) {
+  private static boolean startsRoutine(Tokens t, int from) {
+    return t.is(from, "CREATE")
+        && t.isAny(
+            t.find(
+                from,
+                t.size(),
+                i -> t.is(i, ';') || t.isAny(i, WITH_A_BODY) || t.isAny(i, WITHOUT_A_BODY)),
+            WITH_A_BODY);
+  }
+
+  /** A body with semicolons of its own lasts to the last END before the next routine. */
+  private static int routineEnd(Tokens t, int firstSemicolon) {
+    int end = firstSemicolon;
+    for (int from = end + 1, to; from < t.size() && !startsRoutine(t, from); from = to + 1) {
+      to = t.find(from, t.size(), i -> t.is(i, ';'));
+      end = t.is(from, "END") ? to : end;
+    }
+    return end;
+  }
+
+  /** With ANALYZE, the statement that is explained really runs. */
+  private static int pastExplainAnalyze(Tokens t, int from, int to) {
+    if (!t.is(from, "EXPLAIN")) {
+      return from;
+    }
+    int start = t.find(from, to, i -> t.startsQuery(i) || t.isAny(i, Outline.WRITE_VERBS));
+    return start < to && IntStream.range(from, start).anyMatch(i -> t.is(i, "ANALYZE"))
+        ? start
+        : from;
+  }
+
+  private static void read(Tokens t, Span statement, int from, int to, List<WriteSite> sites) {
     int verb = Outline.read(t, from, to).verb();
     if (t.is(verb, "UPDATE") || t.is(verb, "DELETE")) {
       Clauses clauses = new Clauses(t, from, to);
@@ -69,6 +109,7 @@ record WriteSite(
       for (Table table : Statements.written(clauses, tables)) {
         sites.add(
             new WriteSite(
+                statement,
                 clauses.update ? Verb.UPDATE : Verb.DELETE,
                 tables,
                 table,
@@ -77,13 +118,13 @@ record WriteSite(
                 null));
       }
     } else if (t.is(verb, "MERGE")) {
-      sites.add(merge(t, verb, to));
+      sites.add(merge(t, statement, verb, to));
     } else {
-      sites.add(insert(t, verb, to));
+      sites.add(insert(t, statement, verb, to));
     }
   }
 
-  private static WriteSite insert(Tokens t, int verb, int to) {
+  private static WriteSite insert(Tokens t, Span statement, int verb, int to) {
     InsertParts parts = new InsertParts(t, verb, to);
     TableList tables = new TableList(t, parts.target, List.of());
     int update = t.find(parts.duplicates, to, i -> t.is(i, "UPDATE"));
@@ -101,10 +142,10 @@ record WriteSite(
         t.find(verb, parts.target.from(), i -> t.is(i, "REPLACE")) < parts.target.from()
             ? Verb.REPLACE
             : update < to ? Verb.UPSERT : skips ? Verb.INSERT_OR_SKIP : Verb.INSERT;
-    return new WriteSite(kind, tables, tables.all().get(0), sets, null, parts);
+    return new WriteSite(statement, kind, tables, tables.all().get(0), sets, null, parts);
   }
 
-  private static WriteSite merge(Tokens t, int verb, int to) {
+  private static WriteSite merge(Tokens t, Span statement, int verb, int to) {
     int name = verb + (t.is(verb + 1, "INTO") ? 2 : 1);
     int using = t.find(name, to, i -> t.is(i, "USING"));
     // H2's MERGE ... KEY overwrites whole rows.
@@ -117,7 +158,7 @@ record WriteSite(
       }
     }
     Verb kind = using == to ? Verb.REPLACE : sets.isEmpty() ? Verb.INSERT_OR_SKIP : Verb.UPSERT;
-    return new WriteSite(kind, tables, tables.all().get(0), sets, null, null);
+    return new WriteSite(statement, kind, tables, tables.all().get(0), sets, null, null);
   }
 
   private static boolean endsMergeAction(Tokens t, int i) {

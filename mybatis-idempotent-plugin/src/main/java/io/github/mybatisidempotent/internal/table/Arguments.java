@@ -5,7 +5,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A statement's arguments: those of one call, or what is declared of them. */
 interface Arguments {
-  int placeholders();
 
   /** The property path that a placeholder binds, or null. */
   @Nullable String path(int placeholder);
@@ -20,8 +19,19 @@ interface Arguments {
   boolean isElement(String holder);
 
   /** The path to the entity's property for a column, if an argument has this value there. */
-  default @Nullable String pathByValue(TableWrite write, TableWrite.Value value) {
+  default @Nullable String pathByValue(
+      TableWrite write, GuardedTable table, TableWrite.Value value) {
     return null;
+  }
+
+  /** The path whose value <code>${...}</code> has put into the SQL as this literal. */
+  default @Nullable String pathOfText(TableWrite.Value value) {
+    return null;
+  }
+
+  /** Whether the SQL would bind the path in some other call. */
+  default boolean mayBind(String path) {
+    return false;
   }
 
   /** All of a path up to its last dot, and that dot. It is empty for the parameter itself. */

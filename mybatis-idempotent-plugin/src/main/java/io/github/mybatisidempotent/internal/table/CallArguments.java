@@ -5,12 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -22,6 +23,7 @@ import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -67,17 +69,21 @@ final class CallArguments implements Arguments {
     }
   }
 
-  private final Configuration configuration;
-  private final BoundSql bound;
+  final Configuration configuration;
+  final BoundSql bound;
   private final Entities entities;
+  private final Variables variables;
+  private final Map<List<String>, List<Object>> elements = new HashMap<>();
+  private final Map<String, List<Object>> owners = new HashMap<>();
   private final Set<Seen> seen = new LinkedHashSet<>();
   private final Map<Integer, String> asked = new LinkedHashMap<>();
   private boolean restsOnValues;
 
-  CallArguments(Configuration configuration, BoundSql bound, Entities entities) {
-    this.configuration = configuration;
+  CallArguments(MappedStatement statement, BoundSql bound, Findings findings) {
+    configuration = statement.getConfiguration();
     this.bound = bound;
-    this.entities = entities;
+    entities = findings.entities;
+    variables = findings.variables(statement);
   }
 
   /** Null if the answers so far rest on more than it can compare. */
@@ -86,15 +92,30 @@ final class CallArguments implements Arguments {
   }
 
   @Override
-  public int placeholders() {
-    return bound.getParameterMappings().size();
-  }
-
-  @Override
   public @Nullable String path(int placeholder) {
     String path = bound.getParameterMappings().get(placeholder).getProperty();
     asked.put(placeholder, path);
-    return path;
+    return variables.resolve(path);
+  }
+
+  @Override
+  public @Nullable String pathOfText(TableWrite.Value value) {
+    for (String path : variables.textsOf(ColumnNames.bare(value.column()))) {
+      restsOnValues = true;
+      if (isSame(find(configuration, bound.getParameterObject(), path), literal(value.value()))) {
+        return path;
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public boolean mayBind(String path) {
+    return variables.mayBind(path);
+  }
+
+  @Nullable Entity entityOf(Object object) {
+    return entities.of(object.getClass());
   }
 
   @Override
@@ -115,7 +136,8 @@ final class CallArguments implements Arguments {
 
   /** Flex binds by position, and a wrapper copies the values that it is given. */
   @Override
-  public @Nullable String pathByValue(TableWrite write, TableWrite.Value value) {
+  public @Nullable String pathByValue(
+      TableWrite write, GuardedTable table, TableWrite.Value value) {
     if (entities.all().isEmpty() || !(bound.getParameterObject() instanceof Map<?, ?> arguments)) {
       return null;
     }
@@ -123,26 +145,34 @@ final class CallArguments implements Arguments {
     Fragment fragment = value.value();
     Object given =
         fragment.placeholders() == 0
-            ? fragment.sql().replace("'", "")
+            ? literal(fragment)
             : BoundValues.read(configuration, bound, fragment.first());
     for (Map.Entry<?, ?> argument : arguments.entrySet()) {
       Entity entity =
           argument.getValue() == null ? null : entities.of(argument.getValue().getClass());
       String property =
-          entity == null || !entity.isOf(write.table())
+          entity == null || !entity.isOf(write.table(), table)
               ? null
               : entity.properties().get(ColumnNames.bare(value.column()));
       Object own =
           property == null
               ? null
               : configuration.newMetaObject(argument.getValue()).getValue(property);
-      if (own != null
-          && given != null
-          && (Objects.deepEquals(own, given) || own.toString().equals(given.toString()))) {
+      if (isSame(own, given)) {
         return argument.getKey() + "." + property;
       }
     }
     return null;
+  }
+
+  private static String literal(Fragment value) {
+    return value.sql().replace("'", "");
+  }
+
+  private static boolean isSame(@Nullable Object own, @Nullable Object given) {
+    return own != null
+        && given != null
+        && (Objects.deepEquals(own, given) || own.toString().equals(given.toString()));
   }
 
   /**
@@ -152,30 +182,75 @@ final class CallArguments implements Arguments {
     String path = holder.isEmpty() ? "" : holder.substring(0, holder.length() - 1);
     return !path.isEmpty() && bound.hasAdditionalParameter(path)
         ? bound.getAdditionalParameter(path)
-        : find(configuration, bound.getParameterObject(), path);
+        : path.startsWith(Variables.OF_LOOP)
+            ? null
+            : find(configuration, bound.getParameterObject(), path);
   }
 
   /** The objects with this property that are arguments themselves. */
   List<Object> owners(String property) {
-    return arguments()
-        .filter(
-            argument -> !(argument instanceof ParamMap) && has(configuration, argument, property))
+    return owners.computeIfAbsent(
+        property,
+        unused ->
+            arguments()
+                .filter(
+                    argument ->
+                        !(argument instanceof ParamMap) && has(configuration, argument, property))
+                .toList());
+  }
+
+  /**
+   * The elements of the loop that a holder's path starts in, if they have the property. Where the
+   * SQL does not show that loop, they are those of the first such collection among the arguments.
+   */
+  List<Object> elements(String holder, String property) {
+    restsOnValues = true;
+    Set<String> loops = variables.collectionsOf(Variables.head(holder));
+    String inside = loops.isEmpty() ? "" : pathIn(holder);
+    return elements.computeIfAbsent(
+        List.of(loops.toString(), inside, property),
+        unused -> {
+          List<Object> shown =
+              loops.stream().map(this::collection).filter(Objects::nonNull).toList();
+          return (shown.isEmpty() ? arguments() : shown.stream())
+              .map(
+                  many ->
+                      elementsOf(many, !shown.isEmpty())
+                          .map(element -> find(configuration, element, inside))
+                          .toList())
+              .filter(many -> !many.isEmpty() && has(configuration, many.get(0), property))
+              .findFirst()
+              .orElse(List.of());
+        });
+  }
+
+  /** What a loop runs through. For a loop inside another, that is the inner elements of all. */
+  private @Nullable Object collection(String expression) {
+    String head = Variables.head(expression);
+    Object parameter = bound.getParameterObject();
+    Object own = find(configuration, parameter, variables.resolve(expression));
+    if (own != null || variables.collectionsOf(head).isEmpty()) {
+      return own;
+    }
+    return variables.collectionsOf(head).stream()
+        .flatMap(
+            outer -> elementsOf(find(configuration, parameter, variables.resolve(outer)), true))
+        .flatMap(outer -> elementsOf(find(configuration, outer, pathIn(expression + ".")), true))
         .toList();
   }
 
-  /** The elements of the first collection among the arguments whose elements have the property. */
-  List<Object> elements(String property) {
-    restsOnValues = true;
-    return arguments()
-        .map(
-            argument ->
-                argument instanceof Object[] array
-                    ? Arrays.asList(array)
-                    : argument instanceof Collection<?> many ? many : List.of())
-        .filter(many -> !many.isEmpty() && has(configuration, many.iterator().next(), property))
-        .findFirst()
-        .<List<Object>>map(ArrayList::new)
-        .orElse(List.of());
+  /** A holder's path without its first step and its last dot. */
+  private static String pathIn(String holder) {
+    int from = holder.indexOf('.') + 1;
+    return holder.substring(from, Math.max(from, holder.length() - 1));
+  }
+
+  private static Stream<?> elementsOf(@Nullable Object many, boolean mapsToo) {
+    return many instanceof Object[] array
+        ? Arrays.stream(array)
+        : many instanceof Collection<?> collection
+            ? collection.stream()
+            : mapsToo && many instanceof Map<?, ?> map ? map.values().stream() : Stream.empty();
   }
 
   private Stream<Object> arguments() {
@@ -194,7 +269,7 @@ final class CallArguments implements Arguments {
       restsOnValues = true;
       return object != null || property == null
           ? object
-          : elements(property).stream().findFirst().orElse(null);
+          : elements(holder, property).stream().findFirst().orElse(null);
     }
     boolean map = object instanceof Map && property != null;
     seen.add(

@@ -24,19 +24,19 @@ public final class CallCheck {
   /** Null if only the rendered SQL has the value. */
   public final @Nullable PropertyPath path;
 
-  private final Configuration configuration;
-  private final Entities entities;
+  private final MappedStatement statement;
+  private final Findings findings;
   private final boolean raisesOnNull;
 
-  private CallCheck(HeldVersion held, MappedStatement statement, Entities entities) {
+  private CallCheck(HeldVersion held, MappedStatement statement, Findings findings) {
     this.held = held;
-    this.entities = entities;
-    configuration = statement.getConfiguration();
+    this.statement = statement;
+    this.findings = findings;
     path =
         held.path() == null || held.kind() == HeldVersion.Kind.MANY
             ? null
-            : PropertyPath.of(held.path(), configuration);
-    Entity entity = entities.behind(statement);
+            : PropertyPath.of(held.path(), statement.getConfiguration());
+    Entity entity = findings.entities.behind(statement);
     raisesOnNull =
         held.table().raisesOnNull()
             || (entity != null
@@ -49,12 +49,14 @@ public final class CallCheck {
       TableSql sql,
       MappedStatement statement,
       CallArguments arguments,
-      Entities entities,
-      String template) {
+      Findings findings,
+      List<GuardedTable> guarded) {
     List<HeldVersion> held =
         sql.checkable()
             .map(
-                each -> HeldVersion.find(each.write(), each.guard(), arguments, entities, template))
+                each ->
+                    HeldVersion.find(
+                        each.write(), each.guard(), arguments, findings.entities, guarded))
             .filter(Objects::nonNull)
             .limit(2)
             .toList();
@@ -64,21 +66,20 @@ public final class CallCheck {
     }
     return held.stream()
         .min(Comparator.comparing(each -> each.kind() == HeldVersion.Kind.ONLY_IF_NULL))
-        .map(each -> new CallCheck(each, statement, entities))
+        .map(each -> new CallCheck(each, statement, findings))
         .orElse(null);
   }
 
   /** For a call that is past the point where a check can be added. */
   static void requireNone(
-      TableSql sql, MappedStatement statement, BoundSql bound, Entities entities) {
+      TableSql sql,
+      MappedStatement statement,
+      BoundSql bound,
+      Findings findings,
+      List<GuardedTable> guarded) {
     sql.requireValues(bound);
     CallCheck check =
-        find(
-            sql,
-            statement,
-            new CallArguments(statement.getConfiguration(), bound, entities),
-            entities,
-            "");
+        find(sql, statement, new CallArguments(statement, bound, findings), findings, guarded);
     if (check != null && check.applies(bound.getParameterObject(), bound, null)) {
       throw new InvalidGuardException(
           "Its arguments hold the version of the declared table "
@@ -95,10 +96,12 @@ public final class CallCheck {
    */
   public boolean applies(
       @Nullable Object parameter, @Nullable BoundSql bound, @Nullable PassedVersions passed) {
+    Configuration configuration = statement.getConfiguration();
     if (held.kind() == HeldVersion.Kind.MANY) {
       String property = held.table().property();
       List<Object> elements =
-          new CallArguments(configuration, requireNonNull(bound), entities).elements(property);
+          new CallArguments(statement, requireNonNull(bound), findings)
+              .elements(Arguments.holderOf(requireNonNull(held.path())), property);
       if (raisesOnNull
           && !elements.isEmpty()
           && elements.stream()

@@ -18,17 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Which statements write each guarded table, and what each of them gets. */
 public final class Coverage {
-  /** From the weakest to the strongest. */
-  public enum Treatment {
-    EXEMPT,
-    RAISED,
-    CHECKED;
-
-    Treatment stronger(Treatment other) {
-      return compareTo(other) >= 0 ? this : other;
-    }
-  }
-
   /** For each table, its writers by their statements' ids. */
   public final Map<GuardedTable, Map<String, Treatment>> writers = new LinkedHashMap<>();
 

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.internal.mapper.DeclaredPath;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.Variables;
 import java.lang.reflect.Type;
 import java.util.HashMap;
 import java.util.List;
@@ -43,11 +44,6 @@ final class DeclaredArguments implements Arguments {
   }
 
   @Override
-  public int placeholders() {
-    return paths.size();
-  }
-
-  @Override
   public @Nullable String path(int placeholder) {
     // Few calls give a wrapper of MyBatis-Plus an entity to take its conditions from.
     return placeholder < paths.size() && !paths.get(placeholder).startsWith("ew.entity.")
@@ -72,7 +68,7 @@ final class DeclaredArguments implements Arguments {
 
   @Override
   public boolean isElement(String holder) {
-    return holder.startsWith("__frch_");
+    return holder.startsWith(Variables.OF_LOOP);
   }
 
   private @Nullable Class<?> typeOf(String holder, String property) {

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.sql.TableName;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +18,19 @@ record Entity(
     Map<String, String> properties,
     @Nullable String versionColumn,
     boolean fillsDeletes) {
-  /** An entity also serves tables that add a suffix to its own one's name. */
-  boolean isOf(TableName written) {
-    return written.bare().equals(table.bare())
-        || (written.bare().startsWith(table.bare())
-            && written.bare().substring(table.bare().length()).matches("_?\\d.*"));
+  /**
+   * An entity also serves tables that add a suffix to its own one's name: a number, or any if a
+   * pattern guards them.
+   */
+  boolean isOf(TableName written, GuardedTable guarded) {
+    String name = written.bare();
+    if (!name.startsWith(table.bare())) {
+      return false;
+    }
+    String suffix = name.substring(table.bare().length());
+    return suffix.isEmpty()
+        || suffix.matches("_?\\d.*")
+        || (guarded.name().isPrefix()
+            && List.of(table.bare(), table.bare() + "_").contains(guarded.name().bare()));
   }
 }

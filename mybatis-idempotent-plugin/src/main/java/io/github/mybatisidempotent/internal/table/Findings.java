@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.table;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +41,7 @@ public final class Findings {
   final Entities entities = new Entities();
 
   /** By statement id: the tables that calls have written, and whether any call was checked. */
-  final Map<String, Map<TableName, Coverage.Treatment>> observed = new ConcurrentHashMap<>();
+  final Map<String, Map<TableName, Treatment>> observed = new ConcurrentHashMap<>();
 
   private final Map<String, Source> sources = new ConcurrentHashMap<>();
 
@@ -54,6 +55,12 @@ public final class Findings {
     return known;
   }
 
+  /** Also takes a plugin's copy of a statement. */
+  Variables variables(MappedStatement statement) {
+    Source known = sources.get(statement.getId());
+    return known == null || known.template == null ? Variables.NONE : known.template.variables;
+  }
+
   List<Sketch> sketches(MappedStatement statement) {
     Source source = of(statement);
     List<Sketch> known = source.sketches;
@@ -64,11 +71,11 @@ public final class Findings {
     return known;
   }
 
-  void observe(MappedStatement statement, GuardedTable table, Coverage.Treatment treatment) {
+  void observe(MappedStatement statement, GuardedTable table, Treatment treatment) {
     if (sources.containsKey(statement.getId())) {
       observed
           .computeIfAbsent(statement.getId(), id -> new ConcurrentHashMap<>())
-          .merge(table.name(), treatment, Coverage.Treatment::stronger);
+          .merge(table.name(), treatment, Treatment::stronger);
     }
   }
 }

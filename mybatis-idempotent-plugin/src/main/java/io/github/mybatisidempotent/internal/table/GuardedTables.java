@@ -19,7 +19,6 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +39,6 @@ public final class GuardedTables implements VersionedCall.Coverage {
 
   final Findings findings;
 
-  private final Configuration configuration;
   private final Supplier<Map<String, List<TableName>>> unversionedUpdates;
   private final Map<Database, Guards> byDatabase = new ConcurrentHashMap<>();
 
@@ -51,12 +49,11 @@ public final class GuardedTables implements VersionedCall.Coverage {
    *     update
    */
   GuardedTables(
-      Configuration configuration,
       List<GuardedTable> all,
       Findings findings,
       Set<String> ignored,
       Supplier<Map<String, List<TableName>>> unversionedUpdates) {
-    this.configuration = configuration;
+
     this.all = all;
     properties =
         all.stream()
@@ -95,9 +92,10 @@ public final class GuardedTables implements VersionedCall.Coverage {
     }
     TableSql sql = read(statement, bound.getSql(), connection);
     if (own == null && sql.checkable().findAny().isPresent()) {
-      CallCheck.requireNone(sql, statement, bound, entities);
+      CallCheck.requireNone(sql, statement, bound, findings, all);
     }
-    return sql.protect(configuration, bound, own, entities);
+    sql.observe(statement, findings);
+    return sql.protect(statement, bound, own, true, findings);
   }
 
   /** Checks SQL that has passed the other plugins, which may have led it to a guarded table. */
@@ -136,9 +134,11 @@ public final class GuardedTables implements VersionedCall.Coverage {
       VersionedSql guarded, boolean asSent, MappedStatement statement, SessionConnection connection)
       throws SQLException {
     TableName table = TableName.of(guarded.table(), connection.dialect().syntax());
-    if (guards(connection).of(table, connection, statement).guards().stream()
-        .anyMatch(guard -> guard.table().hasColumn(guarded.column()))) {
-      return;
+    for (Guard guard : guards(connection).of(table, connection, statement).guards()) {
+      if (guard.table().hasColumn(guarded.column())) {
+        findings.observe(statement, guard.table(), Treatment.CHECKED);
+        return;
+      }
     }
     // A plugin that renames the table does the same to a statement that only a call gives its
     // table.

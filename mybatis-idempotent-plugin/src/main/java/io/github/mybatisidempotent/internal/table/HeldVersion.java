@@ -2,16 +2,16 @@ package io.github.mybatisidempotent.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,14 +34,19 @@ public record HeldVersion(
     MANY
   }
 
-  /** {@code template} is all the text of the statement's dynamic SQL, or empty. */
   static @Nullable HeldVersion find(
-      TableWrite write, Guard guard, Arguments arguments, Entities entities, String template) {
-    return new Search(write, guard, arguments, entities).run(template);
+      TableWrite write,
+      Guard guard,
+      Arguments arguments,
+      Entities entities,
+      List<GuardedTable> guarded) {
+    return new Search(
+            write, guard, arguments, new KeyOwners(write, guard, arguments, entities, guarded))
+        .run();
   }
 
-  private record Search(TableWrite write, Guard guard, Arguments arguments, Entities entities) {
-    @Nullable HeldVersion run(String template) {
+  private record Search(TableWrite write, Guard guard, Arguments arguments, KeyOwners owners) {
+    @Nullable HeldVersion run() {
       String property = guard.table().property();
       Value checked = boundVersion(write.compared());
       Value assigned = boundVersion(write.assigned());
@@ -68,9 +73,7 @@ public record HeldVersion(
         if (holder != null
             && arguments.has(holder, property)
             && !arguments.isElement(holder)
-            && Pattern.compile("#\\{\\s*" + Pattern.quote(holder + property) + "\\s*[,:}]")
-                .matcher(template)
-                .find()) {
+            && arguments.mayBind(holder + property)) {
           return new HeldVersion(guard.table(), column(), Kind.ONLY_IF_NULL, holder + property, -1);
         }
       }
@@ -81,7 +84,7 @@ public record HeldVersion(
       return values.stream()
           .filter(
               value ->
-                  value.value().placeholders() == 1
+                  value.value().placeholders() <= 1
                       && guard.table().hasColumn(value.column())
                       && !pathOf(value).isEmpty())
           .findFirst()
@@ -99,7 +102,7 @@ public record HeldVersion(
           && arguments.has(holder, path.substring(holder.length()))) {
         return at(path);
       }
-      String own = arguments.pathByValue(write, value);
+      String own = arguments.pathByValue(write, guard.table(), value);
       return own != null
           ? at(own)
           : new HeldVersion(guard.table(), column(), Kind.ONE, null, value.value().first());
@@ -127,36 +130,18 @@ public record HeldVersion(
           }
           String own = pathOf(value);
           String path =
-              byValue && (own.isEmpty() || isCopy(own)) ? arguments.pathByValue(write, value) : own;
+              byValue && (own.isEmpty() || isCopy(own))
+                  ? arguments.pathByValue(write, guard.table(), value)
+                  : own;
           // The elements of a long list are alike.
-          if (path != null
-              && !path.isEmpty()
-              && tried.add(path.replaceAll("\\d+", ""))
-              && isOwnKey(path, column, key)) {
-            holders.add(Arguments.holderOf(path));
+          if (path != null && !path.isEmpty() && tried.add(path.replaceAll("\\d+", ""))) {
+            Optional.ofNullable(owners.of(path, column, key)).ifPresent(holders::add);
           }
         }
         givers = givers == null ? holders : givers;
         givers.retainAll(holders);
       }
       return givers == null ? null : givers.stream().findFirst().orElse(null);
-    }
-
-    /** Tells the row's own key from a reference to the row that another entity has. */
-    private boolean isOwnKey(String path, String column, Guard.Key key) {
-      String holder = Arguments.holderOf(path);
-      if (!arguments.has(holder, guard.table().property())) {
-        return false;
-      }
-      Class<?> type = arguments.type(holder);
-      Entity entity = entities.of(type);
-      boolean alike = ColumnNames.correspond(column, path.substring(holder.length()));
-      if (entity != null) {
-        return entity.isOf(write.table()) || (alike && column.equals("id"));
-      }
-      boolean map = type == null || Map.class.isAssignableFrom(type);
-      return alike
-          || (key.primary() && (map || !arguments.has(holder, ColumnNames.propertyOf(column))));
     }
 
     /** A list can also bring its keys as rows of a derived table, where no column names them. */
@@ -166,7 +151,8 @@ public record HeldVersion(
           .filter(value -> value.value().placeholders() == 1)
           .forEach(value -> named.add(value.value().first()));
       Set<String> tried = new HashSet<>();
-      for (int i = 0; i < arguments.placeholders(); i++) {
+      int end = write.firstPlaceholder() + write.placeholders();
+      for (int i = write.firstPlaceholder(); i < end; i++) {
         String path = named.contains(i) ? null : arguments.path(i);
         if (path == null
             || !tried.add(path.replaceAll("\\d+", ""))
@@ -178,7 +164,7 @@ public record HeldVersion(
           for (String column : key.columns()) {
             if (key.primary()
                 && ColumnNames.correspond(column, path.substring(holder.length()))
-                && isOwnKey(path, column, key)) {
+                && holder.equals(owners.of(path, column, key))) {
               return at(holder + guard.table().property());
             }
           }
@@ -201,9 +187,12 @@ public record HeldVersion(
     }
 
     private String pathOf(Value value) {
-      return value.value().placeholders() == 0
-          ? ""
-          : Objects.toString(arguments.path(value.value().first()), "");
+      Fragment given = value.value();
+      return Objects.toString(
+          given.placeholders() > 0
+              ? arguments.path(given.first())
+              : given.form() == Fragment.Form.LITERAL ? arguments.pathOfText(value) : null,
+          "");
     }
   }
 }

@@ -16,10 +16,8 @@ import io.github.mybatisidempotent.internal.sql.TableWrite;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.session.Configuration;
@@ -35,7 +33,7 @@ final class NewRows {
   private final String sql;
   private final Syntax syntax;
   private final List<TableWrite> writes;
-  private final Map<Integer, GuardedTable> tables = new HashMap<>();
+  private final Map<Integer, RowObjects> objects = new HashMap<>();
   private final List<InsertedVersions.Column> columns = new ArrayList<>();
   private final List<Row> rows;
 
@@ -50,7 +48,7 @@ final class NewRows {
     declared.forEach(
         (write, guard) -> {
           TableShape shape = guard.shape();
-          tables.put(write, guard.table());
+          objects.put(write, new RowObjects(writes.get(write), guard));
           columns.add(
               new InsertedVersions.Column(
                   write,
@@ -62,37 +60,28 @@ final class NewRows {
     rows = InsertedVersions.read(sql, syntax, columns);
   }
 
-  BoundSql start(Configuration configuration, BoundSql bound, Entities entities) {
-    CallArguments arguments = new CallArguments(configuration, bound, entities);
-    Map<String, List<Object>> elements = new HashMap<>();
+  BoundSql start(CallArguments arguments) {
+    Configuration configuration = arguments.configuration;
+    BoundSql bound = arguments.bound;
     BitSet chosen = new BitSet();
     List<StartingVersion> versions = new ArrayList<>();
     List<StartingVersion> ofNewRows = new ArrayList<>();
     for (int i = 0; i < rows.size(); i++) {
       Row row = rows.get(i);
-      String name = requireNonNull(tables.get(row.write())).property();
-      List<Object> all =
-          rows.size() == 1 && !arguments.owners(name).isEmpty()
-              ? List.of()
-              : elements.computeIfAbsent(name, arguments::elements);
-      Object holder =
-          holder(
-              row,
-              name,
-              all.size() == rows.size() ? all.get(i) : null,
-              arguments,
-              configuration,
-              entities);
-      Property property =
-          holder == null ? null : PropertyPath.property(configuration, holder, name);
       Fragment given = row.version();
       boolean literal = given != null && given.sql().matches("\\d{1,18}");
       if (given != null && !literal && !isMissing(given, configuration, bound)) {
         continue;
       }
+      RowObjects ofWrite = requireNonNull(objects.get(row.write()));
+      Object holder = ofWrite.of(row, i, rows.size(), arguments);
+      Property property =
+          holder == null
+              ? null
+              : PropertyPath.property(configuration, holder, ofWrite.table.property());
       StartingVersion version =
           new StartingVersion(
-              holder, property, literal ? Long.parseLong(requireNonNull(given).sql()) : 0);
+              holder, property, literal ? Long.valueOf(requireNonNull(given).sql()) : null);
       if (holder != null && writes.get(row.write()).verb() == TableWrite.Verb.INSERT) {
         ofNewRows.add(version);
       }
@@ -117,51 +106,6 @@ final class NewRows {
         || given.form() == Fragment.Form.DEFAULT
         || (given.placeholders() == 1
             && BoundValues.read(configuration, bound, given.first()) == null);
-  }
-
-  /** The object that the row is made from: the one that gives most of its values. */
-  private @Nullable Object holder(
-      Row row,
-      String property,
-      @Nullable Object element,
-      CallArguments arguments,
-      Configuration configuration,
-      Entities entities) {
-    Map<String, Integer> values = new LinkedHashMap<>();
-    for (int i = 0; i < row.text().placeholders(); i++) {
-      values.merge(
-          Arguments.holderOf(requireNonNull(arguments.path(row.text().first() + i))),
-          1,
-          Integer::sum);
-    }
-    List<@Nullable Object> candidates = new ArrayList<>();
-    values.entrySet().stream()
-        .max(Map.Entry.comparingByValue())
-        .ifPresent(most -> candidates.add(arguments.object(most.getKey())));
-    candidates.add(element);
-    // Flex binds by position.
-    arguments.owners(property).stream()
-        .filter(owner -> entities.of(owner.getClass()) != null)
-        .forEach(candidates::add);
-    for (Object candidate : candidates) {
-      if (candidate != null
-          && !(candidate instanceof ParamMap)
-          && CallArguments.has(configuration, candidate, property)) {
-        Entity entity = entities.of(candidate.getClass());
-        long alike =
-            row.columns().stream()
-                .filter(
-                    column ->
-                        CallArguments.has(configuration, candidate, ColumnNames.propertyOf(column)))
-                .count();
-        if (entity != null
-            ? entity.isOf(writes.get(row.write()).table())
-            : row.version() != null || alike * 2 >= row.columns().size()) {
-          return candidate;
-        }
-      }
-    }
-    return null;
   }
 
   private Splice splice(BitSet chosen) {

@@ -19,9 +19,10 @@ import org.jspecify.annotations.Nullable;
  * may fill it in until then.
  *
  * @param holder null if the row has no object
- * @param first what the row gets if its object has no version
+ * @param written the number that the SQL has for it, which overrides the object's
  */
-public record StartingVersion(@Nullable Object holder, @Nullable Property property, long first) {
+public record StartingVersion(
+    @Nullable Object holder, @Nullable Property property, @Nullable Long written) {
   /** Names the list of those whose rows are new if the statement succeeds. */
   static final String OF_NEW_ROWS = "_startingVersions";
 
@@ -67,18 +68,17 @@ public record StartingVersion(@Nullable Object holder, @Nullable Property proper
     if (holder != null
         && property != null
         && !(property.get(holder) instanceof Number own && own.longValue() == value())) {
-      property.set(holder, VersionType.box(property.type(), first));
+      property.set(holder, VersionType.box(property.type(), value()));
     }
   }
 
-  /** A primitive's 0 stands for no version too. */
   private long value() {
-    return holder != null
-            && property != null
-            && property.get(holder) instanceof Number own
-            && own.longValue() != 0
+    if (written != null) {
+      return written;
+    }
+    return holder != null && property != null && property.get(holder) instanceof Number own
         ? own.longValue()
-        : first;
+        : 0;
   }
 
   @Override

@@ -85,12 +85,7 @@ public final class Survey {
     Set<String> exempt = new HashSet<>(ignored);
     exempt.addAll(settings.ignored());
     tables =
-        new GuardedTables(
-            configuration,
-            List.copyOf(all),
-            findings,
-            Set.copyOf(exempt),
-            this::unversionedUpdates);
+        new GuardedTables(List.copyOf(all), findings, Set.copyOf(exempt), this::unversionedUpdates);
     if (any) {
       Set<String> namespaces = new HashSet<>();
       for (MappedStatement statement : statements()) {
@@ -146,7 +141,7 @@ public final class Survey {
             new Guard(table, findings.shapes.get(table.name())),
             new DeclaredArguments(statement, method, sketch.paths()),
             findings.entities,
-            "")
+            tables.all)
         : null;
   }
 
@@ -166,7 +161,8 @@ public final class Survey {
     }
     SqlTemplate template = findings.of(statement).template;
     return template != null
-        && template.text.matches("(?is)\\s*(update|delete|insert|merge|with)\\b.*");
+        && !template.onlyReads()
+        && TableSql.NAMES_A_WRITE.matcher(template.text).find();
   }
 
   /** Null if the statement cannot write a guarded table. */

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -32,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One text of SQL on one database, and what its guarded tables ask of it. Thread-safe. */
 final class TableSql {
+  static final Pattern NAMES_A_WRITE =
+      Pattern.compile("(?i)\\b(update|upsert|replace|merge|insert|delete)\\b");
+
   /** A write, and one guard of its table. */
   record Guarded(int index, TableWrite write, Guard guard) {}
 
@@ -44,6 +48,9 @@ final class TableSql {
   private final Syntax syntax;
   private final TableWrites read;
   private volatile @Nullable Rewrite rewrite;
+
+  /** The id of the statement that the coverage last had it from. */
+  private volatile String observedFor = "";
 
   private record Rewrite(
       @Nullable VersionedSql own, @Nullable Splice raised, @Nullable NewRows rows) {}
@@ -91,6 +98,9 @@ final class TableSql {
       }
       return read;
     } catch (UnsafeSqlException e) {
+      if (!NAMES_A_WRITE.matcher(sql).find()) {
+        return new TableWrites(List.of(), List.of(), 0);
+      }
       throw new InvalidGuardException(
           "Its SQL names a guarded table, and cannot be read: " + e.getMessage() + fix, e);
     }
@@ -123,6 +133,21 @@ final class TableSql {
         .findFirst();
   }
 
+  /** Notes for the coverage that a statement sends it unchecked. */
+  void observe(MappedStatement statement, Findings findings) {
+    if (!observedFor.equals(statement.getId())) {
+      observedFor = statement.getId();
+      for (Guarded each : guarded) {
+        if (each.write.verb().updates() || each.write.verb() == Verb.DELETE) {
+          findings.observe(
+              statement,
+              each.guard.table(),
+              each.write.verb().updates() ? Treatment.RAISED : Treatment.EXEMPT);
+        }
+      }
+    }
+  }
+
   void requireValues(BoundSql bound) {
     BoundValues.requireCount(bound, read.placeholders(), "Its SQL");
   }
@@ -131,9 +156,15 @@ final class TableSql {
    * Raises the versions of the rows that it updates, and gives new rows theirs.
    *
    * @param own the write of a version annotation, which is left as it is
+   * @param prepared false if it is sent in a way that can bind no version of a new row
    */
   BoundSql protect(
-      Configuration configuration, BoundSql bound, @Nullable VersionedSql own, Entities entities) {
+      MappedStatement statement,
+      BoundSql bound,
+      @Nullable VersionedSql own,
+      boolean prepared,
+      Findings findings) {
+    Configuration configuration = statement.getConfiguration();
     Rewrite known = rewrite;
     if (known == null || known.own != own) {
       known = plan(own);
@@ -151,12 +182,12 @@ final class TableSql {
       result =
           BoundValues.rebind(configuration, result, known.raised.sql(), new ArrayList<>(mappings));
     }
-    if (known.rows != null) {
+    if (known.rows != null && prepared) {
       if (known.raised == null) {
         result = FlexSql.withMappings(configuration, bound);
         requireValues(result);
       }
-      result = known.rows.start(configuration, result, entities);
+      result = known.rows.start(new CallArguments(statement, result, findings));
     }
     return result;
   }

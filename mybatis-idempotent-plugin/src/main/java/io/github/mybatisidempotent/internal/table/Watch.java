@@ -11,13 +11,15 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.StatementType;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /** A statement with no annotation that may write a guarded table. Thread-safe. */
 public final class Watch {
-  private static final Pattern OVERWRITES =
-      Pattern.compile("(?i)\\b(update|upsert|replace|merge|insert|delete)\\b");
+  /** Finds an UPDATE that is no half of an upsert, or a DELETE. */
+  private static final Pattern CHECKABLE =
+      Pattern.compile("(?i)\\bDELETE\\b|\\bUPDATE\\b(?<!\\b(?:KEY|DO)\\s{1,99}UPDATE)");
 
   /** What has been found out of one text on one database, for arguments like those of one call. */
   private record Known(
@@ -35,27 +37,25 @@ public final class Watch {
   public final boolean mayCheck;
 
   private final GuardedTables tables;
-  private final String template;
 
-  /** Whether the text is known to name a guarded table where no quick look would find it. */
+  /** Whether it starts as a SELECT, so that a quick look would find no write in it. */
   private final boolean nestsWrite;
 
   /** Static SQL has one text, and so skips the shared cache. */
   private final AtomicReference<@Nullable Known> ofStaticSql = new AtomicReference<>();
 
   private final @Nullable String staticSql;
-  private volatile @Nullable TableSql lastRaised;
 
   private Watch(GuardedTables tables, @Nullable SqlTemplate template) {
     this.tables = tables;
-    this.template = template == null || template.isStatic() ? "" : template.text;
+
     staticSql = template != null && template.isStatic() ? template.text : null;
     nestsWrite = template != null && Mentions.startsWithSelect(template.text);
     mayCheck =
         tables.anyDeclared()
-            && !(template != null
-                && template.text.matches("(?is)\\s*INSERT\\b[^;]*")
-                && !template.takesText());
+            && (template == null
+                || template.takesText()
+                || CHECKABLE.matcher(template.text).find());
   }
 
   /**
@@ -65,23 +65,29 @@ public final class Watch {
    */
   static @Nullable Watch of(
       GuardedTables tables, MappedStatement statement, @Nullable SqlTemplate template) {
-    boolean may =
-        template == null
-            || (template.takesText() && !Mentions.startsWithSelect(template.text))
-            || (tables.mentions.in(template.text)
-                && (Mentions.startsWithSelect(template.text)
-                    ? template.text.matches(
-                        "(?is).*(;|TABLE\\s*\\()\\s*(update|replace|merge|insert|delete|with)\\b.*")
-                    : OVERWRITES.matcher(template.text).find()
-                        && (!template.isStatic() || tables.mentions.inTargetsOf(template.text))));
-    return may && !tables.all.isEmpty() && !tables.ignores(statement)
+    return !tables.all.isEmpty()
+            && !tables.ignores(statement)
+            && (template == null || mayWrite(template, tables.mentions))
         ? new Watch(tables, template)
         : null;
   }
 
+  private static boolean mayWrite(SqlTemplate template, Mentions mentions) {
+    if (template.onlyReads()) {
+      return false;
+    }
+    String text = template.text;
+    boolean plain = template.isStatic() && !Mentions.startsWithSelect(text);
+    return template.takesText()
+        || ((plain ? mentions.inTargetsOf(text) : mentions.in(text))
+            && TableSql.NAMES_A_WRITE.matcher(text).find());
+  }
+
   /** Whether SQL that was rendered for a call may write a guarded table. It needs no connection. */
   public boolean concerns(BoundSql bound) {
-    return nestsWrite || tables.mentions.inTargetsOf(bound.getSql());
+    return nestsWrite
+        ? tables.mentions.in(bound.getSql())
+        : tables.mentions.inTargetsOf(bound.getSql());
   }
 
   /** Whether a call's SQL is known without rendering it. */
@@ -128,14 +134,14 @@ public final class Watch {
     TableSql sql = tables.read(statement, bound.getSql(), connection);
     BoundSql readable =
         sql.checkable().findAny().isEmpty() ? bound : FlexSql.withMappings(configuration, bound);
-    CallArguments arguments = new CallArguments(configuration, readable, tables.entities);
+    CallArguments arguments = new CallArguments(statement, readable, tables.findings);
     CallCheck check = null;
     if (sql.checkable().findAny().isPresent()) {
       sql.requireValues(readable);
-      check = CallCheck.find(sql, statement, arguments, tables.entities, template);
+      check = CallCheck.find(sql, statement, arguments, tables.findings, tables.all);
     }
     if (check != null && check.held.kind() == HeldVersion.Kind.ONE) {
-      tables.findings.observe(statement, check.held.table(), Coverage.Treatment.CHECKED);
+      tables.findings.observe(statement, check.held.table(), Treatment.CHECKED);
     }
     CallArguments.Likeness likeness = arguments.likeness();
     if (likeness != null && sql.lasting && readable == bound) {
@@ -153,18 +159,15 @@ public final class Watch {
       MappedStatement statement, BoundSql bound, boolean looked, SessionConnection connection)
       throws SQLException {
     TableSql sql = tables.read(statement, bound.getSql(), connection);
-    if (lastRaised != sql) {
-      lastRaised = sql;
-      sql.guarded.stream()
-          .filter(each -> each.write().verb().updates())
-          .forEach(
-              each ->
-                  tables.findings.observe(
-                      statement, each.guard().table(), Coverage.Treatment.RAISED));
-    }
+    sql.observe(statement, tables.findings);
     if (!looked && mayCheck && sql.checkable().findAny().isPresent()) {
-      CallCheck.requireNone(sql, statement, bound, tables.entities);
+      CallCheck.requireNone(sql, statement, bound, tables.findings, tables.all);
     }
-    return sql.protect(statement.getConfiguration(), bound, null, tables.entities);
+    return sql.protect(
+        statement,
+        bound,
+        null,
+        statement.getStatementType() != StatementType.STATEMENT,
+        tables.findings);
   }
 }

@@ -54,9 +54,14 @@ public enum VersionType {
 
   /** A supertype such as Number can only be judged by the value that a call brings. */
   static void checkDeclared(Class<?> type) {
-    if (Stream.of(ALL).noneMatch(candidate -> type.isAssignableFrom(candidate.type))) {
+    if (!mayBe(type)) {
       VersionType unused = of(type);
     }
+  }
+
+  /** Whether a property of this declared type can hold a version. */
+  public static boolean mayBe(Class<?> type) {
+    return Stream.of(ALL).anyMatch(candidate -> type.isAssignableFrom(candidate.type));
   }
 
   /** A version as a property of this declared type takes it. */

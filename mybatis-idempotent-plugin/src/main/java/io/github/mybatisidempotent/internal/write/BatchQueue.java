@@ -73,7 +73,7 @@ public final class BatchQueue {
   /** A copy of a statement for calls that have no count to wait for, but change its SQL. */
   public DerivedStatement unguarded(MappedStatement statement) {
     if (latestUnguarded == null || latestUnguarded.original != statement) {
-      latestUnguarded = new DerivedStatement(statement, false, true);
+      latestUnguarded = DerivedStatement.unchecked(statement);
     }
     return latestUnguarded;
   }

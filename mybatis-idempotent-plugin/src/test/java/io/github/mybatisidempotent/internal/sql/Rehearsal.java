@@ -20,8 +20,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Runs a statement plain, guarded and bumped on a real database, and compares what each leaves.
- * Every row starts at version 7, and every run is rolled back.
+ * Runs a statement plain, guarded, bumped and raised on a real database, and compares what each
+ * leaves. Every row starts at version 7, and every run is rolled back.
  */
 final class Rehearsal implements AutoCloseable {
   static final Pattern PARAMETER = Pattern.compile("#\\{(\\w+)}");
@@ -121,8 +121,27 @@ final class Rehearsal implements AutoCloseable {
     if (guarded.raises()) {
       Splice bump = VersionedSql.bump(sql, syntax, column).write();
       assertThat(run(bump, names, FRESH, tables).rows()).as("bump: %s", bump).isEqualTo(expected);
+      Splice raise = raise(sql, table);
+      assertThat(run(raise, names, FRESH, tables).rows())
+          .as("raise: %s", raise)
+          .isEqualTo(expected);
     }
     return plain.count() > 0;
+  }
+
+  /** As for a statement with no annotation, whose table is guarded. */
+  private Splice raise(String sql, String table) {
+    List<TableWrite> writes = TableWrites.read(sql, syntax).writes();
+    assertThat(new Mentions(List.of(TableName.parse(table))).inTargetsOf(sql))
+        .as("a quick look at %s", sql)
+        .isTrue();
+    return Raises.splice(
+        sql,
+        syntax,
+        IntStream.range(0, writes.size())
+            .filter(i -> writes.get(i).table().bare().equals(table))
+            .mapToObj(i -> new Raises.Raise(i, "version"))
+            .toList());
   }
 
   private Outcome run(Splice splice, List<String> names, int version, Set<String> tables)

@@ -1,0 +1,106 @@
+package io.github.mybatisidempotent.internal.mybatis;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Leads from the names that dynamic SQL uses back to the arguments behind them. Immutable. */
+public final class Variables {
+  /** MyBatis 3.5 puts this before a loop's variable, and a number after it. */
+  public static final String OF_LOOP = "__frch_";
+
+  public static final Variables NONE = new Variables("", Map.of(), Map.of());
+
+  private static final String PATH = "[\\p{L}_][\\p{L}\\d_.]*+";
+
+  /** A value that goes into the SQL as text, after an equals sign. Its path is group 2. */
+  static final Pattern TEXT_VALUE = Pattern.compile("=\\s*+('?)\\$\\{\\s*(" + PATH + ")\\s*}\\1");
+
+  private static final Pattern COLUMN_WITH_TEXT =
+      Pattern.compile("\\b(?<column>\\w++)[`\"]?\\s*+=\\s*+'?\\$\\{\\s*(?<path>" + PATH + ")\\s*}");
+  private static final Pattern BOUND = Pattern.compile("#\\{\\s*(" + PATH + ")\\s*[,:}]");
+
+  private final Map<String, String> aliases = new HashMap<>();
+  private final Map<String, Set<String>> loops;
+  private final Map<String, List<String>> texts = new HashMap<>();
+  private final Set<String> bound = new HashSet<>();
+
+  /** The loops' variables whose names are bound nowhere else. */
+  private final Set<String> onlyInLoops;
+
+  /**
+   * Reads a template whose loops' variables are marked with {@link #OF_LOOP}.
+   *
+   * @param binds the expressions of each name of a {@code <bind>}
+   * @param loops the collections of each variable of a {@code <foreach>}
+   */
+  Variables(String text, Map<String, Set<String>> binds, Map<String, Set<String>> loops) {
+    this.loops = loops;
+    binds.forEach(
+        (name, expressions) -> {
+          String first = expressions.iterator().next();
+          if (expressions.size() == 1 && first.matches(PATH)) {
+            aliases.put(name, first);
+          }
+        });
+    onlyInLoops = new HashSet<>(loops.keySet());
+    if (!text.isEmpty()) {
+      readText(text);
+    }
+  }
+
+  private void readText(String text) {
+    for (Matcher each = BOUND.matcher(text); each.find(); ) {
+      bound.add(each.group(1));
+      onlyInLoops.remove(head(each.group(1)));
+    }
+    for (Matcher each = COLUMN_WITH_TEXT.matcher(text); each.find(); ) {
+      texts
+          .computeIfAbsent(
+              each.group("column").toLowerCase(Locale.ROOT), unused -> new ArrayList<>())
+          .add(resolve(each.group("path")));
+    }
+  }
+
+  /** A path up to its first dot. */
+  public static String head(String path) {
+    int dot = path.indexOf('.');
+    return dot < 0 ? path : path.substring(0, dot);
+  }
+
+  /**
+   * The path from the arguments, past a {@code <bind>} that only renames. A loop's variable starts
+   * with {@link #OF_LOOP}, on MyBatis 3.6 too.
+   */
+  public String resolve(String path) {
+    String head = head(path);
+    String alias = aliases.get(head);
+    String own = alias == null ? path : alias + path.substring(head.length());
+    return own.startsWith("_parameter.")
+        ? own.substring("_parameter.".length())
+        : onlyInLoops.contains(head(own)) ? OF_LOOP + own : own;
+  }
+
+  /** The expressions of the collections that a variable runs through. */
+  public Set<String> collectionsOf(String variable) {
+    String item = variable.startsWith(OF_LOOP) ? variable.substring(OF_LOOP.length()) : variable;
+    return loops.getOrDefault(
+        loops.containsKey(item) ? item : item.replaceFirst("_\\d+$", ""), Set.of());
+  }
+
+  /** The paths whose values the SQL puts beside a column, named in lower case, as text. */
+  public List<String> textsOf(String column) {
+    return texts.getOrDefault(column, List.of());
+  }
+
+  /** Whether some branch of the SQL binds the path. */
+  public boolean mayBind(String path) {
+    return bound.contains(path);
+  }
+}

@@ -1,0 +1,72 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.mybatis.Variables;
+import io.github.mybatisidempotent.internal.sql.TableWrite;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds whose key picks the row of one UPDATE or DELETE.
+ *
+ * @param guarded all the guarded tables
+ */
+record KeyOwners(
+    TableWrite write,
+    Guard guard,
+    Arguments arguments,
+    Entities entities,
+    List<GuardedTable> guarded) {
+  /** What an object usually calls a key that is an object too. */
+  private static final Set<String> KEY_OBJECTS = Set.of("id", "key", "pk");
+
+  /** The object with a version whose own key is at the path, or else null. */
+  @Nullable String of(String path, String column, Guard.Key key) {
+    String holder = Arguments.holderOf(path);
+    // A key may be an object of its own, inside the one with the version.
+    while (!arguments.has(holder, guard.table().property())) {
+      String outer =
+          holder.isEmpty() ? "" : Arguments.holderOf(holder.substring(0, holder.length() - 1));
+      if (holder.isEmpty() || (outer.isEmpty() && arguments.isElement(holder))) {
+        return null;
+      }
+      holder = outer;
+    }
+    return isOwnKey(holder, path.substring(holder.length()), column, key) ? holder : null;
+  }
+
+  /** Tells the row's own key from a reference to the row that another entity has. */
+  private boolean isOwnKey(String holder, String path, String column, Guard.Key key) {
+    String name = Variables.head(path);
+    boolean nested = !name.equals(path);
+    boolean alike =
+        ColumnNames.correspond(column, name)
+            || (nested && key.primary() && KEY_OBJECTS.contains(name));
+    // Where SET gives the row a new key, the old one has to come from another property.
+    boolean moves =
+        write.assigned().stream()
+            .anyMatch(value -> ColumnNames.bare(value.column()).equals(column));
+    Class<?> type = arguments.type(holder);
+    Entity entity = entities.of(type);
+    if (entity != null) {
+      return entity.isOf(write.table(), guard.table())
+          ? alike || moves || name.equals(entity.properties().get(column))
+          : alike && column.equals("id") && !hasOwnVersion(entity);
+    }
+    if (alike || !key.primary()) {
+      return alike;
+    }
+    // A version that is a parameter itself belongs to no other entity.
+    return type == null
+        || ParamMap.class.isAssignableFrom(type)
+        || ((!nested || Map.class.isAssignableFrom(type))
+            && (moves || !arguments.has(holder, ColumnNames.propertyOf(column))));
+  }
+
+  private boolean hasOwnVersion(Entity entity) {
+    return entity.versionColumn() != null
+        || guarded.stream().anyMatch(table -> table.name().mayBe(entity.table()));
+  }
+}

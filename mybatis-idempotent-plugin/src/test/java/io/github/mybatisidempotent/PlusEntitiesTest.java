@@ -1,0 +1,156 @@
+package io.github.mybatisidempotent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.baomidou.mybatisplus.annotation.IdType;
+import com.baomidou.mybatisplus.annotation.TableId;
+import com.baomidou.mybatisplus.annotation.TableName;
+import com.baomidou.mybatisplus.annotation.Version;
+import com.baomidou.mybatisplus.core.MybatisConfiguration;
+import com.baomidou.mybatisplus.core.mapper.BaseMapper;
+import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
+import com.baomidou.mybatisplus.extension.plugins.inner.DynamicTableNameInnerInterceptor;
+import com.baomidou.mybatisplus.extension.plugins.inner.InnerInterceptor;
+import com.baomidou.mybatisplus.extension.plugins.inner.OptimisticLockerInnerInterceptor;
+import com.baomidou.mybatisplus.extension.plugins.inner.PaginationInnerInterceptor;
+import com.baomidou.mybatisplus.extension.plugins.inner.TenantLineInnerInterceptor;
+import com.baomidou.mybatisplus.extension.plugins.pagination.Page;
+import java.util.List;
+import net.sf.jsqlparser.expression.LongValue;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.session.SqlSession;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** MyBatis-Plus's entities and plugins on declared tables. */
+@Tag("mybatis-plus")
+@ParameterizedClass
+@MethodSource("io.github.mybatisidempotent.Setup#databases")
+class PlusEntitiesTest extends Contract {
+  @TableName("account")
+  public static class Member {
+    @TableId(type = IdType.INPUT)
+    Long id;
+
+    Integer point = 9;
+    @Version Long version;
+
+    Member() {}
+
+    Member(long id, Long version) {
+      this.id = id;
+      this.version = version;
+    }
+  }
+
+  /** It shares its key with an account. */
+  @TableName("profile")
+  public static class Profile {
+    @TableId Long id = 1L;
+    @Version Long version = 7L;
+  }
+
+  @TableName("card")
+  public static class Card {
+    @TableId Long cardId = 1L;
+    Long parentId = 2L;
+    @Version Long version = 7L;
+  }
+
+  interface Members extends BaseMapper<Member> {
+    @Update("UPDATE account SET point = 3 WHERE id = 1")
+    int reset();
+  }
+
+  interface Profiles extends BaseMapper<Profile> {
+    @Update("UPDATE account SET point = 9 WHERE id = #{id}")
+    int reward(Profile profile);
+  }
+
+  interface Cards extends BaseMapper<Card> {
+    @Update("UPDATE card_${region} SET parent_id = 0 WHERE card_id = #{card.cardId}")
+    int saveIn(@Param("region") String region, @Param("card") Card card);
+
+    @Update("UPDATE card SET parent_id = 0 WHERE card_id = #{parentId}")
+    int makeRoot(Card child);
+  }
+
+  private void use(String tables, InnerInterceptor... inner) {
+    MybatisPlusInterceptor plus = new MybatisPlusInterceptor();
+    plus.setInterceptors(List.of(inner));
+    factory =
+        factory(
+            new MybatisConfiguration(),
+            plus,
+            IdempotentInterceptor.builder().versionedTables(tables).build());
+  }
+
+  private void createCards(String table) {
+    db.execute(
+        "CREATE TABLE " + table + " (card_id INT PRIMARY KEY, parent_id INT, version INT)",
+        "INSERT INTO " + table + " VALUES (1, 2, 7), (2, 0, 7)");
+  }
+
+  @Test
+  void childIsNotRaisedWithItsParentsRow() {
+    createCards("card");
+    use("card");
+    Card child = new Card();
+
+    write(Cards.class, m -> m.makeRoot(child));
+
+    assertThat(child.version).isEqualTo(7);
+    assertThat(db.number("SELECT version FROM card WHERE card_id = 2")).isEqualTo(8);
+  }
+
+  @Test
+  void entityWithAVersionOfItsOwnIsNotRaisedWithARowOfTheSameId() {
+    use("account");
+    Profile profile = new Profile();
+
+    write(Profiles.class, m -> m.reward(profile));
+
+    assertThat(profile.version).isEqualTo(7);
+    assertAccount(1, 9, 8);
+  }
+
+  @Test
+  void entityIsCheckedInEachTableOfItsPattern() {
+    createCards("card_east");
+    use("card_*");
+
+    write(Cards.class, m -> m.saveIn("east", new Card()));
+
+    stale(() -> write(Cards.class, m -> m.saveIn("east", new Card())));
+  }
+
+  @Test
+  void renamedTableOfATenantIsCheckedRaisedAndPaged() {
+    db.execute(
+        "CREATE TABLE account_2 (id BIGINT PRIMARY KEY, point INT, version BIGINT, tenant_id INT)");
+    use(
+        "account*",
+        new DynamicTableNameInnerInterceptor((sql, table) -> table + "_2"),
+        new TenantLineInnerInterceptor(() -> new LongValue(5)),
+        new PaginationInnerInterceptor(),
+        new OptimisticLockerInnerInterceptor());
+    Member member = new Member(1, null);
+
+    try (SqlSession session = factory.openSession(true)) {
+      Members members = mapper(session, Members.class);
+      members.insert(member);
+      members.updateById(member);
+      members.reset();
+      assertThat(stale(() -> members.updateById(member)).actualVersion()).hasValue(2);
+      assertThat(members.selectPage(Page.of(1, 1), null).getTotal()).isOne();
+    }
+
+    assertThat(member.version).isOne();
+    assertThat(db.number("SELECT version FROM account_2 WHERE point = 3 AND tenant_id = 5"))
+        .isEqualTo(2);
+    assertAccount(1, 100, 7);
+  }
+}
