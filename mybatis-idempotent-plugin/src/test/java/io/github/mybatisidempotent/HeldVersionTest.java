@@ -3,16 +3,22 @@ package io.github.mybatisidempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.github.pagehelper.Page;
+import com.github.pagehelper.PageHelper;
+import com.github.pagehelper.PageInterceptor;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.function.ToIntBiFunction;
 import java.util.function.ToIntFunction;
+import java.util.stream.LongStream;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.SelectKey;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.mapping.StatementType;
@@ -315,6 +321,34 @@ class HeldVersionTest extends Contract {
             new Configuration(), IdempotentInterceptor.builder().versionedTables("later").build());
     write(Schema.class, Schema::create);
     assertThat(db.number("SELECT COUNT(*) FROM later")).isZero();
+  }
+
+  @Test
+  void pageHelperPagesAQueryThatMightHaveBeenAWrite() {
+    interface Pages {
+      @Select("/* all */ SELECT id FROM account ORDER BY ${order}")
+      List<Long> ids(@Param("order") String order);
+    }
+    PageInterceptor paging = new PageInterceptor();
+    paging.setProperties(new Properties());
+    factory.getConfiguration().addInterceptor(paging);
+
+    Page<Long> page = PageHelper.startPage(2, 1);
+    try {
+      assertThat(this.<Pages, List<Long>>call(Pages.class, m -> m.ids("id"))).containsExactly(2L);
+    } finally {
+      PageHelper.clearPage();
+    }
+    assertThat(page.getTotal()).isEqualTo(3);
+  }
+
+  @Test
+  void longListIsInserted() {
+    assumeTrue(setup.vendor() == Vendor.H2);
+    List<Row> many = LongStream.range(10, 20_010).mapToObj(id -> new Row(id, id % 2)).toList();
+    rows(m -> m.insertFamily(new Family(many)));
+    assertThat(db.number("SELECT COUNT(*) FROM account WHERE version = MOD(id, 2)"))
+        .isEqualTo(20_000);
   }
 
   /** At this size, quadratic work would take many minutes. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.mybatisidempotent.DedupKey;
 import io.github.mybatisidempotent.DedupKeys;
 import io.github.mybatisidempotent.DuplicateRequestException;
+import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.KeyReusedException;
 import io.github.mybatisidempotent.RowCountException;
 import io.github.mybatisidempotent.StaleVersionException;
@@ -16,8 +17,12 @@ import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.session.SqlSessionFactoryBuilder;
 import org.junit.jupiter.api.Test;
 
 /** Each kind of SQL that the plugin sends, which has to pass the proxy. */
@@ -41,6 +46,34 @@ abstract class FeatureContract extends OnProxy {
     assertThat(count("orders WHERE amount <> id")).isOne();
     assertThat(orders.tryOnce(99)).isZero();
     assertThat(thrown(() -> orders.tryOnce(99))).isInstanceOf(RowCountException.class);
+  }
+
+  interface Plain {
+    @Insert("INSERT INTO orders (id, code, amount) VALUES (#{id}, #{code}, #{amount})")
+    int insert(Order order);
+
+    @Update("UPDATE orders SET amount = #{amount} WHERE id = #{id}")
+    int save(Order order);
+
+    @Update("UPDATE orders o SET amount = 0 WHERE o.id = #{id}")
+    int clear(long id);
+  }
+
+  @Test
+  void aDeclaredTableNeedsNoAnnotation() {
+    Configuration configuration = new Configuration(factory.getConfiguration().getEnvironment());
+    configuration.addInterceptor(IdempotentInterceptor.builder().versionedTables("orders").build());
+    configuration.addMapper(Plain.class);
+    Order order = Order.of(50, 5, 3);
+
+    try (SqlSession own = new SqlSessionFactoryBuilder().build(configuration).openSession(true)) {
+      Plain plain = own.getMapper(Plain.class);
+      assertThat(plain.insert(order) + plain.save(order) + plain.clear(50)).isEqualTo(3);
+      assertThat(thrown(() -> plain.save(order))).isInstanceOf(StaleVersionException.class);
+    }
+
+    assertThat(order.version).isEqualTo(4);
+    assertThat(count("orders WHERE amount = 0 AND version = 5")).isOne();
   }
 
   @Test
