@@ -203,6 +203,19 @@ class HeldVersionTest extends Contract {
   }
 
   @Test
+  void annotatedMethodStillInsertsBesideABranchThatUpdates() {
+    interface Counted {
+      @ExpectRows
+      @Update(EITHER)
+      int put(Row row);
+    }
+    assertThat(write(Counted.class, m -> m.put(new Row(10, null)))).isOne();
+    Row stored = new Row(1, 6L);
+    stored.found = 1;
+    assertRefused(() -> write(Counted.class, m -> m.put(stored)), "@VersionGuarded");
+  }
+
+  @Test
   void coverageHasTheUpdateOfEachBranch() {
     String rows = Rows.class.getName();
     assertThat(VersionCoverage.of(factory).tables().get(0).writers())
@@ -254,6 +267,38 @@ class HeldVersionTest extends Contract {
     assertAccount(1, 9, 9);
     assertThat(payment.version).isEqualTo(7);
     assertThat(map).containsEntry("version", 8);
+  }
+
+  static class CartLineDO {
+    long lineId = 5;
+    long cartId = 1;
+    long version = 7;
+  }
+
+  @Test
+  void rowOfAnotherDeclaredTableIsKnownByItsNameAndKey() {
+    interface Carts {
+      @Update("UPDATE cart SET total = total + 1 WHERE cart_id = #{cartId}")
+      int add(CartLineDO line);
+
+      @Update("UPDATE t_cart_lines SET cart_id = #{cartId} WHERE line_id = #{lineId}")
+      int save(CartLineDO line);
+    }
+    db.execute(
+        "CREATE TABLE cart (cart_id INT PRIMARY KEY, total INT, version INT)",
+        "CREATE TABLE t_cart_lines (line_id INT PRIMARY KEY, cart_id INT, version INT)",
+        "INSERT INTO cart VALUES (1, 0, 7)",
+        "INSERT INTO t_cart_lines VALUES (5, 1, 7)");
+    factory =
+        factory(
+            new Configuration(),
+            IdempotentInterceptor.builder().versionedTables("cart, t_cart_lines").build());
+    CartLineDO line = new CartLineDO();
+
+    write(Carts.class, m -> m.add(line) + m.add(line) + m.save(line));
+
+    assertThat(line.version).isEqualTo(8);
+    assertThat(db.number("SELECT version FROM cart")).isEqualTo(9);
   }
 
   @Test

@@ -18,6 +18,7 @@ import com.baomidou.mybatisplus.extension.plugins.pagination.Page;
 import java.util.List;
 import net.sf.jsqlparser.expression.LongValue;
 import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.Tag;
@@ -63,6 +64,9 @@ class PlusEntitiesTest extends Contract {
   interface Members extends BaseMapper<Member> {
     @Update("UPDATE account SET point = 3 WHERE id = 1")
     int reset();
+
+    @Select("SELECT id FROM account")
+    Page<Long> ids(Page<Long> page);
   }
 
   interface Profiles extends BaseMapper<Profile> {
@@ -145,7 +149,7 @@ class PlusEntitiesTest extends Contract {
       members.updateById(member);
       members.reset();
       assertThat(stale(() -> members.updateById(member)).actualVersion()).hasValue(2);
-      assertThat(members.selectPage(Page.of(1, 1), null).getTotal()).isOne();
+      assertThat(members.ids(Page.of(1, 1)).getTotal()).isOne();
     }
 
     assertThat(member.version).isOne();

@@ -53,10 +53,7 @@ public final class CallCheck {
       List<GuardedTable> guarded) {
     List<HeldVersion> held =
         sql.checkable()
-            .map(
-                each ->
-                    HeldVersion.find(
-                        each.write(), each.guard(), arguments, findings.entities, guarded))
+            .map(each -> HeldVersion.find(each.write(), each.guard(), arguments, findings, guarded))
             .filter(Objects::nonNull)
             .limit(2)
             .toList();

@@ -38,10 +38,10 @@ public record HeldVersion(
       TableWrite write,
       Guard guard,
       Arguments arguments,
-      Entities entities,
+      Findings findings,
       List<GuardedTable> guarded) {
     return new Search(
-            write, guard, arguments, new KeyOwners(write, guard, arguments, entities, guarded))
+            write, guard, arguments, new KeyOwners(write, guard, arguments, findings, guarded))
         .run();
   }
 

@@ -1,10 +1,14 @@
 package io.github.mybatisidempotent.internal.table;
 
+import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
+import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +21,13 @@ record KeyOwners(
     TableWrite write,
     Guard guard,
     Arguments arguments,
-    Entities entities,
+    Findings findings,
     List<GuardedTable> guarded) {
   /** What an object usually calls a key that is an object too. */
   private static final Set<String> KEY_OBJECTS = Set.of("id", "key", "pk");
+
+  private static final Pattern CLASS_SUFFIX = Pattern.compile("(DO|Do|PO|Po|Entity)$");
+  private static final Pattern TABLE_PREFIX = Pattern.compile("^(t|tb|tbl)_");
 
   /** The object with a version whose own key is at the path, or else null. */
   @Nullable String of(String path, String column, Guard.Key key) {
@@ -49,11 +56,14 @@ record KeyOwners(
         write.assigned().stream()
             .anyMatch(value -> ColumnNames.bare(value.column()).equals(column));
     Class<?> type = arguments.type(holder);
-    Entity entity = entities.of(type);
+    Entity entity = findings.entities.of(type);
     if (entity != null) {
       return entity.isOf(write.table(), guard.table())
           ? alike || moves || name.equals(entity.properties().get(column))
           : alike && column.equals("id") && !hasOwnVersion(entity);
+    }
+    if (type != null && isRowOfAnotherTable(type, holder, key)) {
+      return false;
     }
     if (alike || !key.primary()) {
       return alike;
@@ -63,6 +73,33 @@ record KeyOwners(
         || ParamMap.class.isAssignableFrom(type)
         || ((!nested || Map.class.isAssignableFrom(type))
             && (moves || !arguments.has(holder, ColumnNames.propertyOf(column))));
+  }
+
+  /** Whether its class is named after another declared table, and it has that table's own key. */
+  private boolean isRowOfAnotherTable(Class<?> type, String holder, Guard.Key key) {
+    if (isNamedAfter(type, write.table())) {
+      return false;
+    }
+    return findings.shapes.entrySet().stream()
+        .filter(table -> isNamedAfter(type, table.getKey()))
+        .flatMap(table -> table.getValue().uniqueIndexes().stream())
+        .filter(UniqueIndex::primary)
+        .map(index -> index.columns().stream().map(ColumnNames::bare).toList())
+        .anyMatch(
+            own ->
+                !key.columns().containsAll(own)
+                    && own.stream()
+                        .allMatch(column -> arguments.has(holder, ColumnNames.propertyOf(column))));
+  }
+
+  /** As OrderItemDO is after t_order_items. */
+  private static boolean isNamedAfter(Class<?> type, TableName table) {
+    String name = CLASS_SUFFIX.matcher(type.getSimpleName()).replaceFirst("");
+    String bare = TABLE_PREFIX.matcher(table.bare()).replaceFirst("");
+    return Stream.of(name, name + "s")
+        .anyMatch(
+            each ->
+                ColumnNames.correspond(bare, each) || ColumnNames.correspond(table.bare(), each));
   }
 
   private boolean hasOwnVersion(Entity entity) {

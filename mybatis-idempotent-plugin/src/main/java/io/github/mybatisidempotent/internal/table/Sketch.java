@@ -30,6 +30,10 @@ record Sketch(List<TableWrite> writes, List<String> paths) {
     return List.of(unread(statement, entity == null ? TableName.ANY : entity.table()));
   }
 
+  boolean onlyInserts() {
+    return !writes.isEmpty() && writes.stream().allMatch(write -> write.verb().inserts());
+  }
+
   private static Sketch read(SqlTemplate.Draft draft, MappedStatement statement) {
     String sql = draft.sql().strip();
     Matcher end = HEAD_END.matcher(sql);

@@ -114,8 +114,12 @@ public final class Survey {
   /** Where an annotated method's declaration shows it to hold the version of a declared table. */
   public @Nullable HeldVersion heldBy(
       MappedStatement statement, @Nullable MapperMethodInfo method) {
-    for (Sketch sketch :
-        tables.ignores(statement) ? List.<Sketch>of() : findings.sketches(statement)) {
+    List<Sketch> sketches = findings.sketches(statement);
+    // A check for every call would refuse a branch that inserts.
+    if (tables.ignores(statement) || sketches.stream().anyMatch(Sketch::onlyInserts)) {
+      return null;
+    }
+    for (Sketch sketch : sketches) {
       for (TableWrite write : sketch.writes()) {
         for (GuardedTable table : tables.all) {
           HeldVersion held =
@@ -140,7 +144,7 @@ public final class Survey {
             write,
             new Guard(table, findings.shapes.get(table.name())),
             new DeclaredArguments(statement, method, sketch.paths()),
-            findings.entities,
+            findings,
             tables.all)
         : null;
   }
