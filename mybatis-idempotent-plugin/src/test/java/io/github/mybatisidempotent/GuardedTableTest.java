@@ -445,6 +445,9 @@ class GuardedTableTest extends Contract {
     factory = factory(new Configuration(), new IdempotentInterceptor(), new Renames());
     guard();
     assertRefused(() -> run("UPDATE wallet SET point = 9"), "Writers.run", "Another plugin");
+    assertRefused(
+        () -> write(Writers.class, m -> m.runUnprepared(row("UPDATE wallet SET point = 9"))),
+        "Another plugin");
     assertAccount(1, 100, 7);
 
     factory =

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.jdbc.SetterCalls;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.ibatis.executor.BaseExecutor;
@@ -25,7 +26,7 @@ public final class Tap extends ForwardingTransaction {
     void beforeExecute(BoundStatement statement) throws SQLException;
   }
 
-  /** Hears of the text of each statement that is prepared. It may throw to stop it. */
+  /** Hears of the text of each statement, before the driver does. It may throw to stop it. */
   public interface TextListener {
     void beforePrepare(String sql) throws SQLException;
   }
@@ -74,7 +75,11 @@ public final class Tap extends ForwardingTransaction {
 
   @Override
   protected @Nullable Object invoke(Connection connection, JdbcCall call) throws SQLException {
-    if (!call.method.getName().equals("prepareStatement")) {
+    String name = call.method.getName();
+    if (textListener != null && name.equals("createStatement")) {
+      return watchText((Statement) requireNonNull(call.on(connection)));
+    }
+    if (!name.equals("prepareStatement") && !(textListener != null && name.equals("prepareCall"))) {
       return call.on(connection);
     }
     String sql = (String) requireNonNull(call.arguments[0]);
@@ -83,6 +88,23 @@ public final class Tap extends ForwardingTransaction {
       return call.on(connection);
     }
     return watch((PreparedStatement) requireNonNull(call.on(connection)), sql);
+  }
+
+  /** A statement that is not prepared gets its text when it runs. */
+  private Statement watchText(Statement statement) {
+    return JdbcCall.proxy(
+        Statement.class,
+        (proxy, method, arguments) -> {
+          JdbcCall call = new JdbcCall(method, arguments);
+          String name = method.getName();
+          if (textListener != null
+              && (name.startsWith("execute") || name.equals("addBatch"))
+              && arguments != null
+              && arguments[0] instanceof String sql) {
+            textListener.beforePrepare(sql);
+          }
+          return name.equals("equals") ? (Object) (proxy == call.arguments[0]) : call.on(statement);
+        });
   }
 
   private PreparedStatement watch(PreparedStatement statement, String sql) {

@@ -45,7 +45,10 @@ record Sketch(List<TableWrite> writes, List<String> paths) {
             : sql;
     for (String text : sql.startsWith(TableName.UNKNOWN) ? List.<String>of() : List.of(sql, head)) {
       try {
-        return new Sketch(TableWrites.read(text).writes(), draft.paths());
+        TableWrites read = TableWrites.read(text);
+        // A value inside quotes or a comment has a path, and no placeholder.
+        return new Sketch(
+            read.writes(), read.placeholders() == draft.paths().size() ? draft.paths() : List.of());
       } catch (UnsafeSqlException e) {
         // On to the head alone.
       }
