@@ -41,6 +41,9 @@ public final class Watch {
   /** Whether it starts as a SELECT, so that a quick look would find no write in it. */
   private final boolean nestsWrite;
 
+  /** Whether its own text names a guarded table, so that no call needs a look for one. */
+  private final boolean namesTable;
+
   /** Static SQL has one text, and so skips the shared cache. */
   private final AtomicReference<@Nullable Known> ofStaticSql = new AtomicReference<>();
 
@@ -48,9 +51,10 @@ public final class Watch {
 
   private Watch(GuardedTables tables, @Nullable SqlTemplate template) {
     this.tables = tables;
-
     staticSql = template != null && template.isStatic() ? template.text : null;
     nestsWrite = template != null && Mentions.startsWithSelect(template.text);
+    namesTable =
+        template != null && tables.mentions.inTargetsOf(template.text.split("\\$\\{", 2)[0]);
     mayCheck =
         tables.anyDeclared()
             && (template == null
@@ -85,9 +89,10 @@ public final class Watch {
 
   /** Whether SQL that was rendered for a call may write a guarded table. It needs no connection. */
   public boolean concerns(BoundSql bound) {
-    return nestsWrite
-        ? tables.mentions.in(bound.getSql())
-        : tables.mentions.inTargetsOf(bound.getSql());
+    return namesTable
+        || (nestsWrite
+            ? tables.mentions.in(bound.getSql())
+            : tables.mentions.inTargetsOf(bound.getSql()));
   }
 
   /** Whether a call's SQL is known without rendering it. */
