@@ -65,6 +65,11 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-json</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -79,6 +84,32 @@
                 <root>${project.basedir}/../routers/src/test/java</root>
                 <root>${project.basedir}/src/test/java</root>
               </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludes>
+                <exclude>**/DeclaredTablesTest.java</exclude>
+                <exclude>**/*$*</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+          <!-- Flex keeps its configuration in static fields, so a second application needs its own JVM. -->
+          <execution>
+            <id>declared-tables</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/DeclaredTablesTest.java</include>
+              </includes>
             </configuration>
           </execution>
         </executions>

@@ -11,12 +11,14 @@ import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.util.ClassUtils;
 
 /** Also runs on the oldest stack, where it catches a call that is too new. */
 class LinkageTest {
-  /** Each is loaded only after a check that its library is new enough. */
+  /** Each is loaded only after a check that its library is there, and is new enough. */
   private static final List<String> FOR_NEWER_VERSIONS =
       List.of(
+          "CoverageEndpoint",
           "ListenerHooks",
           "ListenerHooks$Listener",
           "RedissonVersions$DelayStrategies",
@@ -33,6 +35,10 @@ class LinkageTest {
     Map<String, Set<String>> missing = Linkage.missingFrom(jar);
 
     FOR_NEWER_VERSIONS.forEach(missing::remove);
+    String absent =
+        ClassUtils.isPresent("tools.jackson.databind.ObjectMapper", null) ? "Jackson2" : "Jackson3";
+    missing.keySet().removeIf(name -> name.startsWith(absent));
+    missing.values().forEach(names -> names.removeIf(name -> name.contains(absent)));
     missing
         .values()
         .forEach(

@@ -5,11 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.DedupFormat;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.LockWait;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.Seata;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.transaction.Transactor;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -31,15 +35,12 @@ import org.jspecify.annotations.Nullable;
 public final class DedupTable {
   public static final String DEFAULT_NAME = "idempotent_key";
 
-  /** The most keys that one transaction of a purge deletes. */
-  public static final int PURGE_CHUNK = 200;
-
   private static final Pattern NAME = Pattern.compile("([A-Za-z_]\\w{0,62}\\.)?[A-Za-z_]\\w{0,62}");
   private static final int MAX_KEY_BYTES = 255;
   private static final int DIGEST_BYTES = 32;
 
   /** Past the year 5000. */
-  private static final long MAX_MICROS = 99_999_999_999_999_999L;
+  static final long MAX_MICROS = 99_999_999_999_999_999L;
 
   final String name;
   final Dialect dialect;
@@ -53,12 +54,21 @@ public final class DedupTable {
   /** Null until the table has been checked. */
   private @Nullable KeyRows rows;
 
+  private @Nullable TableShape shape;
+
+  /** Whether rows are claimed and read with their results. */
+  final boolean withResults;
+
+  private @Nullable LockWait wait;
+
   private DedupTable(
       SessionConnection connection,
       MappedStatement statement,
       String caller,
-      Routing.@Nullable Node node)
+      Routing.@Nullable Node node,
+      boolean withResults)
       throws SQLException {
+    this.withResults = withResults;
     this.connection = connection;
     this.statement = statement;
     this.caller = caller;
@@ -73,7 +83,12 @@ public final class DedupTable {
     if (connection.dialect().schemaResource() == null) {
       throw connection.unsupported(caller + ": The dedup table");
     }
-    return new DedupTable(connection, statement, caller, null);
+    return new DedupTable(connection, statement, caller, null, false);
+  }
+
+  /** This table, for work that stores its result. It is refused without the columns for that. */
+  public DedupTable withResults() throws SQLException {
+    return new DedupTable(connection, statement, caller, node, true);
   }
 
   /** Returns the name, fit to be written into SQL. */
@@ -103,7 +118,7 @@ public final class DedupTable {
   public Optional<StoredKey> find(Key key) throws SQLException {
     List<StoredKey> found = new ArrayList<>();
     for (DedupTable part : holding(key.shard())) {
-      found.addAll(part.unexpired(part.rows().where(part.select(), key)).query(StoredKey::read));
+      found.addAll(part.unexpired(part.rows().where(part.select(), key)).query(part::read));
     }
     return found.stream().min(Comparator.comparing(StoredKey::firstSeen));
   }
@@ -135,26 +150,9 @@ public final class DedupTable {
         key -> List.of(StoredKey.MATCHED_NO_ROW));
   }
 
-  /**
-   * Deletes up to a chunk of expired keys from one of the {@link #parts}. It never waits for a lock
-   * while it holds one, so it cannot deadlock with a writer or another purger.
-   */
-  public int purgeChunk() throws SQLException {
-    long now = readClock();
-    List<Key> expired =
-        sql("SELECT key_scope, key_value FROM " + name + " WHERE expires_at <= ")
-            .value(now)
-            .sql(" ORDER BY expires_at LIMIT " + purgeChunkSize())
-            .sql(dialect.skipsLockedRows() ? " FOR UPDATE SKIP LOCKED" : "")
-            .query(row -> Key.stored(row.getBytes(1), row.getBytes(2)));
-    // Where the SELECT has taken no lock, a key may have been taken over since.
-    sql("DELETE FROM " + name + rows().where() + " AND expires_at <= ?")
-        .batch(expired.stream().map(key -> join(rows().values(key), List.of(now))).toList());
-    return expired.size();
-  }
-
-  public int purgeChunkSize() {
-    return dialect.skipsLockedRows() ? PURGE_CHUNK : 1;
+  /** As of when one of the {@link #parts} was checked. */
+  public boolean hasResultColumns() {
+    return withResults || ResultColumns.areIn(requireNonNull(shape));
   }
 
   /**
@@ -172,9 +170,29 @@ public final class DedupTable {
     Map<DedupTable, List<Key>> parts = new LinkedHashMap<>();
     for (Map.Entry<Routing.Node, List<Key>> part : places.place(keys, caller).entrySet()) {
       parts.put(
-          new DedupTable(connection, statement, caller, part.getKey()).verified(), part.getValue());
+          new DedupTable(connection, statement, caller, part.getKey(), withResults).verified(),
+          part.getValue());
     }
     return parts;
+  }
+
+  /** The physical table of a key that is being claimed, or is held. */
+  DedupTable partOf(Key key) throws SQLException {
+    return split(List.of(key)).keySet().iterator().next();
+  }
+
+  /** Bounds the wait of each statement of {@link #sql} that is sent meanwhile. */
+  <T> T waitingUpTo(int seconds, Transactor.Body<T, SQLException> statements) throws SQLException {
+    try (LockWait limit = dialect.lockWait(unseenPreparer(), seconds)) {
+      wait = limit;
+      return statements.run();
+    } finally {
+      wait = null;
+    }
+  }
+
+  private Jdbc.Preparer unseenPreparer() {
+    return connection.unseenPreparer(statement, node);
   }
 
   /**
@@ -182,7 +200,19 @@ public final class DedupTable {
    * does not see it.
    */
   Jdbc sql(String start) {
-    return new Jdbc(connection.unseenPreparer(statement, node)).sql(start);
+    Jdbc.Preparer preparer = unseenPreparer();
+    LockWait limit = wait;
+    if (limit == null) {
+      return new Jdbc(preparer).sql(start);
+    }
+    return new Jdbc(
+            text -> {
+              PreparedStatement prepared = preparer.prepare(text);
+              limit.limit(prepared);
+              return prepared;
+            })
+        .mayTimeOut()
+        .sql(start);
   }
 
   /** As {@link #sql}, for a statement that a global transaction has to lock or undo. */
@@ -206,12 +236,26 @@ public final class DedupTable {
     return seata.readsSql && rows().byId();
   }
 
+  TableShape shape() {
+    return requireNonNull(shape);
+  }
+
   KeyRows rows() {
     return requireNonNull(rows);
   }
 
   Jdbc select() {
-    return sql("SELECT " + StoredKey.COLUMNS + " FROM " + name);
+    return sql(
+        "SELECT "
+            + StoredKey.COLUMNS
+            + (withResults ? StoredKey.RESULT_COLUMNS : "")
+            + " FROM "
+            + name);
+  }
+
+  /** Reads a row of {@link #select}. */
+  StoredKey read(ResultSet row) throws SQLException {
+    return StoredKey.read(row, withResults);
   }
 
   long readClock() throws SQLException {
@@ -222,12 +266,16 @@ public final class DedupTable {
   }
 
   private DedupTable verified() throws SQLException {
-    TableShape shape =
+    if (rows != null) {
+      return this;
+    }
+    String subject = caller + ": The dedup table ";
+    shape =
         connection.verifyOwn(
             statement,
             name,
             node,
-            caller + ": The dedup table ",
+            subject,
             check ->
                 check
                     .dedupKey()
@@ -240,22 +288,25 @@ public final class DedupTable {
                     .bytes("fingerprint", DIGEST_BYTES, true)
                     .text("generated_key", MAX_KEY_BYTES)
                     .nullByDefault("expires_at", "fingerprint", "generated_key"));
+    if (withResults) {
+      connection.verifyOwn(statement, name, node, subject, "results", ResultColumns::check);
+    }
     rows = new KeyRows(DedupFormat.of(shape));
     return this;
   }
 
-  private List<DedupTable> holding(@Nullable Object shard) throws SQLException {
+  List<DedupTable> holding(@Nullable Object shard) throws SQLException {
     if (!(connection.routing() instanceof KeyPlaces places) || node != null) {
       return List.of(verified());
     }
     List<DedupTable> parts = new ArrayList<>();
     for (Routing.Node part : places.search(shard, caller)) {
-      parts.add(new DedupTable(connection, statement, caller, part).verified());
+      parts.add(new DedupTable(connection, statement, caller, part, withResults).verified());
     }
     return parts;
   }
 
-  private static List<Object> join(List<Object> first, List<Object> second) {
+  static List<Object> join(List<Object> first, List<Object> second) {
     return Stream.concat(first.stream(), second.stream()).toList();
   }
 

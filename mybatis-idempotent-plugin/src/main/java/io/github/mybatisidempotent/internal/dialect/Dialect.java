@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
+import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.TableName;
@@ -174,6 +175,27 @@ public class Dialect {
     return "io/github/mybatisidempotent/" + kind + "-" + schema + "-format2.sql";
   }
 
+  /** The resource with the script that adds the columns for results. */
+  public final String resultsResource() {
+    return "io/github/mybatisidempotent/schema-" + schema + "-results.sql";
+  }
+
+  /** The driver's time-out needs no round trip, as setting and restoring the server's would. */
+  public LockWait lockWait(Jdbc.Preparer preparer, int seconds) throws SQLException {
+    return statement -> {
+      int other = statement.getQueryTimeout();
+      statement.setQueryTimeout(other == 0 ? seconds : Math.min(other, seconds));
+    };
+  }
+
+  /**
+   * What makes an INSERT into the dedup table pass over a key that is there, with a count of 0 and
+   * no write: the text after {@code INSERT}, and that at its end. Null if there is none.
+   */
+  public @Nullable Around skipKnownKey(DedupFormat format) {
+    return null;
+  }
+
   /** SQL for the time in microseconds since 1970 UTC, or null if this JVM's clock stands for it. */
   public @Nullable String clock() {
     return null;
@@ -199,6 +221,11 @@ public class Dialect {
    */
   public @Nullable String uncountedClaimHint(DedupFormat format) {
     return null;
+  }
+
+  /** The start of a DELETE of some of the dedup table's keys, which must touch no other row. */
+  public String deleteByKeys(String table, TableShape shape, DedupFormat format) {
+    return "DELETE FROM " + table;
   }
 
   /** The end of an INSERT that sets one column of keys that are there, or null if there is none. */

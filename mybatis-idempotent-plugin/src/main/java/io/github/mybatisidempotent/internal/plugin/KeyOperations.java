@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.dedup.Claim;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.KeyPlaces;
+import io.github.mybatisidempotent.internal.dedup.Purge;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.Framework;
@@ -20,12 +21,10 @@ import org.apache.ibatis.mapping.MappedStatement;
 /** What {@code DedupKeys} does in one transaction. It is counted under the statement. */
 record KeyOperations(SessionTransaction transaction, MappedStatement statement, DedupTable table) {
   /** Its SQL is logged under the name of the public class. */
+  static final String LOGGER = "io.github.mybatisidempotent.DedupKeys";
+
   static KeyOperations in(SessionTransaction transaction, Plans plans) throws SQLException {
-    DedupTable table =
-        DedupTable.of(
-            transaction.connection,
-            plans.statement("io.github.mybatisidempotent.DedupKeys"),
-            "DedupKeys");
+    DedupTable table = DedupTable.of(transaction.connection, plans.statement(LOGGER), "DedupKeys");
     return new KeyOperations(transaction, plans.statement(Plans.DEDUP_KEYS), table);
   }
 
@@ -57,14 +56,22 @@ record KeyOperations(SessionTransaction transaction, MappedStatement statement, 
   long purge() throws SQLException {
     long total = 0;
     for (DedupTable part : table.parts()) {
-      int chunk;
-      do {
-        chunk = change(attempt -> part.purgeChunk());
+      Purge keys = Purge.ofKeys(part);
+      while (goesOn(keys)) {
+        int chunk = change(attempt -> keys.runChunk());
         transaction.count(Framework.Event.PURGED, statement.getId(), chunk);
         total += chunk;
-      } while (chunk == part.purgeChunkSize() && !Thread.currentThread().isInterrupted());
+      }
+      Purge results = Purge.ofResults(part);
+      while (part.hasResultColumns() && goesOn(results)) {
+        change(attempt -> results.runChunk());
+      }
     }
     return total;
+  }
+
+  private static boolean goesOn(Purge purge) {
+    return purge.advance() && !Thread.currentThread().isInterrupted();
   }
 
   <T> T change(Atomic.Work<T> work) throws SQLException {

@@ -39,6 +39,7 @@ public final class Plans {
   static final String DEDUP_KEYS = "mybatis-idempotent:DedupKeys";
 
   public final SharedState shared;
+  final OnceCalls onceCalls = new OnceCalls();
 
   private final Configuration configuration;
 
