@@ -95,7 +95,6 @@ class CounterMergeTest extends Contract {
           + " "
           + new SqlRunner(session.getConnection()).selectAll("SELECT * FROM stock ORDER BY id");
     } catch (PersistenceException | SQLException e) {
-      if (Causes.find(e, SQLException.class) == null) e.printStackTrace();
       return "error " + Causes.find(e, SQLException.class).getSQLState();
     }
   }

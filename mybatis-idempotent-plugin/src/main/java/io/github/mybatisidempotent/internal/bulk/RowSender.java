@@ -204,7 +204,7 @@ final class RowSender implements AutoCloseable {
       if (isFinal(e)) {
         throw e;
       }
-    } catch (IndexOutOfBoundsException | NullPointerException rewritingFailed) {
+    } catch (RuntimeException rewritingFailed) {
       // Connector/J joins the statements of a batch, and a comment at the end swallows the next.
     }
     batchesFail = true;

@@ -97,9 +97,9 @@ final class Pools {
     LogFactory.getLog(Pools.class)
         .warn(
             method
-                + ": @GroupCommit cannot tell where "
+                + ": @GroupCommit does not know "
                 + type.getName()
-                + " sends a thread's calls, so each runs alone."
+                + " as a pool or a router, so each call runs alone."
                 + " Give MyBatis the pool itself, or route with Spring's AbstractRoutingDataSource.");
     return new Kind(false, null);
   }
