@@ -20,7 +20,8 @@ public interface ResultCodecs {
    * Returns codecs that write an object's fields as JSON, with Jackson 2 or 3. They use none of the
    * application's JSON settings, and never read a class name.
    *
-   * @throws InvalidGuardException if there is no Jackson on the class path
+   * @throws io.github.mybatisidempotent.InvalidGuardException if there is no Jackson on the class
+   *     path
    */
   static ResultCodecs json() {
     return JsonCodecs.find()::forType;
