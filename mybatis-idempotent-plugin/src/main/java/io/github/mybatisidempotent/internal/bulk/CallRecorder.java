@@ -14,6 +14,7 @@ import io.github.mybatisidempotent.internal.write.Sending;
 import io.github.mybatisidempotent.internal.write.Share;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.apache.ibatis.logging.LogFactory;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.Configuration;
@@ -75,10 +76,11 @@ public final class CallRecorder {
     try {
       recorded =
           Atomic.run(
-              transaction,
-              statement.getId(),
-              Boundary.NONE,
-              attempt -> record(call, recorder, attempt, keys, before));
+                  transaction,
+                  statement.getId(),
+                  Boundary.NONE,
+                  attempt -> Optional.ofNullable(record(call, recorder, attempt, keys, before)))
+              .orElse(null);
     } catch (RuntimeException | SQLException e) {
       // Alone, the call fails in the same way, unless it turns out to be a duplicate first.
       LogFactory.getLog(CallRecorder.class)
