@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.benchmarks;
 
 import io.github.mybatisidempotent.benchmarks.Contest.Entrant;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -19,6 +20,8 @@ final class Crowd {
   /** The first runs warm up, so only the latest count. */
   private static final int RUNS_KEPT = 8;
 
+  private static final Duration WARM_UP = Duration.ofSeconds(6);
+
   private final Arena arena;
   private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
 
@@ -29,6 +32,11 @@ final class Crowd {
 
   /** {@code call} is given the number of its thread, and returns its row count. */
   Entrant entrant(String name, int calls, IntUnaryOperator call) {
+    // In turns, the slow entrant would take nearly all the time, and leave the fast one uncompiled.
+    long warm = System.nanoTime() + WARM_UP.toNanos();
+    while (warm - System.nanoTime() > 0) {
+      run(calls, call);
+    }
     Deque<long[]> latest = new ArrayDeque<>();
     arena.onClose(() -> report(name, latest));
     return Entrant.of(
