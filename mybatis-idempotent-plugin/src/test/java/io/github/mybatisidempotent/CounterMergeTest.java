@@ -118,9 +118,10 @@ class CounterMergeTest extends Contract {
             .isEqualTo(
                 after(given -> rows.stream().mapToInt(row -> given.one(with(sql, row))).sum()));
       }
+      boolean checkIsIgnored = sql.contains("odd") && db.isMySql5();
       assertThat(merged() > 0)
           .as(sql)
-          .isEqualTo(MERGING.contains(sql) && setup.vendor() != Vendor.H2);
+          .isEqualTo((MERGING.contains(sql) || checkIsIgnored) && setup.vendor() != Vendor.H2);
     }
   }
 

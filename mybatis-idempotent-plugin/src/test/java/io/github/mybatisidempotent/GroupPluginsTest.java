@@ -29,6 +29,7 @@ import org.apache.ibatis.plugin.Invocation;
 import org.apache.ibatis.plugin.Signature;
 import org.apache.ibatis.reflection.SystemMetaObject;
 import org.apache.ibatis.session.Configuration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -241,6 +242,7 @@ class GroupPluginsTest extends GroupContract {
   }
 
   @Test
+  @Tag("mybatis-plus")
   void duplicateKeepsNoIdThatMyBatisPlusAssigned() {
     factory = groupFactory(new MybatisConfiguration(), pool, new IdempotentInterceptor());
     factory = new MybatisSqlSessionFactoryBuilder().build(factory.getConfiguration());
