@@ -400,6 +400,21 @@ class GuardedTableTest extends Contract {
     }
   }
 
+  interface ByProvider {
+    @VersionGuarded
+    @UpdateProvider(type = Provider.class, method = "add")
+    int add(@Param("id") long id, @Param("version") long version);
+  }
+
+  @Test
+  void providerThatAlwaysNamesOneTableGuardsItFromTheStart() {
+    factory = factory(new Configuration(), new IdempotentInterceptor());
+    factory.getConfiguration().addMapper(ByProvider.class);
+    write(Writers.class, m -> m.add(1, 5));
+    stale(() -> write(ByProvider.class, m -> m.add(1, 7)));
+    assertAccount(1, 105, 8);
+  }
+
   interface AnyTable {
     @VersionGuarded
     @Update("UPDATE ${table} SET point = 9 WHERE id = 1")

@@ -38,7 +38,12 @@ public final class Coverage {
         survey.tables.all.isEmpty() ? List.<MappedStatement>of() : survey.statements()) {
       SqlTemplate template = survey.findings.of(statement).template;
       if (template == null || template.takesText() || survey.tables.mentions.in(template.text)) {
-        survey.findings.sketches(statement).forEach(sketch -> add(statement, sketch));
+        Survey.Annotated method = survey.annotated.get(statement.getId());
+        List<Sketch> sketches =
+            method != null && Survey.checks(method)
+                ? survey.findings.sketchesOfGuarded(statement, method.method())
+                : survey.findings.sketches(statement);
+        sketches.forEach(sketch -> add(statement, sketch));
       }
     }
     survey.findings.observed.forEach(

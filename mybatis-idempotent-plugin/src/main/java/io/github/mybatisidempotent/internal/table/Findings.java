@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
@@ -27,6 +28,7 @@ public final class Findings {
 
     private final SqlSource sql;
     private volatile @Nullable List<Sketch> sketches;
+    private volatile @Nullable Sketch ofBlankCall;
 
     private Source(MappedStatement statement) {
       sql = statement.getSqlSource();
@@ -69,6 +71,20 @@ public final class Findings {
       source.sketches = source.template == null ? null : known;
     }
     return known;
+  }
+
+  /** As {@link #sketches}, for a guarded method: any table that it is seen to write is guarded. */
+  List<Sketch> sketchesOfGuarded(MappedStatement statement, MapperMethodInfo method) {
+    Source source = of(statement);
+    if (source.template != null || entities.behind(statement) != null) {
+      return sketches(statement);
+    }
+    Sketch known = source.ofBlankCall;
+    if (known == null) {
+      known = Sketch.ofBlankCall(statement, method);
+      source.ofBlankCall = known;
+    }
+    return List.of(known);
   }
 
   void observe(MappedStatement statement, GuardedTable table, Treatment treatment) {

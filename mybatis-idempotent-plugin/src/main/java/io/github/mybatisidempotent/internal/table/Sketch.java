@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.table;
 
+import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
@@ -30,6 +31,17 @@ record Sketch(List<TableWrite> writes, List<String> paths) {
     return List.of(unread(statement, entity == null ? TableName.ANY : entity.table()));
   }
 
+  /** What a provider writes for empty arguments. Other arguments may lead it to other tables. */
+  static Sketch ofBlankCall(MappedStatement statement, MapperMethodInfo method) {
+    String sql = BlankCall.sql(statement, method);
+    Sketch sketch = sql == null ? null : read(new SqlTemplate.Draft(sql, List.of()), statement);
+    return sketch == null
+            || sketch.writes.isEmpty()
+            || sketch.writes.stream().map(TableWrite::table).anyMatch(BlankCall::mayHaveMade)
+        ? unread(statement, TableName.ANY)
+        : sketch;
+  }
+
   boolean onlyInserts() {
     return !writes.isEmpty() && writes.stream().allMatch(write -> write.verb().inserts());
   }
@@ -41,7 +53,10 @@ record Sketch(List<TableWrite> writes, List<String> paths) {
     String head =
         end.find()
             ? sql.substring(0, end.start())
-                + (end.group().strip().equalsIgnoreCase("SET") ? " SET x = 1" : "")
+                + (end.group().strip().equalsIgnoreCase("SET")
+                        || (sql.regionMatches(true, 0, "UPDATE", 0, 6) && !end.group().equals("("))
+                    ? " SET x = 1"
+                    : "")
             : sql;
     for (String text : sql.startsWith(TableName.UNKNOWN) ? List.<String>of() : List.of(sql, head)) {
       try {

@@ -179,7 +179,7 @@ public final class Survey {
     return findings.shapes.size();
   }
 
-  private static boolean checks(Annotated method) {
+  static boolean checks(Annotated method) {
     return method.version != null && method.version.checks;
   }
 
@@ -231,7 +231,7 @@ public final class Survey {
     }
     String column = requireNonNull(method.version).column;
     int dot = column.lastIndexOf('.');
-    for (Sketch sketch : findings.sketches(statement)) {
+    for (Sketch sketch : findings.sketchesOfGuarded(statement, method.method)) {
       TableName table = versioned(sketch, column).map(TableWrite::table).orElse(null);
       if (table != null && table.isPrefix()) {
         unknown.add(id);
