@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.jdbc.Causes;
 import io.github.mybatisidempotent.internal.transaction.Backoff;
 import io.github.mybatisidempotent.internal.transaction.EarlierFailures;
 import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
+import io.github.mybatisidempotent.internal.version.Retry;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * serialization failure. It gives up at once if the row is gone or fails the method's own
  * condition, and as soon as one version of a row has failed twice. The last failure has the earlier
  * ones as suppressed exceptions. Immutable and thread-safe.
+ *
+ * <p>After a conflict, the callers of one process take turns at the row, and the next attempt locks
+ * it before it reads, which keeps other processes out.
  *
  * <pre>{@code
  * StaleRetry.defaults().inTransaction(factory, session -> {
@@ -74,7 +78,7 @@ public final class StaleRetry {
 
   /**
    * Returns this policy with other pauses. Each is random, below a bound that starts at {@code
-   * first} and doubles up to {@code max}.
+   * first} and doubles up to {@code max}. A caller that waits for its turn at a row does not pause.
    *
    * @throws IllegalArgumentException unless {@code 0 <= first <= max}
    */
@@ -113,18 +117,20 @@ public final class StaleRetry {
    */
   public <T extends @Nullable Object, E extends Throwable> T call(Attempt<T, E> work) throws E {
     EarlierFailures earlier = new EarlierFailures();
-    for (int attempt = 1; ; attempt++) {
-      try {
-        return work.run(attempt);
-      } catch (Throwable e) {
-        if (attempt == maxAttempts
-            || !canPassLater(e)
-            || repeatsAVersion(e, earlier)
-            || !backoff.pause(attempt)) {
-          earlier.addTo(e);
-          throw e;
+    try (Retry retry = Retry.begin(backoff)) {
+      for (int attempt = 1; ; attempt++) {
+        try {
+          return work.run(attempt);
+        } catch (Throwable e) {
+          if (attempt == maxAttempts
+              || !canPassLater(e)
+              || repeatsAVersion(e, earlier)
+              || !retry.awaitNextAttempt(attempt)) {
+            earlier.addTo(e);
+            throw e;
+          }
+          earlier.add(e);
         }
-        earlier.add(e);
       }
     }
   }

@@ -35,7 +35,8 @@ class ArchitectureTest {
           List.of("version", "dedup"),
           List.of("shard", "table"),
           List.of("write"),
-          List.of("bulk", "unique"),
+          List.of("unique"),
+          List.of("bulk"),
           List.of("plugin"));
 
   private static final JavaClasses CLASSES =

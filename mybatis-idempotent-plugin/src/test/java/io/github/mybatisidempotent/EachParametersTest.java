@@ -249,7 +249,7 @@ class EachParametersTest extends Contract {
     @Select("SELECT point FROM account WHERE id = #{id}")
     int select(@Each List<Long> ids);
 
-    @UniqueInsert(columns = "id")
+    @InsertIfAbsent(where = "id = #{id}")
     @Insert("INSERT INTO account (id, point) VALUES (#{id}, 1)")
     int unique(@Each List<Account> accounts);
   }

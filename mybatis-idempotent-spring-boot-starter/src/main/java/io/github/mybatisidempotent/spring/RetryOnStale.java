@@ -12,6 +12,9 @@ import java.lang.annotation.Target;
  * serialization failure. The method must read what it changes, so that each attempt sees the latest
  * version.
  *
+ * <p>After a conflict, the callers of one process take turns at the row in place of a pause, and
+ * the next attempt locks it before it reads, which keeps other processes out.
+ *
  * <p>The retry is outside {@code @Transactional}. A method without that annotation is given a
  * transaction that rolls back on any exception, so that a failed attempt leaves nothing behind.
  *

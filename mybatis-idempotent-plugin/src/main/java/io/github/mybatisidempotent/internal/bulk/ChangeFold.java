@@ -83,7 +83,7 @@ final class ChangeFold implements Fold {
     } else if (picking.size() == 1 && !change.assigned().isEmpty()) {
       // No hint keeps a DELETE ... IN from scanning, and so locking, all of a small table.
       // A CASE binds the key again beside each value.
-      int size = Math.min(MAX_CASES, RowGroup.MAX_VALUES / (2 * columns.size()) + 1);
+      int size = Math.min(MAX_CASES, BulkDialect.MAX_VALUES / (2 * columns.size()) + 1);
       for (int from = 0; from < rows.size(); from += size) {
         List<RecordedStatement> some = ordered.subList(from, Math.min(from + size, rows.size()));
         parts.add(

@@ -2,11 +2,13 @@ package io.github.mybatisidempotent.internal.bulk;
 
 import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.InsertIfAbsent;
-import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.internal.mapper.DeclaredPath;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mapper.MethodCheck;
+import io.github.mybatisidempotent.internal.unique.UniqueRule;
+import io.github.mybatisidempotent.internal.write.Request;
+import io.github.mybatisidempotent.internal.write.Writer;
 import java.util.stream.Stream;
 import org.apache.ibatis.builder.StaticSqlSource;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -32,10 +34,9 @@ public final class EachPlanner {
     if (method.marked.size() > 1) {
       check.mistake("It has @Each on two parameters. Pair them up in one collection.");
     }
-    if (method.annotation(UniqueInsert.class) != null
-        || method.annotation(InsertIfAbsent.class) != null) {
+    if (method.annotation(InsertIfAbsent.class) != null) {
       check.mistake(
-          "@Each does not work with @UniqueInsert or @InsertIfAbsent. Use @DedupInsert, or call it once for each element.");
+          "@Each does not work with @InsertIfAbsent. Use @UniqueInsert or @DedupInsert, or call it once for each element.");
     }
     MappedStatement statement = check.statement();
     if (statement != null && statement.getSqlCommandType() == SqlCommandType.SELECT) {
@@ -56,6 +57,14 @@ public final class EachPlanner {
       overload.takeElementOf(index, element, loops);
     }
     return new EachRule(method, check);
+  }
+
+  /** Makes the writer of each call, for a method that has {@code @UniqueInsert} too. */
+  public static Writer uniqueWriter(Request request, EachRule each, UniqueRule unique) {
+    if (request.returned() != null) {
+      throw request.plan().refusal(EachRule.NOT_FOR_SELECTS);
+    }
+    return new UniqueElementWriter(request, each, unique);
   }
 
   private static int loopedOver(MapperMethodInfo method, MethodCheck check) {

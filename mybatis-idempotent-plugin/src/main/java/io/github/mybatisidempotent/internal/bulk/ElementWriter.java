@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Writes elements in order. Each goes through MyBatis and the other plugins by itself; what they
  * would send is recorded, and sent in groups of equal SQL.
  */
-final class ElementWriter extends BulkWriter implements RowSender.Counts {
+class ElementWriter extends BulkWriter implements RowSender.Counts {
   /** A call takes a kilobyte or two. A multiple of a run's rows, so that no run is cut short. */
   private static final int CHUNK = 5000;
 
@@ -111,15 +111,20 @@ final class ElementWriter extends BulkWriter implements RowSender.Counts {
     if (plan.dedup != null || !connection.shared.plugins.others().isEmpty()) {
       attempt.savepoints().touch();
     }
-    try (RowSender sender = new RowSender(connection, attempt.savepoints(), needsMatches())) {
-      record(calls, sender, attempt);
-      sendWaiting(sender);
-    }
+    write(calls, attempt);
     total += calls.stream().mapToLong(Call::rowsWritten).sum();
     if (calls.get(0) == lead) {
       leadRows = lead.rowsWritten();
     }
     return leadRows;
+  }
+
+  /** Gives each call its count. */
+  void write(List<Call> calls, Atomic attempt) throws SQLException {
+    try (RowSender sender = new RowSender(connection, attempt.savepoints(), needsMatches())) {
+      record(calls, sender, attempt);
+      sendWaiting(sender);
+    }
   }
 
   private void record(List<Call> calls, RowSender sender, Atomic attempt) throws SQLException {
@@ -132,7 +137,7 @@ final class ElementWriter extends BulkWriter implements RowSender.Counts {
         elements().size() > 1
             && connection.routing() == null
             && !connection.seata().readsSql
-            && recorder.canDefer(statement);
+            && RecordingExecutor.canDefer(configuration, statement);
     DerivedStatement derived = new DerivedStatement(statement, false, defer);
     IdentityHashMap<Object, Call> latestSave = new IdentityHashMap<>();
     for (Call call : calls) {
@@ -150,7 +155,7 @@ final class ElementWriter extends BulkWriter implements RowSender.Counts {
               ? derived
               : new DerivedStatement(call.statement(), false, defer);
       DerivedStatement.Sender next = ShardCheck.around(transaction, keysOf(call), executor::update);
-      reached = call.index() + 1;
+
       Sending sending = call.sending(attempt);
       if (!defer) {
         call.counted(pass(call, earlier, attempt, () -> sending.run(own, recorder, next)));
@@ -181,9 +186,9 @@ final class ElementWriter extends BulkWriter implements RowSender.Counts {
    *
    * @param earlier the chunk's latest save of the same object, which has been sent
    */
-  private int pass(
-      Call call, @Nullable Call earlier, Atomic attempt, PluginEdits.Work<Integer> send)
+  final int pass(Call call, @Nullable Call earlier, Atomic attempt, PluginEdits.Work<Integer> send)
       throws SQLException {
+    reached = call.index() + 1;
     // The version that it shows meanwhile is no plugin's edit, so it is shown within the work.
     PluginEdits.Work<Integer> way =
         () -> {

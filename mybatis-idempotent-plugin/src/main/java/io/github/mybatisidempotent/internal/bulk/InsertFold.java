@@ -1,6 +1,8 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.bulk.Fold.Folded;
 import io.github.mybatisidempotent.internal.dialect.BulkDialect;
+import io.github.mybatisidempotent.internal.dialect.RepeatedInsert;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
@@ -8,26 +10,22 @@ import io.github.mybatisidempotent.internal.sql.RowInsert;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Repeats an INSERT's row. Each value keeps its own placeholder, so none changes its type. */
 final class InsertFold implements Fold {
   private final RowInsert insert;
+  private final RepeatedInsert repeated;
   private final boolean loose;
-
-  /** Outside strict mode MySQL rejects a NULL here in one row, but makes it a zero in many. */
-  private final BitSet required = new BitSet();
 
   /** Whether the ids are sure to follow each other. A hidden trigger could set some itself. */
   private final boolean countableIds;
 
-  /** The placeholder of MySQL's AUTO_INCREMENT column, or -1. */
-  private int id = -1;
-
-  private InsertFold(RowInsert insert, boolean loose, boolean countableIds) {
+  private InsertFold(
+      RowInsert insert, RepeatedInsert repeated, boolean loose, boolean countableIds) {
     this.insert = insert;
+    this.repeated = repeated;
     this.loose = loose;
     this.countableIds = countableIds;
   }
@@ -38,30 +36,10 @@ final class InsertFold implements Fold {
     boolean countableIds =
         shape.columns().stream().anyMatch(Column::identity)
             && dialect.showsTriggers(insert.table(), connection.jdbc());
-    InsertFold fold = new InsertFold(insert, dialect.insertsRowsLoosely(), countableIds);
-    if (fold.loose) {
-      return insert.values().stream().allMatch(value -> fold.note(value, shape)) ? fold : NEVER;
-    }
-    // Here a foreign key is checked after the last row, so a child could come before its parent.
-    return dialect.tiesRows(insert.table(), connection.jdbc())
-            || dialect.tiesRowsByForeignKey(shape, insert.table(), connection.jdbc(), false)
+    RepeatedInsert repeated = RepeatedInsert.of(insert, shape, dialect, connection.jdbc());
+    return repeated == null
         ? NEVER
-        : fold;
-  }
-
-  private boolean note(RowInsert.Value value, TableShape shape) {
-    Column column = shape.column(value.column());
-    if (column == null) {
-      return false;
-    }
-    if (column.identity()) {
-      id = value.from();
-      return value.bare();
-    }
-    if (!column.nullable()) {
-      required.set(value.from(), value.to());
-    }
-    return column.nullable() || !value.hasNull();
+        : new InsertFold(insert, repeated, dialect.insertsRowsLoosely(), countableIds);
   }
 
   @Override
@@ -69,21 +47,17 @@ final class InsertFold implements Fold {
     List<JdbcCall> values = new ArrayList<>(rows.size() * insert.placeholders());
     int generated = 0;
     for (RecordedStatement row : rows) {
-      if (row.size() != insert.placeholders()) {
+      RepeatedInsert.Row kind =
+          row.size() == insert.placeholders()
+              ? repeated.judge(p -> row.value(p).bound())
+              : RepeatedInsert.Row.ALONE;
+      if (kind == RepeatedInsert.Row.ALONE) {
         return null;
       }
       for (int p = 0; p < insert.placeholders(); p++) {
-        if (required.get(p) && row.value(p).bound() == null) {
-          return null;
-        }
         values.add(row.value(p));
       }
-      Object given = id < 0 ? null : row.value(id).bound();
-      if (given == null) {
-        generated++;
-      } else if (!(given instanceof Number number && number.longValue() > 0)) {
-        return null; // Zero asks for an id too, in most modes.
-      }
+      generated += kind == RepeatedInsert.Row.TAKES_ID ? 1 : 0;
     }
     // MySQL reserves ids for the whole statement, and reports only the first that it generates.
     boolean mixed = generated != 0 && generated != rows.size();

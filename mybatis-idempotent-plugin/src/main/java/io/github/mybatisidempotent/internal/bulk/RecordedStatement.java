@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.dialect.BulkDialect;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import io.github.mybatisidempotent.internal.jdbc.SetterCalls;
@@ -40,9 +41,6 @@ final class RecordedStatement implements InvocationHandler {
           SQLXML.class,
           Struct.class,
           Ref.class);
-
-  /** What a value other than text or bytes is taken to add to a statement's size. */
-  private static final int SMALL_VALUE_BYTES = 48;
 
   final String sql;
 
@@ -169,12 +167,7 @@ final class RecordedStatement implements InvocationHandler {
       return false;
     }
     SetterCalls.put(values, call);
-    bytes += SMALL_VALUE_BYTES;
-    if (value instanceof String text) {
-      bytes += 3L * text.length();
-    } else if (value instanceof byte[] binary) {
-      bytes += 2L * binary.length;
-    }
+    bytes += BulkDialect.bytesOf(value);
     return true;
   }
 

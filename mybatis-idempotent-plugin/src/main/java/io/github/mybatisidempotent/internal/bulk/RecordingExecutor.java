@@ -38,7 +38,7 @@ final class RecordingExecutor extends SimpleExecutor {
   }
 
   /** Whether the statement's rows may wait, as far as MyBatis and other plugins are concerned. */
-  boolean canDefer(MappedStatement statement) {
+  static boolean canDefer(Configuration configuration, MappedStatement statement) {
     return canWait(statement)
         && configuration.getInterceptors().stream().noneMatch(RecordingExecutor::missesBatches);
   }

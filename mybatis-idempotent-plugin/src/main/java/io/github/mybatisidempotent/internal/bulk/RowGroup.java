@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.dialect.BulkDialect;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.temporal.Temporal;
@@ -11,14 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Neighbouring rows that can share a statement: one SQL, one class for each placeholder. */
 final class RowGroup {
-  /** Well under the 65,535 parameters of the servers' protocols, and pgjdbc's older 32,767. */
-  static final int MAX_VALUES = 30_000;
-
-  private static final int MAX_ROWS = 1000;
-
-  /** A quarter of the smallest default packet limit. */
-  private static final int MAX_BYTES = 1 << 20;
-
   final List<RecordedStatement> rows = new ArrayList<>();
 
   /** Once MySQL has prepared a placeholder for a number, it makes numbers of later strings. */
@@ -35,9 +28,7 @@ final class RowGroup {
         && row.live == null
         && row.sql.equals(first.sql)
         && row.wantsKeys() == first.wantsKeys()
-        && rows.size() < MAX_ROWS
-        && (rows.size() + 1) * types.size() <= MAX_VALUES
-        && bytes + row.bytes <= MAX_BYTES
+        && BulkDialect.fitsOneStatement(rows.size() + 1, types.size(), bytes + row.bytes)
         && hasTheTypes(row);
   }
 

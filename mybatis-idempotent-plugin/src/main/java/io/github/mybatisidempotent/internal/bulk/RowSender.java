@@ -2,8 +2,6 @@ package io.github.mybatisidempotent.internal.bulk;
 
 import io.github.mybatisidempotent.internal.bulk.Fold.Folded;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
-import io.github.mybatisidempotent.internal.dialect.Failure;
-import io.github.mybatisidempotent.internal.dialect.TransactionState;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import io.github.mybatisidempotent.internal.transaction.Savepoints;
@@ -172,14 +170,8 @@ final class RowSender implements AutoCloseable {
     }
   }
 
-  /** Whether a second try would wait as long again, or would find the transaction gone. */
   private boolean isFinal(SQLException e) throws SQLException {
-    Failure failure = dialect.classify(e);
-    return failure.lostARace()
-        || failure == Failure.LOCK_TIMEOUT
-        || Failure.isCutOff(e)
-        || (!dialect.failureAborts()
-            && dialect.stateAfter(e, connection.jdbc()) != TransactionState.USABLE);
+    return dialect.endsAllTries(e, connection.jdbc());
   }
 
   private int @Nullable [] batch() throws SQLException {

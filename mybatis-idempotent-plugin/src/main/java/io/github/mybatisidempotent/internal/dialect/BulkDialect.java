@@ -10,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** What one database allows when the rows of many calls are folded into one statement. */
 public final class BulkDialect {
@@ -23,12 +24,56 @@ public final class BulkDialect {
   private static final Pattern UPSERT =
       Pattern.compile("(?i)\\bON\\s+DUPLICATE\\s+KEY\\s+UPDATE\\b");
 
+  /** Well under the 65,535 parameters of the servers' protocols, and pgjdbc's older 32,767. */
+  public static final int MAX_VALUES = 30_000;
+
+  private static final int MAX_ROWS = 1000;
+
+  /** A quarter of the smallest default packet limit. */
+  private static final int MAX_BYTES = 1 << 20;
+
+  /** What a value other than text or bytes is taken to add to a statement's size. */
+  private static final int SMALL_VALUE_BYTES = 48;
+
   private final Syntax syntax;
   private final ServerVersion version;
 
   BulkDialect(Syntax syntax, ServerVersion version) {
     this.version = version;
     this.syntax = syntax;
+  }
+
+  public static boolean fitsOneStatement(int rows, int valuesInRow, long bytes) {
+    return rows <= MAX_ROWS && rows * valuesInRow <= MAX_VALUES && bytes <= MAX_BYTES;
+  }
+
+  /** At most what a value takes on the wire. */
+  public static long bytesOf(@Nullable Object value) {
+    return SMALL_VALUE_BYTES
+        + (value instanceof String text
+            ? 3L * text.length()
+            : value instanceof byte[] binary ? 2L * binary.length : 0);
+  }
+
+  /**
+   * Whether a foreign key refers to one of the columns, or to one that may be computed from them,
+   * and is checked only after a statement's last row.
+   */
+  public boolean checksReferencesLate(TableShape shape, List<String> columns, Connection connection)
+      throws SQLException {
+    if (insertsRowsLoosely()) {
+      return false;
+    }
+    try (ResultSet keys = connection.getMetaData().getExportedKeys(null, null, shape.name())) {
+      while (keys.next()) {
+        String name = keys.getString("PKCOLUMN_NAME");
+        if (columns.contains(name)
+            || shape.columns().stream().anyMatch(c -> c.generated() && c.name().equals(name))) {
+          return true;
+        }
+      }
+      return false;
+    }
   }
 
   /** H2 runs in this process, where a batch of updates costs no round trips. */

@@ -55,6 +55,15 @@ public class Dialect {
     return classify(e) == Failure.DEADLOCK ? TransactionState.ROLLED_BACK : TransactionState.USABLE;
   }
 
+  /** Whether a second try would wait as long again, or would find the transaction gone. */
+  public final boolean endsAllTries(SQLException e, Connection connection) throws SQLException {
+    Failure failure = classify(e);
+    return failure.lostARace()
+        || failure == Failure.LOCK_TIMEOUT
+        || Failure.isCutOff(e)
+        || (!failureAborts() && stateAfter(e, connection) != TransactionState.USABLE);
+  }
+
   /** Whether a name that SQL writes on this connection is the named table, or fits its pattern. */
   public final boolean isSameTable(
       TableName named, TableName written, Connection connection, Jdbc.Preparer preparer)

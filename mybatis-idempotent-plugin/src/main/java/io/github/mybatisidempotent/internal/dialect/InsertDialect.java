@@ -2,12 +2,14 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -79,6 +81,33 @@ public abstract class InsertDialect {
   /** Whether a count of 0 means that no row was met, and never that one was left as it was. */
   public boolean countsEveryWrite() {
     return true;
+  }
+
+  /** Whether the update clause can meet one row twice in a statement. */
+  public boolean overwritesRowTwice() {
+    return false;
+  }
+
+  /** What follows a table's name to keep a locking read to an index, and so off other rows. */
+  public String through(UniqueIndex index) {
+    return "";
+  }
+
+  /** The end of a SELECT that is sure to see the rows that this transaction's INSERT has met. */
+  public String readOfRowsMet() {
+    return "";
+  }
+
+  /**
+   * Call before an INSERT whose {@link #firstNewId} is wanted. Returns the distance between ids.
+   */
+  public long resetFirstNewId(Jdbc.Preparer preparer) throws SQLException {
+    throw new SQLFeatureNotSupportedException();
+  }
+
+  /** The id of the first row that the latest INSERT has numbered, or 0 if there was none. */
+  public long firstNewId(Jdbc.Preparer preparer) throws SQLException {
+    throw new SQLFeatureNotSupportedException();
   }
 
   /** Whether this value, though not NULL, makes an identity column take a new number. */

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
@@ -91,6 +92,35 @@ final class MySqlInserts extends InsertDialect {
   @Override
   public boolean countsEveryWrite() {
     return false;
+  }
+
+  @Override
+  public boolean overwritesRowTwice() {
+    return true;
+  }
+
+  @Override
+  public String through(UniqueIndex index) {
+    return " FORCE INDEX (" + quote(index.name()) + ")";
+  }
+
+  /** A row that the clause has left as it was may be newer than the snapshot. */
+  @Override
+  public String readOfRowsMet() {
+    return " FOR UPDATE";
+  }
+
+  @Override
+  public long resetFirstNewId(Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT @@auto_increment_increment, LAST_INSERT_ID(0)")
+        .query(row -> row.getLong(1))
+        .get(0);
+  }
+
+  @Override
+  public long firstNewId(Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer).sql("SELECT LAST_INSERT_ID()").query(row -> row.getLong(1)).get(0);
   }
 
   @Override

@@ -9,6 +9,7 @@ import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
+import java.sql.Connection;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -66,6 +67,8 @@ public final class MyBatisInternals {
   private static final MethodHandle STATIC_SQL = getter(StaticSqlSource.class, "sql", String.class);
   private static final MethodHandle DATA_SOURCE =
       getter(JdbcTransaction.class, "dataSource", DataSource.class);
+  private static final MethodHandle CONNECTION =
+      getter(JdbcTransaction.class, "connection", Connection.class);
   private static final @Nullable Field TRANSACTION =
       optionalField(BaseExecutor.class, "transaction");
   private static final @Nullable Field PARAM_NAME_RESOLVER =
@@ -156,6 +159,11 @@ public final class MyBatisInternals {
     String type = transaction.getClass().getName();
     return (type.equals(SPRING_TRANSACTION) || type.equals(FLEX_TRANSACTION))
         && !isHeldElsewhere(transaction);
+  }
+
+  /** False also if that cannot be seen. */
+  public static boolean hasNoConnectionYet(Transaction transaction) {
+    return transaction instanceof JdbcTransaction && read(CONNECTION, transaction) == null;
   }
 
   /** If so, Flex asks its data source anew for each statement's connection. */

@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.table.PassedVersions;
 import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.version.Retry;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
 import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
@@ -87,6 +88,7 @@ final class GuardedExecutor extends ForwardingExecutor {
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
+      tellRetry(statement, parameter);
       plans.checkTables(statement, next);
       if (expected != null && expected.isOf(statement, parameter)) {
         return expected.arrive(statement, parameter, null, null);
@@ -150,6 +152,7 @@ final class GuardedExecutor extends ForwardingExecutor {
       throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
+      tellRetry(statement, parameter);
       plans.checkTables(statement, next);
       if (expected != null && expected.isOf(statement, parameter)) {
         List<Object> returned = new ArrayList<>();
@@ -208,6 +211,7 @@ final class GuardedExecutor extends ForwardingExecutor {
       throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
+      tellRetry(statement, parameter);
       Planner.Planned method = plans.plan(statement, parameter);
       if (method != null) {
         throw uncounted(method.plan());
@@ -275,6 +279,22 @@ final class GuardedExecutor extends ForwardingExecutor {
       session = new GuardedSession(next, plans.shared, plans.tables, false);
     }
     return session;
+  }
+
+  private void tellRetry(MappedStatement statement, @Nullable Object parameter)
+      throws SQLException {
+    Retry retry = Retry.current();
+    if (retry != null) {
+      retry.beforeStatement(
+          next.getTransaction(),
+          statement,
+          parameter,
+          plans.shared.turns,
+          () -> {
+            session().beforeImplicitFlush();
+            return session().connection();
+          });
+    }
   }
 
   private void beforeQuery() throws SQLException {

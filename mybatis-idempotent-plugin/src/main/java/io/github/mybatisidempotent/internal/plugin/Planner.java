@@ -113,7 +113,7 @@ final class Planner {
     if (plan.version != null && ignored.contains(check.id)) {
       check.mistake("It has @VersionIgnored and a version annotation. Keep one.");
     }
-    if (each != null) {
+    if (each != null && method.annotation(UniqueInsert.class) == null) {
       return new Planned(plan, each::writer, false, true, method, check);
     }
     UniqueInsert unique = method.annotation(UniqueInsert.class);
@@ -124,7 +124,10 @@ final class Planner {
               + " decides alone whether a row is written, and the method has another of our annotations. Keep one.");
     }
     if (unique != null) {
-      return new Planned(plan, new UniqueRule(unique, check)::writer, false, false, method, check);
+      UniqueRule rule = new UniqueRule(unique, check);
+      Writers writers =
+          each == null ? rule::writer : request -> EachPlanner.uniqueWriter(request, each, rule);
+      return new Planned(plan, writers, false, each != null, method, check);
     }
     if (ifAbsent != null) {
       IfAbsentRule rule = new IfAbsentRule(ifAbsent, check, ifAbsentRules);

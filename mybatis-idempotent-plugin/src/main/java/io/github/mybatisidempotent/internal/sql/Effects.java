@@ -22,6 +22,19 @@ public final class Effects {
     return holds(sql, t -> t.isAny(Outline.of(t).verb(), Outline.WRITE_VERBS));
   }
 
+  /** Whether it is a plain query, or an INSERT of given values that overwrites nothing. */
+  public static boolean locksNoStoredRow(String sql) {
+    return holds(
+        sql,
+        t -> {
+          int verb = Outline.of(t).verb();
+          List<String> locking =
+              t.is(verb, "INSERT") ? List.of("UPDATE", "SELECT") : List.of("UPDATE", "SHARE");
+          return t.isAny(verb, List.of("SELECT", "INSERT"))
+              && IntStream.range(0, t.size()).noneMatch(i -> t.isAny(i, locking));
+        });
+  }
+
   private static boolean holds(String sql, Predicate<Tokens> verb) {
     return Stream.of(Syntax.POSTGRESQL, Syntax.MYSQL)
         .anyMatch(

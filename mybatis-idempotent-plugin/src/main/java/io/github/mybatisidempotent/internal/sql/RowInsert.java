@@ -90,6 +90,11 @@ public record RowInsert(
 
   /** The statement with its row there so many times. */
   public String repeated(int rows) {
-    return body + ("," + row).repeat(rows - 1) + tail;
+    return repeated(rows, "");
+  }
+
+  /** The same, with a clause about duplicates. */
+  public String repeated(int rows, String clause) {
+    return body + ("," + row).repeat(rows - 1) + clause + tail;
   }
 }

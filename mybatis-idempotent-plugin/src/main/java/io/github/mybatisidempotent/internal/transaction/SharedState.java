@@ -15,6 +15,7 @@ public final class SharedState {
   public final String dedupTable;
   public final SqlCache sqlCache = new SqlCache();
   public final PluginChain plugins;
+  public final Turns turns = new Turns();
   final Databases databases = new Databases();
   final Routing.Finder routings;
   final @Nullable Seata seata = Seata.find();

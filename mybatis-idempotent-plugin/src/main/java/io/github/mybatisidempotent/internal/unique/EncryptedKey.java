@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
  * Refuses a unique key that another plugin makes different each time. A second INSERT would look
  * real to the plugins, so a value that they have changed is shown to them in a query.
  */
-final class EncryptedKey {
+public final class EncryptedKey {
   /** The text and bytes that the caller passed. */
   private final List<Object> passed = new ArrayList<>();
 
   private final boolean hasPlugins;
 
   /** Call before the request passes the other plugins. */
-  EncryptedKey(Request request) {
+  public EncryptedKey(Request request) {
     hasPlugins = !request.session().transaction.connection.shared.plugins.others().isEmpty();
     if (hasPlugins && canBeReadTwice(request.parameter())) {
       try {
@@ -46,7 +46,7 @@ final class EncryptedKey {
     if (!hasPlugins || key.sql.rows().isEmpty()) {
       return;
     }
-    for (Fragment given : key.givenValues(key.sql.rows().get(0))) {
+    for (Fragment given : key.firstRowsKey) {
       for (int i = given.first(); i < given.first() + given.placeholders(); i++) {
         ParameterMapping mapping = call.own.mapping(i);
         if (mapping != null

@@ -98,7 +98,7 @@ final class FinalSql {
             || ownHandler(MyBatisInternals.typeHandler(configuration, value.getClass())) != null);
   }
 
-  private static boolean isSimple(@Nullable Object value) {
+  static boolean isSimple(@Nullable Object value) {
     return value == null
         || value instanceof String
         || value instanceof Number

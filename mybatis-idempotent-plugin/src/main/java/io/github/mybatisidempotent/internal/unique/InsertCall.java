@@ -11,6 +11,7 @@ import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.table.StartingVersion;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
@@ -25,6 +26,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.statement.StatementHandler;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.RowBounds;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +57,10 @@ final class InsertCall {
   /** Whether a row that it counts as written may have been there before. */
   boolean overwrites;
 
+  /** Whether it is one of a list, which has a savepoint of its own and settles it later. */
+  boolean isElement;
+
+  private final BoundSql withVersions;
   private boolean executed;
 
   /** A row that a query found. */
@@ -62,10 +68,16 @@ final class InsertCall {
 
   /** {@code rendered} is the SQL before the handler's plugins changed it. */
   InsertCall(
-      Request request, String rendered, FinalSql own, StatementHandler handler, InsertKeys keys)
+      Request request,
+      String rendered,
+      BoundSql withVersions,
+      FinalSql own,
+      StatementHandler handler,
+      InsertKeys keys)
       throws SQLException {
     this.request = request;
     this.rendered = rendered;
+    this.withVersions = withVersions;
     this.own = own;
     this.handler = handler;
     this.keys = keys;
@@ -79,7 +91,11 @@ final class InsertCall {
   }
 
   <T> T atomically(Boundary boundary, Atomic.Work<T> work) throws SQLException {
-    return Atomic.run(transaction, statement.getId(), boundary, work);
+    return Atomic.run(
+        transaction,
+        isElement ? statement.getId() + " element" : statement.getId(),
+        boundary,
+        work);
   }
 
   /** As {@link #atomically} with a savepoint, for a step within work that may have one too. */
@@ -155,6 +171,18 @@ final class InsertCall {
     request.forgetReturned();
   }
 
+  void forgetWritesAndKeys() {
+    forgetWrites();
+    keys.restore();
+  }
+
+  /** Gives the objects the versions of their rows, if those are sure to be new. */
+  void giveVersions(int written) {
+    if (StartingVersion.areIn(withVersions) && !overwrites && written == insert().rows().size()) {
+      StartingVersion.giveToObjects(withVersions);
+    }
+  }
+
   /** Returns the first value of the first row, or null if there is no row. */
   @Nullable Found select(DerivedSql query) throws SQLException {
     return query(
@@ -184,8 +212,7 @@ final class InsertCall {
             + " Insert into the table that keeps the row, or use declarative partitions.");
   }
 
-  private int send(String sql, Recorder.Binder values, @Nullable Object keyHolder)
-      throws SQLException {
+  int send(String sql, Recorder.Binder values, @Nullable Object keyHolder) throws SQLException {
     try (PreparedStatement write = connection.prepareWithKeys(statement, sql)) {
       for (JdbcCall setting : own.settings) {
         setting.on(write);

@@ -119,6 +119,25 @@ final class InsertKeys {
     Jdbc3KeyGenerator.INSTANCE.processBatch(statement, source, holder);
   }
 
+  /** The same, for only the row that the result stands on. */
+  void assignCurrent(ResultSet rows, Object holder) {
+    boolean[] unread = {true};
+    assign(
+        JdbcCall.proxy(
+            ResultSet.class,
+            (proxy, method, arguments) ->
+                switch (method.getName()) {
+                  case "next" -> {
+                    boolean first = unread[0];
+                    unread[0] = false;
+                    yield first;
+                  }
+                  case "close" -> null;
+                  default -> new JdbcCall(method, arguments).on(rows);
+                }),
+        holder);
+  }
+
   /** Call if no row was written. */
   void restore() {
     selected.restore();

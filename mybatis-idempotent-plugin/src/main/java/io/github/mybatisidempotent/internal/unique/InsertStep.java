@@ -6,11 +6,13 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
-import io.github.mybatisidempotent.internal.table.StartingVersion;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.version.Retry;
 import io.github.mybatisidempotent.internal.write.Call;
+import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
 import java.sql.SQLException;
@@ -41,6 +43,7 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
   private @Nullable InsertKeys keys;
   private String rendered = "";
   private @Nullable BoundSql sql;
+  private Recorder.Flush beforeOthersSql = () -> {};
   private int written = -1;
   private @Nullable SQLException failure;
 
@@ -58,12 +61,17 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
   @Override
   protected void prepare(Request arrived, List<Call> calls) throws SQLException {
     this.arrived = arrived;
+    requireSupport(connection, plan);
+    keys = new InsertKeys(arrived.statement(), arrived.parameter());
+    arrived.session().beforeWritingPastExecutor(arrived.statement(), arrived.returned() != null);
+  }
+
+  static void requireSupport(SessionConnection connection, Plan plan) throws SQLException {
     if (connection.dialect().inserts() == null) {
       throw connection.unsupported(plan.name + ": Its annotation");
     }
     ShardCheck.requireUnsharded(connection, plan.name);
-    keys = new InsertKeys(arrived.statement(), arrived.parameter());
-    arrived.session().beforeWritingPastExecutor(arrived.statement(), arrived.returned() != null);
+    Retry.noteOtherLock();
   }
 
   /** One statement is usually enough, so more is opened only when it is needed. */
@@ -74,6 +82,28 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
 
   @Override
   protected int send(List<Call> calls, Atomic attempt) throws SQLException {
+    MappedStatement statement = arrived.statement();
+    pass(attempt);
+    if (written == 0) {
+      restoreArguments();
+    } else {
+      calls.get(0).counted(written);
+      if (written > 1) { // The pipeline counts one write for the call.
+        transaction.count(Framework.Event.WRITE, statement.getId(), written - 1L);
+      }
+    }
+    return written;
+  }
+
+  /** For one element of a list, whose write is open. {@code flush} sends the elements before it. */
+  int sendElement(Atomic attempt, Recorder.Flush flush) throws SQLException {
+    keys = new InsertKeys(arrived.statement(), arrived.parameter());
+    beforeOthersSql = flush;
+    pass(attempt);
+    return written;
+  }
+
+  private void pass(Atomic attempt) throws SQLException {
     MappedStatement statement = arrived.statement();
     ErrorContext.instance()
         .resource(statement.getResource())
@@ -87,15 +117,6 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
     } finally {
       plan.statements.giveBack(derived);
     }
-    if (written == 0) {
-      restoreArguments();
-    } else {
-      calls.get(0).counted(written);
-      if (written > 1) { // The pipeline counts one write for the call.
-        transaction.count(Framework.Event.WRITE, statement.getId(), written - 1L);
-      }
-    }
-    return written;
   }
 
   @Override
@@ -139,7 +160,7 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
     if (connection.shared.plugins.others().isEmpty() && FinalSql.isPlain(handler, configuration)) {
       return run(handler, null);
     }
-    try (Recorder recorder = new Recorder(connection.jdbc())) {
+    try (Recorder recorder = new Recorder(connection.jdbc(), beforeOthersSql)) {
       Statement standIn = recorder.prepare(handler, connection.transaction.getTimeout());
       recorder.onExecute(() -> run(handler, recorder));
       if (arrived.returned() == null) {
@@ -170,13 +191,12 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
         new FinalSql(handler, recorded, arrived.statement().getConfiguration(), connection.jdbc());
     ErrorContext.instance().sql(sql.text);
     try {
-      InsertCall call = new InsertCall(arrived, rendered, sql, handler, requireNonNull(keys));
+      InsertCall call =
+          new InsertCall(
+              arrived, rendered, requireNonNull(this.sql), sql, handler, requireNonNull(keys));
       written = work.run(call);
-      BoundSql own = requireNonNull(this.sql);
-      if (StartingVersion.areIn(own)
-          && !call.overwrites
-          && written == call.insert().rows().size()) {
-        StartingVersion.giveToObjects(own);
+      if (!call.isElement) {
+        call.giveVersions(written);
       }
     } catch (SQLException e) {
       failure = e; // A plugin might swallow it.

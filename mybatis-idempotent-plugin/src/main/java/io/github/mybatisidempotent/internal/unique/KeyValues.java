@@ -28,7 +28,7 @@ final class KeyValues {
 
   static void check(UniqueKey key, InsertCall call) throws SQLException {
     if (!key.sql.rows().isEmpty()) {
-      for (Fragment value : key.givenValues(key.sql.rows().get(0))) {
+      for (Fragment value : key.firstRowsKey) {
         for (int i = 0; i < value.placeholders(); i++) {
           requireRepeatable(value.first() + i, call);
         }

@@ -30,7 +30,13 @@ final class Recorder implements AutoCloseable {
     int run() throws SQLException;
   }
 
+  /** Sends what a statement of another plugin must see. */
+  interface Flush {
+    void run() throws SQLException;
+  }
+
   private final Connection connection;
+  private final Flush flush;
   private final List<StandIn> standIns = new ArrayList<>();
 
   /** The one that was last given a value or run. */
@@ -39,7 +45,12 @@ final class Recorder implements AutoCloseable {
   private @Nullable Execution execution;
 
   Recorder(Connection connection) {
+    this(connection, () -> {});
+  }
+
+  Recorder(Connection connection, Flush flush) {
     this.connection = connection;
+    this.flush = flush;
   }
 
   /** The setter calls that some code makes. */
@@ -72,6 +83,10 @@ final class Recorder implements AutoCloseable {
                 switch (method.getName()) {
                   case "prepareStatement" -> standIn((String) arguments[0]);
                   case "createStatement" -> standIn("");
+                  case "prepareCall" -> {
+                    flush.run();
+                    yield new JdbcCall(method, arguments).on(connection);
+                  }
                   default -> new JdbcCall(method, arguments).on(connection);
                 });
     Statement statement = handler.prepare(recording, timeout);
@@ -175,6 +190,9 @@ final class Recorder implements AutoCloseable {
 
     /** For a plugin's own statement, and for what only the database knows of ours. */
     private @Nullable Object ask(JdbcCall call) throws SQLException {
+      if (call.method.getName().startsWith("execute")) {
+        flush.run();
+      }
       if (real == null) {
         real = sql.isEmpty() ? connection.createStatement() : connection.prepareStatement(sql);
       }

@@ -11,6 +11,7 @@ import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
+import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -19,7 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The unique index that decides for one INSERT, and the SQL that goes with it. Immutable. */
+/** The unique index that decides for one INSERT, and the SQL that goes with it. Thread-safe. */
 final class UniqueKey {
   final InsertSql sql;
   final TableShape table;
@@ -46,6 +47,12 @@ final class UniqueKey {
   /** The columns of generated keys that have to be read after an overwrite. */
   final List<String> unreported;
 
+  /** The values that the first row gives to the key. */
+  final List<Fragment> firstRowsKey;
+
+  private volatile @Nullable UniqueFold fold;
+  private volatile boolean foldIsKnown;
+
   UniqueKey(
       OnDuplicate mode,
       List<String> named,
@@ -65,6 +72,7 @@ final class UniqueKey {
             .toList();
     index = findIndex();
     inserted = new InsertedColumns(sql, table);
+    firstRowsKey = sql.rows().isEmpty() ? List.of() : givenValues(sql.rows().get(0));
     overwrite = overwrite(call.keys.areWanted(), versions);
     boolean updates = mode == OnDuplicate.UPDATE;
     unreported = updates ? call.keys.unreported(table, call.inserts) : List.of();
@@ -82,6 +90,22 @@ final class UniqueKey {
     if (mode != OnDuplicate.THROW) {
       checkCanGoOn(mode, call);
     }
+  }
+
+  /** Null if the elements of a list have to go one by one. */
+  @Nullable UniqueFold fold(InsertCall call, OnDuplicate mode) throws SQLException {
+    if (!foldIsKnown) {
+      try {
+        fold = UniqueFold.of(this, mode, call);
+      } catch (SQLException closedCatalog) {
+        if (call.dialect.failureAborts()
+            || call.dialect.endsAllTries(closedCatalog, call.connection.jdbc())) {
+          throw closedCatalog;
+        }
+      }
+      foldIsKnown = true;
+    }
+    return fold;
   }
 
   /** Whether the outcome of each row needs a look of its own. */

@@ -295,7 +295,7 @@ final class UniqueRows {
     return new DerivedSql("SELECT " + columns + " FROM " + key.sql.table());
   }
 
-  private DerivedSql where(DerivedSql sql, List<Column> columns, Row row) throws SQLException {
+  DerivedSql where(DerivedSql sql, List<Column> columns, Row row) throws SQLException {
     String before = " WHERE ";
     for (Column column : columns) {
       Fragment value = requireNonNull(key.inserted.value(row, column));

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class UniqueWriter {
   private final InsertCall call;
   private final OnDuplicate mode;
-  private final UniqueKey key;
-  private final UniqueRows sent;
+  final UniqueKey key;
+  final UniqueRows sent;
 
   /** Whether the keys of several rows would be wrong or missing if they went in one statement. */
   private final boolean keysNeedSingleRows;

@@ -110,6 +110,7 @@ public final class Conflicts {
       firstReason = method + ": Expected version " + expected + reason(conflict, versions, others);
     }
     found.add(conflict);
+    Retry.noteStale(why == Reason.GONE ? null : call.row);
     transaction.evictCache(SecondLevelCache.of(call.statement));
     transaction.count(Framework.Event.CONFLICT, call.statement.getId(), 1);
   }

@@ -33,11 +33,16 @@ final class GuardedRows {
 
   /** Locks the rows, and returns whether there are some and all have the version. */
   boolean lock(long expected, SessionConnection connection) throws SQLException {
-    Splice select = connection.passesDruidFilters() ? guarded.sql.plainLock() : guarded.sql.lock();
-    locked = versions(select, connection);
+    locked = lockOnly(connection);
     cascades = !guarded.sql.raises() && connection.dialect().hasEngines();
     return !locked.isEmpty()
         && locked.stream().allMatch(version -> version != null && version == expected);
+  }
+
+  /** Locks the rows, and returns their versions. */
+  List<@Nullable Long> lockOnly(SessionConnection connection) throws SQLException {
+    return versions(
+        connection.passesDruidFilters() ? guarded.sql.plainLock() : guarded.sql.lock(), connection);
   }
 
   /** Whether the write has counted other rows than were locked, since a rival has added some. */

@@ -12,6 +12,7 @@ import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,6 +27,20 @@ final class GuardedSql {
   record Facts(String table, long largestVersion, RowKey key, boolean locksRows) {
     /** The write will fail, or a plugin will send it to another table. */
     static final Facts NO_TABLE = new Facts("", Long.MAX_VALUE, RowKey.NONE, true);
+
+    /** The table, and the values of its unique key. */
+    List<@Nullable Object> identity(BoundStatement values) {
+      List<@Nullable Object> identity = new ArrayList<>(List.of(table));
+      for (Equality pin : key.pins()) {
+        Object value =
+            pin.value().placeholders() == 0 ? pin.value().sql() : values.value(pin.value().first());
+        identity.add(
+            value instanceof byte[] bytes
+                ? ByteBuffer.wrap(bytes)
+                : value instanceof Number ? value.toString() : value);
+      }
+      return identity;
+    }
   }
 
   private record Known(Database database, Facts facts) {}

@@ -3,12 +3,9 @@ package io.github.mybatisidempotent.internal.version;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
-import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
-import java.nio.ByteBuffer;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -62,15 +59,6 @@ public final class RowPicked {
     if (!guarded.picksOneRow(facts, values, connection)) {
       return null;
     }
-    List<@Nullable Object> identity = new ArrayList<>(List.of(facts.table()));
-    for (Equality pin : facts.key().pins()) {
-      Object value =
-          pin.value().placeholders() == 0 ? pin.value().sql() : values.value(pin.value().first());
-      identity.add(
-          value instanceof byte[] bytes
-              ? ByteBuffer.wrap(bytes)
-              : value instanceof Number ? value.toString() : value);
-    }
-    return identity;
+    return facts.identity(values);
   }
 }

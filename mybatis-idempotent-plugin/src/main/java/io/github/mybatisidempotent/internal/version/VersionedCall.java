@@ -55,6 +55,9 @@ public final class VersionedCall {
   private boolean raises;
   private boolean returnsRows;
 
+  /** Known only within a retry, and only if a unique key picks it. */
+  @Nullable WrittenRow row;
+
   /** An earlier save of the same object that was not settled when this one was made. */
   private @Nullable VersionedCall earlier;
 
@@ -165,6 +168,14 @@ public final class VersionedCall {
           "Its WHERE may match several rows, and the engine of "
               + rows.guarded.sql.table()
               + " cannot lock them while their versions are checked. Use InnoDB, or pick the row by a unique key.");
+    }
+    Retry retry = Retry.current();
+    if (retry != null) {
+      row =
+          several
+              ? null
+              : new WrittenRow(rows, facts, connection.database(), connection.shared.turns);
+      retry.writes(row);
     }
     return several;
   }

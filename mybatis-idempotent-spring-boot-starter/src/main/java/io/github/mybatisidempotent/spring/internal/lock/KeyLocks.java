@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.spring.internal.lock;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.mybatisidempotent.internal.version.Retry;
 import io.github.mybatisidempotent.spring.KeyLockedException;
 import io.github.mybatisidempotent.spring.internal.transaction.BeforeCommitStep;
 import io.github.mybatisidempotent.spring.internal.transaction.FreshReads;
@@ -88,6 +89,7 @@ final class KeyLocks implements TransactionHook {
   }
 
   private HeldLock acquire(String caller, LockAndTokenRules.Lock rule, String key, Holder holder) {
+    Retry.beforeWaitingForLock();
     HeldLock lock;
     try {
       lock =

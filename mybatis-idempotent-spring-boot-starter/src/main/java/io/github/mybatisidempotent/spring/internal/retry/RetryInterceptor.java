@@ -1,7 +1,11 @@
 package io.github.mybatisidempotent.spring.internal.retry;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.StaleRetry;
 import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.transaction.TurnHints;
+import io.github.mybatisidempotent.internal.version.Retry;
 import io.github.mybatisidempotent.spring.internal.metrics.Metrics;
 import io.github.mybatisidempotent.spring.internal.transaction.Transactions;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -16,6 +20,7 @@ final class RetryInterceptor implements MethodInterceptor {
 
   private final RetryMethods methods;
   private final Metrics metrics;
+  private final TurnHints hints = new TurnHints();
 
   RetryInterceptor(RetryMethods methods, Metrics metrics) {
     this.methods = methods;
@@ -40,6 +45,9 @@ final class RetryInterceptor implements MethodInterceptor {
       throws Throwable {
     if (number > 1) {
       metrics.add(Framework.Event.RETRY, method.name(), 1);
+    } else {
+      requireNonNull(Retry.current())
+          .beforeMethod(hints, call.getMethod(), call.getArguments(), Transactions.isActive());
     }
     AttemptInterceptor.Outcome outcome = AttemptInterceptor.watch(call);
     try {
