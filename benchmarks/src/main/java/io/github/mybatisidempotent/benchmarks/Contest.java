@@ -40,6 +40,8 @@ record Contest(
             DedupContests.all(),
             OnceContests.all(),
             InsertContests.all(),
+            UpsertContests.all(),
+            HotRowContests.all(),
             LockContests.all())
         .flatMap(List::stream)
         .toList();

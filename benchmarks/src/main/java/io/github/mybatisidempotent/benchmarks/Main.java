@@ -27,6 +27,9 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  * log.
  */
 public final class Main {
+  /** Starts a line that a contest prints for the report. */
+  static final String NOTE = "  *";
+
   private final CommandLineOptions options;
   private final ByteArrayOutputStream log = new ByteArrayOutputStream();
 
@@ -44,6 +47,11 @@ public final class Main {
         boolean showLog = true;
         try {
           run.report(contest);
+          run.log
+              .toString(UTF_8)
+              .lines()
+              .filter(line -> line.startsWith(NOTE))
+              .forEach(System.out::println);
           showLog = args.length > 1;
         } finally {
           System.out.println(showLog ? run.log.toString(UTF_8) : "");

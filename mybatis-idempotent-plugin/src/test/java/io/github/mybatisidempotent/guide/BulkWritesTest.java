@@ -6,10 +6,12 @@ import io.github.mybatisidempotent.DedupInsert;
 import io.github.mybatisidempotent.Each;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionBumped;
 import io.github.mybatisidempotent.VersionGuarded;
 import java.util.List;
 import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.session.SqlSession;
@@ -40,6 +42,42 @@ class BulkWritesTest extends GuidePage {
 
   BulkWritesTest() {
     super("bulk-writes.md");
+  }
+
+  static final class Student {
+    Long id;
+    String email;
+    String name;
+
+    Student(String email, String name) {
+      this.email = email;
+      this.name = name;
+    }
+  }
+
+  interface StudentMapper {
+    @UniqueInsert(columns = "email", onDuplicate = OnDuplicate.UPDATE)
+    @Insert("INSERT INTO student (email, name) VALUES (#{email}, #{name})")
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int importAll(@Each List<Student> students);
+  }
+
+  @Test
+  void importOverwritesKnownStudentsAndGivesEachItsId() {
+    db.execute(
+        "CREATE TABLE student (id "
+            + vendor.identity()
+            + ", email VARCHAR(40) UNIQUE, name VARCHAR(40))",
+        "INSERT INTO student (email, name) VALUES ('ann', 'Ann')");
+    List<Student> students = List.of(new Student("ann", "Anna"), new Student("bo", "Bo"));
+
+    try (SqlSession session = factory(StudentMapper.class).openSession(true)) {
+      assertThat(session.getMapper(StudentMapper.class).importAll(students)).isEqualTo(2);
+    }
+
+    assertThat(rows("SELECT name FROM student ORDER BY id")).containsExactly("Anna", "Bo");
+    assertThat(rows("SELECT id FROM student ORDER BY id"))
+        .isEqualTo(students.stream().map(student -> student.id.toString()).toList());
   }
 
   @BeforeEach

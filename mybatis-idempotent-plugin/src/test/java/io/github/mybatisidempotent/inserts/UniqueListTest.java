@@ -206,7 +206,7 @@ class UniqueListTest extends OnEachDatabase {
     List<Member> members = members(0, 9, "new");
     members.get(6).email = null;
 
-    assertRefused(() -> write(m -> m.put(members)), "People.put", "email is NULL", "index 6");
+    assertRefused(() -> write(m -> m.put(members)), "People.put", "is NULL", "index 6");
 
     assertThat(count("person")).isZero();
     assertThat(members).allMatch(member -> member.id == null);
@@ -318,7 +318,7 @@ class UniqueListTest extends OnEachDatabase {
     assertThat(write(m -> m.put(own))).isEqualTo(8);
     tenants.tenant = 2;
 
-    assertRefused(() -> write(m -> m.put(members(7, 20, "foreign"))), "differs in [tenant]");
+    assertRefused(() -> write(m -> m.put(members(7, 20, "foreign"))), "hides rows");
 
     assertOwnIds(own, "");
     assertThat(List.of(count("person"), named("second"))).containsExactly(8L, 8L);

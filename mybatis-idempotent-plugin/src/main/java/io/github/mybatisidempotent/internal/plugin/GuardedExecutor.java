@@ -128,6 +128,7 @@ final class GuardedExecutor extends ForwardingExecutor {
   int updatePlain(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     plans.shared.framework().beforeStatement();
     try {
+      tellRetry(statement, parameter);
       return next.update(statement, parameter);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);

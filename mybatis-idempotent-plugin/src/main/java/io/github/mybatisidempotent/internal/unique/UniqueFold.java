@@ -3,17 +3,12 @@ package io.github.mybatisidempotent.internal.unique;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.OnDuplicate;
-import io.github.mybatisidempotent.internal.dialect.BulkDialect;
 import io.github.mybatisidempotent.internal.dialect.InsertDialect.Overwrite;
 import io.github.mybatisidempotent.internal.dialect.RepeatedInsert;
-import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
-import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
-import io.github.mybatisidempotent.internal.mapper.KeyProperties;
-import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
-import java.sql.Connection;
+import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -30,7 +25,7 @@ final class UniqueFold {
   /** Whether a statement fails if it meets one row twice. */
   final boolean needsDistinctKeys;
 
-  private final UniqueKey key;
+  final UniqueKey key;
   private final RowInsert insert;
   private final RepeatedInsert repeated;
   private final boolean overwrites;
@@ -64,32 +59,18 @@ final class UniqueFold {
   }
 
   /** Null unless a fold is sure to do what the rows would do one by one. */
-  static @Nullable UniqueFold of(UniqueKey key, OnDuplicate mode, InsertCall call)
+  static @Nullable UniqueFold of(UniqueKey key, UniqueRule rule, InsertCall call)
       throws SQLException {
-    TableShape table = key.table;
-    RowInsert insert = RowInsert.read(call.own.text, call.dialect.syntax()).orElse(null);
-    BulkDialect bulk = call.dialect.bulk();
-    if (insert == null
-        || !bulk.foldsChanges()
-        || table.hasTriggers()
-        || !key.index.isPlain()
-        || table.uniqueIndexes().stream().anyMatch(UniqueIndex::deferrable)
-        || key.firstRowsKey.size() != key.columns.size()
-        || !key.firstRowsKey.stream().allMatch(Fragment::isConstant)
-        || (!call.inserts.reportsAnyKey()
-            && key.unreported.isEmpty()
-            && KeyProperties.of(call.statement).size() > 1)) {
-      return null;
-    }
-    Connection jdbc = call.connection.jdbc();
-    boolean overwrites = mode == OnDuplicate.UPDATE;
-    RepeatedInsert repeated = RepeatedInsert.of(insert, table, bulk, jdbc);
+    Syntax syntax = call.dialect.syntax();
+    String text = call.own.text;
+    Foldable sql =
+        call.connection.shared.sqlCache.get(
+            List.of(Foldable.class, rule), syntax, text, () -> new Foldable(text, syntax));
+    boolean overwrites = rule.onDuplicate == OnDuplicate.UPDATE;
+    RepeatedInsert repeated = sql.on(key, overwrites, call);
     return repeated == null
-            || !bulk.showsTriggers(insert.table(), jdbc)
-            || bulk.tiesRowsByForeignKey(table, insert.table(), jdbc, false)
-            || (overwrites && bulk.checksReferencesLate(table, key.overwrite.columns(), jdbc))
         ? null
-        : new UniqueFold(key, insert, repeated, overwrites, call);
+        : new UniqueFold(key, requireNonNull(sql.insert), repeated, overwrites, call);
   }
 
   RepeatedInsert.Row judge(ListRow row) throws SQLException {

@@ -11,7 +11,6 @@ import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.InsertSql;
 import io.github.mybatisidempotent.internal.sql.InsertSql.Row;
-import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -20,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The unique index that decides for one INSERT, and the SQL that goes with it. Thread-safe. */
+/** The unique index that decides for one INSERT, and the SQL that goes with it. Immutable. */
 final class UniqueKey {
   final InsertSql sql;
   final TableShape table;
@@ -49,9 +48,6 @@ final class UniqueKey {
 
   /** The values that the first row gives to the key. */
   final List<Fragment> firstRowsKey;
-
-  private volatile @Nullable UniqueFold fold;
-  private volatile boolean foldIsKnown;
 
   UniqueKey(
       OnDuplicate mode,
@@ -90,22 +86,6 @@ final class UniqueKey {
     if (mode != OnDuplicate.THROW) {
       checkCanGoOn(mode, call);
     }
-  }
-
-  /** Null if the elements of a list have to go one by one. */
-  @Nullable UniqueFold fold(InsertCall call, OnDuplicate mode) throws SQLException {
-    if (!foldIsKnown) {
-      try {
-        fold = UniqueFold.of(this, mode, call);
-      } catch (SQLException closedCatalog) {
-        if (call.dialect.failureAborts()
-            || call.dialect.endsAllTries(closedCatalog, call.connection.jdbc())) {
-          throw closedCatalog;
-        }
-      }
-      foldIsKnown = true;
-    }
-    return fold;
   }
 
   /** Whether the outcome of each row needs a look of its own. */

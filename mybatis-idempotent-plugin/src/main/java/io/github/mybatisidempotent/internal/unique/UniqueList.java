@@ -80,7 +80,11 @@ public final class UniqueList {
     }
     ListRow row = new ListRow(element, call, new UniqueWriter(call, rule, encrypted));
     UniqueFold own =
-        mayWait && !row.writer.sent.forSeata ? row.writer.key.fold(call, rule.onDuplicate) : null;
+        !mayWait || row.writer.sent.forSeata
+            ? null
+            : fold != null && fold.key == row.writer.key
+                ? fold
+                : UniqueFold.of(row.writer.key, rule, call);
     RepeatedInsert.Row ownKind = own == null ? RepeatedInsert.Row.ALONE : own.judge(row);
     if (own == null || ownKind == RepeatedInsert.Row.ALONE) {
       flush();
