@@ -26,6 +26,7 @@ final class InsertKeys {
   private final MappedStatement statement;
   private final @Nullable Object parameter;
   private final @Nullable MappedStatement selectKey;
+private final boolean wanted;
 
   /**
    * What a selectKey, or an insert that is then undone, may overwrite before the outcome is known.
@@ -39,13 +40,14 @@ final class InsertKeys {
     this.statement = statement;
     this.parameter = parameter;
     selectKey = KeyProperties.selectKey(statement);
-    selected = new KeyProperties(statement);
+    wanted = KeyProperties.areGenerated(statement);
+selected = new KeyProperties(statement);
     ofElements = new KeyProperties(statement);
     selected.save(parameter);
   }
 
   boolean areWanted() {
-    return KeyProperties.areGenerated(statement);
+return wanted;
   }
 
   /** Ids that the caller assigns may have a keyProperty without being generated. */
