@@ -26,7 +26,7 @@ final class InsertKeys {
   private final MappedStatement statement;
   private final @Nullable Object parameter;
   private final @Nullable MappedStatement selectKey;
-private final boolean wanted;
+  private final boolean wanted;
 
   /**
    * What a selectKey, or an insert that is then undone, may overwrite before the outcome is known.
@@ -41,13 +41,13 @@ private final boolean wanted;
     this.parameter = parameter;
     selectKey = KeyProperties.selectKey(statement);
     wanted = KeyProperties.areGenerated(statement);
-selected = new KeyProperties(statement);
+    selected = new KeyProperties(statement);
     ofElements = new KeyProperties(statement);
     selected.save(parameter);
   }
 
   boolean areWanted() {
-return wanted;
+    return wanted;
   }
 
   /** Ids that the caller assigns may have a keyProperty without being generated. */

@@ -76,14 +76,18 @@ public final class UniqueList {
   private int add(Call element, InsertCall call, EncryptedKey encrypted) throws SQLException {
     call.isElement = true;
     boolean sameSql = !run.isEmpty() && run.get(0).call.own.text.equals(call.own.text);
-if (!sameSql) {
-flush(); // Its checks may read the table.
-} else {
-call.own.requireCount(run.get(0).writer.key.sql.placeholders());
-}
-// Another plugin may hide other rows from each element.
-UniqueKey key = sameSql && call.connection.shared.plugins.others().isEmpty() ? run.get(0).writer.key : rule.key(call);
-ListRow row = new ListRow(element, call, new UniqueWriter(call, rule.onDuplicate, key, encrypted));
+    if (!sameSql) {
+      flush(); // Its checks may read the table.
+    } else {
+      call.own.requireCount(run.get(0).writer.key.sql.placeholders());
+    }
+    // Another plugin may hide other rows from each element.
+    UniqueKey key =
+        sameSql && call.connection.shared.plugins.others().isEmpty()
+            ? run.get(0).writer.key
+            : rule.key(call);
+    ListRow row =
+        new ListRow(element, call, new UniqueWriter(call, rule.onDuplicate, key, encrypted));
     UniqueFold own =
         !mayWait || row.writer.sent.forSeata
             ? null

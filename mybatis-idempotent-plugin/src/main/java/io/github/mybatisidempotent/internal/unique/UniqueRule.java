@@ -46,7 +46,8 @@ public final class UniqueRule {
 
   public Writer writer(Request request) {
     EncryptedKey encrypted = new EncryptedKey(request);
-    return new InsertStep(request, call -> new UniqueWriter(call, onDuplicate, key(call), encrypted).insert());
+    return new InsertStep(
+        request, call -> new UniqueWriter(call, onDuplicate, key(call), encrypted).insert());
   }
 
   @SuppressWarnings("ReferenceEquality") // A table that was read again is a new object.

@@ -28,13 +28,14 @@ final class UniqueWriter {
   /** Whether the keys of several rows would be wrong or missing if they went in one statement. */
   private final boolean keysNeedSingleRows;
 
-  UniqueWriter(InsertCall call, OnDuplicate mode, UniqueKey key, EncryptedKey encrypted) throws SQLException {
-this.call = call;
-this.mode = mode;
-this.key = key;
+  UniqueWriter(InsertCall call, OnDuplicate mode, UniqueKey key, EncryptedKey encrypted)
+      throws SQLException {
+    this.call = call;
+    this.mode = mode;
+    this.key = key;
     call.overwrites = mode == OnDuplicate.UPDATE;
     call.zeroMayBeAWrite = mode == OnDuplicate.UPDATE && !call.inserts.countsEveryWrite();
-    
+
     KeyValues.check(key, call);
     encrypted.requireRepeatable(key, call);
     if (!key.sql.rows().isEmpty()
