@@ -14,6 +14,7 @@ import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,6 +29,7 @@ import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.annotations.SelectKey;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -82,6 +84,15 @@ class UniqueListTest extends OnEachDatabase {
     @UniqueInsert(columns = "email")
     @Insert("INSERT INTO person (email) VALUES (#{email}), (#{phone})")
     int addBoth(@Each List<Member> members);
+
+    @UniqueInsert(columns = "email", onDuplicate = SKIP)
+    @Insert(WITH_ID)
+    @SelectKey(
+        statement = "SELECT COUNT(*) + 100 FROM person",
+        keyProperty = "id",
+        before = true,
+        resultType = long.class)
+    int offerNumbered(@Each List<Member> members);
 
     @Select("SELECT COUNT(*) FROM person")
     int count();
@@ -297,6 +308,54 @@ class UniqueListTest extends OnEachDatabase {
       assertOwnIds(members, "#");
       assertThat(count("person")).isEqualTo(10);
     }
+  }
+
+  @Test
+  void selectKeySeesTheEarlierElements() {
+    List<Member> members = members(0, 5, "new");
+    members.add(2, new Member("e0", null, "again"));
+
+    assertThat(write(m -> m.offerNumbered(members))).isEqualTo(5);
+
+    assertThat(members)
+        .extracting(member -> member.id)
+        .containsExactly(100L, 101L, null, 102L, 103L, 104L);
+  }
+
+  @Intercepts(
+      @Signature(
+          type = Executor.class,
+          method = "update",
+          args = {MappedStatement.class, Object.class}))
+  private final class DeadlockOnce implements Interceptor {
+    int passes;
+
+    @Override
+    public Object intercept(Invocation invocation) throws Throwable {
+      if (++passes == 7) {
+        throw new SQLException(
+            "deadlock",
+            vendor == Vendor.POSTGRESQL ? "40P01" : "40001",
+            vendor == Vendor.H2 ? 40001 : 1213);
+      }
+      return invocation.proceed();
+    }
+  }
+
+  @Test
+  void listRunsAgainAfterADeadlockWithItsValuesAsPassed() {
+    mappers =
+        new Mappers(db, new Encrypting(Encrypting.Point.SET_PARAMETERS, false), true, People.class);
+    DeadlockOnce deadlock = new DeadlockOnce();
+    mappers.configuration.addInterceptor(deadlock);
+    List<Member> members = members(0, 8, "new");
+
+    assertThat(write(m -> m.put(members))).isEqualTo(8);
+
+    assertThat(deadlock.passes).isGreaterThan(8);
+    assertThat(db.number("SELECT COUNT(*) FROM person WHERE email LIKE '#e_' AND phone LIKE '#p_'"))
+        .isEqualTo(8);
+    assertOwnIds(members, "");
   }
 
   @Test

@@ -187,6 +187,7 @@ public final class UniqueList {
 
   private int alone(ListRow row) throws SQLException {
     attempt.savepoints().endRun();
+    row.call.transaction.markWritten(); // A trigger may write although the row is skipped.
     int written = 0;
     try {
       written = row.writer.insert();

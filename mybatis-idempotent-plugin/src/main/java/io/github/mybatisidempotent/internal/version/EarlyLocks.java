@@ -33,11 +33,24 @@ record EarlyLocks(String query, int earlierRuns, List<WrittenRow> rows) {
         lockEach(connection);
         return;
       } catch (SQLException e) {
-        if (!mayRestart || snapshot == MAX_SNAPSHOTS || !dialect.isSnapshotConflict(e, jdbc)) {
+        if (!mayRestart
+            || snapshot == MAX_SNAPSHOTS
+            || !dialect.isSnapshotConflict(e, jdbc)
+            || !restart(jdbc, e)) {
           throw e;
         }
-        jdbc.unwrap(Connection.class).rollback(); // Some wrappers would ignore it.
       }
+    }
+  }
+
+  /** Some wrappers would ignore the rollback, and an XA connection refuses it. */
+  private static boolean restart(Connection jdbc, SQLException conflict) {
+    try {
+      jdbc.unwrap(Connection.class).rollback();
+      return true;
+    } catch (SQLException refused) {
+      conflict.addSuppressed(refused);
+      return false;
     }
   }
 

@@ -34,7 +34,7 @@ public final class Retry implements AutoCloseable {
     SessionConnection connect() throws SQLException;
   }
 
-  private record Method(TurnHints hints, Object name, @Nullable Object[] arguments) {}
+  private record Method(TurnHints hints, Object name, List<@Nullable Object> arguments) {}
 
   private final @Nullable Retry outer = CURRENT.get();
   private final Backoff backoff;
@@ -94,9 +94,10 @@ public final class Retry implements AutoCloseable {
   public void beforeMethod(
       TurnHints hints, Object name, @Nullable Object[] arguments, boolean inTransaction) {
     mayQueue &= !inTransaction;
-    method = new Method(hints, name, arguments);
+    List<@Nullable Object> values = Arrays.asList(arguments);
+    method = new Method(hints, name, values);
     if (mayQueue && !hints.isEmpty()) {
-      follow(hints.find(name, () -> Arrays.asList(arguments)));
+      follow(hints.find(name, () -> values));
     }
   }
 
@@ -178,7 +179,7 @@ public final class Retry implements AutoCloseable {
 
   private void teach(WrittenRow row, AttemptLog failed, Turns.Turn place) {
     if (method != null) {
-      method.hints.learn(method.name, Arrays.asList(method.arguments), row.key(), place);
+      method.hints.learn(method.name, method.arguments, row.key(), place);
     }
     AttemptLog.Step first = failed.isEmpty() ? null : failed.first();
     if (first != null && first.statement != null && first.isQuery()) {
