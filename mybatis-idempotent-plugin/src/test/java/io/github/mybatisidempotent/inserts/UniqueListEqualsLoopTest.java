@@ -101,8 +101,9 @@ class UniqueListEqualsLoopTest extends OnEachDatabase {
     Mappers mappers = new Mappers(db, Items.class);
     outcomes.clear();
     int folded = 0;
-    for (Key key : Key.values()) {
-      String table = "item_" + key.ordinal();
+    for (int k = 0; k < Key.values().length; k++) {
+      Key key = Key.values()[k];
+      String table = "item_" + k;
       create(
           table,
           "id "
@@ -110,7 +111,7 @@ class UniqueListEqualsLoopTest extends OnEachDatabase {
               + ", a "
               + type(key)
               + ", b INT NOT NULL, other INT UNIQUE, name VARCHAR(8) NOT NULL, UNIQUE (a, b)");
-      for (int seed = key.ordinal(); seed < CASES; seed += Key.values().length) {
+      for (int seed = k; seed < CASES; seed += Key.values().length) {
         Case drawn = new Case(seed, key, List.of(THROW, SKIP, UPDATE).get(seed % 3));
         List<Object> expected = run(mappers, table, drawn, false);
         List<String> sent =
