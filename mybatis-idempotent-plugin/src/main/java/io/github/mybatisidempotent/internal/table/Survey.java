@@ -85,12 +85,7 @@ public final class Survey {
     Set<String> exempt = new HashSet<>(ignored);
     exempt.addAll(settings.ignored());
     tables =
-        new GuardedTables(
-            configuration,
-            List.copyOf(all),
-            findings,
-            Set.copyOf(exempt),
-            this::unversionedUpdates);
+        new GuardedTables(List.copyOf(all), findings, Set.copyOf(exempt), this::unversionedUpdates);
     if (any) {
       Set<String> namespaces = new HashSet<>();
       for (MappedStatement statement : statements()) {
@@ -119,8 +114,12 @@ public final class Survey {
   /** Where an annotated method's declaration shows it to hold the version of a declared table. */
   public @Nullable HeldVersion heldBy(
       MappedStatement statement, @Nullable MapperMethodInfo method) {
-    for (Sketch sketch :
-        tables.ignores(statement) ? List.<Sketch>of() : findings.sketches(statement)) {
+    List<Sketch> sketches = findings.sketches(statement);
+    // A check for every call would refuse a branch that inserts.
+    if (tables.ignores(statement) || sketches.stream().anyMatch(Sketch::onlyInserts)) {
+      return null;
+    }
+    for (Sketch sketch : sketches) {
       for (TableWrite write : sketch.writes()) {
         for (GuardedTable table : tables.all) {
           HeldVersion held =
@@ -145,8 +144,8 @@ public final class Survey {
             write,
             new Guard(table, findings.shapes.get(table.name())),
             new DeclaredArguments(statement, method, sketch.paths()),
-            findings.entities,
-            "")
+            findings,
+            tables.all)
         : null;
   }
 
@@ -166,7 +165,8 @@ public final class Survey {
     }
     SqlTemplate template = findings.of(statement).template;
     return template != null
-        && template.text.matches("(?is)\\s*(update|delete|insert|merge|with)\\b.*");
+        && !template.onlyReads()
+        && TableSql.NAMES_A_WRITE.matcher(template.text).find();
   }
 
   /** Null if the statement cannot write a guarded table. */
