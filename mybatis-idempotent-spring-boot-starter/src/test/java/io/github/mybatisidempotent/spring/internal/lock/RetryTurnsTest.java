@@ -1,130 +1,20 @@
 package io.github.mybatisidempotent.spring.internal.lock;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.github.mybatisidempotent.VersionGuarded;
-import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
-import io.github.mybatisidempotent.spring.RetryOnStale;
-import org.apache.ibatis.annotations.Param;
-import org.apache.ibatis.annotations.Select;
-import org.apache.ibatis.annotations.Update;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
-import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.mybatis.spring.SqlSessionTemplate;
-import org.springframework.transaction.annotation.Isolation;
-import org.springframework.transaction.annotation.Propagation;
-import org.springframework.transaction.annotation.Transactional;
+import org.junit.jupiter.api.Nested;
 
-/** {@code @RetryOnStale} takes turns, also beside key locks and suspended transactions. */
-@ParameterizedClass
-@EnumSource(
-    value = Vendor.class,
-    names = {"MYSQL", "POSTGRESQL"})
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class RetryTurnsTest {
-  interface Rows {
-    @Select("SELECT version FROM account WHERE id = #{id}")
-    long version(long id);
-
-    @VersionGuarded
-    @Update("UPDATE account SET points = points + 1 WHERE id = #{id}")
-    int add(@Param("id") long id, @Param("version") long version);
-  }
-
-  static class Retried {
-    @RetryOnStale(maxAttempts = 2)
-    public void twice(long id, Runnable work) {
-      work.run();
-    }
-
-    @RetryOnStale(maxAttempts = 2)
-    @Transactional(isolation = Isolation.REPEATABLE_READ, propagation = Propagation.REQUIRES_NEW)
-    public void twiceApart(long id, Runnable work) {
-      work.run();
-    }
-
-    @RetryOnStale(maxAttempts = 1000, maxDelayMillis = 20)
-    @Transactional(isolation = Isolation.READ_COMMITTED)
-    public void often(long id, Runnable work) {
-      work.run();
+  @Nested
+  class OnMySql extends RetryTurnsContract {
+    OnMySql() {
+      super(Vendor.MYSQL);
     }
   }
 
-  @Parameter Vendor vendor;
-  private LockApp app;
-  private Retried retried;
-  private Rows rows;
-
-  @BeforeParameterizedClassInvocation
-  void start(Vendor given) {
-    app = new LockApp(given, Retried.class);
-    retried = app.bean(Retried.class);
-    SqlSessionTemplate template = app.bean(SqlSessionTemplate.class);
-    template.getConfiguration().addMapper(Rows.class);
-    rows = template.getMapper(Rows.class);
-  }
-
-  @AfterParameterizedClassInvocation(injectArguments = false)
-  void stop() {
-    if (app != null) {
-      app.close();
-      app = null;
+  @Nested
+  class OnPostgreSql extends RetryTurnsContract {
+    OnPostgreSql() {
+      super(Vendor.POSTGRESQL);
     }
-  }
-
-  @BeforeEach
-  void reset() {
-    app.db.execute("UPDATE account SET points = 0");
-  }
-
-  private void addPoint() {
-    rows.add(1, rows.version(1));
-  }
-
-  @Test
-  void nobodyNeedsAThirdAttempt() {
-    Race.run(
-        12,
-        thread -> {
-          for (int i = 0; i < 10; i++) {
-            if (thread % 4 == 0) {
-              app.transaction.executeWithoutResult(outer -> retried.twiceApart(1, this::addPoint));
-            } else {
-              retried.twice(1, this::addPoint);
-            }
-          }
-        });
-
-    assertThat(app.accounts.points()).isEqualTo(120);
-  }
-
-  @Test
-  void rowIsNotLockedAheadOfAKeyLock() {
-    Race.run(
-        8,
-        thread -> {
-          for (int i = 0; i < 6; i++) {
-            if (thread % 2 == 0) {
-              retried.often(
-                  1,
-                  () -> {
-                    long version = rows.version(1);
-                    app.service.waiting(1, () -> rows.add(1, version));
-                  });
-            } else {
-              retried.often(1, () -> app.service.waiting(1, this::addPoint));
-            }
-          }
-        });
-
-    assertThat(app.accounts.points()).isEqualTo(48);
-    assertThat(app.entriesInMemory()).isZero();
   }
 }
