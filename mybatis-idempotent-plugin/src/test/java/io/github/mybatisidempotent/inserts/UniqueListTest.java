@@ -419,9 +419,9 @@ class UniqueListTest extends OnEachDatabase {
   void rowsOfRacingListsAreInsertedOnceAndEveryCallerSeesThem() {
     AtomicInteger inserted = new AtomicInteger();
     List<Member> winners = new CopyOnWriteArrayList<>();
-// On MySQL, reading the table's definition would take a racer's snapshot.
-write(m -> m.offer(members(0, 1, "first")));
-db.execute("DELETE FROM person");
+    // On MySQL, reading the table's definition would take a racer's snapshot.
+    write(m -> m.offer(members(0, 1, "first")));
+    db.execute("DELETE FROM person");
 
     Race.run(
         4,
