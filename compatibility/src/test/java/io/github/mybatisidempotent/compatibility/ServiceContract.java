@@ -156,7 +156,9 @@ abstract class ServiceContract extends TransactionContract {
             service()
                 .retried(
                     () -> {
-                      Account neverCurrent = stale(1);
+                      // No rival could write the row now, since the attempt may have locked it.
+                      Account neverCurrent = accounts.find(1);
+                      neverCurrent.version += 1 + attempts.get();
                       countAndSave(neverCurrent);
                     }));
   }
