@@ -42,6 +42,8 @@ record Contest(
             OnceContests.all(),
             InsertContests.all(),
             GroupContests.all(),
+            UpsertContests.all(),
+            HotRowContests.all(),
             LockContests.all())
         .flatMap(List::stream)
         .toList();

@@ -26,6 +26,7 @@ final class InsertKeys {
   private final MappedStatement statement;
   private final @Nullable Object parameter;
   private final @Nullable MappedStatement selectKey;
+  private final boolean wanted;
 
   /**
    * What a selectKey, or an insert that is then undone, may overwrite before the outcome is known.
@@ -39,13 +40,14 @@ final class InsertKeys {
     this.statement = statement;
     this.parameter = parameter;
     selectKey = KeyProperties.selectKey(statement);
+    wanted = KeyProperties.areGenerated(statement);
     selected = new KeyProperties(statement);
     ofElements = new KeyProperties(statement);
     selected.save(parameter);
   }
 
   boolean areWanted() {
-    return KeyProperties.areGenerated(statement);
+    return wanted;
   }
 
   /** Ids that the caller assigns may have a keyProperty without being generated. */
@@ -117,6 +119,25 @@ final class InsertKeys {
   void assign(ResultSet rows, Object holder) {
     Statement source = JdbcCall.proxy(Statement.class, (proxy, method, arguments) -> rows);
     Jdbc3KeyGenerator.INSTANCE.processBatch(statement, source, holder);
+  }
+
+  /** The same, for only the row that the result stands on. */
+  void assignCurrent(ResultSet rows, Object holder) {
+    boolean[] unread = {true};
+    assign(
+        JdbcCall.proxy(
+            ResultSet.class,
+            (proxy, method, arguments) ->
+                switch (method.getName()) {
+                  case "next" -> {
+                    boolean first = unread[0];
+                    unread[0] = false;
+                    yield first;
+                  }
+                  case "close" -> null;
+                  default -> new JdbcCall(method, arguments).on(rows);
+                }),
+        holder);
   }
 
   /** Call if no row was written. */

@@ -46,6 +46,9 @@ final class UniqueKey {
   /** The columns of generated keys that have to be read after an overwrite. */
   final List<String> unreported;
 
+  /** The values that the first row gives to the key. */
+  final List<Fragment> firstRowsKey;
+
   UniqueKey(
       OnDuplicate mode,
       List<String> named,
@@ -65,6 +68,7 @@ final class UniqueKey {
             .toList();
     index = findIndex();
     inserted = new InsertedColumns(sql, table);
+    firstRowsKey = sql.rows().isEmpty() ? List.of() : givenValues(sql.rows().get(0));
     overwrite = overwrite(call.keys.areWanted(), versions);
     boolean updates = mode == OnDuplicate.UPDATE;
     unreported = updates ? call.keys.unreported(table, call.inserts) : List.of();
