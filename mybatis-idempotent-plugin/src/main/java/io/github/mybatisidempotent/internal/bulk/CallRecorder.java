@@ -60,7 +60,8 @@ public final class CallRecorder {
               stopped[0] = true;
               throw new NeedsOwnConnection();
             });
-    if (!recorder.canDefer(statement) || mayBindStream(statement, parameter)) {
+    if (!RecordingExecutor.canDefer(statement.getConfiguration(), statement)
+        || mayBindStream(statement, parameter)) {
       return null;
     }
     Snapshots.Snapshot before =
