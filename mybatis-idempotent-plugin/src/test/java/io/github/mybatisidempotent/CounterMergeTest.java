@@ -19,7 +19,9 @@ import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Elements that add to one row give what a loop gives, merged or not. */
 @ParameterizedClass
@@ -150,5 +152,39 @@ class CounterMergeTest extends Contract {
             write(
                 GivenSql.class, given -> given.each(sql, Collections.nCopies(5, Map.of("id", 1L)))))
         .isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ABS(n) < 30", "CAST(price AS INTEGER) < 10", "fits(stock)"})
+  void checkThatOnlyLooksLikeABoundSeesEachStep(String check) {
+    assumeTrue(!db.isMySql5() && (check.startsWith("ABS") || setup.vendor() == Vendor.POSTGRESQL));
+    if (check.startsWith("fits")) {
+      db.execute(
+          "CREATE FUNCTION fits(s anyelement) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN s.n < 30; END'");
+    }
+    db.execute("ALTER TABLE stock ADD CHECK (" + check + ")");
+    String sql = "UPDATE stock SET n = n + #{a}, price = price + #{cents} WHERE id = #{id}";
+    List<Map<String, Object>> rows =
+        Stream.of(5, 4, 1, -9)
+            .map(
+                a ->
+                    Map.<String, Object>of(
+                        "id", 1L, "a", a, "cents", BigDecimal.valueOf(90L * a, 2)))
+            .toList();
+
+    assertThat(after(given -> given.each(sql, rows))).startsWith("error");
+  }
+
+  @Test
+  void amountsThatCancelOutStillTouchTheRow() {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    db.execute(
+        "ALTER TABLE stock ADD seen DATETIME DEFAULT '2001-01-01' ON UPDATE CURRENT_TIMESTAMP");
+    List<Map<String, Object>> rows =
+        Stream.of(2, -2, 3, -3).map(a -> Map.<String, Object>of("id", 1L, "a", a)).toList();
+
+    assertThat(write(GivenSql.class, given -> given.each(TAKE, rows))).isEqualTo(4);
+
+    assertThat(db.number("SELECT COUNT(*) FROM stock WHERE seen > '2002-01-01'")).isOne();
   }
 }

@@ -200,6 +200,10 @@ final class CounterMerge implements Fold {
       }
       totals.put(counter, total);
     }
+    // Each call changes the row, and so its ON UPDATE columns. A sum of zero would not.
+    if (totals.values().stream().allMatch(total -> total.sum().signum() == 0)) {
+      return null;
+    }
     return new Part(
         sql, sources.stream().map(source -> source.of(rows.get(0), totals)).toList(), rows.size());
   }

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record RowRules(List<Bound> bounds, List<String> others, List<String> selfUpdating) {
   private static final Pattern NOISE =
-      Pattern.compile("::(numeric|integer|bigint|smallint)|[()`\"]|,$");
+      Pattern.compile("::numeric|(?<=\\(\\d{1,18}\\))::(integer|bigint|smallint)|[()`\"]|,$");
+  private static final Pattern FUNCTION = Pattern.compile("[\\w`\"]\\(");
   private static final Pattern BOUND = Pattern.compile("(\\w+) ([<>]=?) (-?\\d+(?:\\.\\d+)?)");
   private static final String CHECK = "check (";
 
@@ -30,7 +31,8 @@ public record RowRules(List<Bound> bounds, List<String> others, List<String> sel
 
   /** Whether a rule that is no bound may read the column. */
   public boolean mayRead(String column) {
-    return mentions(others, column);
+    // PostgreSQL lets a check pass the whole row to a function.
+    return mentions(others, column) || others.stream().anyMatch(text -> text.contains(".*"));
   }
 
   public boolean mayUpdateItself(String column) {
@@ -66,10 +68,16 @@ public record RowRules(List<Bound> bounds, List<String> others, List<String> sel
     return rules;
   }
 
-  /** Brackets can be dropped where AND is the only operator between the comparisons. */
+  /**
+   * Brackets can be dropped where none is a function's and AND is the only operator between the
+   * comparisons. A cast can be dropped only if it cannot round.
+   */
   private boolean addBounds(String line) {
-    String check =
-        NOISE.matcher(line.substring(line.indexOf(CHECK) + CHECK.length())).replaceAll("");
+    String written = line.substring(line.indexOf(CHECK) + CHECK.length());
+    if (FUNCTION.matcher(written).find()) {
+      return false;
+    }
+    String check = NOISE.matcher(written).replaceAll("");
     for (String term : check.split(" and ", -1)) {
       Matcher bound = BOUND.matcher(term.strip());
       if (!bound.matches()) {
