@@ -10,14 +10,18 @@ import com.baomidou.mybatisplus.core.MybatisSqlSessionFactoryBuilder;
 import com.baomidou.mybatisplus.core.mapper.BaseMapper;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
+import java.util.function.ToIntBiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.ibatis.annotations.CacheNamespace;
 import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Options;
+import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.executor.parameter.ParameterHandler;
@@ -261,5 +265,78 @@ class GroupPluginsTest extends GroupContract {
 
     assertThat(resend.id).isNull();
     assertThat(fresh.id).isEqualTo(db.number("SELECT id FROM orders WHERE request_id = 'a'"));
+  }
+
+  /** Gives an order its id while its values are bound. */
+  @Intercepts(
+      @Signature(
+          type = ParameterHandler.class,
+          method = "setParameters",
+          args = PreparedStatement.class))
+  public static class FillsId implements Interceptor {
+    @Override
+    public Object intercept(Invocation invocation) throws Throwable {
+      Order order = (Order) ((ParameterHandler) invocation.getTarget()).getParameterObject();
+      order.id = 1000L + order.amount;
+      return invocation.proceed();
+    }
+  }
+
+  interface Keys {
+    @GroupCommit
+    @Insert("INSERT INTO account (id, point) VALUES (#{id}, #{amount})")
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int open(Order order);
+
+    @GroupCommit
+    @Insert("INSERT INTO orders (request_id, amount) VALUES (#{o.requestId}, #{o.amount})")
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int add(@Param("o") Order order);
+  }
+
+  private List<Caller> queueKeys(ToIntBiFunction<Keys, Order> method, List<Order> orders) {
+    hold(() -> write(Keys.class, m -> method.applyAsInt(m, new Order("first", 0))));
+    return queue(
+        orders.stream()
+            .<Supplier<Object>>map(
+                order -> () -> write(Keys.class, m -> method.applyAsInt(m, order)))
+            .toList());
+  }
+
+  @Test
+  void idThatAPluginFillsInStaysIfTheDatabaseGeneratesNone() {
+    factory = groupFactory(new Configuration(), pool, new FillsId(), new IdempotentInterceptor());
+    List<Order> orders = List.of(new Order("a", 1), new Order("b", 2));
+
+    assertThat(release(queueKeys(Keys::open, orders))).containsExactly(1, 1);
+
+    assertThat(sent("commit")).isOne();
+    assertThat(orders).map(order -> order.id).containsExactly(1001L, 1002L);
+  }
+
+  @Test
+  void keyPropertyMayLeaveOutTheNameOfTheOnlyParameter() {
+    List<Order> orders = List.of(new Order("a", 1), new Order("b", 2));
+
+    assertThat(release(queueKeys(Keys::add, orders))).containsExactly(1, 1);
+
+    assertThat(sent("commit")).isOne();
+    for (Order order : orders) {
+      assertThat(order.id)
+          .isEqualTo(db.number("SELECT id FROM orders WHERE request_id = ?", order.requestId));
+    }
+  }
+
+  @Test
+  void onlyParameterKeepsNoIdOfAFailedGroup() {
+    List<Order> orders = List.of(new Order("a", 1), new Order("b", 2));
+    List<Caller> callers = queueKeys(Keys::add, orders);
+    spy.failNext("commit", new SQLException("The link is down", "HY000"));
+
+    assertThat(release(callers))
+        .map(outcome -> sqlError(outcome).getSQLState())
+        .containsOnly("08007");
+
+    assertThat(orders).map(order -> order.id).containsOnlyNulls();
   }
 }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.bulk;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.dedup.GeneratedValues;
+import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.mapper.Property;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.math.BigDecimal;
@@ -26,7 +27,8 @@ final class GeneratedKeys {
   /** Where one row's key goes. */
   record Target(MappedStatement statement, @Nullable Object parameter) {
     static Target of(RecordedStatement row) {
-      return new Target(row.statement(), row.parameter);
+      String path = row.statement().getKeyProperties()[0];
+      return new Target(row.statement(), KeyProperties.root(row.parameter, path));
     }
 
     String property() {

@@ -30,6 +30,9 @@ public final class RecordedCall {
   private final String rowOrder;
   private final KeyProperties keys;
 
+  /** The same properties as recorded: a plugin may have filled in an id. */
+  private final KeyProperties recordedKeys;
+
   /** The arguments before the other plugins' handlers saw them, if there are such plugins. */
   private final Snapshots.@Nullable Snapshot before;
 
@@ -44,13 +47,13 @@ public final class RecordedCall {
     this.rowOrder = rowOrder;
     this.keys = keys;
     this.before = before;
+    recordedKeys = new KeyProperties(row.statement());
+    recordedKeys.save(row.parameter);
   }
 
   /** Takes back the keys that the database has generated for it. */
   public void forgetKeys() {
-    if (row.wantsKeys()) {
-      keys.restore();
-    }
+    recordedKeys.restore();
   }
 
   /** Call on the caller's thread if it was not written. Leaves the arguments as they were. */

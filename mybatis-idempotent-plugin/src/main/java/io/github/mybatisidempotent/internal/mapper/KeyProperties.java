@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
 import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -54,6 +55,18 @@ public final class KeyProperties {
         : null;
   }
 
+  /** What a path starts from. MyBatis lets it leave out the name of a method's only parameter. */
+  public static @Nullable Object root(@Nullable Object parameter, String path) {
+    if (!(parameter instanceof ParamMap<?> named)
+        || named.getClass() != ParamMap.class
+        || named.containsKey(path.split("\\.", 2)[0])
+        || named.isEmpty()
+        || named.containsKey("param2")) {
+      return parameter;
+    }
+    return named.values().iterator().next();
+  }
+
   /** Takes a call's parameter, or an element. A path may start with the name of either. */
   public void save(@Nullable Object object) {
     for (String path : paths) {
@@ -61,7 +74,8 @@ public final class KeyProperties {
       if (parts.length == 2 && object instanceof Map<?, ?> named && named.containsKey(parts[0])) {
         save(named.get(parts[0]), parts[1]);
       } else {
-        Stream.of(path, parts[parts.length - 1]).distinct().forEach(each -> save(object, each));
+        Object root = root(object, path);
+        Stream.of(path, parts[parts.length - 1]).distinct().forEach(each -> save(root, each));
       }
     }
   }
