@@ -3,15 +3,29 @@ package io.github.mybatisidempotent.proxies;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.alibaba.druid.filter.Filter;
+import com.alibaba.druid.filter.FilterAdapter;
+import com.alibaba.druid.filter.FilterChain;
 import com.alibaba.druid.pool.DruidDataSource;
+import com.alibaba.druid.proxy.jdbc.ConnectionProxy;
+import com.alibaba.druid.proxy.jdbc.PreparedStatementProxy;
 import com.alibaba.druid.wall.WallFilter;
+import io.github.mybatisidempotent.IdempotentInterceptor;
+import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
+import io.github.mybatisidempotent.internal.group.PoolFilters;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import javax.sql.DataSource;
+import org.apache.ibatis.mapping.Environment;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.session.SqlSessionFactory;
+import org.apache.ibatis.session.SqlSessionFactoryBuilder;
+import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -52,6 +66,54 @@ class DruidTest {
         statement.execute("SELECT id FROM orders");
         assertThat(dialect.mayHaveRunStatement(connection)).isTrue();
         connection.rollback();
+      }
+    }
+
+    @Test
+    void callsThatAFilterRewritesByTheirThreadShareNoGroup() {
+      ThreadLocal<Integer> step = ThreadLocal.withInitial(() -> 1);
+      Filter byThread =
+          new FilterAdapter() {
+            @Override
+            public PreparedStatementProxy connection_prepareStatement(
+                FilterChain chain, ConnectionProxy connection, String sql) throws SQLException {
+              return chain.connection_prepareStatement(
+                  connection, sql.replace("amount + 1", "amount + " + step.get()));
+            }
+          };
+      try (DruidDataSource pool = new DruidDataSource()) {
+        pool.setUrl(db.url());
+        pool.getProxyFilters().add(byThread);
+        Configuration configuration =
+            new Configuration(new Environment("filtered", new JdbcTransactionFactory(), pool));
+        configuration.addInterceptor(new IdempotentInterceptor());
+        configuration.addMapper(Orders.class);
+        SqlSessionFactory sessions = new SqlSessionFactoryBuilder().build(configuration);
+
+        Race.run(
+            8,
+            thread -> {
+              step.set(thread + 2);
+              for (int i = 0; i < 10; i++) {
+                try (SqlSession own = sessions.openSession(true)) {
+                  own.getMapper(Orders.class).addInGroups(thread + 1);
+                }
+              }
+            });
+      }
+
+      assertThat(db.number("SELECT COUNT(*) FROM orders WHERE amount = id + 10 * (id + 1)"))
+          .isEqualTo(8);
+    }
+
+    @Test
+    void onlyAWallWithTenantsKeepsCallsApart() {
+      assertThat(PoolFilters.areBlindToThreads(proxy)).isTrue();
+      wall.getConfig().setTenantTablePattern("none");
+      try {
+        assertThat(PoolFilters.areBlindToThreads(proxy)).isFalse();
+      } finally {
+        wall.getConfig().setTenantTablePattern(null);
       }
     }
 

@@ -23,7 +23,7 @@ final class Pools {
   private static final Set<String> PLAIN =
       Set.of(
           "com.zaxxer.hikari.HikariDataSource",
-          "com.alibaba.druid.pool.DruidDataSource",
+          PoolFilters.DRUID,
           "org.apache.commons.dbcp2.BasicDataSource",
           "org.apache.tomcat.jdbc.pool.DataSourceProxy",
           "org.apache.ibatis.datasource.pooled.PooledDataSource",
@@ -42,10 +42,11 @@ final class Pools {
           "org.apache.seata.rm.datasource.DataSourceProxy", "getTargetDataSource");
 
   /** A class that is neither plain nor has a target is unknown. */
-  private record Kind(boolean plain, @Nullable Method target) {}
+  private record Kind(boolean plain, boolean filtered, @Nullable Method target) {}
 
   private final String method;
   private final Map<Class<?>, Kind> kinds = new ConcurrentHashMap<>();
+  private volatile boolean warnedOfFilters;
 
   Pools(String method) {
     this.method = method;
@@ -60,7 +61,9 @@ final class Pools {
         kind = kinds.computeIfAbsent(current.getClass(), this::kindOf);
       }
       if (kind == null || kind.target == null) {
-        return kind != null && kind.plain ? current : null;
+        return kind != null && kind.plain && !(kind.filtered && filtersByThread(current))
+            ? current
+            : null;
       }
       try {
         if (!(kind.target.invoke(current) instanceof DataSource target)) {
@@ -74,12 +77,25 @@ final class Pools {
     return null;
   }
 
+  private boolean filtersByThread(DataSource druid) {
+    boolean blind = PoolFilters.areBlindToThreads(druid);
+    if (!blind && !warnedOfFilters) {
+      warnedOfFilters = true;
+      LogFactory.getLog(Pools.class)
+          .warn(
+              method
+                  + ": The Druid pool has a custom filter or a wall with tenants, which may read the calling thread,"
+                  + " so each @GroupCommit call runs alone. Do that filter's work in a MyBatis plugin.");
+    }
+    return !blind;
+  }
+
   /** A subclass counts as its parent only if it leaves the ways to a connection alone. */
   private Kind kindOf(Class<?> type) {
     try {
       Class<?> owner = type.getMethod("getConnection").getDeclaringClass();
       if (PLAIN.contains(owner.getName()) && !hasOwnWayToConnect(type, owner)) {
-        return new Kind(true, null);
+        return new Kind(true, owner.getName().equals(PoolFilters.DRUID), null);
       }
       String name = FORWARDING.get(owner.getName());
       for (Class<?> each = owner; name != null && each != null; each = each.getSuperclass()) {
@@ -87,7 +103,7 @@ final class Pools {
           if (target.getName().equals(name)
               && target.getParameterCount() == 0
               && target.trySetAccessible()) {
-            return new Kind(false, target);
+            return new Kind(false, false, target);
           }
         }
       }
@@ -101,7 +117,7 @@ final class Pools {
                 + type.getName()
                 + " as a pool or a router, so each call runs alone."
                 + " Give MyBatis the pool itself, or route with Spring's AbstractRoutingDataSource.");
-    return new Kind(false, null);
+    return new Kind(false, false, null);
   }
 
   private static boolean hasOwnWayToConnect(Class<?> type, Class<?> pool) {
