@@ -22,8 +22,8 @@ import java.lang.annotation.Target;
  * 08007. A call that meets no other goes at once.
  *
  * <p>A call runs as it would without this annotation if it is inside a transaction, or if sharing
- * one cannot be shown to give the same result. A call does not leave its session with a connection,
- * so take generated ids from {@code keyProperty} and not from a later query.
+ * one cannot be shown to give the same result. Generated ids come from {@code keyProperty}: a later
+ * {@code LAST_INSERT_ID()} in the same session is refused.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

@@ -6,12 +6,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -19,6 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
@@ -185,6 +188,49 @@ class GroupWaitingTest extends GroupContract {
     assertAccount(2, 200, 7);
     assertAccount(3, 301, 8);
     assertThat(write(Grouped.class, m -> m.credit(2, 1))).isEqualTo(1);
+  }
+
+  @Test
+  void leaderWhoseConnectionIsCutWritesEachCallOnce() {
+    List<Connection> opened = new CopyOnWriteArrayList<>();
+    DataSource beneath = pool.getDataSource();
+    pool.setDataSource(
+        JdbcCall.proxy(
+            DataSource.class,
+            (proxy, method, arguments) -> {
+              Object result = new JdbcCall(method, arguments).on(beneath);
+              if (result instanceof Connection connection) {
+                opened.add(connection);
+              }
+              return result;
+            }));
+    hold(by(m -> m.tryToTake("first", 1, 1)));
+    List<Caller> callers =
+        queue(List.of(by(m -> m.tryToTake("a", 2, 1)), by(m -> m.tryToTake("b", 3, 1))));
+    AtomicBoolean cut = new AtomicBoolean();
+    inLeader(
+        callers.get(0),
+        () -> opened.forEach(each -> cut.compareAndSet(false, cutIfInTransaction(each))));
+
+    assertThat(release(callers)).containsExactly(1, 1);
+
+    assertThat(cut).isTrue();
+    assertAccount(2, 199, 8);
+    assertAccount(3, 299, 8);
+    assertOrdersAndKeys(0, 3);
+    assertThat(pool.getHikariPoolMXBean().getActiveConnections()).isZero();
+  }
+
+  private static boolean cutIfInTransaction(Connection connection) {
+    try {
+      if (connection.isClosed() || connection.getAutoCommit()) {
+        return false;
+      }
+      connection.unwrap(Connection.class).close();
+      return true;
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   @Test

@@ -122,6 +122,18 @@ public final class CallRecorder {
     return share == null ? null : new RecordedCall(share, row, sql.rowOrder(row), keys, before);
   }
 
+  /**
+   * Whether the SQL of a call that has run alone may have left something on its connection for the
+   * session to read, as a function, a variable or a trigger can. No group takes such a call.
+   */
+  public static boolean needsItsConnection(Call call, SessionConnection connection)
+      throws SQLException {
+    String sql = call.renderedSql();
+    return sql != null
+        && (KeyProperties.selectKey(call.statement()) != null
+            || !RowSql.of(sql, connection).canShareTransaction(connection, call.statement()));
+  }
+
   /** A stream that has been read could not be bound again. */
   private static boolean mayBindStream(MappedStatement statement, @Nullable Object parameter) {
     try {

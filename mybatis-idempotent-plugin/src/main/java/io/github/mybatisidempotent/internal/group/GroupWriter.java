@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.group;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.bulk.CallRecorder;
 import io.github.mybatisidempotent.internal.bulk.RecordedCall;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.group.Member.State;
@@ -9,6 +10,7 @@ import io.github.mybatisidempotent.internal.mybatis.TransactionFields;
 import io.github.mybatisidempotent.internal.transaction.Seata;
 import io.github.mybatisidempotent.internal.write.Call;
 import io.github.mybatisidempotent.internal.write.DirectWriter;
+import io.github.mybatisidempotent.internal.write.LeftConnection;
 import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Share;
 import io.github.mybatisidempotent.internal.write.Write;
@@ -44,8 +46,9 @@ final class GroupWriter extends DirectWriter implements Write.Sharing {
     if (pool == null || !standsByItself()) {
       return alone.run(arrived);
     }
+    Database database = connection.database();
+    RecordedCall recorded = null;
     try {
-      Database database = connection.database();
       Lane lane = rule.lane(pool, database, connection.shared.clock);
       if (lane.isPaused()) {
         return alone.run(arrived);
@@ -58,7 +61,7 @@ final class GroupWriter extends DirectWriter implements Write.Sharing {
         }
       }
       call.request = arrived;
-      RecordedCall recorded = rule.recorder.record(call);
+      recorded = rule.recorder.record(call);
       if (recorded == null) {
         return alone.run(arrived);
       }
@@ -66,7 +69,19 @@ final class GroupWriter extends DirectWriter implements Write.Sharing {
       release();
       return join(new Member(recorded), lane, database, arrived, alone);
     } finally {
-      release();
+      // Whether or not it has met others, so that the session behaves the same under any load.
+      if (recorded != null || !needsItsConnection(call)) {
+        request.session().left = new LeftConnection(plan.name, database.dialect.syntax());
+        release();
+      }
+    }
+  }
+
+  private boolean needsItsConnection(Call call) {
+    try {
+      return CallRecorder.needsItsConnection(call, connection);
+    } catch (SQLException | RuntimeException unreadable) {
+      return true; // The call's outcome is settled, and must not be hidden by this.
     }
   }
 

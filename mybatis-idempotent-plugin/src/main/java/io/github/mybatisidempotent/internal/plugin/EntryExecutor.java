@@ -40,6 +40,7 @@ final class EntryExecutor extends ForwardingExecutor {
   @Override
   public int update(MappedStatement statement, @Nullable Object parameter) throws SQLException {
     try {
+      beneath.checkConnectionState(statement, parameter);
       int rows;
       if (next == beneath) {
         rows =
@@ -71,6 +72,7 @@ final class EntryExecutor extends ForwardingExecutor {
       @Nullable BoundSql sql)
       throws SQLException {
     try {
+      beneath.checkConnectionState(statement, parameter);
       Planner.Planned method = beneath.plans.plan(statement, parameter);
       List<E> rows;
       if (method == null || next == beneath) {
@@ -128,6 +130,7 @@ final class EntryExecutor extends ForwardingExecutor {
   public <E> Cursor<E> queryCursor(MappedStatement statement, Object parameter, RowBounds bounds)
       throws SQLException {
     try {
+      beneath.checkConnectionState(statement, parameter);
       return next.queryCursor(statement, parameter, bounds);
     } catch (RuntimeException e) {
       throw escaping(e);

@@ -293,6 +293,13 @@ final class GuardedExecutor extends ForwardingExecutor {
     return session;
   }
 
+  /** Refuses a statement that asks about a write on a connection that the session has left. */
+  void checkConnectionState(MappedStatement statement, @Nullable Object parameter) {
+    if (session != null && session.left != null) {
+      session.left.check(statement, parameter);
+    }
+  }
+
   private void beforeQuery() throws SQLException {
     plans.checkServer(next);
     if (session != null) {

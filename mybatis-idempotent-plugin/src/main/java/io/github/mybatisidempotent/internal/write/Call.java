@@ -166,6 +166,11 @@ public final class Call {
     return requireNonNull(sending).sql();
   }
 
+  /** The same, or null if it has not set out. */
+  public @Nullable String renderedSql() {
+    return sending != null && sending.isRendered() ? sending.sql() : null;
+  }
+
   /** Whether its statement has set out, and no count has come back. */
   boolean isRunning() {
     return sending != null && sending.isRendered() && rows == null;

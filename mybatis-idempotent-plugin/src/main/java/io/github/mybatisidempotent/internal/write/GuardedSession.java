@@ -37,6 +37,9 @@ public final class GuardedSession implements Framework.Listener {
   /** The next in the chain. */
   public final Executor executor;
 
+  /** Set once a {@code @GroupCommit} call has given the session's connection back. */
+  public @Nullable LeftConnection left;
+
   /** The state when a framework took charge of the transaction's end, or null if none has. */
   private @Nullable Savepoint joined;
 

@@ -32,7 +32,7 @@ public final class LentConnection extends ForwardingTransaction {
         name.equals("commit")
             || (name.equals("setAutoCommit") && Objects.equals(call.arguments[0], true));
     if (!session.transaction.isOpen() || !(commits || name.equals("rollback"))) {
-      return call.on(connection);
+      return session.left == null ? call.on(connection) : session.left.pass(call, connection);
     }
     if (commits) {
       session.beforeImplicitFlush();

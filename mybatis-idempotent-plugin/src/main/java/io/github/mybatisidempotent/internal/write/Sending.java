@@ -214,6 +214,10 @@ public final class Sending implements DerivedStatement.Renderer {
     } catch (UnsafeSqlException | InvalidGuardException e) {
       throw plan.refusal(e);
     }
+    LeftConnection left = request.session().left;
+    if (left != null) {
+      left.check(plan.name, own.sql());
+    }
     // The arguments may change before a batch is flushed, and a plugin may change them before a
     // retry.
     boolean mayRetry =
