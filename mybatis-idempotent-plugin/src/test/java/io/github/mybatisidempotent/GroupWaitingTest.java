@@ -192,6 +192,7 @@ class GroupWaitingTest extends GroupContract {
 
   @Test
   void leaderWhoseConnectionIsCutWritesEachCallOnce() {
+    assumeTrue(setup.vendor() != Vendor.H2, "the pool does not see that its connection is dead");
     List<Connection> opened = new CopyOnWriteArrayList<>();
     DataSource beneath = pool.getDataSource();
     pool.setDataSource(
