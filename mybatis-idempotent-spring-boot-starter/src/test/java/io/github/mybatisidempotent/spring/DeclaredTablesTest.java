@@ -3,6 +3,10 @@ package io.github.mybatisidempotent.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionCoverage;
@@ -21,20 +25,15 @@ import org.apache.ibatis.session.SqlSessionFactoryBuilder;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
+import org.slf4j.LoggerFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.logging.LogLevel;
-import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** The starter's settings for whole tables, its checks of them, and its reports. */
-@ExtendWith(OutputCaptureExtension.class)
 class DeclaredTablesTest {
   private static final String GUIDE =
       DocSnippets.of("docs/guide/whole-tables.md").block("properties", "versioned-tables").strip();
@@ -78,9 +77,12 @@ class DeclaredTablesTest {
   }
 
   @Test
-  void oneLineGuardsATableEvenBesideTheApplicationsOwnPlugin(CapturedOutput log) {
-    LoggingSystem.get(getClass().getClassLoader())
-        .setLogLevel(VersionCoverage.class.getName(), LogLevel.INFO);
+  void oneLineGuardsATableEvenBesideTheApplicationsOwnPlugin() {
+    Logger logger = (Logger) LoggerFactory.getLogger(VersionCoverage.class);
+    ListAppender<ILoggingEvent> log = new ListAppender<>();
+    log.start();
+    logger.addAppender(log);
+    logger.setLevel(Level.INFO);
     app(new IdempotentInterceptor())
         .withPropertyValues(GUIDE)
         .run(
@@ -93,7 +95,8 @@ class DeclaredTablesTest {
                   .isInstanceOf(StaleVersionException.class);
               assertThat(accounts.save(1, 1)).isOne();
             });
-    assertThat(log)
+    logger.detachAppender(log);
+    assertThat(log.list.toString())
         .contains(
             "account (version, declared): 1 checked, 1 raised, 0 exempt",
             "orders (version, declared)");

@@ -64,6 +64,8 @@ final class Guards {
       TableShape shape =
           connection.verify(
               statement, written.toString(), read -> requireVersion(table, same, read));
+      // A catalog that lists no columns has not shown that the version is missing.
+      shape = shape == null || shape.columns().isEmpty() ? null : shape;
       if (shape != null && same && !hasVersion(table, shape)) {
         // It is another database's table of that name, or the column is yet to be added.
         shape = connection.shape(statement, written.toString());

@@ -60,8 +60,8 @@ final class IfAbsentWriter {
     // autocommit.
     boolean matches =
         call.connection.seata().readsSql
-            ? call.atomically(Boundary.TRANSACTION, attempt -> look())
-            : look();
+            ? call.atomically(Boundary.TRANSACTION, attempt -> look(false))
+            : look(false);
     if (!matches) {
       LockKeys.Values values = locks.values(call, where.values, insert);
       written = call.atomically(Boundary.TRANSACTION, attempt -> insertInTurn(values, attempt));
@@ -81,7 +81,7 @@ final class IfAbsentWriter {
     }
     // Rolling back a new lock row would make those who wait for it deadlock on MySQL.
     call.transaction.markWritten();
-    if (!lock.isFirst() && look()) {
+    if (!lock.isFirst() && look(true)) {
       return Optional.empty();
     }
     boolean behind = !lock.isFirst() && !lock.seesEarlierInserts();
@@ -124,10 +124,11 @@ final class IfAbsentWriter {
   }
 
   /** Whether a row matches now. It locks no gap, and so stops no other key's insert. */
-  private boolean look() throws SQLException {
+  private boolean look(boolean inTurn) throws SQLException {
     List<String> primaryKey = locks.table.primaryKey();
     String id = primaryKey.size() == 1 ? call.quote(primaryKey.get(0)) : null;
-    Found row = first(id == null ? "1" : id, "");
+    // H2 may answer the same text from its cache, for a moment after a rival's commit.
+    Found row = first((id == null ? "1" : id) + (inTurn ? " AS in_turn" : ""), "");
     unsure = false;
     // Seata fails a locking read while a global transaction may yet take the row back.
     if (row == null || (readsCommittedRows() && !call.connection.seata().readsSql)) {
