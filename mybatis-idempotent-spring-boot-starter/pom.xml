@@ -59,6 +59,22 @@
       <version>3.1.8</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webmvc</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>javax.servlet</groupId>
+      <artifactId>javax.servlet-api</artifactId>
+      <version>4.0.1</version>
+      <scope>provided</scope>
+    </dependency>
 
     <dependency>
       <groupId>io.github.mybatisidempotent</groupId>
@@ -117,6 +133,17 @@
               <version>${spring-boot.version}</version>
             </path>
           </annotationProcessorPaths>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- These tests are applications without Spring MVC. The compatibility modules have it. -->
+          <classpathDependencyExcludes>
+            <exclude>org.springframework:spring-webmvc</exclude>
+            <exclude>jakarta.servlet:jakarta.servlet-api</exclude>
+            <exclude>javax.servlet:javax.servlet-api</exclude>
+          </classpathDependencyExcludes>
         </configuration>
       </plugin>
     </plugins>

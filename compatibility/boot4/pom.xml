@@ -47,10 +47,5 @@
       <artifactId>spring-boot-starter-jackson</artifactId>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>org.springframework</groupId>
-      <artifactId>spring-web</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 </project>

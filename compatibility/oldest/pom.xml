@@ -105,6 +105,11 @@
       <artifactId>awaitility</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- Borrowed tests name the one, and Spring 5 acts on the other. -->
     <dependency>
       <groupId>jakarta.annotation</groupId>
@@ -170,6 +175,10 @@
         <configuration>
           <!-- So that -DskipTests can skip the modules that build the jars, and not this one. -->
           <skipTests>${stack.skip}</skipTests>
+          <!-- A test that needs a web server asks for one. -->
+          <systemPropertyVariables>
+            <spring.main.web-application-type>none</spring.main.web-application-type>
+          </systemPropertyVariables>
           <includes>
             <include>${stack.tests}</include>
           </includes>

@@ -25,12 +25,15 @@ import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.cache.annotation.Cacheable;
 import org.springframework.context.ApplicationContextInitializer;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody;
 
 class IdempotentStartupTest {
   static class Answers {
@@ -68,6 +71,37 @@ class IdempotentStartupTest {
     @Idempotent(scope = "s", key = "#p0")
     @PostMapping("/orders")
     public void run(String id) {}
+  }
+
+  static class OwnedAndPublic {
+    @Idempotent(scope = "s", owner = "#p0", publicKeys = true)
+    @PostMapping("/orders")
+    public void run(String id) {}
+  }
+
+  static class Redirects {
+    @Idempotent(scope = "s", publicKeys = true)
+    @PostMapping("/orders")
+    public String run() {
+      return "redirect:/";
+    }
+  }
+
+  static class Streams {
+    @Idempotent(scope = "s", publicKeys = true)
+    @PostMapping("/orders")
+    public ResponseEntity<StreamingResponseBody> run() {
+      return ResponseEntity.ok().build();
+    }
+  }
+
+  static class CachedHandler {
+    @Idempotent(scope = "s", publicKeys = true)
+    @PostMapping("/orders")
+    @Cacheable("orders")
+    public ResponseEntity<String> run() {
+      return ResponseEntity.ok().build();
+    }
   }
 
   static class ReadOnly {

@@ -37,12 +37,16 @@ abstract class RunningApp {
     return app;
   }
 
+  String[] arguments() {
+    return new String[] {"--mybatis-idempotent.initialize-schema=always"};
+  }
+
   @BeforeAll
   void start() {
     db = Apps.database(vendor());
     context =
         customize(Apps.app(db, Apps.Mappers.class, AccountService.class, SimpleMeterRegistry.class))
-            .run("--mybatis-idempotent.initialize-schema=always");
+            .run(arguments());
     accounts = context.getBean(AccountMapper.class);
     orders = context.getBean(OrderMapper.class);
     manager = context.getBean(PlatformTransactionManager.class);

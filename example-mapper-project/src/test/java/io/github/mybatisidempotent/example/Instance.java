@@ -57,6 +57,7 @@ final class Instance implements AutoCloseable {
             ExampleApplication.class,
             "--spring.datasource.url=" + db.url(),
             "--server.port=0",
+            "--management.endpoints.web.exposure.include=versioncoverage",
             "--spring.main.banner-mode=off",
             "--logging.level.root=off");
   }

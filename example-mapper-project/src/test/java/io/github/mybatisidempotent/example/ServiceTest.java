@@ -56,6 +56,15 @@ class ServiceTest {
   }
 
   @Test
+  void actuatorShowsTheVersionCoverage() throws Exception {
+    Reply coverage = service.get("/actuator/versioncoverage");
+
+    assertThat(coverage.status()).isEqualTo(200);
+    assertThat(coverage.json().required("sqlSessionFactory").toString())
+        .contains("idem_example_account", "AccountMapper.update", "TourMapper.save");
+  }
+
+  @Test
   void editChangesTheTagAndTheOldTagIsStale() throws Exception {
     String path = service.newAccount(10);
     String tag = service.get(path).header("ETag");
@@ -137,16 +146,16 @@ class ServiceTest {
   @Test
   void resentOrderGetsTheFirstAnswer() throws Exception {
     String key = newKey();
+    long before = db.number("SELECT COUNT(*) FROM idem_example_order");
     Reply first = service.post("/orders", key, order(2));
     Reply again = service.post("/orders", '"' + key + '"', "{\"quantity\":2,\"item\":\"tea\"}");
 
     assertThat(List.of(first.status(), again.status())).containsOnly(201);
-    assertThat(first.header("Idempotent-Replayed")).isEqualTo("false");
+    assertThat(first.header("Idempotent-Replayed")).isNull();
     assertThat(again.header("Idempotent-Replayed")).isEqualTo("true");
     assertThat(again.json()).isEqualTo(first.json());
     assertThat(service.get(again.header("Location")).json()).isEqualTo(first.json());
-    assertThat(db.number("SELECT COUNT(*) FROM idem_example_order WHERE request_id = ?", key))
-        .isOne();
+    assertThat(db.number("SELECT COUNT(*) FROM idem_example_order")).isEqualTo(before + 1);
   }
 
   @Test
@@ -220,8 +229,7 @@ class ServiceTest {
   void badBodyIsRefusedAndLeavesTheKeyFree(String body, String detail) throws Exception {
     String key = newKey();
     service.post("/orders", key, body).assertProblem(400, detail);
-    assertThat(service.post("/orders", key, order(1)).header("Idempotent-Replayed"))
-        .isEqualTo("false");
+    assertThat(service.post("/orders", key, order(1)).header("Idempotent-Replayed")).isNull();
   }
 
   @Test
@@ -259,7 +267,6 @@ class ServiceTest {
     } finally {
       db.execute("ALTER TABLE away RENAME TO idem_example_order");
     }
-    assertThat(service.post("/orders", key, order(1)).header("Idempotent-Replayed"))
-        .isEqualTo("false");
+    assertThat(service.post("/orders", key, order(1)).header("Idempotent-Replayed")).isNull();
   }
 }

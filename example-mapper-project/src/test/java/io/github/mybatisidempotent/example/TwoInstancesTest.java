@@ -55,8 +55,8 @@ class TwoInstancesTest {
           for (int i = 1; i <= orders; i++) {
             Reply reply = serviceOf(client).post("/orders", "order-" + i, order(i));
             assertThat(reply.status()).isEqualTo(201);
-            answers.add(List.of("order-" + i, reply.number("id"), i));
-            if (reply.header("Idempotent-Replayed").equals("false")) {
+            answers.add(List.of(reply.number("id"), i));
+            if (reply.header("Idempotent-Replayed") == null) {
               firsts.incrementAndGet();
             }
             Race.progress();
@@ -64,7 +64,7 @@ class TwoInstancesTest {
         });
 
     assertThat(firsts).hasValue(orders);
-    assertThat(db.rows("SELECT request_id, id, quantity FROM idem_example_order"))
+    assertThat(db.rows("SELECT id, quantity FROM idem_example_order"))
         .hasSize(orders)
         .containsExactlyInAnyOrderElementsOf(answers);
   }

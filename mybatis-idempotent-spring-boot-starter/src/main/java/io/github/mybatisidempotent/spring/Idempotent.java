@@ -24,6 +24,10 @@ import java.util.concurrent.TimeUnit;
  * @Idempotent(scope = "pay", key = "#callback.tradeNo", fingerprint = "#callback.amount")
  * public Receipt onPaid(Callback callback) { ... }
  * }</pre>
+ *
+ * <p>On a Spring MVC handler, the key defaults to the {@code Idempotency-Key} header. A resend gets
+ * the first status, headers and body, with {@code Idempotent-Replayed: true} and without cookies. A
+ * handler needs an {@link #owner} or {@link #publicKeys}, and the columns for results.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
@@ -34,21 +38,29 @@ public @interface Idempotent {
 
   /**
    * One SpEL expression for each part of the key, such as {@code "#order.requestId"}. No part may
-   * be null or empty.
+   * be null or empty. A handler that gives none takes the {@code Idempotency-Key} header.
    */
   String[] key() default {};
 
   /**
    * SpEL expressions for the request's content. A known key that comes with other values here is a
-   * {@link KeyReusedException}. Only a digest is stored.
+   * {@link KeyReusedException}. Only a digest is stored. For a handler, the default is the
+   * request's method, path, parameters and body.
    */
   String[] fingerprint() default {};
 
   /**
    * A SpEL expression for the user or tenant whose key it is. Its value is the first part of the
-   * key, so one owner is never given another's result. By default all callers share the keys.
+   * key, so one owner is never given another's result. A null or empty value is refused. Without an
+   * owner, all callers share the keys.
    */
   String owner() default "";
+
+  /**
+   * Says that a handler needs no {@link #owner}, because whoever may call it may see the answer for
+   * any key.
+   */
+  boolean publicKeys() default false;
 
   /** A SpEL expression for the value that shards the written rows, and so the key. */
   String shardBy() default "";

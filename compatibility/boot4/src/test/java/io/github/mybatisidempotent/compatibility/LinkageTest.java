@@ -34,10 +34,17 @@ class LinkageTest {
     Map<String, Set<String>> missing = Linkage.missingFrom(jar);
 
     FOR_NEWER_VERSIONS.forEach(missing::remove);
-    String absent =
-        ClassUtils.isPresent("tools.jackson.databind.ObjectMapper", null) ? "Jackson2" : "Jackson3";
-    missing.keySet().removeIf(name -> name.startsWith(absent));
-    missing.values().forEach(names -> names.removeIf(name -> name.contains(absent)));
+    for (String absent :
+        List.of(
+            ClassUtils.isPresent("tools.jackson.databind.ObjectMapper", null)
+                ? "Jackson2"
+                : "Jackson3",
+            ClassUtils.isPresent("jakarta.servlet.Servlet", null)
+                ? "JavaxServletApi"
+                : "JakartaServletApi")) {
+      missing.keySet().removeIf(name -> name.startsWith(absent));
+      missing.values().forEach(names -> names.removeIf(name -> name.contains(absent)));
+    }
     missing
         .values()
         .forEach(

@@ -1,8 +1,9 @@
 package io.github.mybatisidempotent.example.account;
 
-import io.github.mybatisidempotent.example.http.IdempotencyKey;
 import io.github.mybatisidempotent.example.http.IfMatch;
 import io.github.mybatisidempotent.example.http.PlainText;
+import io.github.mybatisidempotent.spring.Idempotent;
+import io.github.mybatisidempotent.spring.RetryOnStale;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Max;
 import jakarta.validation.constraints.Min;
@@ -35,10 +36,9 @@ class AccountController {
   }
 
   @PostMapping
-  ResponseEntity<Account> create(
-      @RequestHeader HttpHeaders headers, @Valid @RequestBody Values values) {
-    Account account =
-        accounts.create(IdempotencyKey.required(headers), values.owner(), values.points());
+  @Idempotent(scope = "create-account", publicKeys = true)
+  ResponseEntity<Account> create(@Valid @RequestBody Values values) {
+    Account account = accounts.create(values.owner(), values.points());
     return ResponseEntity.created(URI.create("/accounts/" + account.id))
         .eTag(IfMatch.tag(account.version))
         .body(account);
@@ -64,13 +64,13 @@ class AccountController {
   }
 
   @PostMapping("/{id}/points")
+  @Idempotent(scope = "add-points", publicKeys = true)
+  @RetryOnStale
   ResponseEntity<Account> addPoints(
       @PathVariable long id,
       @RequestHeader HttpHeaders headers,
       @Valid @RequestBody Change change) {
-    return ok(
-        accounts.addPoints(
-            IdempotencyKey.required(headers), id, IfMatch.optional(headers), change.delta()));
+    return ok(accounts.addPoints(id, IfMatch.optional(headers), change.delta()));
   }
 
   private static ResponseEntity<Account> ok(Account account) {

@@ -1,7 +1,5 @@
 package io.github.mybatisidempotent.example.account;
 
-import io.github.mybatisidempotent.DedupKey;
-import io.github.mybatisidempotent.DedupKeys;
 import io.github.mybatisidempotent.example.http.IfMatch;
 import io.github.mybatisidempotent.spring.RetryOnStale;
 import org.springframework.http.HttpStatus;
@@ -16,18 +14,16 @@ import org.springframework.web.server.ResponseStatusException;
 @Service
 class AccountService {
   private final AccountMapper accounts;
-  private final DedupKeys keys;
 
-  AccountService(AccountMapper accounts, DedupKeys keys) {
+  AccountService(AccountMapper accounts) {
     this.accounts = accounts;
-    this.keys = keys;
   }
 
-  Account create(String requestId, String owner, long points) {
+  Account create(String owner, long points) {
     Account account = new Account();
     account.owner = owner;
     account.points = points;
-    accounts.create(requestId, account);
+    accounts.create(account);
     return account;
   }
 
@@ -53,13 +49,8 @@ class AccountService {
     accounts.delete(read(id, ifMatch));
   }
 
-  @RetryOnStale
-  @Transactional
-  Account addPoints(String requestId, long id, IfMatch ifMatch, int delta) {
-    // The key comes first, so that a resend is not judged against the balance that it left.
-    if (!keys.claim(DedupKey.of("add-points", requestId).fingerprint(id, delta))) {
-      return find(id);
-    }
+  /** Its handler has the transaction and the retry, since the answer commits with the points. */
+  Account addPoints(long id, IfMatch ifMatch, int delta) {
     Account account = read(id, ifMatch);
     account.points += delta;
     if (account.points < 0 || account.points > Account.MAX_POINTS) {

@@ -1,15 +1,16 @@
 package io.github.mybatisidempotent.example.http;
 
 import com.fasterxml.jackson.databind.JsonMappingException;
-import io.github.mybatisidempotent.KeyReusedException;
 import io.github.mybatisidempotent.StaleVersionException;
 import java.util.stream.Collectors;
+import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
 import org.springframework.http.converter.HttpMessageNotReadableException;
+import org.springframework.transaction.TransactionException;
 import org.springframework.web.bind.MethodArgumentNotValidException;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
@@ -17,29 +18,22 @@ import org.springframework.web.context.request.WebRequest;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseEntityExceptionHandler;
 
 /**
- * Turns every failure into a problem detail (RFC 9457). The messages of database and plugin
- * exceptions are for developers and can name SQL, so none of them reaches a client.
+ * Problem details (RFC 9457) for bad JSON and database failures. The starter answers its own
+ * exceptions, which a catch-all handler here would take from it.
  */
 @RestControllerAdvice
 class Problems extends ResponseEntityExceptionHandler {
-  /** Gets here when the row was deleted after it was read, or when the retries ran out. */
+  /** A row that was deleted after it was read is not found. Throwing passes the rest on. */
   @ExceptionHandler
-  ProblemDetail stale(StaleVersionException e) {
-    return e.reason() == StaleVersionException.Reason.GONE
-        ? ProblemDetail.forStatusAndDetail(HttpStatus.NOT_FOUND, "It has been deleted.")
-        : ProblemDetail.forStatusAndDetail(
-            HttpStatus.CONFLICT, "Too many edits at once. Send the request again.");
+  ProblemDetail gone(StaleVersionException e) {
+    if (e.reason() != StaleVersionException.Reason.GONE) {
+      throw e;
+    }
+    return ProblemDetail.forStatusAndDetail(HttpStatus.NOT_FOUND, "It has been deleted.");
   }
 
-  @ExceptionHandler(KeyReusedException.class)
-  ProblemDetail keyReused() {
-    return ProblemDetail.forStatusAndDetail(
-        HttpStatus.UNPROCESSABLE_ENTITY,
-        "This Idempotency-Key was used for a different request. Use a new key.");
-  }
-
-  @ExceptionHandler
-  ProblemDetail unexpected(Exception e) {
+  @ExceptionHandler({DataAccessException.class, TransactionException.class})
+  ProblemDetail database(Exception e) {
     logger.error("A request failed", e);
     return ProblemDetail.forStatusAndDetail(
         HttpStatus.INTERNAL_SERVER_ERROR,

@@ -1,12 +1,12 @@
 package io.github.mybatisidempotent.example.order;
 
-import io.github.mybatisidempotent.example.http.IdempotencyKey;
 import io.github.mybatisidempotent.example.http.PlainText;
+import io.github.mybatisidempotent.spring.Idempotent;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Min;
 import jakarta.validation.constraints.NotNull;
 import java.net.URI;
-import org.springframework.http.HttpHeaders;
+import java.util.UUID;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
@@ -14,7 +14,6 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
-import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
@@ -31,13 +30,11 @@ class OrderController {
   }
 
   @PostMapping
-  ResponseEntity<Order> create(
-      @RequestHeader HttpHeaders headers, @Valid @RequestBody Values values) {
-    Order order = Order.of(IdempotencyKey.required(headers), values.item(), values.quantity());
-    boolean replayed = orders.create(order) == 0;
-    return ResponseEntity.created(URI.create("/orders/" + order.id))
-        .header("Idempotent-Replayed", String.valueOf(replayed))
-        .body(order);
+  @Idempotent(scope = "create-order", publicKeys = true)
+  ResponseEntity<Order> create(@Valid @RequestBody Values values) {
+    Order order = Order.of(UUID.randomUUID().toString(), values.item(), values.quantity());
+    orders.create(order);
+    return ResponseEntity.created(URI.create("/orders/" + order.id)).body(order);
   }
 
   @GetMapping("/{id}")

@@ -4,7 +4,6 @@ import io.github.mybatisidempotent.StaleRetry;
 import io.github.mybatisidempotent.example.account.Account;
 import io.github.mybatisidempotent.example.account.AccountMapper;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -25,7 +24,7 @@ record PointsRace(AccountMapper accounts, SqlRecorder recorder) {
   Outcome run(Consumer<Account> save) throws InterruptedException, ExecutionException {
     Account account = new Account();
     account.owner = "tour";
-    accounts.create(UUID.randomUUID().toString(), account);
+    accounts.create(account);
     AtomicInteger retries = new AtomicInteger();
 
     recorder.take();

@@ -6,9 +6,9 @@
     SELECT id, owner, points, version FROM idem_example_account WHERE id = #{id}
   </select>
 
-  <insert id="create" useGeneratedKeys="true" keyProperty="account.id">
+  <insert id="create" useGeneratedKeys="true" keyProperty="id">
     INSERT INTO idem_example_account (owner, points, version)
-    VALUES (#{account.owner}, #{account.points}, #{account.version})
+    VALUES (#{owner}, #{points}, #{version})
   </insert>
 
   <!-- The plugin adds the version check to these two. -->

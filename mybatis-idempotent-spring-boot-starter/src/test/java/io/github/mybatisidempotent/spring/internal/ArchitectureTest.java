@@ -25,7 +25,7 @@ class ArchitectureTest {
   private static final List<List<String>> FLOORS =
       List.of(
           List.of("failure", "metrics", "expression", "routing", "json"),
-          List.of("advice", "transaction", "tables"),
+          List.of("advice", "transaction", "tables", "web"),
           List.of("setup", "retry", "lock", "once"));
 
   @Test

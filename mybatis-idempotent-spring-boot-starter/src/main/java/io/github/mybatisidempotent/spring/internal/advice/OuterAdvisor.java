@@ -11,6 +11,8 @@ public final class OuterAdvisor extends DefaultPointcutAdvisor implements Priori
 
   /** From the outside in. To go outside one of them, be PriorityOrdered with a lower order. */
   public enum Position {
+    /** Outside the lock, so that a handler's answer is sent only if nothing else has failed. */
+    ANSWER(-150),
     /** Outside the retry, so that all attempts share one lock and one token. */
     LOCK_AND_TOKEN(-100),
     /** Outside the retry, so that all attempts share one key and one fingerprint. */

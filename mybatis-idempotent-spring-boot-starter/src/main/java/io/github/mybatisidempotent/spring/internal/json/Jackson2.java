@@ -24,6 +24,7 @@ import java.io.IOException;
 import java.lang.reflect.Type;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Jackson 2.12 and later. */
 final class Jackson2 extends Json {
@@ -60,6 +61,16 @@ final class Jackson2 extends Json {
     for (Class<?> type : AS_MILLIS) {
       mapper.configOverride(type).setFormat(JsonFormat.Value.forShape(JsonFormat.Shape.NUMBER));
     }
+  }
+
+  @Override
+  public @Nullable Object values(byte[] json) throws IOException {
+    return mapper
+        .readerFor(Object.class)
+        .with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+        .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+        .with(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
+        .readValue(json);
   }
 
   @Override

@@ -6,7 +6,9 @@ import io.github.mybatisidempotent.ResultCodec;
 import java.lang.reflect.Type;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
+import tools.jackson.core.StreamReadFeature;
 import tools.jackson.databind.DatabindContext;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
@@ -57,6 +59,16 @@ final class Jackson3 extends Json {
           type, own -> own.setFormat(JsonFormat.Value.forShape(JsonFormat.Shape.NUMBER)));
     }
     mapper = builder.build();
+  }
+
+  @Override
+  public @Nullable Object values(byte[] json) {
+    return mapper
+        .readerFor(Object.class)
+        .with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+        .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+        .with(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+        .readValue(json);
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.lang.reflect.Type;
 import java.util.Date;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
@@ -46,6 +47,9 @@ public abstract class Json {
     }
     return codec;
   }
+
+  /** Reads maps, lists and exact numbers. Throws for a repeated name, or text after the value. */
+  public abstract @Nullable Object values(byte[] json) throws IOException;
 
   abstract ResultCodec<Object> codec(Type type);
 

@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
  * {@code @Idempotent} is the same for all kinds. Thread-safe.
  */
 interface Exchange {
+  /** Runs outside all other advice, and so goes on after the commit. */
+  default @Nullable Object around(MethodInvocation advice) throws Throwable {
+    return advice.proceed();
+  }
+
   /** The parts of the key, after the owner. */
   List<@Nullable Object> key(@Nullable Object[] arguments);
 

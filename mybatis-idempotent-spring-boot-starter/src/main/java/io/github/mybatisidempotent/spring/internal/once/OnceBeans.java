@@ -45,6 +45,13 @@ public final class OnceBeans {
 
   @Bean
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static Advisor idempotentAnswerAdvisor(OnceMethods methods) {
+    return new OuterAdvisor(
+        OuterAdvisor.Position.ANSWER, methods, call -> methods.of(call).exchange().around(call));
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static Advisor idempotentKeyRaceAdvisor(OnceMethods methods) {
     return new OuterAdvisor(
         OuterAdvisor.Position.KEY_RACE, methods, call -> OnceInterceptor.outside(call, methods));

@@ -3,7 +3,6 @@ package io.github.mybatisidempotent.spring.internal.once;
 import io.github.mybatisidempotent.spring.ResultCodecs;
 import io.github.mybatisidempotent.spring.internal.advice.AnnotatedMethods;
 import io.github.mybatisidempotent.spring.internal.advice.BeanTypes;
-import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import io.github.mybatisidempotent.spring.internal.tables.KeyTables;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -65,11 +64,9 @@ final class OnceMethods extends AnnotatedMethods<OnceMethods.OnceMethod> {
   protected void check(Class<?> type, List<Method> annotated) {
     for (Method method : annotated) {
       refuseLifecycleCallback(method, type);
-      if (OnceRules.read(method, beans).isHandler()) {
-        throw new SetupException(
-            describe(method) + " is on an HTTP handler, whose status and headers it cannot replay.",
-            "Move the annotation to a service method, and call that one.",
-            null);
+      OnceRules rules = OnceRules.read(method, beans);
+      if (rules.isHandler()) {
+        HandlerCheck.check(rules.name(), method, type);
       }
       // A JDK proxy lacks its target's annotations, and the target's class is checked too.
       if (!SpringProxy.class.isAssignableFrom(type)) {
@@ -93,7 +90,7 @@ final class OnceMethods extends AnnotatedMethods<OnceMethods.OnceMethod> {
     OnceRules rules = OnceRules.read(AopUtils.getMostSpecificMethod(called, type), beans);
     return new OnceMethod(
         rules,
-        ServiceExchange.of(rules, type, codecs),
+        rules.isHandler() ? HandlerExchange.of(rules) : ServiceExchange.of(rules, type, codecs),
         KeyStore.of(rules.name(), called, type, beans));
   }
 

@@ -112,6 +112,15 @@ record OnceRules(
     if (annotation.key().length == 0 && !isHandler(method)) {
       throw new InvalidGuardException("@Idempotent has no key. Give one, as in \"#requestId\".");
     }
+    if (annotation.publicKeys() && !annotation.owner().isEmpty()) {
+      throw new InvalidGuardException(
+          "@Idempotent has an owner and publicKeys. Remove one of the two.");
+    }
+    if (isHandler(method) && annotation.owner().isEmpty() && !annotation.publicKeys()) {
+      throw new InvalidGuardException(
+          "It is an HTTP handler with no owner, so one user could be given another's answer."
+              + " Name one, as in owner = \"#user.name\", or set publicKeys = true if any caller may see any answer.");
+    }
     if (annotations(method).isPresent(RequiresToken.class)) {
       throw new InvalidGuardException(
           "@RequiresToken would turn a resend away before @Idempotent could answer it."

@@ -67,7 +67,7 @@ record ServiceExchange(
     return outcome.value();
   }
 
-  private static List<@Nullable Object> values(
+  static List<@Nullable Object> values(
       List<ArgumentExpression> expressions, @Nullable Object[] arguments) {
     return expressions.stream().<@Nullable Object>map(each -> each.value(arguments)).toList();
   }

@@ -22,6 +22,8 @@ import org.springframework.core.env.Environment;
  * @param initializeSchema When to create the plugin's tables.
  * @param checkTable Whether start-up fails if a mapper method needs the dedup table and it is
  *     missing.
+ * @param problemDetails Whether Spring MVC answers the exceptions of this library that the
+ *     application does not handle with a problem detail.
  * @param versionedTables Tables whose writes are all guarded, with no annotation. Each is written
  *     as table, table:column or table:column:property.
  * @param versionedEntities Whether to declare the table of every entity that has the version
@@ -35,6 +37,7 @@ record IdempotentProperties(
     @Nullable String dedupTable,
     @DefaultValue("embedded") DatabaseInitializationMode initializeSchema,
     @DefaultValue("true") boolean checkTable,
+    @DefaultValue("true") boolean problemDetails,
     @DefaultValue Purge purge,
     List<String> versionedTables,
     @DefaultValue("false") boolean versionedEntities,

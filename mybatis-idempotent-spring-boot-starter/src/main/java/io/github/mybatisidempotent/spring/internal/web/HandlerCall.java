@@ -1,0 +1,175 @@
+package io.github.mybatisidempotent.spring.internal.web;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.transaction.Transactor;
+import io.github.mybatisidempotent.spring.Idempotent;
+import io.github.mybatisidempotent.spring.internal.json.Json;
+import java.util.List;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.context.request.RequestAttributes;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
+import org.springframework.web.context.request.ServletWebRequest;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
+
+/**
+ * One request to an {@code @Idempotent} handler. The answer is rendered inside the transaction, and
+ * sent once all advice has returned.
+ */
+public final class HandlerCall {
+  private static final String ATTRIBUTE = HandlerCall.class.getName();
+
+  /** Takes Spring MVC past its own rendering, which has already been done. */
+  private static final class Answered extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    Answered() {
+      super(null, null, false, false);
+    }
+  }
+
+  private final HandlerMethod handler;
+  private final RequestMappingHandlerAdapter adapter;
+  private final Object request;
+  private final SwitchedResponse response;
+  private final @Nullable RequestFingerprint fingerprint;
+  private boolean entered;
+  private @Nullable Recording recording;
+  private @Nullable Object returned;
+  private @Nullable Answer answer;
+
+  HandlerCall(
+      HandlerMethod handler,
+      RequestMappingHandlerAdapter adapter,
+      Object request,
+      Object response,
+      Supplier<Json> json) {
+    this.handler = handler;
+    this.adapter = adapter;
+    this.response = new SwitchedResponse(response);
+    this.fingerprint =
+        requireNonNull(handler.getMethodAnnotation(Idempotent.class)).fingerprint().length > 0
+            ? null
+            : new RequestFingerprint(
+                request, Servlets.create(ServletWebRequest.class, request, response), json);
+    this.request = fingerprint == null ? request : fingerprint.request();
+  }
+
+  /** Throws unless Spring MVC is calling an {@code @Idempotent} handler on this thread. */
+  public static HandlerCall current(String name) {
+    RequestAttributes attributes = RequestContextHolder.getRequestAttributes();
+    if (attributes != null
+        && attributes.getAttribute(ATTRIBUTE, RequestAttributes.SCOPE_REQUEST)
+            instanceof HandlerCall call) {
+      return call;
+    }
+    throw calledDirectly(name);
+  }
+
+  /** Runs all of the handler's advice. Returns only if that has answered in the handler's place. */
+  @SuppressWarnings("ReferenceEquality")
+  public @Nullable Object around(String name, MethodInvocation advice) throws Throwable {
+    if (entered
+        || !handler.getBeanType().isInstance(advice.getThis())
+        || !advice.getMethod().getName().equals(handler.getMethod().getName())) {
+      throw calledDirectly(name);
+    }
+    entered = true;
+    Object result = advice.proceed();
+    if (answer == null) {
+      return result;
+    }
+    if (result != returned) {
+      throw new InvalidGuardException(
+          name
+              + ": An aspect replaced its result, after the answer had been stored with the work."
+              + " Change answers in a ResponseBodyAdvice, or move @Idempotent to a service method.");
+    }
+    throw new Answered();
+  }
+
+  public String key(String name) {
+    return KeyHeader.read(name, Servlets.request(request));
+  }
+
+  /** For a handler that names no fingerprint. */
+  public List<@Nullable Object> fingerprint() {
+    return requireNonNull(fingerprint).values();
+  }
+
+  /** Runs one attempt of the handler, and renders what it returns. */
+  public Answer record(String name, Transactor.Body<?, Throwable> work, boolean takesResponse)
+      throws Throwable {
+    answer = null;
+    if (fingerprint != null) {
+      fingerprint.rewind();
+    }
+    Recording attempt = new Recording(name, response.real);
+    recording = attempt;
+    response.switchTo(attempt);
+    try {
+      returned = work.run();
+      ServletWebRequest web = Servlets.create(ServletWebRequest.class, request, response.proxy);
+      if (!new Rendering(handler, adapter, returned).writeTo(web, takesResponse)
+          || Servlets.request(request).isAsyncStarted()) {
+        throw new InvalidGuardException(
+            name
+                + " left its answer to a view or to another thread, so it cannot be stored. The work is undone."
+                + " Return a body or a ResponseEntity.");
+      }
+      return attempt.answer();
+    } finally {
+      response.switchTo(null);
+    }
+  }
+
+  /** Returns what the advice outside is to see: the handler's value, or null for a resend. */
+  public @Nullable Object answerWith(Answer stored, boolean replayed) {
+    answer = stored;
+    if (replayed) {
+      recording = null;
+      returned = null;
+    }
+    return returned;
+  }
+
+  /** Returns what the adapter does. */
+  @Nullable Object handle() throws Throwable {
+    RequestAttributes outer = RequestContextHolder.currentRequestAttributes();
+    // Handlers also reach the response through the holder, as an injected one does.
+    ServletRequestAttributes inner =
+        Servlets.create(ServletRequestAttributes.class, request, response.proxy);
+    outer.registerDestructionCallback(
+        ATTRIBUTE, inner::requestCompleted, RequestAttributes.SCOPE_REQUEST);
+    Servlets.Request attributes = Servlets.request(request);
+    Object enclosing = attributes.getAttribute(ATTRIBUTE);
+    attributes.setAttribute(ATTRIBUTE, this);
+    RequestContextHolder.setRequestAttributes(inner);
+    try {
+      return Servlets.invoke(Servlets.HANDLE, adapter, request, response.proxy, handler);
+    } catch (Answered e) {
+      if (recording == null) {
+        response.real.setHeader("Idempotent-Replayed", "true");
+      } else {
+        response.sendCookies(recording);
+      }
+      requireNonNull(answer).sendTo(response.real);
+      return null;
+    } finally {
+      RequestContextHolder.setRequestAttributes(outer);
+      attributes.setAttribute(ATTRIBUTE, enclosing);
+    }
+  }
+
+  private static InvalidGuardException calledDirectly(String name) {
+    return new InvalidGuardException(
+        name
+            + " is an HTTP handler, and Spring MVC did not call it for a request, so it has no answer to store."
+            + " Send a request, or put @Idempotent on a service method that both callers use.");
+  }
+}
