@@ -176,6 +176,13 @@ class IdempotentStartupTest {
   @Test
   void anAnnotationThatCouldNotActStopsStartUp() {
     Map.of(
+            OwnedAndPublic.class, "owner and publicKeys",
+            Redirects.class, "works with a view",
+            Streams.class, "may go on after it has returned",
+            CachedHandler.class, "@Cacheable")
+        .forEach(
+            (type, words) -> assertThat(Apps.failureReport(Apps.app(db, type))).contains(words));
+    Map.of(
             NoKey.class, "has no key",
             WholeObject.class, "no stable form",
             Later.class, "may go on after it has returned",

@@ -37,6 +37,7 @@ abstract class WebApp extends RunningApp {
       "--spring.main.web-application-type=servlet",
       "--server.address=127.0.0.1",
       "--server.port=0",
+      "--spring.autoconfigure.exclude=org.springframework.boot.autoconfigure.orm.jpa.HibernateJpaAutoConfiguration,org.springframework.boot.autoconfigure.security.servlet.SecurityAutoConfiguration,org.springframework.boot.autoconfigure.security.servlet.SecurityFilterAutoConfiguration,org.springframework.boot.autoconfigure.security.servlet.UserDetailsServiceAutoConfiguration",
       "--server.shutdown=immediate"
     };
   }
