@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
 import io.github.mybatisidempotent.spring.Idempotent;
 import io.github.mybatisidempotent.spring.internal.json.Json;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
@@ -152,6 +153,9 @@ public final class HandlerCall {
     RequestContextHolder.setRequestAttributes(inner);
     try {
       return Servlets.invoke(Servlets.HANDLE, adapter, request, response.proxy, handler);
+    } catch (UndeclaredThrowableException e) {
+      // The proxy wraps the checked exceptions of rendering, such as the one for a 406.
+      throw e.getUndeclaredThrowable();
     } catch (Answered e) {
       if (recording == null) {
         response.real.setHeader("Idempotent-Replayed", "true");
