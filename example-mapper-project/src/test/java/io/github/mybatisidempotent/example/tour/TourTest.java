@@ -26,7 +26,7 @@ class TourTest {
     assertThat(run.out().replaceAll("\\s+", " "))
         .containsSubsequence(
             "on " + database,
-            "200 x UPDATE idem_example_account SET points = ? WHERE id = ?",
+            "200 x UPDATE idem_example_account SET points = ?, version = version + 1 WHERE id = ?",
             "25 of 200 points arrived: 175 lost",
             "SET points = ?, version = version + 1 WHERE (id = ?) AND version = ?",
             "200 of 200 points arrived: 0 lost",
