@@ -92,7 +92,9 @@ public final class SqlTemplate {
       return List.of(
           new Draft(
               text,
-              source.getBoundSql(null).getParameterMappings().stream()
+              Objects.requireNonNullElse(
+                      source.getBoundSql(null).getParameterMappings(), List.<ParameterMapping>of())
+                  .stream()
                   .map(ParameterMapping::getProperty)
                   .toList()));
     }

@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.table.PassedVersions;
 import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.transaction.KeyedWork;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
 import io.github.mybatisidempotent.internal.write.Plan;
 import io.github.mybatisidempotent.internal.write.Request;
@@ -120,7 +121,7 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   /** Whether a statement can go straight to MyBatis, when there is no other plugin. */
   boolean isPlain(MappedStatement statement) {
-    return session == null && plans.isPlain(statement);
+    return session == null && plans.isPlain(statement) && KeyedWork.current() == null;
   }
 
   int updatePlain(MappedStatement statement, @Nullable Object parameter) throws SQLException {
@@ -149,8 +150,8 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   private int send(Executor executor, MappedStatement statement, @Nullable Object parameter)
       throws SQLException {
-    return RenameCheck.applies(plans)
-        ? RenameCheck.send(session(), executor, statement, parameter)
+    return TextCheck.applies(plans)
+        ? TextCheck.send(plans, session(), executor, statement, parameter)
         : executor.update(statement, parameter);
   }
 
@@ -180,6 +181,9 @@ final class GuardedExecutor extends ForwardingExecutor {
         return (List<E>) returned;
       }
       Watched watched = method != null ? null : plans.watched(statement);
+      if (method == null && KeyedWork.current() != null) {
+        TextCheck.beforeQuery(session(), statement, parameter);
+      }
       if (watched == null) {
         beforeQuery();
         return sql == null

@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.Results;
 import io.github.mybatisidempotent.internal.dedup.StoredKey;
 import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.transaction.KeyedWork;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +73,7 @@ public final class Once<T> {
       Transactor.State state, OnceSteps steps, Transactor.Body<? extends @Nullable T, E> work)
       throws E {
     try {
-      StoredKey earlier = commands.run(steps::claim).orElse(null);
+      StoredKey earlier = commands.run(session -> steps.claim(session, transactor)).orElse(null);
       if (earlier != null) {
         return replay(earlier);
       }
@@ -80,7 +81,7 @@ public final class Once<T> {
           state == Transactor.State.CALLERS ? transactor.watchBeyondSavepoint() : () -> null;
       commands.plans.onceCalls.enter(call.key);
       try {
-        T value = work.run();
+        T value = run(work, steps.work());
         byte[] stored = results == null ? null : results.encode(value);
         commands.run(session -> steps.keep(session, stored));
         return new Outcome<>(value, false);
@@ -95,6 +96,16 @@ public final class Once<T> {
         transactor.setRollbackOnly();
       }
       throw e;
+    }
+  }
+
+  private <E extends Throwable> @Nullable T run(
+      Transactor.Body<? extends @Nullable T, E> work, KeyedWork keyed) throws E {
+    keyed.enter();
+    try {
+      return work.run();
+    } finally {
+      keyed.exit();
     }
   }
 

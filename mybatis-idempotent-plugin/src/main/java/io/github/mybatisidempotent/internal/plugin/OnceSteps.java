@@ -13,6 +13,7 @@ import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.transaction.KeyedWork;
 import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
@@ -51,6 +52,7 @@ final class OnceSteps {
   private @Nullable Atomic attempt;
 
   private @Nullable SingleClaim claim;
+  private @Nullable KeyedWork work;
   private @Nullable DedupTable known;
   private @Nullable Connection tableOn;
   private @Nullable GuardedSession tableOf;
@@ -77,12 +79,19 @@ final class OnceSteps {
     }
   }
 
+  /** Call after a claim that was won. */
+  KeyedWork work() {
+    return requireNonNull(work);
+  }
+
   /** Returns the first request's row. Without one, {@link #keep} or {@link #undo} must follow. */
-  Optional<StoredKey> claim(GuardedSession session) throws SQLException {
+  Optional<StoredKey> claim(GuardedSession session, Transactor transactor) throws SQLException {
     SessionTransaction transaction = session.transaction;
     int waitSeconds = call.race.enter();
     session.begin();
     session.flushIfBatching();
+    // A REUSE executor must prepare its statements again, since that is when they are checked.
+    session.executor.flushStatements();
     if (!call.sessionsOwn && !transaction.isOpen()) {
       throw new InvalidGuardException(
           call.name
@@ -103,6 +112,7 @@ final class OnceSteps {
         opened.succeed(transaction);
         return Optional.of(claim.earlier());
       }
+      work = new KeyedWork(call.name, transaction, transactor.places());
     } catch (SQLException e) {
       opened.fail(transaction, e);
       table.explainMissing(e);

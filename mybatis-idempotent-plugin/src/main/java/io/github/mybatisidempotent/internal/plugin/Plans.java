@@ -216,7 +216,7 @@ public final class Plans {
             new MappedStatement.Builder(
                     configuration,
                     id,
-                    new StaticSqlSource(configuration, "SELECT 'DedupKeys'"),
+                    new StaticSqlSource(configuration, "SELECT 'DedupKeys'", List.of()),
                     SqlCommandType.UPDATE)
                 .build());
   }

@@ -26,6 +26,11 @@ public interface Transactor {
   /** Has an {@link State#OWN} transaction roll back, whatever its rules say of the failure. */
   default void setRollbackOnly() {}
 
+  /** Call before the work, when its key has been claimed. */
+  default KeyedWork.Places places() {
+    return connection -> KeyedWork.Place.OUTSIDE;
+  }
+
   /**
    * Call before work in a caller's transaction.
    *

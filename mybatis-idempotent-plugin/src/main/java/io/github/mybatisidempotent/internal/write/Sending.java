@@ -18,6 +18,7 @@ import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.table.GuardedTables;
 import io.github.mybatisidempotent.internal.table.StartingVersion;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.KeyedWork;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
@@ -384,7 +385,7 @@ public final class Sending implements DerivedStatement.Renderer {
 
   private boolean verifyTables(BoundStatement statement) throws SQLException {
     try {
-      if (requireNonNull(attempt).reliesOnRollback()) {
+      if (requireNonNull(attempt).reliesOnRollback() || KeyedWork.covers(connection)) {
         WrittenTables.of(statement.sql(), connection)
             .requireRollback(connection, request.statement());
       }

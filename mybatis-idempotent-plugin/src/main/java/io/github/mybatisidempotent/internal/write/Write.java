@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.write;
 
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.KeyedWork;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import java.sql.SQLException;
 import java.util.List;
@@ -50,6 +51,9 @@ public final class Write {
   /** Another plugin may choose the data source, so no connection is taken before this. */
   private int open(Request arrived) throws SQLException {
     arrived.session().begin();
+    if (writer.plan.dedup == null) {
+      KeyedWork.requireInside(transaction.connection, writer.plan.name);
+    }
     // A duplicate never reaches the executor, and the caller will now look for the first row.
     if (writer.plan.dedup != null || writer.plan.version == null) {
       arrived.session().executor.clearLocalCache();

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.spring.internal.once;
 
+import io.github.mybatisidempotent.internal.transaction.KeyedWork;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 
@@ -18,6 +19,11 @@ record OwnTransaction(Transactor spring, boolean annotated) implements Transacto
   @Override
   public <T, E extends Throwable> T inNewTransaction(Body<T, E> body) throws E {
     return spring.inNewTransaction(body);
+  }
+
+  @Override
+  public KeyedWork.Places places() {
+    return spring.places();
   }
 
   /** The plugin refuses the commit too, but its exception would hide the method's own. */

@@ -1,14 +1,18 @@
 package io.github.mybatisidempotent.spring.internal.transaction;
 
+import io.github.mybatisidempotent.internal.transaction.KeyedWork;
 import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.mybatis.spring.SqlSessionHolder;
+import org.mybatis.spring.transaction.SpringManagedTransaction;
+import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
+import org.springframework.transaction.support.ResourceTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Spring's transactions on one data source, for work that runs once. */
@@ -32,6 +36,33 @@ record SpringTransactor(
   @Override
   public <T, E extends Throwable> T inNewTransaction(Body<T, E> body) throws E {
     return GivenTransaction.run(manager.get(), NEW, caller, body);
+  }
+
+  @Override
+  @SuppressWarnings("ReferenceEquality")
+  public KeyedWork.Places places() {
+    ConnectionHolder keys = TrackedTransaction.holder(source);
+    return connection -> {
+      if (keys != null && TrackedTransaction.holder(source) != keys) {
+        return KeyedWork.Place.APART;
+      }
+      DataSource used = connection.shared.configuration.getEnvironment().getDataSource();
+      boolean inside =
+          connection.transaction instanceof SpringManagedTransaction
+              && !connection.jdbc().getAutoCommit()
+              && ((keys != null && TrackedTransaction.holder(used) == keys)
+                  || oneManagerSpansSources());
+      return inside ? KeyedWork.Place.INSIDE : KeyedWork.Place.OUTSIDE;
+    };
+  }
+
+  /** As JTA's does, or a chain of managers. */
+  private boolean oneManagerSpansSources() {
+    return transactions.beans.getBeanProvider(PlatformTransactionManager.class).stream()
+        .anyMatch(
+            each ->
+                !(each instanceof ResourceTransactionManager)
+                    && Managers.dataSourceOf(each) == null);
   }
 
   @Override

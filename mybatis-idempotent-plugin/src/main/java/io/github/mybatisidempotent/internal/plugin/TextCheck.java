@@ -1,0 +1,100 @@
+package io.github.mybatisidempotent.internal.plugin;
+
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mybatis.Tap;
+import io.github.mybatisidempotent.internal.sql.Effects;
+import io.github.mybatisidempotent.internal.sql.Statements;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.table.Survey;
+import io.github.mybatisidempotent.internal.transaction.KeyedWork;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.write.GuardedSession;
+import io.github.mybatisidempotent.internal.write.WrittenTables;
+import java.sql.SQLException;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.executor.ExecutorException;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads an unannotated write's SQL as the driver gets it. It stops one that another plugin leads to
+ * a guarded table under another name, and one that could not be undone with the key of its work.
+ */
+final class TextCheck {
+  private record Reading(boolean endsTransaction, WrittenTables tables) {}
+
+  private TextCheck() {}
+
+  static boolean applies(Plans plans) {
+    return mayRename(plans) || KeyedWork.current() != null;
+  }
+
+  static int send(
+      Plans plans,
+      GuardedSession session,
+      Executor executor,
+      MappedStatement statement,
+      @Nullable Object parameter)
+      throws SQLException {
+    SessionConnection connection = session.connection();
+    boolean keyed = KeyedWork.covers(connection);
+    if (!keyed) {
+      KeyedWork.requireInside(connection, Survey.nameOf(statement.getId()));
+    }
+    Tap.TextListener check =
+        sql -> {
+          if (mayRename(plans)) {
+            session.tables().requireRaised(statement, sql, connection);
+          }
+          if (keyed) {
+            requireUndoable(sql, connection, statement);
+          }
+        };
+    Tap tap = session.tap();
+    try {
+      return (tap != null ? tap : new Tap(connection.transaction))
+          .aroundText(executor, check, executor::update)
+          .send(statement, parameter);
+    } catch (ExecutorException e) {
+      if (e.getCause() instanceof InvalidGuardException refusal) {
+        throw new InvalidGuardException(
+            Survey.nameOf(statement.getId()) + ": " + refusal.getMessage(), refusal.getCause());
+      }
+      throw e;
+    }
+  }
+
+  /** A query may be a write with RETURNING. Call it only while there is {@link KeyedWork}. */
+  static void beforeQuery(GuardedSession session, MappedStatement statement, Object parameter)
+      throws SQLException {
+    SessionConnection connection = session.connection();
+    if (KeyedWork.excludes(connection)
+        && Effects.countsAllWrites(statement.getBoundSql(parameter).getSql())) {
+      KeyedWork.requireInside(connection, Survey.nameOf(statement.getId()));
+    }
+  }
+
+  private static boolean mayRename(Plans plans) {
+    return plans.shared.plugins.mayRewrite() && !plans.tables.get().all.isEmpty();
+  }
+
+  private static void requireUndoable(
+      String sql, SessionConnection connection, MappedStatement statement) throws SQLException {
+    Syntax syntax = connection.dialect().syntax();
+    Reading reading =
+        connection.shared.sqlCache.get(
+            Reading.class,
+            syntax,
+            sql,
+            () ->
+                new Reading(
+                    Effects.endsTransaction(sql, syntax),
+                    new WrittenTables("", Statements.targets(sql, syntax))));
+    if (reading.endsTransaction) {
+      throw new InvalidGuardException(
+          "Its SQL would end the transaction in the middle of work that runs once, and so part the key from the work."
+              + " Send it before or after the work. In place of TRUNCATE, use DELETE.");
+    }
+    reading.tables.requireRollback(connection, statement);
+  }
+}
