@@ -1,11 +1,16 @@
 package io.github.mybatisidempotent;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.session.ExecutorType;
@@ -25,6 +30,10 @@ class OnceWritesTest extends OnceContract {
 
     @Select("INSERT INTO orders (amount) VALUES (1) RETURNING amount")
     int returning();
+
+    @Insert("INSERT INTO orders (amount) VALUES (#{amount})")
+    @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
+    int insert(Order order);
 
     @ExpectRows
     @Update("UPDATE ${table} SET point = point + 1 WHERE id = 1")
@@ -136,5 +145,41 @@ class OnceWritesTest extends OnceContract {
     }
     assertOrdersAndKeys(1, 1);
     assertAccount(1, 100, 7);
+  }
+
+  @Test
+  void theStoredResultHasTheKeysThatABatchGenerates() {
+    ResultCodec<Order> ids =
+        ResultCodec.of(
+            order -> String.valueOf(order.id).getBytes(UTF_8),
+            bytes -> {
+              Order order = new Order("a", 1);
+              String id = new String(bytes, UTF_8);
+              order.id = id.equals("null") ? null : Long.valueOf(id);
+              return order;
+            });
+    try (SqlSession session = factory.openSession(ExecutorType.BATCH, true)) {
+      DedupKeys.Work<Order, RuntimeException> work =
+          () -> {
+            Order order = new Order("a", 1);
+            mapper(session, Other.class).insert(order);
+            return order;
+          };
+      Order first = DedupKeys.of(session).once(A, ids, work);
+
+      assertThat(DedupKeys.of(session).once(A, ids, work).id).isNotNull().isEqualTo(first.id);
+    }
+  }
+
+  @Test
+  void aReaderOfUncommittedRowsIsNotToldThatOpenWorkIsDone() throws SQLException {
+    assumeTrue(setup.vendor() == Vendor.MYSQL);
+    try (SqlSession first = factory.openSession();
+        SqlSession dirty = factory.openSession(true)) {
+      once(first, A);
+      dirty.getConnection().setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+
+      thrown(RequestInProgressException.class, () -> once(dirty, A.waitSeconds(1)));
+    }
   }
 }

@@ -50,7 +50,10 @@ public final class Once<T> {
         state == Transactor.State.NONE
             ? call.race.run(() -> readOrAttempt(state, depth, work))
             : readOrAttempt(state, depth, work);
-    calls.noteDone(call.key);
+    // Only once it has committed, since a look at READ UNCOMMITTED would not wait for that.
+    if (state == Transactor.State.NONE || (state == Transactor.State.OWN && outcome.replayed)) {
+      calls.noteDone(call.key);
+    }
     return outcome;
   }
 
@@ -82,6 +85,9 @@ public final class Once<T> {
       commands.plans.onceCalls.enter(call.key);
       try {
         T value = run(work, steps.work());
+        if (results != null && steps.isBatching()) {
+          commands.run(OnceSteps::flush);
+        }
         byte[] stored = results == null ? null : results.encode(value);
         commands.run(session -> steps.keep(session, stored));
         return new Outcome<>(value, false);

@@ -135,9 +135,21 @@ final class OnceSteps {
     return Optional.empty();
   }
 
-  boolean keep(GuardedSession session, byte @Nullable [] result) throws SQLException {
+  boolean isBatching() {
+    return tableOf != null && tableOf.batch != null;
+  }
+
+  /**
+   * A batch puts generated keys into its objects only when it is sent, and a result may hold them.
+   */
+  static boolean flush(GuardedSession session) throws SQLException {
     session.begin();
     session.flushIfBatching();
+    return true;
+  }
+
+  boolean keep(GuardedSession session, byte @Nullable [] result) throws SQLException {
+    flush(session);
     if (!leave()
         || (call.storesResult && !requireNonNull(claim).store(call.key, table(session), result))) {
       throw new InvalidGuardException(
