@@ -134,6 +134,12 @@ public final class DedupTable {
     return freed > 0;
   }
 
+  /** The key stays, so that its work is neither replayed nor run again. */
+  public int dropResult(Key key) throws SQLException {
+    DedupTable part = partOf(key);
+    return part.rows().where(part.undoable(ResultColumns.clear(part.name)), key).update();
+  }
+
   /** Keeps the values of {@code keyProperty} for later duplicates of keys that the caller holds. */
   void storeGenerated(List<Key> keys, Map<Key, List<@Nullable Object>> values) throws SQLException {
     forEachKey(

@@ -70,6 +70,10 @@ public final class KeyCommands {
     return operate(operations -> operations.change(attempt -> operations.table().release(key)));
   }
 
+  public void dropResult(Key key) {
+    operate(operations -> operations.change(attempt -> operations.table().dropResult(key)));
+  }
+
   public long purge() {
     return operate(KeyOperations::purge);
   }
