@@ -50,6 +50,13 @@ class IdempotentStartupTest {
     public void consume(String id) {}
   }
 
+  static class SharesAScope extends Answers {
+    @Idempotent(scope = "s", key = "#p0")
+    public Account find(String id) {
+      return new Account();
+    }
+  }
+
   static class NoKey {
     @Idempotent(scope = "s")
     public void run() {}
@@ -195,6 +202,14 @@ class IdempotentStartupTest {
             (type, words) ->
                 assertThat(Apps.failureReport(Apps.app(db, type)))
                     .contains(type.getSimpleName(), words));
+  }
+
+  @Test
+  void methodsWithDifferentResultsMayNotShareAScope() {
+    assertThat(
+            Apps.failureReport(
+                Apps.app(db, SharesAScope.class), "--mybatis-idempotent.initialize-schema=always"))
+        .contains("SharesAScope.find", "SharesAScope.answer", "a scope of its own");
   }
 
   @Test

@@ -29,5 +29,5 @@ interface Exchange {
   @Nullable Object run(MethodInvocation call) throws Throwable;
 
   /** What the method's caller gets, from what {@link #run} returned now or for an earlier call. */
-  @Nullable Object answer(Once.Outcome<Object> outcome);
+  @Nullable Object answer(Once.Outcome<Object> outcome, Runnable dropResult);
 }

@@ -49,13 +49,13 @@ record HandlerExchange(OnceRules rules, boolean takesResponse) implements Exchan
   }
 
   @Override
-  public @Nullable Object answer(Once.Outcome<Object> outcome) {
+  public @Nullable Object answer(Once.Outcome<Object> outcome, Runnable dropResult) {
     if (!(outcome.value() instanceof Answer answer)) {
       throw new InvalidGuardException(
           rules.name()
               + ": A service method has used this key, so there is no answer to replay. Give the handler a scope of its own.");
     }
-    return call().answerWith(answer, outcome.replayed());
+    return call().answerWith(answer, outcome.replayed(), dropResult);
   }
 
   /** A declared type such as {@code ResponseEntity<?>} does not show this at start-up. */

@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.plugin.KeyRace;
 import io.github.mybatisidempotent.internal.plugin.Once;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
 
 /**
  * The inner half of {@code @Idempotent}, which runs inside security checks and the transaction. The
@@ -35,6 +37,9 @@ final class OnceInterceptor implements MethodInterceptor {
 
   static @Nullable Object outside(MethodInvocation invocation, OnceMethods methods)
       throws Throwable {
+    if (leadsToAnotherProxy(invocation)) {
+      return invocation.proceed();
+    }
     ProxyMethodInvocation proxied = (ProxyMethodInvocation) invocation;
     Call call = new Call(methods.of(invocation));
     proxied.setUserAttribute(CALL, call);
@@ -44,6 +49,9 @@ final class OnceInterceptor implements MethodInterceptor {
   @Override
   @SuppressWarnings("NullAway") // It does not see that a Body may return null.
   public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+    if (leadsToAnotherProxy(invocation)) {
+      return invocation.proceed();
+    }
     Call call = (Call) requireNonNull(((ProxyMethodInvocation) invocation).getUserAttribute(CALL));
     OnceRules rules = call.method.rules();
     Exchange exchange = call.method.exchange();
@@ -51,13 +59,24 @@ final class OnceInterceptor implements MethodInterceptor {
     if (call.key == null) {
       call.key = rules.keyOf(exchange, invocation.getArguments());
     }
+    Key key = call.key;
     Once<Object> once =
         new Once<>(
             store.commands(),
-            new Once.Call<>(rules.name(), call.key, exchange.codec(), call.race),
+            new Once.Call<>(rules.name(), key, exchange.codec(), call.race),
             call.ownsTransaction
                 ? new OwnTransaction(store.transactor(), store.transaction() != null)
                 : store.transactor());
-    return exchange.answer(once.run(() -> exchange.run(invocation)));
+    return exchange.answer(
+        once.run(() -> exchange.run(invocation)), () -> store.commands().dropResult(key));
+  }
+
+  /**
+   * A second auto-proxy creator, as Shiro's setup has, applies all advice twice. The inner acts.
+   */
+  private static boolean leadsToAnotherProxy(MethodInvocation invocation) {
+    return invocation.getThis() instanceof Advised inner
+        && Stream.of(inner.getAdvisors())
+            .anyMatch(each -> each.getAdvice() instanceof OnceInterceptor);
   }
 }

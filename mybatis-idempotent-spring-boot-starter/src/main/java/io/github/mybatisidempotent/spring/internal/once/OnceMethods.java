@@ -39,9 +39,11 @@ final class OnceMethods extends AnnotatedMethods<OnceMethods.OnceMethod> {
   void checkAll() {
     BeanTypes.declared(beans).values().forEach(getClassFilter()::matches);
     Map<Configuration, List<OnceMethod>> byStore = new LinkedHashMap<>();
+    ScopeTypes scopes = new ScopeTypes();
     for (Class<?> type : List.copyOf(types)) {
       for (Method method : in(type)) {
         OnceMethod resolved = resolve(method, type);
+        scopes.add(resolved.rules, type, resolved.store.configuration());
         byStore
             .computeIfAbsent(resolved.store.configuration(), unused -> new ArrayList<>())
             .add(resolved);

@@ -40,6 +40,9 @@ record OnceRules(
   private static final String MAPPING = "org.springframework.web.bind.annotation.RequestMapping";
   private static final String EXCHANGE = "org.springframework.web.service.annotation.HttpExchange";
 
+  /** Spring Security's name for everyone who has not signed in. */
+  private static final String ANONYMOUS = "anonymousUser";
+
   static boolean isAnnotated(Method method) {
     return annotations(method).isPresent(Idempotent.class);
   }
@@ -89,9 +92,10 @@ record OnceRules(
     List<@Nullable Object> parts = new ArrayList<>();
     if (owner != null) {
       Object value = owner.value(arguments);
-      if (value == null || "".equals(value)) {
+      if (value == null || "".equals(value) || ANONYMOUS.equals(value)) {
         throw new InvalidGuardException(
-            name + ": The owner is null or empty, so its keys would be everyone's. Pass one.");
+            name
+                + ": The owner is null, empty or anonymous, so its keys would be everyone's. Pass one.");
       }
       parts.add(value);
     }

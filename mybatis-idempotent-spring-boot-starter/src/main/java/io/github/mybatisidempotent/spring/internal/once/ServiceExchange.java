@@ -63,7 +63,7 @@ record ServiceExchange(
   }
 
   @Override
-  public @Nullable Object answer(Once.Outcome<Object> outcome) {
+  public @Nullable Object answer(Once.Outcome<Object> outcome, Runnable dropResult) {
     return outcome.value();
   }
 

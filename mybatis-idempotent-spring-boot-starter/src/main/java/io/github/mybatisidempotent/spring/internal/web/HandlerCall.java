@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
@@ -39,7 +40,14 @@ public final class HandlerCall {
   private final Object request;
   private final SwitchedResponse response;
   private final @Nullable RequestFingerprint fingerprint;
-  private boolean entered;
+  private final Supplier<Json> json;
+
+  /** What the latest proxy that the call has entered stands for. Null before the first. */
+  private @Nullable Object target;
+
+  private boolean hasAspects;
+  private @Nullable Snapshot snapshot;
+  private Runnable dropAnswer = () -> {};
   private @Nullable Recording recording;
   private @Nullable Object returned;
   private @Nullable Answer answer;
@@ -52,6 +60,7 @@ public final class HandlerCall {
       Supplier<Json> json) {
     this.handler = handler;
     this.adapter = adapter;
+    this.json = json;
     this.response = new SwitchedResponse(response);
     this.fingerprint =
         requireNonNull(handler.getMethodAnnotation(Idempotent.class)).fingerprint().length > 0
@@ -75,21 +84,35 @@ public final class HandlerCall {
   /** Runs all of the handler's advice. Returns only if that has answered in the handler's place. */
   @SuppressWarnings("ReferenceEquality")
   public @Nullable Object around(String name, MethodInvocation advice) throws Throwable {
-    if (entered
+    Object proxy = ((ProxyMethodInvocation) advice).getProxy();
+    hasAspects |= Snapshot.isNeededBehind(proxy);
+    if (proxy == target) { // A second auto-proxy creator has put a proxy around this one.
+      target = advice.getThis();
+      return advice.proceed();
+    }
+    if (target != null
         || !handler.getBeanType().isInstance(advice.getThis())
         || !advice.getMethod().getName().equals(handler.getMethod().getName())) {
       throw calledDirectly(name);
     }
-    entered = true;
+    target = advice.getThis();
     Object result = advice.proceed();
     if (answer == null) {
       return result;
     }
-    if (result != returned) {
-      throw new InvalidGuardException(
-          name
-              + ": An aspect replaced its result, after the answer had been stored with the work."
-              + " Change answers in a ResponseBodyAdvice, or move @Idempotent to a service method.");
+    if (result != returned || (snapshot != null && snapshot.hasChanged())) {
+      InvalidGuardException refusal =
+          new InvalidGuardException(
+              name
+                  + ": An aspect replaced or changed its result, after the answer had been stored with the work."
+                  + " Change answers in a ResponseBodyAdvice, or move @Idempotent to a service method.");
+      // The aspect may have masked something, which a resend would get to see.
+      try {
+        dropAnswer.run();
+      } catch (RuntimeException e) {
+        refusal.addSuppressed(e);
+      }
+      throw refusal;
     }
     throw new Answered();
   }
@@ -129,13 +152,19 @@ public final class HandlerCall {
     }
   }
 
-  /** Returns what the advice outside is to see: the handler's value, or null for a resend. */
-  public @Nullable Object answerWith(Answer stored, boolean replayed) {
+  /**
+   * Returns what the advice outside is to see: the handler's value, or null for a resend.
+   *
+   * @param drop removes the stored answer, and leaves its key
+   */
+  public @Nullable Object answerWith(Answer stored, boolean replayed, Runnable drop) {
     answer = stored;
     if (replayed) {
       recording = null;
       returned = null;
     }
+    snapshot = hasAspects ? new Snapshot(returned, json) : null;
+    dropAnswer = replayed ? () -> {} : drop;
     return returned;
   }
 

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.spring.internal.web;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.spring.internal.json.Json;
 import java.io.BufferedReader;
@@ -129,9 +130,14 @@ final class RequestContent extends InputStream {
     }
     ahead = new ByteArrayInputStream(rest);
     String type = Objects.toString(request.getContentType(), "").toLowerCase(Locale.ROOT);
-    if (type.startsWith(MediaType.APPLICATION_FORM_URLENCODED_VALUE)
-        && request.getMethod().equals("POST")
-        && rest.length > 0) {
+    boolean form = type.startsWith(MediaType.APPLICATION_FORM_URLENCODED_VALUE);
+    // A form that has been read shows in the parameters.
+    if (!form && start.size() == 0 && request.getContentLengthLong() > 0) {
+      throw new InvalidGuardException(
+          "A filter or an interceptor has used up the body of a request to an @Idempotent handler, so another payload would"
+              + " pass for a resend. Name the handler's fingerprint, or keep the body readable.");
+    }
+    if (form && request.getMethod().equals("POST") && rest.length > 0) {
       parameters = withForm(new String(rest, charset()));
     }
     byte[] values = type.contains("json") ? digestOfJson(json) : null;

@@ -40,6 +40,8 @@ final class Servlets {
 
     @Nullable String getContentType();
 
+    long getContentLengthLong();
+
     @Nullable String getCharacterEncoding();
 
     Enumeration<String> getHeaders(String name);
