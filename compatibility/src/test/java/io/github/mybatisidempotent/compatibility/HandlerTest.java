@@ -329,7 +329,7 @@ class HandlerTest extends WebApp {
   @Test
   void anAspectMayTurnAResendAwayAndMayNotReplaceTheAnswer() {
     assertProblem(post("/entity", "", KEY, "k", "Aspect", "replace"), 500);
-    assertProblem(post("/entity", "", KEY, "k", "Aspect", "replace"), 500);
+    assertProblem(post("/entity", "", KEY, "k", "Aspect", "replace"), 409);
     assertThat(post("/entity", "", KEY, "k", "Aspect", "deny").statusCode()).isEqualTo(403);
     assertThat(rows("orders")).isOne();
   }

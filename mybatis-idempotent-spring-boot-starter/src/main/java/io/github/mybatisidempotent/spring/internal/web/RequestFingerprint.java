@@ -41,7 +41,7 @@ final class RequestFingerprint {
 
   /** What the handler must be given in place of the original. */
   Object request() {
-    return content == null ? original : Servlets.API.request(original, content);
+    return content == null ? original : ServletApis.IN_USE.request(original, content);
   }
 
   void rewind() {

@@ -27,8 +27,6 @@ final class Servlets {
       ClassUtils.getMethod(HandlerAdapter.class, "handle", (Class<?>[]) null);
   static final Class<?> REQUEST = HANDLE.getParameterTypes()[0];
   static final Class<?> RESPONSE = HANDLE.getParameterTypes()[1];
-  static final ServletApi API =
-      REQUEST.getName().startsWith("javax.") ? new JavaxServletApi() : new JakartaServletApi();
 
   /** The methods of {@code HttpServletRequest} that we call. */
   interface Request {

@@ -25,7 +25,7 @@ final class SwitchedResponse implements InvocationHandler {
           .withZone(ZoneOffset.UTC);
 
   private final Object original;
-  private final OutputStream stream = Servlets.API.output(new Bytes());
+  private final OutputStream stream = ServletApis.IN_USE.output(new Bytes());
   private final PrintWriter writer = new Unclosed(new Text());
   private @Nullable Recording recording;
 
