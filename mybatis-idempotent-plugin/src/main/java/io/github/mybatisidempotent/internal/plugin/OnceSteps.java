@@ -13,6 +13,7 @@ import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.Framework;
+import io.github.mybatisidempotent.internal.transaction.KeyedWork;
 import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
@@ -51,6 +52,7 @@ final class OnceSteps {
   private @Nullable Atomic attempt;
 
   private @Nullable SingleClaim claim;
+  private @Nullable KeyedWork work;
   private @Nullable DedupTable known;
   private @Nullable Connection tableOn;
   private @Nullable GuardedSession tableOf;
@@ -77,12 +79,19 @@ final class OnceSteps {
     }
   }
 
+  /** Call after a claim that was won. */
+  KeyedWork work() {
+    return requireNonNull(work);
+  }
+
   /** Returns the first request's row. Without one, {@link #keep} or {@link #undo} must follow. */
-  Optional<StoredKey> claim(GuardedSession session) throws SQLException {
+  Optional<StoredKey> claim(GuardedSession session, Transactor transactor) throws SQLException {
     SessionTransaction transaction = session.transaction;
     int waitSeconds = call.race.enter();
     session.begin();
     session.flushIfBatching();
+    // A REUSE executor must prepare its statements again, since that is when they are checked.
+    session.executor.flushStatements();
     if (!call.sessionsOwn && !transaction.isOpen()) {
       throw new InvalidGuardException(
           call.name
@@ -103,6 +112,7 @@ final class OnceSteps {
         opened.succeed(transaction);
         return Optional.of(claim.earlier());
       }
+      work = new KeyedWork(call.name, transaction, transactor.places());
     } catch (SQLException e) {
       opened.fail(transaction, e);
       table.explainMissing(e);
@@ -125,9 +135,21 @@ final class OnceSteps {
     return Optional.empty();
   }
 
-  boolean keep(GuardedSession session, byte @Nullable [] result) throws SQLException {
+  boolean isBatching() {
+    return tableOf != null && tableOf.batch != null;
+  }
+
+  /**
+   * A batch puts generated keys into its objects only when it is sent, and a result may hold them.
+   */
+  static boolean flush(GuardedSession session) throws SQLException {
     session.begin();
     session.flushIfBatching();
+    return true;
+  }
+
+  boolean keep(GuardedSession session, byte @Nullable [] result) throws SQLException {
+    flush(session);
     if (!leave()
         || (call.storesResult && !requireNonNull(claim).store(call.key, table(session), result))) {
       throw new InvalidGuardException(
