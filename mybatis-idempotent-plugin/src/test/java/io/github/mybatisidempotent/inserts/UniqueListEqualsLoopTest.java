@@ -4,6 +4,7 @@ import static io.github.mybatisidempotent.OnDuplicate.SKIP;
 import static io.github.mybatisidempotent.OnDuplicate.THROW;
 import static io.github.mybatisidempotent.OnDuplicate.UPDATE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
@@ -11,6 +12,7 @@ import io.github.mybatisidempotent.Each;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.UniqueInsert;
+import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.math.BigDecimal;
 import java.time.LocalDateTime;
@@ -98,6 +100,26 @@ class UniqueListEqualsLoopTest extends OnEachDatabase {
 
   @Test
   void listDoesWhatALoopDoes() {
+    compare(CASES);
+  }
+
+  @Test
+  void soItDoesWithAffectedRowsAndIdsInSteps() {
+    assumeThat(vendor.isMySqlFamily()).isTrue();
+    TestDatabase usual = db;
+    try (TestDatabase other =
+        TestDatabase.create(
+            vendor,
+            "useAffectedRows=true&useServerPrepStmts=true&sessionVariables=auto_increment_increment=3")) {
+      db = other;
+      db.runScript(vendor.schemaResource());
+      compare(CASES / 2);
+    } finally {
+      db = usual;
+    }
+  }
+
+  private void compare(int cases) {
     Mappers mappers = new Mappers(db, Items.class);
     outcomes.clear();
     int folded = 0;
@@ -111,7 +133,7 @@ class UniqueListEqualsLoopTest extends OnEachDatabase {
               + ", a "
               + type(key)
               + ", b INT NOT NULL, other INT UNIQUE, name VARCHAR(8) NOT NULL, UNIQUE (a, b)");
-      for (int seed = k; seed < CASES; seed += Key.values().length) {
+      for (int seed = k; seed < cases; seed += Key.values().length) {
         Case drawn = new Case(seed, key, List.of(THROW, SKIP, UPDATE).get(seed % 3));
         List<Object> expected = run(mappers, table, drawn, false);
         List<String> sent =
@@ -124,7 +146,7 @@ class UniqueListEqualsLoopTest extends OnEachDatabase {
       }
     }
     assertThat(outcomes).contains("count", "duplicates", "error");
-    assertThat(folded).isGreaterThanOrEqualTo(vendor == Vendor.H2 ? 0 : CASES / 2);
+    assertThat(folded).isGreaterThanOrEqualTo(vendor == Vendor.H2 ? 0 : cases / 2);
   }
 
   private String type(Key key) {

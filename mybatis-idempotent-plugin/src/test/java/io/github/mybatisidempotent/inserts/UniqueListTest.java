@@ -15,6 +15,8 @@ import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -96,6 +98,9 @@ class UniqueListTest extends OnEachDatabase {
 
     @Select("SELECT COUNT(*) FROM person")
     int count();
+
+    @Select("SELECT COUNT(*) FROM news")
+    int news();
   }
 
   interface Guarded {
@@ -419,9 +424,6 @@ class UniqueListTest extends OnEachDatabase {
   void rowsOfRacingListsAreInsertedOnceAndEveryCallerSeesThem() {
     AtomicInteger inserted = new AtomicInteger();
     List<Member> winners = new CopyOnWriteArrayList<>();
-    // On MySQL, reading the table's definition would take a racer's snapshot.
-    write(m -> m.offer(members(0, 1, "first")));
-    db.execute("DELETE FROM person");
 
     Race.run(
         4,
@@ -464,5 +466,68 @@ class UniqueListTest extends OnEachDatabase {
 
     assertThat(count("person")).isEqualTo(130);
     assertOwnIds(all, "");
+  }
+
+  @Test
+  void firstUseOfATableDoesNotTakeTheCallersSnapshot() {
+    create("news", "n INT");
+    List<Function<SqlSession, Integer>> writes =
+        List.of(
+            session -> session.getMapper(People.class).offer(members(0, 1, "one")),
+            session -> session.getMapper(People.class).offer(members(1, 9, "folded")),
+            session -> session.getMapper(People.class).put(members(1, 9, "again")),
+            session -> session.getMapper(Guarded.class).rename(1, "guarded", 0));
+    for (Function<SqlSession, Integer> work : writes) {
+      try (SqlSession session =
+          new Mappers(db, People.class, Guarded.class).factory.openSession()) {
+        assertThat(work.apply(session)).isPositive();
+        db.execute("INSERT INTO news VALUES (1)");
+        long seen = session.getMapper(People.class).news();
+        session.commit();
+
+        assertThat(seen).isEqualTo(count("news"));
+      }
+    }
+  }
+
+  @Test
+  void firstUseOfATableKeepsTheCallersWritesAndSavepoints() throws SQLException {
+    try (SqlSession session = mappers.factory.openSession()) {
+      Savepoint start = session.getConnection().setSavepoint();
+      session.getMapper(People.class).put(members(0, 8, "undone"));
+      session.getConnection().rollback(start);
+      session.commit(true);
+    }
+    try (SqlSession session = new Mappers(db, People.class).factory.openSession();
+        Statement own = session.getConnection().createStatement()) {
+      own.execute("INSERT INTO person (name) VALUES ('kept')");
+      session.getMapper(People.class).put(members(0, 8, "kept"));
+      session.commit();
+    }
+
+    assertThat(List.of(count("person"), named("kept"))).containsExactly(9L, 9L);
+  }
+
+  @Test
+  void objectThatIsListedTwiceKeepsItsId() {
+    for (int size : List.of(1, 8)) {
+      db.execute("DELETE FROM person");
+      List<Member> members = members(0, size, "new");
+      members.add(members.get(0));
+
+      assertThat(write(m -> m.offer(members))).isEqualTo(size);
+      assertOwnIds(members, "");
+
+      db.execute("DELETE FROM person");
+      members.forEach(member -> member.id = null);
+      assertThat(write(m -> m.put(members))).isEqualTo(size + 1);
+      assertOwnIds(members, "");
+
+      db.execute("DELETE FROM person");
+      members.forEach(member -> member.id = null);
+      assertThatThrownBy(() -> write(m -> m.add(members)))
+          .isInstanceOf(DuplicateRequestException.class);
+      assertThat(members).allMatch(member -> member.id == null);
+    }
   }
 }

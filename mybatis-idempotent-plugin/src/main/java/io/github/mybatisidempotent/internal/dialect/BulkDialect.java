@@ -149,11 +149,18 @@ public final class BulkDialect {
   public boolean tiesRowsByForeignKey(
       TableShape shape, String table, Connection connection, boolean orCascades)
       throws SQLException {
-    String database = null;
-    if (syntax.isMySqlFamily()) {
-      List<String> parts = Names.parts(table, syntax);
-      database = parts.size() > 1 ? parts.get(0) : connection.getCatalog();
+    if (!syntax.isMySqlFamily()) {
+      return hasTyingKey(shape, null, connection, orCascades);
     }
+    List<String> parts = Names.parts(table, syntax);
+    String database = parts.size() > 1 ? parts.get(0) : connection.getCatalog();
+    return CatalogRead.withoutSnapshot(
+        connection, () -> hasTyingKey(shape, database, connection, orCascades));
+  }
+
+  private static boolean hasTyingKey(
+      TableShape shape, @Nullable String database, Connection connection, boolean orCascades)
+      throws SQLException {
     try (ResultSet keys =
         connection.getMetaData().getExportedKeys(database, database, shape.name())) {
       while (keys.next()) {

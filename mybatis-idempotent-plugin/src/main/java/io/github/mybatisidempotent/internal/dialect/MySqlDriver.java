@@ -31,6 +31,14 @@ final class MySqlDriver {
     }
   }
 
+  /** The driver's own connection. Null if the driver is another, or is hidden. */
+  static @Nullable Connection beneath(Connection connection) throws SQLException {
+    Class<?> type = MYSQL != null && connection.isWrapperFor(MYSQL) ? MYSQL : MARIADB;
+    return type != null && connection.isWrapperFor(type)
+        ? (Connection) connection.unwrap(type)
+        : null;
+  }
+
   private static Object get(Object from, String method) throws ReflectiveOperationException {
     return from.getClass().getMethod(method).invoke(from);
   }

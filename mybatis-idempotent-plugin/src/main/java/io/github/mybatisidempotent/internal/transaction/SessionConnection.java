@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.CatalogRead;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.Failure;
@@ -12,6 +13,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
@@ -137,7 +139,7 @@ public final class SessionConnection {
     String id = node == null ? table : node.dataSource() + "/" + table;
     return verify(
         id,
-        name -> known.dialect.readShape(table, unseenPreparer(statement, node)),
+        name -> readShape(statement, table, node),
         shape -> {
           if (shape == null) {
             throw missing(subject + table, known.dialect, null);
@@ -168,17 +170,25 @@ public final class SessionConnection {
   private @Nullable TableShape readShape(MappedStatement statement, String table)
       throws SQLException {
     Routing.Node node = routing == null ? null : routing.anyPart(table);
-    return dialect()
-        .readShape(node == null ? table : node.table(), unseenPreparer(statement, node));
+    return readShape(statement, node == null ? table : node.table(), node);
+  }
+
+  private @Nullable TableShape readShape(
+      MappedStatement statement, String table, Routing.@Nullable Node node) throws SQLException {
+    Dialect dialect = dialect();
+    CatalogRead<Optional<TableShape>> read =
+        () -> Optional.ofNullable(dialect.readShape(table, unseenPreparer(statement, node)));
+    return (dialect.hasEngines() ? CatalogRead.withoutSnapshot(jdbc(node), read) : read.run())
+        .orElse(null);
+  }
+
+  private Connection jdbc(Routing.@Nullable Node node) throws SQLException {
+    return node == null || routing == null ? jdbc() : routing.connection(node.dataSource());
   }
 
   /** As {@link #preparer(MappedStatement)}; for a node, the SQL goes straight to its database. */
   public Jdbc.Preparer preparer(MappedStatement statement, Routing.@Nullable Node node) {
-    return sql ->
-        prepare(
-            node == null || routing == null ? jdbc() : routing.connection(node.dataSource()),
-            statement,
-            sql);
+    return sql -> prepare(jdbc(node), statement, sql);
   }
 
   /** The same, for statements that Seata must neither undo nor hold up with its global locks. */
