@@ -118,11 +118,16 @@ public final class StaleRetry {
   public <T extends @Nullable Object, E extends Throwable> T call(Attempt<T, E> work) throws E {
     EarlierFailures earlier = new EarlierFailures();
     try (Retry retry = Retry.begin(backoff)) {
+      int uncounted = 0;
       for (int attempt = 1; ; attempt++) {
         try {
           return work.run(attempt);
         } catch (Throwable e) {
-          if (attempt == maxAttempts
+          if (retry.failedByEarlyLock()) {
+            uncounted++;
+            continue;
+          }
+          if (attempt - uncounted == maxAttempts
               || !canPassLater(e)
               || repeatsAVersion(e, earlier)
               || !retry.awaitNextAttempt(attempt)) {

@@ -12,7 +12,9 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
+import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
@@ -230,5 +232,184 @@ class RetryTurnsTest extends Contract {
 
     assertThat(order).containsExactlyInAnyOrder(0, 1, 2, 3, 4);
     assertAccount(1, 106, 14);
+  }
+
+  interface Locking {
+    @Select("SELECT id FROM account WHERE id = #{id} FOR UPDATE")
+    long lock(long id);
+  }
+
+  /** A wait for the attempt's own lock then fails the test, and does not hang it. */
+  private static SqlSessionFactory impatient(SqlSessionFactory factory) {
+    factory.getConfiguration().setDefaultStatementTimeout(3);
+    return factory;
+  }
+
+  private static void rename(SqlSessionFactory factory) {
+    try (SqlSession other = impatient(factory).openSession(true)) {
+      mapper(other, Accounts.class).renameUnguarded(1, "flagged");
+    }
+  }
+
+  /** Only a later attempt does the work, between its read and its write, which it then skips. */
+  private void onRetryOnly(IntConsumer work) {
+    TWICE.call(
+        attempt -> {
+          try (SqlSession session = factory.openSession()) {
+            Account account = mapper(session, Accounts.class).find(1);
+            if (attempt == 1) {
+              rivalWrites(1);
+              mapper(session, Accounts.class).save(account);
+            }
+            work.accept(attempt);
+            session.commit();
+            return null;
+          }
+        });
+  }
+
+  @Test
+  void retryMayWriteTheRowOnAnotherConnection() {
+    SqlSessionFactory second = factory(new Configuration(), new IdempotentInterceptor());
+    List<IntConsumer> ways =
+        List.of(
+            attempt -> rename(factory),
+            attempt -> rename(second),
+            attempt ->
+                TWICE.inTransaction(
+                    impatient(factory),
+                    inner -> mapper(inner, Accounts.class).renameUnguarded(1, "flagged")),
+            attempt -> {
+              try {
+                rename(factory);
+              } catch (RuntimeException bestEffort) {
+                // The attempt must not commit without this write.
+              }
+            });
+    for (IntConsumer way : ways) {
+      db.update("UPDATE account SET name = 'a'");
+
+      onRetryOnly(way);
+
+      assertThat(db.number("SELECT COUNT(*) FROM account WHERE name = 'flagged'")).isOne();
+    }
+  }
+
+  @Test
+  void retryMayLockTheRowOnAnotherConnection() {
+    List<Long> read = new ArrayList<>();
+
+    onRetryOnly(
+        attempt -> {
+          try (SqlSession other = impatient(factory).openSession()) {
+            read.add(mapper(other, Locking.class).lock(1));
+          }
+        });
+    onRetryOnly(
+        attempt -> {
+          try (SqlSession other = factory.openSession(TransactionIsolationLevel.SERIALIZABLE)) {
+            read.add(mapper(other, Accounts.class).find(1).id);
+          }
+        });
+
+    assertThat(read).containsExactly(1L, 1L);
+  }
+
+  @Test
+  void otherConnectionCostsNoAttemptIfItOnlyReadsOrComesAfterTheWrite() {
+    List<Integer> attempts = new ArrayList<>();
+
+    TWICE.call(
+        attempt -> {
+          attempts.add(attempt);
+          try (SqlSession session = factory.openSession()) {
+            Account account = mapper(session, Accounts.class).find(1);
+            call(Accounts.class, m -> m.find(1));
+            if (attempt == 1) {
+              rivalWrites(1);
+            }
+            mapper(session, Accounts.class).save(account);
+            write(Accounts.class, m -> m.renameUnguarded(2, "after"));
+            session.commit();
+            return null;
+          }
+        });
+
+    assertThat(attempts).containsExactly(1, 2);
+    assertAccount(1, -1, 9);
+  }
+
+  @Test
+  void workMayReadInOneSessionAndWriteInAnother() {
+    impatient(factory);
+
+    TWICE.call(
+        attempt -> {
+          try (SqlSession reader = factory.openSession()) {
+            Account account = mapper(reader, Accounts.class).find(1);
+            if (attempt == 1) {
+              rivalWrites(1);
+            }
+            return write(Accounts.class, m -> m.save(account));
+          }
+        });
+
+    assertAccount(1, -1, 9);
+  }
+
+  @Test
+  void transactionThatOutlivesTheAttemptGetsNoEarlyLock() {
+    assumeThat(setup.keepsSnapshot()).isFalse();
+    try (SqlSession session = factory.openSession()) {
+      TWICE.call(
+          attempt -> {
+            Account account = mapper(session, Accounts.class).find(1);
+            if (attempt == 1) {
+              rivalWrites(1);
+              mapper(session, Accounts.class).save(account);
+            }
+            return null;
+          });
+
+      rename(factory);
+    }
+
+    assertThat(db.number("SELECT COUNT(*) FROM account WHERE name = 'flagged'")).isOne();
+  }
+
+  @Test
+  void retryMayWaitForAnotherThreadThatWritesTheRow() {
+    assumeThat(setup.vendor()).isNotEqualTo(Vendor.H2);
+
+    onRetryOnly(
+        attempt ->
+            inBackground(() -> db.update("UPDATE account SET name = 'flagged' WHERE id = 1"))
+                .orTimeout(30, TimeUnit.SECONDS)
+                .join());
+
+    assertThat(db.number("SELECT COUNT(*) FROM account WHERE name = 'flagged'")).isOne();
+  }
+
+  @Test
+  void retryMayWriteOnAnotherConnectionAfterItsOwnWriteHasMissed() {
+    // Elsewhere the miss itself locks the row.
+    assumeThat(setup.vendor()).isEqualTo(Vendor.POSTGRESQL);
+
+    TWICE.call(
+        attempt -> {
+          try (SqlSession session = factory.openSession()) {
+            Accounts accounts = mapper(session, Accounts.class);
+            Account account = accounts.find(1);
+            if (attempt == 1) {
+              rivalWrites(1);
+              accounts.save(account);
+            }
+            stale(() -> accounts.spend(account, 1000));
+            rename(factory);
+            return null;
+          }
+        });
+
+    assertThat(db.number("SELECT COUNT(*) FROM account WHERE name = 'flagged'")).isOne();
   }
 }

@@ -257,12 +257,16 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   @Override
   public void commit(boolean required) throws SQLException {
+    if (!next.isClosed()) {
+      Retry.beforeCommit(next);
+    }
     try {
       if (session == null) {
         next.commit(required);
       } else {
         session.commit(required);
       }
+      tellRetryOfEnd(required);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -270,6 +274,7 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   @Override
   public void rollback(boolean required) throws SQLException {
+    tellRetryOfEnd(required);
     if (session == null) {
       next.rollback(required);
     } else {
@@ -279,6 +284,7 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   @Override
   public void close(boolean forceRollback) {
+    tellRetryOfEnd(true);
     if (session == null || next.isClosed()) {
       next.close(forceRollback);
     } else {
@@ -311,6 +317,12 @@ final class GuardedExecutor extends ForwardingExecutor {
             session().beforeImplicitFlush();
             return session().connection();
           });
+    }
+  }
+
+  private void tellRetryOfEnd(boolean ends) {
+    if (ends && !next.isClosed()) {
+      Retry.transactionEnds(next);
     }
   }
 

@@ -42,13 +42,15 @@ final class AttemptLog {
       if (statement == null || (session != locking && !isQuery())) {
         return false; // Another transaction of this thread might wait for that very lock.
       }
-      try {
-        return writes > 0
-            ? writes == 1 && row != null
-            : Effects.locksNoStoredRow(statement.getBoundSql(parameter).getSql());
-      } catch (RuntimeException needsAPluginFirst) {
-        return false;
-      }
+      return writes > 0 ? writes == 1 && row != null : locksNoStoredRow(statement, parameter);
+    }
+  }
+
+  static boolean locksNoStoredRow(MappedStatement statement, @Nullable Object parameter) {
+    try {
+      return Effects.locksNoStoredRow(statement.getBoundSql(parameter).getSql());
+    } catch (RuntimeException needsAPluginFirst) {
+      return false;
     }
   }
 

@@ -15,10 +15,11 @@ import java.util.List;
 record EarlyLocks(String query, int earlierRuns, List<WrittenRow> rows) {
   private static final int MAX_SNAPSHOTS = 100;
 
-  void take(SessionConnection connection) throws SQLException {
+  /** Returns false under autocommit, where no lock would last. */
+  boolean take(SessionConnection connection) throws SQLException {
     Connection jdbc = connection.jdbc();
     if (jdbc.getAutoCommit()) {
-      return;
+      return false;
     }
     // Where the lock itself takes the snapshot, it fails if it had to wait for a writer. A
     // transaction that has done nothing else loses nothing by starting again.
@@ -31,7 +32,7 @@ record EarlyLocks(String query, int earlierRuns, List<WrittenRow> rows) {
     for (int snapshot = 1; ; snapshot++) {
       try {
         lockEach(connection);
-        return;
+        return true;
       } catch (SQLException e) {
         if (!mayRestart
             || snapshot == MAX_SNAPSHOTS

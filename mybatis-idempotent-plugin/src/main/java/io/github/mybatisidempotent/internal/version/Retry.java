@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.transaction.Transaction;
@@ -43,7 +44,8 @@ public final class Retry implements AutoCloseable {
   private boolean mayQueue;
   private @Nullable Method method;
   private @Nullable WrittenRow stale;
-  private @Nullable EarlyLocks locks;
+  private final EarlyLocking locks = new EarlyLocking();
+  private @Nullable Object latestSession;
   private Turns.@Nullable Turn turn;
   private int lossesInTurn;
 
@@ -69,7 +71,7 @@ public final class Retry implements AutoCloseable {
     return CURRENT.get();
   }
 
-  /** Call when the thread takes a lock that the SQL of its statements does not show. */
+  /** Call when a statement takes a lock that its SQL does not show. */
   public static void noteOtherLock() {
     Retry retry = current();
     if (retry != null && !retry.log.isEmpty()) {
@@ -77,9 +79,34 @@ public final class Retry implements AutoCloseable {
     }
   }
 
+  /**
+   * Call before work that may take locks which the SQL of the thread's statements does not show.
+   * Throws if the attempt has to be given up.
+   */
+  public static void beforeUnseenWork() {
+    noteOtherLock();
+    for (Retry retry = current(); retry != null; retry = retry.outer) {
+      retry.locks.beforeOtherLock();
+    }
+  }
+
+  /** Throws if the attempt has been given up. */
+  public static void beforeCommit(Executor session) {
+    for (Retry retry = current(); retry != null; retry = retry.outer) {
+      retry.locks.beforeCommit(session.getTransaction());
+    }
+  }
+
+  /** Call as the session's transaction ends, and before it lets go of its connection. */
+  public static void transactionEnds(Executor session) {
+    for (Retry retry = current(); retry != null; retry = retry.outer) {
+      retry.locks.ended(session.getTransaction());
+    }
+  }
+
   /** Call before waiting for a lock whose holder may be waiting for this thread's turn. */
   public static void beforeWaitingForLock() {
-    noteOtherLock();
+    beforeUnseenWork();
     for (Retry retry = current(); retry != null; retry = retry.outer) {
       retry.leaveQueue();
     }
@@ -117,23 +144,41 @@ public final class Retry implements AutoCloseable {
         && MyBatisInternals.hasNoConnectionYet(session)) {
       follow(turns.queries.find(statement.getId(), () -> values(statement, parameter, "")));
     }
-    EarlyLocks due = locks;
-    if (due != null
-        && due.query().equals(statement.getId())
-        && due.earlierRuns() == log.count(due.query())) {
-      locks = null;
-      due.take(connector.connect());
+    for (Retry retry = this; retry != null; retry = retry.outer) {
+      retry.locks.beforeStatement(session, statement, parameter, connector);
     }
+    locks.takeIfDue(session, statement, log, connector);
+    latestSession = session;
     log.add(session, statement, parameter);
   }
 
   /** Takes the row of a guarded write, or null if it may match several. */
   void writes(@Nullable WrittenRow row) {
     log.writes(row);
+    locks.writes(latestSession);
     wrote = true;
     if (unconfirmed != null && turn != null && row != null && row.id().equals(turn.row())) {
       unconfirmed = null;
     }
+  }
+
+  static void noteWritten(WrittenRow row) {
+    for (Retry retry = current(); retry != null; retry = retry.outer) {
+      retry.locks.written(row);
+    }
+  }
+
+  /**
+   * Call after a failed attempt. Returns true, at most once, if its early lock was to blame. The
+   * next attempt can then start at once.
+   */
+  public boolean failedByEarlyLock() {
+    if (!locks.endAttempt()) {
+      return false;
+    }
+    stale = null;
+    log = new AttemptLog();
+    return !isInterrupted();
   }
 
   static void noteStale(@Nullable WrittenRow row) {
@@ -154,7 +199,7 @@ public final class Retry implements AutoCloseable {
     stale = null;
     log = new AttemptLog();
     firstAttempt = false;
-    locks = row == null ? null : failed.locksFor(row);
+    locks.plan(row == null ? null : failed.locksFor(row));
     if (row != null && turn != null && turn.row().equals(row.id())) {
       // The rival is one that does not queue. The lock stops it, where there can be one.
       return ++lossesInTurn == 1 ? !isInterrupted() : backoff.pause(lossesInTurn - 1);
@@ -173,6 +218,7 @@ public final class Retry implements AutoCloseable {
   @Override
   public void close() {
     CURRENT.set(outer);
+    locks.endAttempt();
     judgeHint();
     leaveQueue();
   }

@@ -279,6 +279,9 @@ public final class VersionedCall {
   }
 
   public void raise(SessionTransaction transaction) {
+    if (row != null) {
+      Retry.noteWritten(row);
+    }
     if (raises()) {
       requireNonNull(version).raise(transaction);
     }

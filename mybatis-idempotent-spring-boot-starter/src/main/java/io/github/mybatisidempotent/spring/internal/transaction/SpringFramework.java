@@ -73,6 +73,7 @@ public final class SpringFramework implements Framework {
 
   @Override
   public void beforeStatement() {
+    SuspensionWatch.beforeStatement();
     PinnedRoutes.beforeStatement(configuration.getEnvironment());
   }
 

@@ -6,6 +6,8 @@ import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.spring.RetryOnStale;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
@@ -15,9 +17,13 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.mybatis.spring.SqlSessionTemplate;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Isolation;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** {@code @RetryOnStale} takes turns, also beside key locks and suspended transactions. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -123,5 +129,50 @@ abstract class RetryTurnsContract {
 
     assertThat(app.accounts.points()).isEqualTo(48);
     assertThat(app.entriesInMemory()).isZero();
+  }
+
+  /** Loses its first attempt, and writes the row outside its transaction from the given one on. */
+  private int attemptsWithAWriteApart(int from, int propagation, boolean swallowed) {
+    TransactionTemplate apart = new TransactionTemplate(app.transaction.getTransactionManager());
+    apart.setPropagationBehavior(propagation);
+    JdbcTemplate jdbc = new JdbcTemplate(app.db.dataSource());
+    jdbc.setQueryTimeout(3);
+    AtomicInteger attempts = new AtomicInteger();
+    retried.twice(
+        1,
+        () -> {
+          long version = rows.version(1);
+          try {
+            if (attempts.incrementAndGet() >= from) {
+              apart.executeWithoutResult(status -> jdbc.update("UPDATE account SET points = 10"));
+            }
+          } catch (RuntimeException e) {
+            if (!swallowed) {
+              throw e;
+            }
+            return;
+          }
+          if (attempts.get() == 1) {
+            app.db.update("UPDATE account SET version = version + 1");
+          }
+          rows.add(1, version);
+        });
+    assertThat(app.accounts.points()).isEqualTo(11);
+    assertThat(TransactionSynchronizationManager.getResourceMap()).isEmpty();
+    assertThat(app.db.dataSource().getHikariPoolMXBean().getActiveConnections()).isZero();
+    reset();
+    return attempts.get();
+  }
+
+  @Test
+  void attemptMayWriteTheRowWhileItsTransactionIsSuspended() {
+    for (int propagation :
+        List.of(
+            TransactionDefinition.PROPAGATION_REQUIRES_NEW,
+            TransactionDefinition.PROPAGATION_NOT_SUPPORTED)) {
+      assertThat(attemptsWithAWriteApart(1, propagation, false)).isEqualTo(2);
+      assertThat(attemptsWithAWriteApart(2, propagation, false)).isEqualTo(3);
+      assertThat(attemptsWithAWriteApart(2, propagation, true)).isEqualTo(3);
+    }
   }
 }
