@@ -167,12 +167,25 @@ final class ElementSql implements SqlSource {
     if (typed == mapping && path.equals(property)) {
       return mapping;
     }
-    return new ParameterMapping.Builder(configuration, path, typed.getTypeHandler())
+    TypeHandler<?> handler =
+        goesByValue(mapping, typed)
+            ? new UnknownTypeHandler(configuration)
+            : typed.getTypeHandler();
+    return new ParameterMapping.Builder(configuration, path, handler)
         .javaType(typed.getJavaType())
         .jdbcType(mapping.getJdbcType())
         .numericScale(mapping.getNumericScale())
         .jdbcTypeName(mapping.getJdbcTypeName())
         .build();
+  }
+
+  /** In dynamic SQL, MyBatis 3.6 binds a property of a type such as Object by its value's class. */
+  private boolean goesByValue(ParameterMapping mapping, ParameterMapping typed) {
+    Object kept = MyBatisInternals.valueOr(mapping, () -> null);
+    return kept != null
+        && typed.getTypeHandler() == null
+        && !MyBatisInternals.hasTypeHandler(configuration, typed.getJavaType())
+        && MyBatisInternals.hasTypeHandler(configuration, kept.getClass());
   }
 
   /**

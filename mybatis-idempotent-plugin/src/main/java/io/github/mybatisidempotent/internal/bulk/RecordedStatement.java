@@ -151,7 +151,7 @@ final class RecordedStatement implements InvocationHandler {
         return connection;
       }
       case "getParameterMetaData" -> {
-        return recording.parameterTypes(this).standIn(this);
+        return recording.parameterTypes(this).standIn(() -> goLive().getParameterMetaData());
       }
       default -> {
         return call.on(goLive());

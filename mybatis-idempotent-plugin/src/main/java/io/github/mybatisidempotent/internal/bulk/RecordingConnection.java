@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.bulk;
 
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
+import io.github.mybatisidempotent.internal.jdbc.ParameterTypes;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.sql.Connection;
@@ -66,7 +67,7 @@ final class RecordingConnection implements InvocationHandler {
       if (described.size() == MAX_DESCRIBED) {
         described.clear();
       }
-      known = new ParameterTypes(row);
+      known = new ParameterTypes(row.sql, row::prepare);
       described.put(row.sql, known);
     }
     return known;

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.unique;
 
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
+import io.github.mybatisidempotent.internal.jdbc.ParameterTypes;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Fragment;
@@ -33,6 +34,9 @@ final class FinalSql {
   private final StatementHandler handler;
   private final Configuration configuration;
   private final Connection connection;
+
+  /** Set for an element of a list. */
+  ParameterTypes.@Nullable Latest types;
 
   /** Null while the statement is a plain one that nothing has been derived from. */
   private @Nullable List<Setter> setters;
@@ -147,7 +151,7 @@ final class FinalSql {
 
   List<Setter> setters() throws SQLException {
     if (setters == null) {
-      setters = Recorder.setters(connection, text, this::bind);
+      setters = Recorder.setters(connection, text, types, this::bind);
     }
     return setters;
   }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.unique;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdbc.ParameterTypes;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
@@ -44,6 +45,7 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
   private String rendered = "";
   private @Nullable BoundSql sql;
   private Recorder.Flush beforeOthersSql = () -> {};
+  private ParameterTypes.@Nullable Latest types;
   private int written = -1;
   private @Nullable SQLException failure;
 
@@ -96,7 +98,9 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
   }
 
   /** For one element of a list, whose write is open. {@code flush} sends the elements before it. */
-  int sendElement(Atomic attempt, Recorder.Flush flush) throws SQLException {
+  int sendElement(Atomic attempt, Recorder.Flush flush, ParameterTypes.Latest types)
+      throws SQLException {
+    this.types = types;
     keys = new InsertKeys(arrived.statement(), arrived.parameter());
     beforeOthersSql = flush;
     pass(attempt);
@@ -160,7 +164,7 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
     if (connection.shared.plugins.others().isEmpty() && FinalSql.isPlain(handler, configuration)) {
       return run(handler, null);
     }
-    try (Recorder recorder = new Recorder(connection.jdbc(), beforeOthersSql)) {
+    try (Recorder recorder = new Recorder(connection.jdbc(), beforeOthersSql, types)) {
       Statement standIn = recorder.prepare(handler, connection.transaction.getTimeout());
       recorder.onExecute(() -> run(handler, recorder));
       if (arrived.returned() == null) {
@@ -189,6 +193,7 @@ final class InsertStep extends Writer implements DerivedStatement.Renderer {
     }
     FinalSql sql =
         new FinalSql(handler, recorded, arrived.statement().getConfiguration(), connection.jdbc());
+    sql.types = types;
     ErrorContext.instance().sql(sql.text);
     try {
       InsertCall call =

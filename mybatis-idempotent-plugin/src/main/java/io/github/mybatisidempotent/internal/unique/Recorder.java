@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
+import io.github.mybatisidempotent.internal.jdbc.ParameterTypes;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.sql.Connection;
+import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -37,6 +39,10 @@ final class Recorder implements AutoCloseable {
 
   private final Connection connection;
   private final Flush flush;
+
+  /** Shared by the elements of a list. */
+  private final ParameterTypes.@Nullable Latest types;
+
   private final List<StandIn> standIns = new ArrayList<>();
 
   /** The one that was last given a value or run. */
@@ -45,18 +51,20 @@ final class Recorder implements AutoCloseable {
   private @Nullable Execution execution;
 
   Recorder(Connection connection) {
-    this(connection, () -> {});
+    this(connection, () -> {}, null);
   }
 
-  Recorder(Connection connection, Flush flush) {
+  Recorder(Connection connection, Flush flush, ParameterTypes.@Nullable Latest types) {
+    this.types = types;
     this.connection = connection;
     this.flush = flush;
   }
 
   /** The setter calls that some code makes. */
-  static List<Setter> setters(Connection connection, String sql, Binder binder)
+  static List<Setter> setters(
+      Connection connection, String sql, ParameterTypes.@Nullable Latest types, Binder binder)
       throws SQLException {
-    try (Recorder recorder = new Recorder(connection)) {
+    try (Recorder recorder = new Recorder(connection, () -> {}, types)) {
       binder.bind(recorder.standIn(sql));
       return recorder.setters();
     }
@@ -65,7 +73,8 @@ final class Recorder implements AutoCloseable {
   /** What a placeholder's type handler makes of its argument, with no plugin in between. */
   static Setter setter(Connection connection, BoundStatement from, int placeholder)
       throws SQLException {
-    return setters(connection, "SELECT ?", target -> from.bind(target, new int[] {placeholder}))
+    return setters(
+            connection, "SELECT ?", null, target -> from.bind(target, new int[] {placeholder}))
         .get(0);
   }
 
@@ -177,6 +186,12 @@ final class Recorder implements AutoCloseable {
         case "toString" -> sql;
         case "getConnection" -> connection;
         case "close" -> null;
+        case "getParameterMetaData" ->
+            types == null
+                ? ask(call)
+                : types
+                    .of(sql, connection::prepareStatement)
+                    .standIn(() -> (ParameterMetaData) requireNonNull(ask(call)));
         case "setQueryTimeout", "setFetchSize" -> {
           settings.add(call);
           yield null;

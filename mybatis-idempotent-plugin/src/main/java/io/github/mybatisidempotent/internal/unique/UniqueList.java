@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dialect.BulkDialect;
 import io.github.mybatisidempotent.internal.dialect.RepeatedInsert;
+import io.github.mybatisidempotent.internal.jdbc.ParameterTypes;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Savepoints;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
@@ -39,6 +40,7 @@ public final class UniqueList {
   private final List<Duplicate> duplicates;
   private final List<ListRow> run = new ArrayList<>();
   private final Set<Object> keys = new HashSet<>();
+  private final ParameterTypes.Latest types = new ParameterTypes.Latest();
   private @Nullable UniqueFold fold;
   private RepeatedInsert.Row kind = RepeatedInsert.Row.ALONE;
   private long bytes;
@@ -65,7 +67,7 @@ public final class UniqueList {
   public int add(Call element, Request arrived, EncryptedKey encrypted) throws SQLException {
     try {
       return new InsertStep(arrived, call -> add(element, call, encrypted))
-          .sendElement(attempt, this::flush);
+          .sendElement(attempt, this::flush, types);
     } catch (InvalidGuardException e) {
       flush(); // An earlier element's failure comes first.
       throw new InvalidGuardException(

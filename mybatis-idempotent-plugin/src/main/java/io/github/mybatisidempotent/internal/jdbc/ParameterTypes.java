@@ -1,8 +1,7 @@
-package io.github.mybatisidempotent.internal.bulk;
+package io.github.mybatisidempotent.internal.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -14,14 +13,34 @@ import org.jspecify.annotations.Nullable;
  * The driver's answers about one statement's parameters. MyBatis 3.6 asks for each row, and to some
  * drivers each question is a round trip.
  */
-final class ParameterTypes {
+public final class ParameterTypes {
+  /** Gives the driver's own, for any other question. */
+  public interface Live {
+    ParameterMetaData get() throws SQLException;
+  }
+
+  /** Keeps the answers for the latest SQL. */
+  public static final class Latest {
+    private @Nullable ParameterTypes known;
+
+    public ParameterTypes of(String sql, Jdbc.Preparer preparer) {
+      if (known == null || !known.sql.equals(sql)) {
+        known = new ParameterTypes(sql, preparer);
+      }
+      return known;
+    }
+  }
+
+  private final String sql;
+
   /** For each placeholder its JDBC type, or the exception with which the driver declined. */
   private final List<Object> answers = new ArrayList<>();
 
   private @Nullable SQLException declined;
 
-  ParameterTypes(RecordedStatement row) {
-    try (PreparedStatement statement = row.prepare(row.sql)) {
+  public ParameterTypes(String sql, Jdbc.Preparer preparer) {
+    this.sql = sql;
+    try (PreparedStatement statement = preparer.prepare(sql)) {
       ParameterMetaData parameters = statement.getParameterMetaData();
       for (int i = 1; i <= parameters.getParameterCount(); i++) {
         try {
@@ -35,7 +54,7 @@ final class ParameterTypes {
     }
   }
 
-  ParameterMetaData standIn(RecordedStatement row) throws SQLException {
+  public ParameterMetaData standIn(Live live) throws SQLException {
     if (declined != null) {
       throw declined;
     }
@@ -47,7 +66,7 @@ final class ParameterTypes {
                   ? (Integer) requireNonNull(arguments[0]) - 1
                   : -1;
           if (index < 0 || index >= answers.size()) {
-            return new JdbcCall(method, arguments).on(row.goLive().getParameterMetaData());
+            return new JdbcCall(method, arguments).on(live.get());
           }
           if (answers.get(index) instanceof SQLException e) {
             throw e;
