@@ -261,12 +261,16 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   @Override
   public void commit(boolean required) throws SQLException {
+    if (!next.isClosed()) {
+      Retry.beforeCommit(next);
+    }
     try {
       if (session == null) {
         next.commit(required);
       } else {
         session.commit(required);
       }
+      tellRetryOfEnd(required);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -274,6 +278,7 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   @Override
   public void rollback(boolean required) throws SQLException {
+    tellRetryOfEnd(required);
     if (session == null) {
       next.rollback(required);
     } else {
@@ -283,6 +288,7 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   @Override
   public void close(boolean forceRollback) {
+    tellRetryOfEnd(true);
     if (session == null || next.isClosed()) {
       next.close(forceRollback);
     } else {
@@ -322,6 +328,12 @@ final class GuardedExecutor extends ForwardingExecutor {
   void checkConnectionState(MappedStatement statement, @Nullable Object parameter) {
     if (session != null && session.left != null) {
       session.left.check(statement, parameter);
+    }
+  }
+
+  private void tellRetryOfEnd(boolean ends) {
+    if (ends && !next.isClosed()) {
+      Retry.transactionEnds(next);
     }
   }
 
