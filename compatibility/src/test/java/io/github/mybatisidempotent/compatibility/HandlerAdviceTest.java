@@ -14,6 +14,7 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.autoproxy.DefaultAdvisorAutoProxyCreator;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.context.annotation.Bean;
+import org.springframework.http.HttpStatus;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.ui.ModelMap;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -25,6 +26,7 @@ import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.ServletWebRequest;
 import org.springframework.web.context.request.WebRequest;
 import org.springframework.web.context.request.WebRequestInterceptor;
+import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
@@ -84,6 +86,9 @@ class HandlerAdviceTest extends WebApp {
           call -> {
             Object result = call.proceed();
             Object wish = call.getArguments()[0];
+            if (result != null && wish.equals("denies")) {
+              throw new ResponseStatusException(HttpStatus.FORBIDDEN);
+            }
             if (result instanceof Card card && !wish.equals("logs")) {
               Card masked = wish.equals("copies") ? new Card() : card;
               masked.number = "***";
@@ -140,6 +145,12 @@ class HandlerAdviceTest extends WebApp {
       assertProblem(post("/card/" + aspect, "", KEY, aspect), 409);
     }
     assertThat(rows("orders")).isEqualTo(2);
+  }
+
+  @Test
+  void aResultThatAnAspectDeniesIsNotGivenToAResend() {
+    assertThat(post("/card/denies", "", KEY, "k").statusCode()).isEqualTo(403);
+    assertProblem(post("/card/denies", "", KEY, "k"), 409);
   }
 
   @Test

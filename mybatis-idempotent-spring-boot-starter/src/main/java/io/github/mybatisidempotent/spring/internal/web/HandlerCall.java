@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.spring.internal.web;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
 import io.github.mybatisidempotent.spring.Idempotent;
@@ -12,6 +13,8 @@ import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.TransactionException;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
@@ -96,7 +99,17 @@ public final class HandlerCall {
       throw calledDirectly(name);
     }
     target = advice.getThis();
-    Object result = advice.proceed();
+    Object result;
+    try {
+      result = advice.proceed();
+    } catch (IdempotencyException | DataAccessException | TransactionException notADenial) {
+      throw notADenial;
+    } catch (Throwable e) {
+      if (hasAspects && answer != null) {
+        withholdAnswer(e);
+      }
+      throw e;
+    }
     if (answer == null) {
       return result;
     }
@@ -106,15 +119,19 @@ public final class HandlerCall {
               name
                   + ": An aspect replaced or changed its result, after the answer had been stored with the work."
                   + " Change answers in a ResponseBodyAdvice, or move @Idempotent to a service method.");
-      // The aspect may have masked something, which a resend would get to see.
-      try {
-        dropAnswer.run();
-      } catch (RuntimeException e) {
-        refusal.addSuppressed(e);
-      }
+      withholdAnswer(refusal);
       throw refusal;
     }
     throw new Answered();
+  }
+
+  /** An aspect may have masked or denied the result, and for a resend it would see only null. */
+  private void withholdAnswer(Throwable reason) {
+    try {
+      dropAnswer.run();
+    } catch (RuntimeException e) {
+      reason.addSuppressed(e);
+    }
   }
 
   public String key(String name) {
