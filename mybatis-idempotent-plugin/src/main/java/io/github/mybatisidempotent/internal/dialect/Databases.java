@@ -34,8 +34,7 @@ public final class Databases {
     }
     Dialect dialect = dialects.get(url);
     if (dialect == null) {
-      dialect = Dialects.of(connection);
-      put(dialects, url, dialect);
+      dialect = keep(dialects, url, Dialects.of(connection));
     }
     String part = String.valueOf(dialect.currentPart(connection));
     Database database = named(url, part, dialect);
@@ -50,16 +49,18 @@ public final class Databases {
     Id id = new Id(name, part);
     Database database = databases.get(id);
     if (database == null) {
-      database = new Database(dialect);
-      put(databases, id, database);
+      database = keep(databases, id, new Database(dialect));
     }
     return database;
   }
 
-  private static <K, V> void put(Map<K, V> map, K key, V value) {
+  /**
+   * Returns the first value that was given for the key, since databases are told apart by identity.
+   */
+  private static <K, V> V keep(Map<K, V> map, K key, V value) {
     if (map.size() >= MAX_DATABASES) {
       map.clear();
     }
-    map.put(key, value);
+    return map.computeIfAbsent(key, unused -> value);
   }
 }
