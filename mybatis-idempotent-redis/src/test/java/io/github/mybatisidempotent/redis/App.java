@@ -20,6 +20,7 @@ import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.config.Config;
 import org.springframework.boot.Banner;
+import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -53,6 +54,7 @@ final class App implements AutoCloseable {
     context =
         new SpringApplicationBuilder(Beans.class)
             .bannerMode(Banner.Mode.OFF)
+            .web(WebApplicationType.NONE)
             .initializers(
                 (GenericApplicationContext beans) ->
                     beans.registerBean(DataSource.class, () -> new DelegatingDataSource(source)))
