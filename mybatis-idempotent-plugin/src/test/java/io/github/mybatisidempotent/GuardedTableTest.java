@@ -54,6 +54,9 @@ class GuardedTableTest extends Contract {
     @Select("${sql}")
     List<Long> query(Map<String, Object> row);
 
+    @Select("SELECT version FROM ${source}")
+    List<Long> versionsIn(@Param("source") String source);
+
     @Update("UPDATE account SET point = point + #{by} WHERE id = #{id}")
     int add(@Param("id") long id, @Param("by") int by);
 
@@ -257,6 +260,32 @@ class GuardedTableTest extends Contract {
             : "WITH one AS (SELECT 1 x) SELECT version FROM FINAL TABLE (UPDATE account SET point = 9 WHERE id = 1)";
     assertThat(this.<Writers, List<Long>>call(Writers.class, m -> m.query(row(sql))))
         .containsExactly(8L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT version FROM FINAL TABLE (%s)",
+        "select version from final table\r\n(%s)",
+        "SELECT version FROM FINAL TABLE /* new */ (%s)",
+        "SELECT version FROM FINAL TABLE -- new\n (%s)",
+        "SELECT (SELECT version FROM FINAL TABLE(%s))"
+      })
+  void updateInsideAQueryRaisesIt(String query) {
+    assumeTrue(setup.vendor() == Vendor.H2);
+    String sql = query.formatted("UPDATE account SET point = 9 WHERE id = 1");
+    assertThat(this.<Writers, List<Long>>call(Writers.class, m -> m.query(row(sql))))
+        .containsExactly(8L);
+  }
+
+  @Test
+  void updateInsideAnotherTablesInsertOrAPartOfAQueryRaisesIt() {
+    assumeTrue(setup.vendor() == Vendor.H2);
+    String changed = "FINAL TABLE (UPDATE account SET point = 9 WHERE id = 1)";
+    run("INSERT INTO orders (amount) SELECT point FROM " + changed);
+    assertAccount(1, 9, 8);
+    assertThat(this.<Writers, List<Long>>call(Writers.class, m -> m.versionsIn(changed)))
+        .containsExactly(9L);
   }
 
   @Test

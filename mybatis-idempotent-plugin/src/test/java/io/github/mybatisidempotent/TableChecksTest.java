@@ -246,23 +246,8 @@ class TableChecksTest extends Contract {
   @Test
   void userWithOnlyDmlPrivilegesPassesTheChecks() throws SQLException {
     assumeTrue(setup.vendor() != Vendor.H2);
-    String user = "dml_" + Long.toHexString(System.nanoTime());
-    boolean mysql = setup.vendor().isMySqlFamily();
-    String account = mysql ? "'" + user + "'@'127.0.0.1'" : user;
-    db.execute("CREATE USER " + account + (mysql ? " IDENTIFIED BY" : " PASSWORD") + " 'secret'");
-    for (String table : List.of("account", "orders", "idempotent_key", "idempotent_lock")) {
-      db.execute("GRANT SELECT, INSERT, UPDATE, DELETE ON " + table + " TO " + account);
-    }
-    String url =
-        db.url().replaceAll("user=[^&]*", "user=" + user).replaceAll("&?password=[^&]*", "")
-            + "&password=secret";
     Configuration configuration =
-        new Configuration(
-            new Environment(
-                "dml",
-                new JdbcTransactionFactory(),
-                new UnpooledDataSource(
-                    DriverManager.getDriver(url).getClass().getName(), url, new Properties())));
+        forDmlOnly("account", "orders", "idempotent_key", "idempotent_lock");
     configuration.addInterceptor(new IdempotentInterceptor());
     factory = new SqlSessionFactoryBuilder().build(configuration);
 
@@ -274,5 +259,42 @@ class TableChecksTest extends Contract {
     configuration.addInterceptor(new IdempotentInterceptor());
     factory = new SqlSessionFactoryBuilder().build(configuration);
     assertRefused(this::create, "expires_at");
+  }
+
+  @Test
+  void viewWhoseDefinitionIsHiddenIsTakenToShareAGuardedTablesRows() throws SQLException {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    db.execute("CREATE VIEW members AS SELECT * FROM account");
+    Configuration configuration = forDmlOnly("account", "members");
+    configuration.addInterceptor(new IdempotentInterceptor());
+    configuration.addMapper(Accounts.class);
+    factory = new SqlSessionFactoryBuilder().build(configuration);
+
+    assertRefused(
+        () -> write(OtherNamesTest.Any.class, m -> m.run(row("UPDATE members SET point = 5"))),
+        "SHOW VIEW");
+    assertThat(write(Accounts.class, m -> m.addPoints(1, 1, 7))).isOne();
+    configuration.addMapper(OtherNamesTest.ThroughView.class);
+    assertRefused(
+        () -> write(Accounts.class, m -> m.addPoints(1, 1, 8)), "SHOW VIEW", "ThroughView.set");
+  }
+
+  private Configuration forDmlOnly(String... tables) throws SQLException {
+    String user = "dml_" + Long.toHexString(System.nanoTime());
+    boolean mysql = setup.vendor().isMySqlFamily();
+    String account = mysql ? "'" + user + "'@'127.0.0.1'" : user;
+    db.execute("CREATE USER " + account + (mysql ? " IDENTIFIED BY" : " PASSWORD") + " 'secret'");
+    for (String table : tables) {
+      db.execute("GRANT SELECT, INSERT, UPDATE, DELETE ON " + table + " TO " + account);
+    }
+    String url =
+        db.url().replaceAll("user=[^&]*", "user=" + user).replaceAll("&?password=[^&]*", "")
+            + "&password=secret";
+    return new Configuration(
+        new Environment(
+            "dml",
+            new JdbcTransactionFactory(),
+            new UnpooledDataSource(
+                DriverManager.getDriver(url).getClass().getName(), url, new Properties())));
   }
 }

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -261,6 +262,17 @@ public class Dialect {
 
   @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
     return JdbcCatalog.read(table, preparer);
+  }
+
+  /**
+   * Reads the other names that a table's rows have. Null if the table is known to be missing.
+   *
+   * @param schemas where to look for views, besides the table's schema and the current one
+   */
+  public @Nullable List<OtherName> otherNames(
+      String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return List.of();
   }
 
   /** Null if this database is not known. */

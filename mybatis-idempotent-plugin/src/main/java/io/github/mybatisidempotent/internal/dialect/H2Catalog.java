@@ -6,6 +6,8 @@ import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** Reads a table's definition on H2. */
@@ -73,6 +75,18 @@ final class H2Catalog {
     try (PreparedStatement select = preparer.prepare("SELECT * FROM " + table)) {
       return new H2Catalog(preparer, select.getMetaData()).read(version);
     }
+  }
+
+  static List<Views.View> synonyms(String schema, Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT SYNONYM_SCHEMA, SYNONYM_NAME, SYNONYM_FOR_SCHEMA, SYNONYM_FOR")
+        .sql(" FROM INFORMATION_SCHEMA.SYNONYMS WHERE UPPER(SYNONYM_SCHEMA) = ")
+        .value(schema.toUpperCase(Locale.ROOT))
+        .query(
+            row ->
+                new Views.View(
+                    new Views.Table(row.getString(1), row.getString(2)),
+                    List.of(new Views.Table(row.getString(3), row.getString(4)))));
   }
 
   private TableShape read(H2Version version) throws SQLException {

@@ -5,6 +5,8 @@ import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,5 +74,18 @@ final class H2Dialect extends Dialect {
   @Override
   @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
     return H2Catalog.read(table, version, preparer);
+  }
+
+  /** H2's views take no writes, but its synonyms do. */
+  @Override
+  public List<OtherName> otherNames(
+      String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return Views.otherNames(
+        table,
+        currentPart(connection),
+        schemas,
+        syntax(),
+        schema -> H2Catalog.synonyms(schema, preparer));
   }
 }

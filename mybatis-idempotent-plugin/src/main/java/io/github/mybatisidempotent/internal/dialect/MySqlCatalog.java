@@ -15,13 +15,51 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a table's definition on MySQL and MariaDB. SHOW finds a table just as a write does. */
 final class MySqlCatalog {
   private record KeyPart(String index, @Nullable String column, boolean prefix) {}
 
+  private static final String NAME = "(`(?:[^`]|``)+`|[\\w$]+)";
+
+  /** The server prints a definition anew, with a keyword before each table. */
+  private static final Pattern USED =
+      Pattern.compile("(?i)(?:from|join) \\(*" + NAME + "(?:\\." + NAME + ")?");
+
   private MySqlCatalog() {}
+
+  /** The views that take writes. MariaDB cannot tell that of one whose definition is hidden. */
+  static List<Views.View> views(String schema, Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS")
+        .sql(
+            " WHERE (IS_UPDATABLE <> 'NO' OR COALESCE(VIEW_DEFINITION, '') = '') AND TABLE_SCHEMA = ")
+        .value(schema)
+        .query(
+            row ->
+                new Views.View(
+                    new Views.Table(schema, row.getString(1)), used(schema, row.getString(2))));
+  }
+
+  private static @Nullable List<Views.Table> used(String schema, @Nullable String definition) {
+    if (definition == null || definition.isEmpty()) {
+      return null;
+    }
+    return USED.matcher(definition)
+        .results()
+        .map(
+            name ->
+                name.group(2) == null
+                    ? new Views.Table(schema, unquote(name.group(1)))
+                    : new Views.Table(unquote(name.group(1)), unquote(name.group(2))))
+        .toList();
+  }
+
+  private static String unquote(String name) {
+    return name.startsWith("`") ? name.substring(1, name.length() - 1).replace("``", "`") : name;
+  }
 
   static TableShape read(String table, Syntax syntax, Jdbc.Preparer preparer) throws SQLException {
     List<String> parts = Names.parts(table, syntax);

@@ -173,4 +173,16 @@ final class MySqlDialect extends Dialect {
         + Names.quote(index, syntax())
         + ")";
   }
+
+  @Override
+  public List<OtherName> otherNames(
+      String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return Views.otherNames(
+        table,
+        currentPart(connection),
+        schemas,
+        syntax(),
+        schema -> MySqlCatalog.views(schema, preparer));
+  }
 }

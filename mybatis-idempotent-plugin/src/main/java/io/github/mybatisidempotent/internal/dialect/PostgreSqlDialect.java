@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -135,5 +136,12 @@ final class PostgreSqlDialect extends Dialect {
         .value(table.bareSql(syntax()))
         .sql(")")
         .exists();
+  }
+
+  @Override
+  public @Nullable List<OtherName> otherNames(
+      String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return PostgreSqlCatalog.otherNames(table, preparer);
   }
 }

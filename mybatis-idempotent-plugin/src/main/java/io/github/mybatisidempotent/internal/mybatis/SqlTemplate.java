@@ -30,7 +30,8 @@ public final class SqlTemplate {
   private static final int MAX_BRANCHES = 16;
   private static final Pattern STARTS_A_WRITE =
       Pattern.compile("(?i)\\s*(INSERT|UPDATE|DELETE|REPLACE|MERGE)\\s");
-  private static final Pattern MAY_HOLD_ANOTHER = Pattern.compile("(?i);\\s*+[^;]|\\bTABLE\\s*\\(");
+  private static final Pattern MAY_HOLD_ANOTHER =
+      Pattern.compile("(?i);\\s*+[^;]|\\bTABLE\\s*[(/-]");
 
   /**
    * SQL in which every {@code <if>} holds, every loop runs once, and each <code>${...}</code> that
@@ -80,7 +81,9 @@ public final class SqlTemplate {
 
   /** Whether it is one SELECT, with no room for a write. */
   public boolean onlyReads() {
-    return Mentions.startsWithSelect(text) && !MAY_HOLD_ANOTHER.matcher(text).find();
+    return Mentions.startsWithSelect(text)
+        && !takesText()
+        && !MAY_HOLD_ANOTHER.matcher(text).find();
   }
 
   /**

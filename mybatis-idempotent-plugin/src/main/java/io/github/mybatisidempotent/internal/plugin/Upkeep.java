@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.table.GuardedTable;
+import io.github.mybatisidempotent.internal.table.GuardedTables;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.unique.LockTable;
@@ -114,6 +115,16 @@ public final class Upkeep {
         // Its call will say so, if it ever runs here.
       }
     }
+    GuardedTables tables = plans.survey().tables;
+    for (GuardedTable table : tables.all) {
+      try {
+        if (!table.name().isPattern()) {
+          tables.requireNoOtherWriter(table.name(), plans.statement(Plans.DEDUP_KEYS), connection);
+        }
+      } catch (InvalidGuardException e) {
+        faults.add(e.getMessage());
+      }
+    }
     return faults;
   }
 
@@ -143,10 +154,19 @@ public final class Upkeep {
   /**
    * Returns whether a declared table is in this database.
    *
-   * @throws InvalidGuardException if it is, and has no column for the version
+   * @throws InvalidGuardException if it is, and has no column for the version or is updated under
+   *     another name
    */
   public boolean has(GuardedTable table) throws SQLException {
-    return plans.survey().tables.verify(table, plans.statement(Plans.DEDUP_KEYS), connection);
+    GuardedTables tables = plans.survey().tables;
+    MappedStatement statement = plans.statement(Plans.DEDUP_KEYS);
+    if (!tables.verify(table, statement, connection)) {
+      return false;
+    }
+    if (!table.name().isPattern()) {
+      tables.requireNoOtherWriter(table.name(), statement, connection);
+    }
+    return true;
   }
 
   private KeyOperations keys() throws SQLException {

@@ -194,12 +194,13 @@ final class WatchedCall implements DerivedStatement.Renderer {
   public BoundSql render(@Nullable Object arguments) throws SQLException {
     BoundSql first = rendered;
     rendered = null;
-    if (first != null && unconcerned) {
-      return first;
-    }
+
     BoundSql bound = first != null ? first : statement.getBoundSql(arguments);
     try {
-      if (watch.concerns(bound)) {
+      if (watch.writesUnforeseenTable(bound)) {
+        watch.requireUnshared(statement, bound, session.get().connection());
+      }
+      if (!(first != null && unconcerned) && watch.concerns(bound)) {
         sent = watch.protect(statement, bound, looked, session.get().connection());
         return sent;
       }

@@ -13,6 +13,7 @@ import java.util.Set;
  */
 public final class Mentions {
   private static final int BITS = 1 << 13;
+  private static final Mentions TABLE = new Mentions(List.of(TableName.parse("table")));
 
   private final Set<String> words = new HashSet<>();
   private final BitSet hashes = new BitSet(BITS);
@@ -42,7 +43,34 @@ public final class Mentions {
 
   /** As {@link #in}, but of one plain statement only the part that names its tables is read. */
   public boolean inTargetsOf(String sql) {
-    return in(sql, sql.indexOf(';') < 0 && !namedSet ? targetsEnd(sql) : sql.length());
+    return in(sql, namedSet || mayHoldAnother(sql) ? sql.length() : targetsEnd(sql));
+  }
+
+  /** Whether rendered SQL is one SELECT, with no write inside. */
+  public static boolean onlyReads(String sql) {
+    return startsWithSelect(sql) && !mayHoldAnother(sql);
+  }
+
+  /** Another statement may follow a semicolon, or stand in H2's {@code FINAL TABLE (…)}. */
+  private static boolean mayHoldAnother(String sql) {
+    for (int open = sql.indexOf('('); open >= 0; open = sql.indexOf('(', open + 1)) {
+      int end = open;
+      boolean newLine = false;
+      while (end > 0
+          && (sql.charAt(end - 1) <= ' ' || Character.isSpaceChar(sql.charAt(end - 1)))) {
+        end--;
+        newLine |= sql.charAt(end) == '\n' || sql.charAt(end) == '\r';
+      }
+      if (newLine || sql.startsWith("*/", end - 2)) {
+        // A comment may stand between the word and its bracket.
+        return sql.indexOf(';') >= 0 || TABLE.in(sql);
+      }
+      if (sql.regionMatches(true, end - 5, "TABLE", 0, 5)
+          && (end == 5 || !isWordPart(sql.charAt(end - 6)))) {
+        return true;
+      }
+    }
+    return sql.indexOf(';') >= 0;
   }
 
   /** Whether the text starts with the word SELECT. */

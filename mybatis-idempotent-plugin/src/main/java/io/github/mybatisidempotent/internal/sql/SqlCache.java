@@ -20,6 +20,12 @@ public final class SqlCache {
   private final Map<Id, Object> entries = new ConcurrentHashMap<>();
   private final AtomicLong chars = new AtomicLong();
 
+  /** For what is read before the database is known. */
+  @SuppressWarnings("TypeParameterUnusedInFormals")
+  public <T> T get(Object reader, String sql, Supplier<T> read) {
+    return get(reader, Syntax.STANDARD, sql, read);
+  }
+
   /** One {@code reader} must always ask for the same type. */
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
   public <T> T get(Object reader, Syntax syntax, String sql, Supplier<T> read) {

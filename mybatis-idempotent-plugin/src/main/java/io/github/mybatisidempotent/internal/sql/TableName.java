@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.sql;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,6 +85,11 @@ public final class TableName {
   /** The table's own name or its start, in lower case. */
   public String bare() {
     return table.name().toLowerCase(Locale.ROOT);
+  }
+
+  /** The schema that it gives, without quotes. */
+  public Optional<String> schema() {
+    return Optional.ofNullable(schema).map(Identifier::name);
   }
 
   /** Whether some database could take the two for one table. */

@@ -3,8 +3,10 @@ package io.github.mybatisidempotent.internal.table;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
+import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
@@ -38,8 +40,9 @@ public final class GuardedTables implements VersionedCall.Coverage {
   final Set<String> ignored;
 
   final Findings findings;
+  final OtherNames otherNames;
 
-  private final Supplier<Map<String, List<TableName>>> unversionedUpdates;
+  private final Supplier<Map<String, List<TableWrite>>> unversionedUpdates;
   private final Map<Database, Guards> byDatabase = new ConcurrentHashMap<>();
 
   /**
@@ -52,7 +55,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
       List<GuardedTable> all,
       Findings findings,
       Set<String> ignored,
-      Supplier<Map<String, List<TableName>>> unversionedUpdates) {
+      Supplier<Map<String, List<TableWrite>>> unversionedUpdates) {
 
     this.all = all;
     properties =
@@ -64,6 +67,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
     entities = findings.entities;
     this.ignored = ignored;
     this.unversionedUpdates = unversionedUpdates;
+    otherNames = new OtherNames(all, unversionedUpdates);
     mentions = new Mentions(all.stream().map(GuardedTable::name).toList());
   }
 
@@ -87,6 +91,9 @@ public final class GuardedTables implements VersionedCall.Coverage {
       @Nullable VersionedSql own,
       SessionConnection connection)
       throws SQLException {
+    if (MyBatisInternals.staticSql(statement.getSqlSource()) == null) {
+      requireUnshared(statement, bound.getSql(), connection);
+    }
     if (!concerns(statement, bound.getSql())) {
       return bound;
     }
@@ -101,6 +108,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
   /** Checks SQL that has passed the other plugins, which may have led it to a guarded table. */
   public void requireRaised(MappedStatement statement, String sent, SessionConnection connection)
       throws SQLException {
+    requireUnshared(statement, sent, connection);
     TableSql.Guarded unraised =
         concerns(statement, sent)
             ? read(statement, sent, connection).unraised().orElse(null)
@@ -111,6 +119,23 @@ public final class GuardedTables implements VersionedCall.Coverage {
               + unraised.write().table()
               + " without raising its version, and it was not sent. Declare the table under the name in the mapper's SQL too, as a pattern such as orders* if no table has that name.");
     }
+  }
+
+  /** Refuses SQL that only a call has shown, if it updates guarded rows under another name. */
+  void requireUnshared(MappedStatement statement, String sql, SessionConnection connection)
+      throws SQLException {
+    if (!all.isEmpty() && !ignores(statement)) {
+      for (TableName written : otherNames.unforeseenIn(sql)) {
+        otherNames.requireUnshared(written, guards(connection), statement, connection);
+      }
+    }
+  }
+
+  /** Refuses a guarded table whose rows a statement updates under another name. */
+  public void requireNoOtherWriter(
+      TableName table, MappedStatement statement, SessionConnection connection)
+      throws SQLException {
+    otherNames.requireNoneWritten(table, guards(connection), statement, connection);
   }
 
   /** The version columns of the tables with these names. */
@@ -134,6 +159,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
       VersionedSql guarded, boolean asSent, MappedStatement statement, SessionConnection connection)
       throws SQLException {
     TableName table = TableName.of(guarded.table(), connection.dialect().syntax());
+    requireNoOtherWriter(table, statement, connection);
     for (Guard guard : guards(connection).of(table, connection, statement).guards()) {
       if (guard.table().hasColumn(guarded.column())) {
         findings.observe(statement, guard.table(), Treatment.CHECKED);
@@ -147,6 +173,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
             .filter(
                 other ->
                     other.getValue().stream()
+                        .map(TableWrite::table)
                         .anyMatch(name -> name.mayBe(table) && !(asSent && name.isPattern())))
             .map(Map.Entry::getKey)
             .limit(3)

@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,9 @@ final class Guards {
 
   private final List<GuardedTable> tables;
   private final Map<TableName, Found> known = new ConcurrentHashMap<>();
+
+  private final Set<TableName> withNoOtherWriter = ConcurrentHashMap.newKeySet();
+  private final Set<TableName> sharingNoRows = ConcurrentHashMap.newKeySet();
 
   /** Declared tables come first. */
   Guards(List<GuardedTable> tables) {
@@ -40,6 +44,31 @@ final class Guards {
       }
     }
     return found;
+  }
+
+  /** Whether a guarded table has passed the check of its {@link OtherNames}. */
+  boolean hasNoOtherWriter(TableName table) {
+    return withNoOtherWriter.contains(table);
+  }
+
+  void rememberNoOtherWriter(TableName table) {
+    remember(table, withNoOtherWriter);
+  }
+
+  /** Whether a table that is not guarded has passed it. */
+  boolean sharesNoRows(TableName table) {
+    return sharingNoRows.contains(table);
+  }
+
+  void rememberSharesNoRows(TableName table) {
+    remember(table, sharingNoRows);
+  }
+
+  private static void remember(TableName table, Set<TableName> tables) {
+    if (tables.size() >= MAX_NAMES) {
+      tables.clear();
+    }
+    tables.add(table);
   }
 
   private Found find(TableName written, SessionConnection connection, MappedStatement statement)

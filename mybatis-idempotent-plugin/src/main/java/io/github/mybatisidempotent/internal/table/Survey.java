@@ -58,7 +58,7 @@ public final class Survey {
   /** The statements that matter to it, and that MyBatis or tk.mybatis has yet to give their SQL. */
   private final List<String> awaited = new ArrayList<>();
 
-  private volatile @Nullable Map<String, List<TableName>> unversionedUpdates;
+  private volatile @Nullable Map<String, List<TableWrite>> unversionedUpdates;
 
   /** {@code annotated} and {@code ignored} go by statement ids. */
   public Survey(
@@ -171,7 +171,20 @@ public final class Survey {
 
   /** Null if the statement cannot write a guarded table. */
   public @Nullable Watch watch(MappedStatement statement, boolean registered) {
-    return Watch.of(tables, statement, registered ? findings.of(statement).template : null);
+    SqlTemplate template = registered ? findings.of(statement).template : null;
+    return Watch.of(
+        tables,
+        statement,
+        template,
+        template == null || (template.takesText() && !namesItsTables(statement)));
+  }
+
+  private boolean namesItsTables(MappedStatement statement) {
+    return findings.sketches(statement).stream()
+        .allMatch(
+            sketch ->
+                !sketch.writes().isEmpty()
+                    && sketch.writes().stream().noneMatch(write -> write.table().isPattern()));
   }
 
   /** Changes whenever {@link #heldBy} may give another answer. */
@@ -288,8 +301,8 @@ public final class Survey {
         Math.max(id.lastIndexOf('$'), id.lastIndexOf('.', id.lastIndexOf('.') - 1)) + 1);
   }
 
-  private Map<String, List<TableName>> unversionedUpdates() {
-    Map<String, List<TableName>> known = unversionedUpdates;
+  private Map<String, List<TableWrite>> unversionedUpdates() {
+    Map<String, List<TableWrite>> known = unversionedUpdates;
     if (known == null) {
       known = new TreeMap<>();
       for (MappedStatement statement : statements()) {
@@ -299,7 +312,7 @@ public final class Survey {
             || findings.of(statement).unfinished) {
           continue;
         }
-        List<TableName> updated =
+        List<TableWrite> updated =
             findings.sketches(statement).stream()
                 .flatMap(sketch -> sketch.writes().stream())
                 .filter(
@@ -307,7 +320,6 @@ public final class Survey {
                         write.verb().updates()
                             || write.verb() == Verb.REPLACE
                             || (method != null && method.overwrites()))
-                .map(TableWrite::table)
                 .toList();
         if (!updated.isEmpty()) {
           known.put(nameOf(statement.getId()), updated);

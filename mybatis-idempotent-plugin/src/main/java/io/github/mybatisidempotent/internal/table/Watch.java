@@ -38,8 +38,8 @@ public final class Watch {
 
   private final GuardedTables tables;
 
-  /** Whether it starts as a SELECT, so that a quick look would find no write in it. */
-  private final boolean nestsWrite;
+  /** Whether only a call can tell its table. */
+  private final boolean anyTable;
 
   /** Whether its own text names a guarded table, so that no call needs a look for one. */
   private final boolean namesTable;
@@ -49,10 +49,10 @@ public final class Watch {
 
   private final @Nullable String staticSql;
 
-  private Watch(GuardedTables tables, @Nullable SqlTemplate template) {
+  private Watch(GuardedTables tables, @Nullable SqlTemplate template, boolean anyTable) {
     this.tables = tables;
     staticSql = template != null && template.isStatic() ? template.text : null;
-    nestsWrite = template != null && Mentions.startsWithSelect(template.text);
+    this.anyTable = anyTable;
     namesTable =
         template != null && tables.mentions.inTargetsOf(template.text.split("\\$\\{", 2)[0]);
     mayCheck =
@@ -68,11 +68,14 @@ public final class Watch {
    * @param template null if each call may have other SQL
    */
   static @Nullable Watch of(
-      GuardedTables tables, MappedStatement statement, @Nullable SqlTemplate template) {
+      GuardedTables tables,
+      MappedStatement statement,
+      @Nullable SqlTemplate template,
+      boolean anyTable) {
     return !tables.all.isEmpty()
             && !tables.ignores(statement)
             && (template == null || mayWrite(template, tables.mentions))
-        ? new Watch(tables, template)
+        ? new Watch(tables, template, anyTable)
         : null;
   }
 
@@ -81,18 +84,31 @@ public final class Watch {
       return false;
     }
     String text = template.text;
-    boolean plain = template.isStatic() && !Mentions.startsWithSelect(text);
+
     return template.takesText()
-        || ((plain ? mentions.inTargetsOf(text) : mentions.in(text))
+        || ((template.isStatic() ? mentions.inTargetsOf(text) : mentions.in(text))
             && TableSql.NAMES_A_WRITE.matcher(text).find());
   }
 
   /** Whether SQL that was rendered for a call may write a guarded table. It needs no connection. */
   public boolean concerns(BoundSql bound) {
-    return namesTable
-        || (nestsWrite
-            ? tables.mentions.in(bound.getSql())
-            : tables.mentions.inTargetsOf(bound.getSql()));
+    return namesTable || tables.mentions.inTargetsOf(bound.getSql());
+  }
+
+  /**
+   * Whether that SQL updates a table that has not been checked for sharing a guarded one's rows. It
+   * needs no connection.
+   */
+  public boolean writesUnforeseenTable(BoundSql bound) {
+    String sql = bound.getSql();
+    return (anyTable || (staticSql == null && sql.indexOf(';') >= 0))
+        && !tables.otherNames.unforeseenIn(sql).isEmpty();
+  }
+
+  /** Makes that check. */
+  public void requireUnshared(
+      MappedStatement statement, BoundSql bound, SessionConnection connection) throws SQLException {
+    tables.requireUnshared(statement, bound.getSql(), connection);
   }
 
   /** Whether a call's SQL is known without rendering it. */

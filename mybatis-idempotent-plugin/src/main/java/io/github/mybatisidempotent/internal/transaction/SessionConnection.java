@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.dialect.CatalogRead;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.Failure;
+import io.github.mybatisidempotent.internal.dialect.OtherName;
 import io.github.mybatisidempotent.internal.dialect.ShapeCheck;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
@@ -13,7 +14,9 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.ibatis.executor.keygen.Jdbc3KeyGenerator;
@@ -182,10 +185,27 @@ public final class SessionConnection {
 
   private @Nullable TableShape readShape(
       MappedStatement statement, String table, Routing.@Nullable Node node) throws SQLException {
+    return readCatalog(
+        node,
+        () -> Optional.ofNullable(dialect().readShape(table, unseenPreparer(statement, node))));
+  }
+
+  /** As {@link Dialect#otherNames}. */
+  public @Nullable List<OtherName> otherNames(
+      MappedStatement statement, String table, Set<String> schemas) throws SQLException {
     Dialect dialect = dialect();
-    CatalogRead<Optional<TableShape>> read =
-        () -> Optional.ofNullable(dialect.readShape(table, unseenPreparer(statement, node)));
-    return (dialect.hasEngines() ? CatalogRead.withoutSnapshot(jdbc(node), read) : read.run())
+    Routing.Node node = routing == null ? null : routing.anyPart(table);
+    String real = node == null ? table : node.table();
+    return readCatalog(
+        node,
+        () ->
+            Optional.ofNullable(
+                dialect.otherNames(real, schemas, jdbc(node), unseenPreparer(statement, node))));
+  }
+
+  private <T> @Nullable T readCatalog(Routing.@Nullable Node node, CatalogRead<Optional<T>> read)
+      throws SQLException {
+    return (dialect().hasEngines() ? CatalogRead.withoutSnapshot(jdbc(node), read) : read.run())
         .orElse(null);
   }
 

@@ -43,6 +43,12 @@ final class GuardedSql {
     }
   }
 
+  /**
+   * The guarded tables and the database, as of when its table's other writers were found to raise
+   * the version.
+   */
+  record Covered(Object tables, Database database) {}
+
   private record Known(Database database, Facts facts) {}
 
   final VersionedSql sql;
@@ -50,8 +56,7 @@ final class GuardedSql {
   private final boolean spliced;
   private volatile @Nullable Known latest;
 
-  /** The guarded tables, as of when this one's other writers were found to raise its version. */
-  volatile @Nullable Object coveredBy;
+  volatile @Nullable Covered covered;
 
   /**
    * {@code spliced} says that the SQL has our own check in it, which does not count as a part of a

@@ -38,6 +38,7 @@ public final class VersionRule {
   /** MyBatis-Plus's SQL binds the expected version under this name, which only its locker adds. */
   public static final String PLUS_ORIGINAL = "MP_OPTLOCK_VERSION_ORIGINAL";
 
+  private static final int MAX_RECENT_CHARS = 1000;
   private static final String DYNAMIC_SQL = "org.mybatis.dynamic.sql.";
 
   /** The SQL to send, with the user's mappings and the version's in its order. */
@@ -47,6 +48,8 @@ public final class VersionRule {
       Syntax syntax,
       GuardedSql guarded,
       List<ParameterMapping> mappings) {}
+
+  private record Recent(String text, Syntax syntax, GuardedSql guarded) {}
 
   /** False if the version is only raised. */
   public final boolean checks;
@@ -62,6 +65,12 @@ public final class VersionRule {
 
   /** Static SQL is the same at every call, and so is rendered and spliced once. */
   private volatile @Nullable Spliced fixed;
+
+  /**
+   * Dynamic SQL's latest texts, by their lengths: comparing one costs less than hashing it. A race
+   * only loses one.
+   */
+  private final @Nullable Recent[] recent = new Recent[5];
 
   private volatile @Nullable Boolean sharesObjects;
 
@@ -173,9 +182,7 @@ public final class VersionRule {
   Spliced splice(MappedStatement statement, BoundSql bound, Syntax syntax, SharedState shared) {
     String text = bound.getSql();
     List<ParameterMapping> own = bound.getParameterMappings();
-    GuardedSql guarded =
-        shared.sqlCache.get(
-            this, syntax, text, () -> spliceNew(bound, syntax, shared.configuration));
+    GuardedSql guarded = guarded(bound, syntax, shared);
     VersionedSql sql = guarded.sql;
     BoundValues.requireCount(bound, sql.placeholders(), "Its SQL");
     int[] sources = sql.write().sources();
@@ -192,6 +199,22 @@ public final class VersionRule {
       fixed = spliced;
     }
     return spliced;
+  }
+
+  private GuardedSql guarded(BoundSql bound, Syntax syntax, SharedState shared) {
+    String text = bound.getSql();
+    int slot = text.length() % recent.length;
+    Recent known = recent[slot];
+    if (known != null && known.syntax == syntax && known.text.equals(text)) {
+      return known.guarded;
+    }
+    GuardedSql guarded =
+        shared.sqlCache.get(
+            this, syntax, text, () -> spliceNew(bound, syntax, shared.configuration));
+    if (text.length() <= MAX_RECENT_CHARS) {
+      recent[slot] = new Recent(text, syntax, guarded);
+    }
+    return guarded;
   }
 
   private GuardedSql spliceNew(BoundSql bound, Syntax syntax, Configuration configuration) {

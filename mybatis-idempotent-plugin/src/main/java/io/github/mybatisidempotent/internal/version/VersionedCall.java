@@ -92,15 +92,26 @@ public final class VersionedCall {
                   text,
                   spliced.mappings(),
                   arguments,
+                  null,
                   VersionRule.EXPECTED_VERSION)
               : new BoundSql(shared.configuration, text, spliced.mappings(), arguments);
       own = new RenderedStatement(from, spliced.ownSql(), spliced.own(), guarded);
     } else {
       BoundSql bound = given != null ? given : from.getBoundSql(arguments);
       spliced = rule.splice(from, bound, syntax, shared);
+      VersionedSql read = spliced.guarded().sql;
+      // SQL that writes other tables too may be bound anew, from the map.
       guarded =
-          BoundValues.rebind(
-              shared.configuration, bound, spliced.guarded().sql.write().sql(), spliced.mappings());
+          shared.plugins.others().isEmpty() && !read.mayWriteOthers()
+              ? new OneMoreValue(
+                  shared.configuration,
+                  read.write().sql(),
+                  spliced.mappings(),
+                  bound.getParameterObject(),
+                  bound,
+                  VersionRule.EXPECTED_VERSION)
+              : BoundValues.rebind(
+                  shared.configuration, bound, read.write().sql(), spliced.mappings());
       own = new RenderedStatement(from, bound);
     }
     VersionedSql sql = spliced.guarded().sql;
@@ -196,9 +207,10 @@ public final class VersionedCall {
   private void requireCovered(
       GuardedSql guarded, boolean asSent, Coverage coverage, SessionConnection connection)
       throws SQLException {
-    if (guarded.coveredBy != coverage) {
+    GuardedSql.Covered known = guarded.covered;
+    if (known == null || known.tables() != coverage || known.database() != connection.database()) {
       coverage.require(guarded.sql, asSent, statement, connection);
-      guarded.coveredBy = coverage;
+      guarded.covered = new GuardedSql.Covered(coverage, connection.database());
     }
   }
 
