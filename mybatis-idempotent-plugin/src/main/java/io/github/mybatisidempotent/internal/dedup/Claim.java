@@ -7,6 +7,8 @@ import io.github.mybatisidempotent.internal.dialect.Failure;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
+import io.github.mybatisidempotent.internal.transaction.Resends;
+import io.github.mybatisidempotent.internal.transaction.Seata;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -67,7 +69,11 @@ public final class Claim {
     try {
       for (Map.Entry<DedupTable, List<Key>> part :
           table.split(distinct(keys, table.caller)).entrySet()) {
-        claim.bid(part.getKey(), part.getValue());
+        if (keys.size() == 1 && !attempt.ownsTransaction()) {
+          claim.bidForOne(part.getKey(), keys.get(0));
+        } else {
+          claim.bid(part.getKey(), part.getValue());
+        }
       }
     } catch (SQLException e) {
       table.explainMissing(e);
@@ -165,6 +171,40 @@ public final class Claim {
       }
     }
     return distinct;
+  }
+
+  /**
+   * The caller is going to commit, which waits for the disk if a known key's row has been written.
+   */
+  private void bidForOne(DedupTable part, Key key) throws SQLException {
+    Resends resends = part.connection.shared.resends;
+    String quiet =
+        resends.areLikely(key.scope()) && part.connection.seata() == Seata.Role.NONE
+            ? part.dialect.quietClaimClause(part.rows().format())
+            : null;
+    if (quiet == null || !bidQuietly(part, key, quiet)) {
+      bid(part, List.of(key));
+    }
+    resends.note(key.scope(), won.isEmpty());
+  }
+
+  /**
+   * Returns false if the row has to be written after all: it has expired, or this transaction's
+   * snapshot lacks it.
+   */
+  private boolean bidQuietly(DedupTable part, Key key, String clause) throws SQLException {
+    if (insert(part.sql("INSERT"), part, List.of(key, key), null, Map.of()).sql(clause).update()
+        == 3) {
+      won.add(key);
+      return true;
+    }
+    inDoubt = true;
+    StoredKey row = part.findLockedIfVisible(key);
+    inDoubt = false;
+    if (row != null) {
+      settle(key, row);
+    }
+    return row != null;
   }
 
   private void bid(DedupTable part, List<Key> sorted) throws SQLException {

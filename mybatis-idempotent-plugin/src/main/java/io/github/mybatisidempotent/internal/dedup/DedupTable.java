@@ -123,6 +123,18 @@ public final class DedupTable {
     return found.stream().min(Comparator.comparing(StoredKey::firstSeen));
   }
 
+  /**
+   * The latest row of a key that the caller has locked, if it is live and a plain read shows it
+   * too. A subquery takes no lock, and so reads from the snapshot.
+   */
+  @Nullable StoredKey findLockedIfVisible(Key key) throws SQLException {
+    Jdbc select = unexpired(rows().where(select(), key));
+    rows()
+        .where(select.sql(" AND first_seen = (SELECT first_seen FROM " + name), key)
+        .sql(") FOR UPDATE");
+    return select.query(this::read).stream().findFirst().orElse(null);
+  }
+
   /** A key with no shard value is freed on every shard. */
   public boolean release(Key key) throws SQLException {
     int freed = 0;

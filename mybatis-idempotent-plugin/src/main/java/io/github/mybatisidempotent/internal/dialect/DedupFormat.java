@@ -21,11 +21,9 @@ public enum DedupFormat {
 
   /** A format 1 table may have a primary key of any name, which the database then fills. */
   public static DedupFormat of(TableShape table) {
-    Column id = table.column("key_id");
-    return id != null
-            && id.isText()
-            && !id.hasDefault()
-            && table.primaryKey().equals(List.of(id.name()))
+    List<String> key = table.primaryKey();
+    Column id = key.size() == 1 ? table.column("key_id") : null;
+    return id != null && id.isText() && !id.hasDefault() && key.contains(id.name())
         ? TEXT_KEY
         : BINARY_KEY;
   }

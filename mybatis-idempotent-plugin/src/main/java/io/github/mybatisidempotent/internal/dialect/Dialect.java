@@ -233,6 +233,15 @@ public class Dialect {
     return null;
   }
 
+  /**
+   * Null unless a {@link #claimClause} writes to a known key, so that its commit waits for the
+   * disk. Otherwise the end of an INSERT that gives one key twice. It locks a known key without
+   * writing to it, and counts 3 only for a new one.
+   */
+  public @Nullable String quietClaimClause(DedupFormat format) {
+    return null;
+  }
+
   /** The start of a DELETE of some of the dedup table's keys, which must touch no other row. */
   public String deleteByKeys(String table, TableShape shape, DedupFormat format) {
     return "DELETE FROM " + table;

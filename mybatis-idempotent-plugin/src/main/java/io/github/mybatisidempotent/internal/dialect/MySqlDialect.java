@@ -128,6 +128,16 @@ final class MySqlDialect extends Dialect {
         .collect(Collectors.joining("", " ON DUPLICATE KEY UPDATE " + lock, ""));
   }
 
+  /**
+   * A new key's second row meets its first, and changes it. A row that is only met counts 1 or 0.
+   */
+  @Override
+  public @Nullable String quietClaimClause(DedupFormat format) {
+    return format == DedupFormat.BINARY_KEY
+        ? " ON DUPLICATE KEY UPDATE touches = touches + (claim_id = VALUES(claim_id))"
+        : null;
+  }
+
   /** The table has been checked, so IGNORE has nothing to truncate. */
   @Override
   public Around skipKnownKey(DedupFormat format) {

@@ -18,6 +18,8 @@ final class PostgreSqlDialect extends Dialect {
   /** It is asked before every commit, and is slow to look up. */
   private volatile @Nullable Method transactionState;
 
+  private final Watchdog watchdog = new Watchdog();
+
   PostgreSqlDialect(ServerVersion version) {
     super(Syntax.POSTGRESQL, version, "postgresql", new PostgreSqlInserts());
   }
@@ -82,6 +84,11 @@ final class PostgreSqlDialect extends Dialect {
     return new Jdbc(preparer)
         .sql("SELECT 1 WHERE current_setting('transaction_read_only') = 'on'")
         .exists();
+  }
+
+  @Override
+  public LockWait lockWait(Jdbc.Preparer preparer, int seconds) {
+    return watchdog.limit(seconds);
   }
 
   /** now() would stand still for the whole transaction. */

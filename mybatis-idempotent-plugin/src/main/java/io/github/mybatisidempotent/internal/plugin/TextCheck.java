@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.Tap;
 import io.github.mybatisidempotent.internal.sql.Effects;
 import io.github.mybatisidempotent.internal.sql.Statements;
@@ -51,17 +52,36 @@ final class TextCheck {
           }
         };
     Tap tap = session.tap();
+    String fixed = tap == null ? MyBatisInternals.staticSql(statement.getSqlSource()) : null;
     try {
+      if (fixed != null) {
+        checkNow(check, fixed, statement);
+        return executor.update(statement, parameter);
+      }
       return (tap != null ? tap : new Tap(connection.transaction))
           .aroundText(executor, check, executor::update)
           .send(statement, parameter);
     } catch (ExecutorException e) {
       if (e.getCause() instanceof InvalidGuardException refusal) {
-        throw new InvalidGuardException(
-            Survey.nameOf(statement.getId()) + ": " + refusal.getMessage(), refusal.getCause());
+        throw named(refusal, statement);
       }
       throw e;
     }
+  }
+
+  private static void checkNow(Tap.TextListener check, String sql, MappedStatement statement)
+      throws SQLException {
+    try {
+      check.beforePrepare(sql);
+    } catch (InvalidGuardException refusal) {
+      throw named(refusal, statement);
+    }
+  }
+
+  private static InvalidGuardException named(
+      InvalidGuardException refusal, MappedStatement statement) {
+    return new InvalidGuardException(
+        Survey.nameOf(statement.getId()) + ": " + refusal.getMessage(), refusal.getCause());
   }
 
   /** A query may be a write with RETURNING. Call it only while there is {@link KeyedWork}. */

@@ -17,6 +17,7 @@ public final class SharedState {
   public final SqlCache sqlCache = new SqlCache();
   public final PluginChain plugins;
   public final Turns turns = new Turns();
+  public final Resends resends = new Resends();
   final Databases databases = new Databases();
   final Routing.Finder routings;
   final @Nullable Seata seata = Seata.find();

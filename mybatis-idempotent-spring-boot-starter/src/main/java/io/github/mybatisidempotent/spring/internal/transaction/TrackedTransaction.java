@@ -20,7 +20,7 @@ class TrackedTransaction implements TransactionSynchronization {
   private final List<Framework.Listener> sessions = new ArrayList<>();
 
   /** The sessions' marks at each savepoint. Weak, since Spring does not tell of a release. */
-  private final Map<Object, List<Object>> marks = new WeakHashMap<>();
+  private @Nullable Map<Object, List<Object>> marks;
 
   private boolean ended;
   private boolean watched;
@@ -67,12 +67,15 @@ class TrackedTransaction implements TransactionSynchronization {
 
   @Override
   public final void savepoint(Object savepoint) {
+    if (marks == null) {
+      marks = new WeakHashMap<>();
+    }
     marks.put(savepoint, sessions.stream().map(Framework.Listener::savepoint).toList());
   }
 
   @Override
   public final void savepointRollback(Object savepoint) {
-    List<Object> marked = marks.getOrDefault(savepoint, List.of());
+    List<Object> marked = marks == null ? List.of() : marks.getOrDefault(savepoint, List.of());
     for (int i = 0; i < sessions.size(); i++) {
       sessions.get(i).beforeRollbackTo(i < marked.size() ? marked.get(i) : null);
     }
@@ -92,6 +95,6 @@ class TrackedTransaction implements TransactionSynchronization {
     ended = true;
     sessions.forEach(session -> session.completed(committed));
     sessions.clear();
-    marks.clear();
+    marks = null;
   }
 }
