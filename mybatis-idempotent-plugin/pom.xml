@@ -236,7 +236,7 @@
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>
                 <arg>-Xmx192m</arg>
-                <arg>-Dtest.h2Only=true</arg>
+                <arg>-Dtest.only=${mutate.database}</arg>
               </jvmArgs>
               <excludedGroups>fuzz,race,long-race</excludedGroups>
               <timeoutConstant>1500</timeoutConstant>

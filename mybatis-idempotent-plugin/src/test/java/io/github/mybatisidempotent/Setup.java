@@ -13,8 +13,11 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
   static final String BULK = "useBulkStmts=true";
   private static final String AFFECTED_ROWS = "useAffectedRows=true";
 
-  /** Mutation testing runs each test hundreds of times, so it keeps to H2 with its defaults. */
-  private static final boolean H2_ONLY = Boolean.getBoolean("test.h2Only");
+  /**
+   * Mutation testing runs each test hundreds of times, so it keeps to one vendor with its defaults.
+   */
+  private static final String ONLY =
+      Boolean.getBoolean("test.h2Only") ? "H2" : System.getProperty("test.only", "");
 
   static Stream<Setup> databases() {
     return Stream.of(Vendor.values())
@@ -76,8 +79,9 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
   }
 
   private boolean selected() {
-    return !H2_ONLY
-        || (vendor == Vendor.H2
+    return ONLY.isEmpty()
+        || (vendor == Vendor.valueOf(ONLY)
+            && option.isEmpty()
             && (isolation == null || isolation == TransactionIsolationLevel.READ_COMMITTED));
   }
 
