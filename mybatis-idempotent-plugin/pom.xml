@@ -14,6 +14,7 @@
   <description>A MyBatis interceptor that adds version checks and request deduplication to mapper methods.</description>
 
   <properties>
+    <test.forks>2</test.forks>
     <other.server>mysql-5.7</other.server>
     <other.server.skip>${skipTests}</other.server.skip>
   </properties>
@@ -114,6 +115,10 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Many tests mostly wait, for a lock or a time-out. Each JVM has servers of its own. -->
+          <forkCount>${test.forks}</forkCount>
+        </configuration>
         <executions>
           <!-- The same classes again, on the newer MyBatis. The SQL package does not use MyBatis. -->
           <execution>

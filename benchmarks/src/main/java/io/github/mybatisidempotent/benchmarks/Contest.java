@@ -22,6 +22,8 @@ record Contest(
     SOLO,
     /** In turns within one JVM, so that the drift of a disk or a server hits all alike. */
     PAIRED,
+    /** Paired, with turns so long that one round, with no warm-up, is enough. */
+    LONG,
     /** In turns, in a heap of 256 MB. */
     SMALL_HEAP
   }

@@ -125,6 +125,8 @@ public final class Main {
                     .param("entrant", String.valueOf(entrant))
                     .jvmArgs("-Xms" + heap, "-Xmx" + heap)
                     .warmupIterations(options.getWarmupIterations().orElse(warmUps(contest)))
+                    .measurementIterations(
+                        options.getMeasurementIterations().orElse(iterations(contest)))
                     .shouldFailOnError(true)
                     .build(),
                 OutputFormatFactory.createFormatInstance(
@@ -137,7 +139,18 @@ public final class Main {
 
   /** Single rows take a millisecond each, so the compiler needs longer to see enough calls. */
   private static int warmUps(Contest contest) {
+    if (contest.kind() == Contest.Kind.LONG) {
+      return 0;
+    }
     return contest.kind() == Contest.Kind.PAIRED && contest.units() == 1 ? 24 : 6;
+  }
+
+  private static int iterations(Contest contest) {
+    return switch (contest.kind()) {
+      case LONG -> 1;
+      case SOLO -> 5;
+      default -> 9;
+    };
   }
 
   private static double total(IterationResult iteration, String counter) {

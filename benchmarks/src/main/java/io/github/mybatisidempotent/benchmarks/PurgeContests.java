@@ -3,11 +3,14 @@ package io.github.mybatisidempotent.benchmarks;
 import static io.github.mybatisidempotent.benchmarks.Contest.expect;
 
 import io.github.mybatisidempotent.DedupKeys;
+import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.benchmarks.Contest.Entrant;
 import io.github.mybatisidempotent.benchmarks.Contest.Kind;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -20,6 +23,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 /** Deleting expired keys on MySQL. */
 final class PurgeContests {
   private static final int KEYS = 20_000;
+  private static final int MANY_KEYS = 2_000_000;
 
   private final TestDatabase db;
   private final SqlSessionFactory ours;
@@ -44,30 +48,61 @@ final class PurgeContests {
             arena -> {
               PurgeContests contest = new PurgeContests(arena);
               return List.of(
-                  contest.entrant(KEYS, contest::purge),
+                  contest.entrant(KEYS, () -> purge(contest.ours)),
                   contest.entrant(KEYS, contest::deleteEach),
                   contest.entrant(
                       KEYS,
                       () -> contest.db.update("DELETE FROM idempotent_key WHERE expires_at > 0")));
+            }),
+        new Contest(
+            "MySQL purge of 2 million keys",
+            Kind.LONG,
+            MANY_KEYS,
+            List.of("ten tables of 200,000", "one table"),
+            arena -> {
+              PurgeContests contest = new PurgeContests(arena);
+              return List.of(contest.spreadOver(10), contest.spreadOver(1));
             }));
   }
 
+  private Entrant spreadOver(int count) {
+    Map<String, SqlSessionFactory> tables = new LinkedHashMap<>();
+    for (int i = 0; i < count; i++) {
+      String table = "key_" + i + "_of_" + count;
+      db.execute("CREATE TABLE " + table + " LIKE idempotent_key");
+      SqlSessionFactory factory = Arena.plain(db.dataSource(), DedupContests.Guarded.class);
+      factory
+          .getConfiguration()
+          .addInterceptor(IdempotentInterceptor.builder().dedupTable(table).build());
+      tables.put(table, factory);
+    }
+    return new Entrant(
+        () -> tables.keySet().forEach(table -> fill(table, MANY_KEYS / count)),
+        () -> expect(MANY_KEYS, tables.values().stream().mapToLong(PurgeContests::purge).sum()));
+  }
+
   private Entrant entrant(int keys, LongSupplier purge) {
-    return new Entrant(() -> fill(keys), () -> expect(keys, purge.getAsLong()));
+    return new Entrant(() -> fill("idempotent_key", keys), () -> expect(keys, purge.getAsLong()));
   }
 
-  private void fill(int keys) {
-    db.execute(
-        "TRUNCATE idempotent_key",
-        "INSERT INTO idempotent_key (key_scope, key_value, claim_id, first_seen, expires_at)"
-            + " SELECT 'order', CONCAT('s:request-', LPAD(n, 28, '0')), n, n, n + 1"
-            + " FROM (SELECT 1000 * a.i + b.i AS n FROM thousand a, thousand b WHERE a.i < "
-            + keys / 1_000
-            + " ORDER BY n) numbers");
+  private void fill(String table, int keys) {
+    db.execute("TRUNCATE " + table);
+    for (int from = 0; from < keys; from += 1_000_000) {
+      db.execute(
+          "INSERT INTO "
+              + table
+              + " (key_scope, key_value, claim_id, first_seen, expires_at)"
+              + " SELECT 'order', CONCAT('s:request-', LPAD(n, 28, '0')), n, n, n + 1"
+              + " FROM (SELECT "
+              + from
+              + " + 1000 * a.i + b.i AS n FROM thousand a, thousand b WHERE a.i < "
+              + (keys - from) / 1_000
+              + " ORDER BY n) numbers");
+    }
   }
 
-  private long purge() {
-    try (SqlSession session = ours.openSession(true)) {
+  private static long purge(SqlSessionFactory factory) {
+    try (SqlSession session = factory.openSession(true)) {
       return DedupKeys.of(session).purge();
     }
   }
