@@ -240,7 +240,7 @@
               <jvmArgs>
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>
-                <arg>-Xmx192m</arg>
+                <arg>-Xmx768m</arg>
                 <arg>-Dtest.only=${mutate.database}</arg>
               </jvmArgs>
               <excludedGroups>fuzz,race,long-race</excludedGroups>
