@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.SpareStatements;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
@@ -148,14 +149,9 @@ public final class CallRecorder {
   private ReadNames names(MappedStatement statement) {
     ReadNames known = names;
     if (known == null) {
-      Configuration configuration = statement.getConfiguration();
-      String id = statement.getId();
-      known =
-          new ReadNames(
-              configuration.hasStatement(id, false)
-                  ? configuration.getMappedStatement(id, false)
-                  : statement,
-              List.of());
+      MappedStatement registered =
+          StatementIds.find(statement.getConfiguration(), statement.getId());
+      known = new ReadNames(registered != null ? registered : statement, List.of());
       names = known;
     }
     return known;

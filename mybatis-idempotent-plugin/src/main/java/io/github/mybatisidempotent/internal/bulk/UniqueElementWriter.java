@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
 import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.unique.EncryptedKey;
 import io.github.mybatisidempotent.internal.unique.UniqueList;
@@ -123,10 +124,7 @@ final class UniqueElementWriter extends ElementWriter {
     @Override
     public int doUpdate(MappedStatement statement, Object parameter) throws SQLException {
       Call own = requireNonNull(call);
-      String id = own.statement().getId();
-      if (!statement.getId().equals(id)
-          && (!statement.getId().startsWith(id)
-              || configuration.hasStatement(statement.getId(), false))) {
+      if (!StatementIds.isOrCopies(statement, own.statement().getId(), configuration)) {
         list.flush();
         return super.doUpdate(statement, parameter);
       }

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.mapper;
 
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -49,10 +50,9 @@ public final class KeyProperties {
   public static @Nullable MappedStatement selectKey(MappedStatement statement) {
     String id = statement.getId() + SelectKeyGenerator.SELECT_KEY_SUFFIX;
     // Its generator need not be MyBatis's: tk.mybatis has one of its own.
-    return !(statement.getKeyGenerator() instanceof NoKeyGenerator)
-            && statement.getConfiguration().hasStatement(id, false)
-        ? statement.getConfiguration().getMappedStatement(id, false)
-        : null;
+    return statement.getKeyGenerator() instanceof NoKeyGenerator
+        ? null
+        : StatementIds.find(statement.getConfiguration(), id);
   }
 
   /** What a path starts from. MyBatis lets it leave out the name of a method's only parameter. */

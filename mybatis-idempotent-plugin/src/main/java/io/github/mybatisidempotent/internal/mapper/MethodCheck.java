@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.mapper;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import java.util.List;
 import java.util.Set;
@@ -87,8 +88,7 @@ public final class MethodCheck {
    * Null while MyBatis or tk.mybatis is still reading the mapper; calls check the statement again.
    */
   public @Nullable MappedStatement statement() {
-    MappedStatement statement =
-        configuration.hasStatement(id, false) ? configuration.getMappedStatement(id, false) : null;
+    MappedStatement statement = StatementIds.find(configuration, id);
     return statement == null || MapperInternals.isTemplate(statement) ? null : statement;
   }
 

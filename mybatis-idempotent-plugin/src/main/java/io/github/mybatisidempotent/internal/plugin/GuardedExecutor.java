@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.table.PassedVersions;
 import io.github.mybatisidempotent.internal.transaction.Framework;
@@ -23,7 +24,6 @@ import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
-import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ResultHandler;
 import org.apache.ibatis.session.RowBounds;
 import org.jspecify.annotations.Nullable;
@@ -214,11 +214,11 @@ final class GuardedExecutor extends ForwardingExecutor {
 
   /** A plugin may read rows under the id of the write that it is looking at. */
   private static boolean isQueryOfAPlugin(MappedStatement statement) {
-    Configuration configuration = statement.getConfiguration();
-    return statement.getSqlCommandType() == SqlCommandType.SELECT
-        && configuration.hasStatement(statement.getId(), false)
-        && configuration.getMappedStatement(statement.getId(), false).getSqlCommandType()
-            != SqlCommandType.SELECT;
+    if (statement.getSqlCommandType() != SqlCommandType.SELECT) {
+      return false;
+    }
+    MappedStatement registered = StatementIds.find(statement.getConfiguration(), statement.getId());
+    return registered != null && registered.getSqlCommandType() != SqlCommandType.SELECT;
   }
 
   static void requireCountable(Plan plan, RowBounds bounds, @Nullable ResultHandler handler) {

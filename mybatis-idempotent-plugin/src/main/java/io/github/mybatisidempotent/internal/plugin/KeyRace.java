@@ -3,7 +3,6 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.transaction.Backoff;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
-import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +16,6 @@ public final class KeyRace {
 
   /** Drivers turn a time-out into milliseconds, and keep them in an int. */
   private static final int MAX_WAIT_SECONDS = 86_400;
-
-  private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(2), Duration.ofMillis(100));
 
   private final long waitNanos;
   private @Nullable Long deadline;
@@ -49,7 +46,7 @@ public final class KeyRace {
           answer.addSuppressed(e);
           throw answer;
         }
-        if (!lost || !BACKOFF.pause(attempt)) {
+        if (!lost || !Backoff.AFTER_LOST_RACE.pause(attempt)) {
           throw e;
         }
       }

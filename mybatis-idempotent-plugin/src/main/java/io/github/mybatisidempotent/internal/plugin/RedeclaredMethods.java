@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -230,10 +231,7 @@ final class RedeclaredMethods {
   }
 
   private @Nullable MappedStatement statement(Heir heir, Class<?> namespace) {
-    String id = heir.idIn(namespace);
-    return configuration.hasStatement(id, false)
-        ? configuration.getMappedStatement(id, false)
-        : null;
+    return StatementIds.find(configuration, heir.idIn(namespace));
   }
 
   private void mistake(Heir heir, String problem) {

@@ -42,7 +42,7 @@ public record CountedSql(
     if (t.is(verb, "UPDATE") || t.is(verb, "DELETE")) {
       Clauses clauses = new Clauses(t);
       clauses.requireNoIgnore();
-      TableList tables = new TableList(t, clauses.tables, outline.commonTables());
+      TableList tables = new TableList(t, clauses);
       List<Table> written = Statements.written(clauses, tables);
       joins = tables.all().size() > 1 || !clauses.sources.isEmpty();
       if (written.size() == 1 && tables.portion().isEmpty()) {

@@ -76,7 +76,7 @@ final class ProbeSql {
   /** Finds the rows of a write that has no version to read. Only MySQL and MariaDB lock them. */
   static Splice ofMatches(String columns, Clauses clauses) {
     Tokens t = clauses.t;
-    TableList tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
+    TableList tables = new TableList(t, clauses);
     if (!tables.portion().isEmpty()
         || Statements.written(clauses, tables).stream().anyMatch(Table::optional)) {
       throw t.refuse(

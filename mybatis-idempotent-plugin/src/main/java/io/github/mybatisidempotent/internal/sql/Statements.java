@@ -102,7 +102,7 @@ public final class Statements {
       return t.isAny(verb, Outline.WRITE_VERBS) ? target(t).stream().toList() : List.of();
     }
     Clauses clauses = new Clauses(t);
-    TableList tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
+    TableList tables = new TableList(t, clauses);
     return written(clauses, tables).stream().map(table -> table.nameSql(t)).toList();
   }
 

@@ -28,6 +28,10 @@ final class TableList {
   private Span portion = Span.EMPTY;
   private boolean hasFunction;
 
+  TableList(Tokens t, Clauses clauses) {
+    this(t, clauses.tables, clauses.outline.commonTables());
+  }
+
   TableList(Tokens t, Span span, List<Integer> commonTables) {
     this.t = t;
     this.start = span.from();

@@ -23,7 +23,7 @@ final class VersionColumn {
   VersionColumn(Clauses clauses, List<Assignment> assignments, Name name) {
     t = clauses.t;
     column = name.last();
-    tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
+    tables = new TableList(t, clauses);
     joined = tables.all().size() > 1 || !clauses.sources.isEmpty();
     writableTables = (int) tables.all().stream().filter(Table::isWritable).count();
     findWritten(clauses, assignments);

@@ -105,7 +105,7 @@ record WriteSite(
     int verb = Outline.read(t, from, to).verb();
     if (t.is(verb, "UPDATE") || t.is(verb, "DELETE")) {
       Clauses clauses = new Clauses(t, from, to);
-      TableList tables = new TableList(t, clauses.tables, clauses.outline.commonTables());
+      TableList tables = new TableList(t, clauses);
       for (Table table : Statements.written(clauses, tables)) {
         sites.add(
             new WriteSite(

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * @param fillsDeletes whether MyBatis-Plus makes an object of its own for a logical delete by id
  */
 record Entity(
-    Class<?> type,
     TableName table,
     Map<String, String> properties,
     @Nullable String versionColumn,

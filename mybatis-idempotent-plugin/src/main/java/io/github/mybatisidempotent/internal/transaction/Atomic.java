@@ -8,7 +8,6 @@ import io.github.mybatisidempotent.internal.jdbc.Causes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,8 +19,6 @@ public final class Atomic {
 
   /** Each of these has already waited for the server's whole lock time-out. */
   private static final int MAX_LOCK_TIMEOUTS = 3;
-
-  private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(2), Duration.ofMillis(100));
 
   /** Work that is given its attempt. */
   public interface Work<T> {
@@ -72,7 +69,7 @@ public final class Atomic {
         boolean again =
             failure.lostARace()
                 || (failure == Failure.LOCK_TIMEOUT && ++timeouts < MAX_LOCK_TIMEOUTS);
-        if (!again || attempt == MAX_ATTEMPTS || !BACKOFF.pause(attempt)) {
+        if (!again || attempt == MAX_ATTEMPTS || !Backoff.AFTER_LOST_RACE.pause(attempt)) {
           if (earlier != null) {
             earlier.addTo(e);
           }

@@ -6,6 +6,10 @@ import java.util.concurrent.TimeUnit;
 
 /** Random pauses under a doubling bound, so that rivals that collided do not collide again. */
 public record Backoff(Duration first, Duration max) {
+  /** For a transaction that the plugin has opened, and runs again by itself. */
+  public static final Backoff AFTER_LOST_RACE =
+      new Backoff(Duration.ofMillis(2), Duration.ofMillis(100));
+
   public Backoff {
     if (first.isNegative() || first.compareTo(max) > 0) {
       throw new IllegalArgumentException(

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.unique;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,9 +59,7 @@ final class QueryRehearsal extends SimpleExecutor {
       ResultHandler results,
       BoundSql sql)
       throws SQLException {
-    if (!statement.getId().equals(id)
-        && (!statement.getId().startsWith(id)
-            || configuration.hasStatement(statement.getId(), false))) {
+    if (!StatementIds.isOrCopies(statement, id, configuration)) {
       return super.doQuery(statement, parameter, bounds, results, sql);
     }
     StatementHandler handler =

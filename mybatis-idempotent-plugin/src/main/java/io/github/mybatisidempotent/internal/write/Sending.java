@@ -244,13 +244,13 @@ public final class Sending implements DerivedStatement.Renderer {
   public void executed(Statement jdbc) {
     executed = true;
     if (version != null ? version.returnsRows() : rowCheck != null && rowCheck.returnsRows()) {
-      returnedRows = count(jdbc, plan);
+      returnedRows = count(jdbc);
     } else if (emptyWrite != null) {
       emptyWrite.readLaterCounts(jdbc, sql());
     }
   }
 
-  public static int count(Statement executed, Plan plan) {
+  private int count(Statement executed) {
     try {
       return Jdbc.count(executed);
     } catch (SQLException e) {

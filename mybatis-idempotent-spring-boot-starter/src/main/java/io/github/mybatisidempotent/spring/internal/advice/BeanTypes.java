@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.spring.internal.advice;
 
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,6 +17,7 @@ import org.springframework.beans.factory.CannotLoadBeanClassException;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -50,6 +52,11 @@ public final class BeanTypes {
       }
     }
     return methods;
+  }
+
+  /** Those of a method or a class, with those of all that it overrides or extends. */
+  public static MergedAnnotations annotations(AnnotatedElement element) {
+    return MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
   }
 
   /** The type that each bean definition declares, by name. It makes no bean. */

@@ -83,11 +83,6 @@ final class KeyLocks implements TransactionHook {
     }
   }
 
-  /** The number of entries for locks that are held or awaited. */
-  int size() {
-    return local.size() + held.size() + running.size();
-  }
-
   private HeldLock acquire(String caller, LockAndTokenRules.Lock rule, String key, Holder holder) {
     Retry.beforeWaitingForLock();
     HeldLock lock;

@@ -47,10 +47,6 @@ final class LocalLocks {
     leave(name);
   }
 
-  int size() {
-    return entries.size();
-  }
-
   private void leave(String name) {
     entries.computeIfPresent(name, (key, entry) -> --entry.users == 0 ? null : entry);
   }

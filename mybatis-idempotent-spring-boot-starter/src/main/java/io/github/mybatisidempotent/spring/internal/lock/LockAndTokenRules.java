@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.spring.KeyLocked;
 import io.github.mybatisidempotent.spring.RequiresToken;
 import io.github.mybatisidempotent.spring.internal.advice.AsyncResults;
+import io.github.mybatisidempotent.spring.internal.advice.BeanTypes;
 import io.github.mybatisidempotent.spring.internal.expression.ArgumentExpression;
 import io.github.mybatisidempotent.spring.internal.expression.KeyText;
 import java.lang.reflect.Method;
@@ -30,14 +31,14 @@ record LockAndTokenRules(String name, @Nullable Lock lock, @Nullable Token token
   record Token(String scope, ArgumentExpression token, @Nullable ArgumentExpression owner) {}
 
   static boolean isAnnotated(Method method) {
-    MergedAnnotations annotations = annotations(method);
+    MergedAnnotations annotations = BeanTypes.annotations(method);
     return annotations.isPresent(KeyLocked.class) || annotations.isPresent(RequiresToken.class);
   }
 
   /** Throws {@link InvalidGuardException} for any mistake that shows without a call. */
   static LockAndTokenRules read(Method method, BeanFactory beans) {
-    MergedAnnotation<KeyLocked> lock = annotations(method).get(KeyLocked.class);
-    MergedAnnotation<RequiresToken> token = annotations(method).get(RequiresToken.class);
+    MergedAnnotation<KeyLocked> lock = BeanTypes.annotations(method).get(KeyLocked.class);
+    MergedAnnotation<RequiresToken> token = BeanTypes.annotations(method).get(RequiresToken.class);
     Method declared = source(lock.isPresent() ? lock : token);
     String name = declared.getDeclaringClass().getSimpleName() + "." + method.getName();
     AsyncResults.refuse(name, method);
@@ -73,10 +74,6 @@ record LockAndTokenRules(String name, @Nullable Lock lock, @Nullable Token token
         token.owner().isEmpty()
             ? null
             : new ArgumentExpression(name + ": the owner", token.owner(), declared, beans));
-  }
-
-  private static MergedAnnotations annotations(Method method) {
-    return MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
   }
 
   /** The method that carries the annotation. An override may name its parameters differently. */

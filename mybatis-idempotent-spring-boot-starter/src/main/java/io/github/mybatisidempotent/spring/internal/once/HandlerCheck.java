@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.spring.internal.once;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.spring.internal.advice.BeanTypes;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.function.Predicate;
@@ -71,10 +72,8 @@ final class HandlerCheck {
   }
 
   private static @Nullable String faultOf(Method method, Class<?> type) {
-    MergedAnnotations onMethod =
-        MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
-    MergedAnnotations onType =
-        MergedAnnotations.from(type, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+    MergedAnnotations onMethod = BeanTypes.annotations(method);
+    MergedAnnotations onType = BeanTypes.annotations(type);
     Predicate<String> has =
         annotation -> onMethod.isPresent(annotation) || onType.isPresent(annotation);
     if (!ClassUtils.isPresent(

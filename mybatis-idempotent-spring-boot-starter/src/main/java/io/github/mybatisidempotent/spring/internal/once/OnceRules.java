@@ -9,6 +9,7 @@ import io.github.mybatisidempotent.internal.plugin.KeyRace;
 import io.github.mybatisidempotent.spring.Idempotent;
 import io.github.mybatisidempotent.spring.RequiresToken;
 import io.github.mybatisidempotent.spring.internal.advice.AsyncResults;
+import io.github.mybatisidempotent.spring.internal.advice.BeanTypes;
 import io.github.mybatisidempotent.spring.internal.expression.ArgumentExpression;
 import java.lang.reflect.Method;
 import java.time.Duration;
@@ -19,7 +20,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.annotation.MergedAnnotation;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -44,12 +44,12 @@ record OnceRules(
   private static final String ANONYMOUS = "anonymousUser";
 
   static boolean isAnnotated(Method method) {
-    return annotations(method).isPresent(Idempotent.class);
+    return BeanTypes.annotations(method).isPresent(Idempotent.class);
   }
 
   /** Throws {@link InvalidGuardException} for any mistake that shows without other beans. */
   static OnceRules read(Method method, BeanFactory beans) {
-    MergedAnnotation<Idempotent> found = annotations(method).get(Idempotent.class);
+    MergedAnnotation<Idempotent> found = BeanTypes.annotations(method).get(Idempotent.class);
     Idempotent annotation = found.synthesize();
     // An override may name its parameters differently.
     Method declared = (Method) requireNonNull(found.getSource());
@@ -125,7 +125,7 @@ record OnceRules(
           "It is an HTTP handler with no owner, so one user could be given another's answer."
               + " Name one, as in owner = \"#user.name\", or set publicKeys = true if any caller may see any answer.");
     }
-    if (annotations(method).isPresent(RequiresToken.class)) {
+    if (BeanTypes.annotations(method).isPresent(RequiresToken.class)) {
       throw new InvalidGuardException(
           "@RequiresToken would turn a resend away before @Idempotent could answer it."
               + " Remove one of the two. A token can serve as the key.");
@@ -143,10 +143,7 @@ record OnceRules(
   }
 
   private static boolean isHandler(Method method) {
-    return annotations(method).isPresent(MAPPING) || annotations(method).isPresent(EXCHANGE);
-  }
-
-  private static MergedAnnotations annotations(Method method) {
-    return MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+    return BeanTypes.annotations(method).isPresent(MAPPING)
+        || BeanTypes.annotations(method).isPresent(EXCHANGE);
   }
 }

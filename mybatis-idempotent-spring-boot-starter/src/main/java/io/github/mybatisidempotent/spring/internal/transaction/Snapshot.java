@@ -44,8 +44,7 @@ public final class Snapshot {
     }
     Dialect dialect = Dialects.of(connection);
     // A MyBatis session keeps the holder open. JdbcTemplate and JPA leave no trace in Spring, so
-    // the
-    // server is asked, unless a routing layer would answer in its place.
+    // the server is asked, unless a routing layer would answer in its place.
     return dialect.keepsSnapshot(connection.getTransactionIsolation())
         && (holder.isOpen()
             || KeyRouter.behind(connection, "") != null

@@ -1,0 +1,24 @@
+package io.github.mybatisidempotent.internal.mybatis;
+
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** Looks statements up by id, without making MyBatis finish those that it is still reading. */
+public final class StatementIds {
+  private StatementIds() {}
+
+  /** The statement that is registered under the id, or null. */
+  public static @Nullable MappedStatement find(Configuration configuration, String id) {
+    return configuration.hasStatement(id, false)
+        ? configuration.getMappedStatement(id, false)
+        : null;
+  }
+
+  /** Whether it has this id, or is a copy that a plugin has made under a longer one. */
+  public static boolean isOrCopies(
+      MappedStatement statement, String id, Configuration configuration) {
+    String own = statement.getId();
+    return own.equals(id) || (own.startsWith(id) && !configuration.hasStatement(own, false));
+  }
+}
