@@ -2,13 +2,10 @@ package io.github.mybatisidempotent.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
-import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -21,7 +18,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
-import org.apache.ibatis.exceptions.PersistenceException;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
@@ -57,11 +53,11 @@ final class CallArguments implements Arguments {
         }
       }
       for (Seen each : seen) {
-        Object holder = find(configuration, parameter, each.path);
+        Object holder = ArgumentValues.find(configuration, parameter, each.path);
         if ((holder == null ? null : holder.getClass()) != each.type
             || (each.property != null
                 && holder instanceof Map<?, ?> map
-                && hasKey(map, each.property) != each.present)) {
+                && ArgumentValues.hasKey(map, each.property) != each.present)) {
           return false;
         }
       }
@@ -102,7 +98,9 @@ final class CallArguments implements Arguments {
   public @Nullable String pathOfText(TableWrite.Value value) {
     for (String path : variables.textsOf(ColumnNames.bare(value.column()))) {
       restsOnValues = true;
-      if (isSame(find(configuration, bound.getParameterObject(), path), literal(value.value()))) {
+      if (isSame(
+          ArgumentValues.find(configuration, bound.getParameterObject(), path),
+          literal(value.value()))) {
         return path;
       }
     }
@@ -126,7 +124,7 @@ final class CallArguments implements Arguments {
 
   @Override
   public boolean has(String holder, String property) {
-    return has(configuration, at(holder, property), property);
+    return ArgumentValues.has(configuration, at(holder, property), property);
   }
 
   @Override
@@ -184,7 +182,7 @@ final class CallArguments implements Arguments {
         ? bound.getAdditionalParameter(path)
         : path.startsWith(Variables.OF_LOOP)
             ? null
-            : find(configuration, bound.getParameterObject(), path);
+            : ArgumentValues.find(configuration, bound.getParameterObject(), path);
   }
 
   /** The objects with this property that are arguments themselves. */
@@ -195,7 +193,8 @@ final class CallArguments implements Arguments {
             arguments()
                 .filter(
                     argument ->
-                        !(argument instanceof ParamMap) && has(configuration, argument, property))
+                        !(argument instanceof ParamMap)
+                            && ArgumentValues.has(configuration, argument, property))
                 .toList());
   }
 
@@ -215,10 +214,12 @@ final class CallArguments implements Arguments {
           return (shown.isEmpty() ? arguments() : shown.stream())
               .map(
                   many ->
-                      elementsOf(many, !shown.isEmpty())
-                          .map(element -> find(configuration, element, inside))
+                      ArgumentValues.elementsOf(many, !shown.isEmpty())
+                          .map(element -> ArgumentValues.find(configuration, element, inside))
                           .toList())
-              .filter(many -> !many.isEmpty() && has(configuration, many.get(0), property))
+              .filter(
+                  many ->
+                      !many.isEmpty() && ArgumentValues.has(configuration, many.get(0), property))
               .findFirst()
               .orElse(List.of());
         });
@@ -228,14 +229,19 @@ final class CallArguments implements Arguments {
   private @Nullable Object collection(String expression) {
     String head = Variables.head(expression);
     Object parameter = bound.getParameterObject();
-    Object own = find(configuration, parameter, variables.resolve(expression));
+    Object own = ArgumentValues.find(configuration, parameter, variables.resolve(expression));
     if (own != null || variables.collectionsOf(head).isEmpty()) {
       return own;
     }
     return variables.collectionsOf(head).stream()
         .flatMap(
-            outer -> elementsOf(find(configuration, parameter, variables.resolve(outer)), true))
-        .flatMap(outer -> elementsOf(find(configuration, outer, pathIn(expression + ".")), true))
+            outer ->
+                ArgumentValues.elementsOf(
+                    ArgumentValues.find(configuration, parameter, variables.resolve(outer)), true))
+        .flatMap(
+            outer ->
+                ArgumentValues.elementsOf(
+                    ArgumentValues.find(configuration, outer, pathIn(expression + ".")), true))
         .toList();
   }
 
@@ -243,14 +249,6 @@ final class CallArguments implements Arguments {
   private static String pathIn(String holder) {
     int from = holder.indexOf('.') + 1;
     return holder.substring(from, Math.max(from, holder.length() - 1));
-  }
-
-  private static Stream<?> elementsOf(@Nullable Object many, boolean mapsToo) {
-    return many instanceof Object[] array
-        ? Arrays.stream(array)
-        : many instanceof Collection<?> collection
-            ? collection.stream()
-            : mapsToo && many instanceof Map<?, ?> map ? map.values().stream() : Stream.empty();
   }
 
   private Stream<Object> arguments() {
@@ -277,38 +275,7 @@ final class CallArguments implements Arguments {
             path,
             object == null ? null : object.getClass(),
             map ? property : null,
-            map && has(configuration, object, requireNonNull(property))));
+            map && ArgumentValues.has(configuration, object, requireNonNull(property))));
     return object;
-  }
-
-  static boolean has(Configuration configuration, @Nullable Object object, String property) {
-    return object instanceof Map<?, ?> map
-        ? hasKey(map, property)
-        : object != null
-            && !PropertyPath.isValue(object.getClass())
-            && MyBatisInternals.reflector(configuration, object.getClass()).hasGetter(property);
-  }
-
-  private static boolean hasKey(Map<?, ?> map, String key) {
-    try {
-      return map.containsKey(key);
-    } catch (ClassCastException keysAreNotText) {
-      return false;
-    }
-  }
-
-  private static @Nullable Object find(
-      Configuration configuration, @Nullable Object parameter, String path) {
-    if (path.isEmpty() || parameter == null) {
-      return parameter;
-    }
-    if (parameter instanceof Map<?, ?> named && hasKey(named, path)) {
-      return named.get(path);
-    }
-    try {
-      return configuration.newMetaObject(parameter).getValue(path);
-    } catch (PersistenceException | UnsupportedOperationException noSuchPath) {
-      return null;
-    }
   }
 }

@@ -29,7 +29,7 @@ public final class PassedVersions {
   private void add(
       Configuration configuration, @Nullable Object holder, Collection<String> properties) {
     for (String name : properties) {
-      if (holder != null && CallArguments.has(configuration, holder, name)) {
+      if (holder != null && ArgumentValues.has(configuration, holder, name)) {
         passed.add(new Passed(holder, name, configuration.newMetaObject(holder).getValue(name)));
       }
     }

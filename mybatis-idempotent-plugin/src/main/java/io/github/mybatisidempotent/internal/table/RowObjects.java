@@ -77,7 +77,7 @@ final class RowObjects {
   /** A property of that name may also be text, such as the release of a program. */
   private boolean hasVersion(Object candidate, CallArguments arguments) {
     if (candidate instanceof ParamMap
-        || !CallArguments.has(arguments.configuration, candidate, table.property())) {
+        || !ArgumentValues.has(arguments.configuration, candidate, table.property())) {
       return false;
     }
     var version = PropertyPath.property(arguments.configuration, candidate, table.property());
@@ -94,7 +94,7 @@ final class RowObjects {
         row.columns().stream()
             .filter(
                 column ->
-                    CallArguments.has(
+                    ArgumentValues.has(
                         arguments.configuration, candidate, ColumnNames.propertyOf(column)))
             .count();
     return (row.version() != null && row.version().placeholders() > 0)
@@ -112,7 +112,7 @@ final class RowObjects {
       }
       String column = ColumnNames.bare(row.columns().get(i));
       String name = path.substring(holder.length());
-      if (!CallArguments.has(arguments.configuration, candidate, name)) {
+      if (!ArgumentValues.has(arguments.configuration, candidate, name)) {
         continue;
       }
       if (!primaryColumns.contains(column)) {
@@ -121,7 +121,7 @@ final class RowObjects {
         return false;
       } else {
         refers |=
-            CallArguments.has(arguments.configuration, candidate, ColumnNames.propertyOf(column));
+            ArgumentValues.has(arguments.configuration, candidate, ColumnNames.propertyOf(column));
       }
     }
     return refers;

@@ -63,18 +63,18 @@ final class IfAbsentWriter {
             ? call.atomically(Boundary.TRANSACTION, attempt -> look(false))
             : look(false);
     if (!matches) {
-      LockKeys.Values values = locks.values(call, where.values, insert);
+      LockValues values = locks.values(call, where.values, insert);
       written = call.atomically(Boundary.TRANSACTION, attempt -> insertInTurn(values, attempt));
     }
     return written.isPresent() ? written.get() : duplicate();
   }
 
   /** Empty if a row matches. */
-  private Optional<Integer> insertInTurn(LockKeys.Values values, Atomic attempt)
-      throws SQLException {
+  private Optional<Integer> insertInTurn(LockValues values, Atomic attempt) throws SQLException {
     SlotLock lock;
     try {
-      lock = LockKeys.lock(call, insert.table(), locks.slots(rule.rules.keys(call, locks), values));
+      lock =
+          LockTable.lock(call, insert.table(), locks.slots(rule.rules.keys(call, locks), values));
     } catch (SQLException e) {
       call.connection.explainMissing("The lock table " + call.connection.shared.lockTable(), e);
       throw e;

@@ -1,7 +1,9 @@
 package io.github.mybatisidempotent.internal.unique;
 
+import io.github.mybatisidempotent.internal.dialect.SlotLock;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
+import java.util.List;
 import org.apache.ibatis.mapping.MappedStatement;
 
 /** The table whose rows {@code @InsertIfAbsent} takes turns on. */
@@ -26,5 +28,18 @@ public final class LockTable {
                 .integer("note", Long.MAX_VALUE)
                 .signed("note")
                 .nullByDefault("note"));
+  }
+
+  /** Waits for some slots, and holds them until the transaction ends. */
+  static SlotLock lock(InsertCall call, String table, List<Long> slots) throws SQLException {
+    SessionConnection connection = call.connection;
+    return call.inserts.lockSlots(
+        new SlotLock.Request(
+            connection.jdbc(),
+            connection.unseenPreparer(call.statement, null),
+            connection.shared.lockTable(),
+            table,
+            slots,
+            connection.shared.nextClaimId()));
   }
 }

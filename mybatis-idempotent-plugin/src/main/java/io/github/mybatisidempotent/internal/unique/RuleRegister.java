@@ -57,7 +57,7 @@ final class RuleRegister {
     if (has(rows, keys)) {
       return keys;
     }
-    SlotLock lock = LockKeys.lock(call, lockTable, List.of(head));
+    SlotLock lock = LockTable.lock(call, lockTable, List.of(head));
     rows = read(lock.isFirst() || lock.seesEarlierInserts() ? "" : " FOR UPDATE");
     keys = keys(rows);
     if (!has(rows, keys)) {
