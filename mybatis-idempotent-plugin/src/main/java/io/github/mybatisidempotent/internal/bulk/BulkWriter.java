@@ -52,7 +52,7 @@ abstract class BulkWriter extends Writer {
     MappedStatement single = rule.forOneElement(request.statement());
     int size = Math.min(chunk, all.size() - next);
     List<Call> calls = new ArrayList<>();
-    Unwritten unwritten = new Unwritten(single, plan.version != null, references);
+    UnwrittenObjects unwritten = new UnwrittenObjects(single, plan.version != null, references);
     for (; calls.size() < size; next++) {
       Object parameter = all.parameter(next);
       if (!rule.loops && !unwritten.admit(all.element(next), parameter)) {

@@ -65,10 +65,10 @@ public final class CallRecorder {
         || mayBindStream(statement, parameter)) {
       return null;
     }
-    Snapshots.Snapshot before =
+    ObjectSnapshots.Snapshot before =
         parameter == null || transaction.connection.shared.plugins.others().isEmpty()
             ? null
-            : new Snapshots(names(statement)).take(parameter, parameter);
+            : new ObjectSnapshots(names(statement)).take(parameter, parameter);
     if (before != null && !before.isComplete()) {
       return null;
     }
@@ -100,7 +100,7 @@ public final class CallRecorder {
       RecordingExecutor recorder,
       Atomic attempt,
       KeyProperties keys,
-      Snapshots.@Nullable Snapshot before)
+      ObjectSnapshots.@Nullable Snapshot before)
       throws SQLException {
     Sending sending = call.sending(attempt);
     DerivedStatement derived = statements.borrow(call.statement());

@@ -64,7 +64,7 @@ final class Elements {
 
   /** An iterator may fill one object, or one buffer in it, again for each element. */
   private void addChecked(Iterable<?> iterable, ReadNames names) {
-    Snapshots snapshots = new Snapshots(names);
+    ObjectSnapshots snapshots = new ObjectSnapshots(names);
     LongStream.Builder handedOut = LongStream.builder();
     for (Object element : iterable) {
       add(element);
@@ -77,7 +77,7 @@ final class Elements {
               + "' lead to too many objects to tell whether its iterator reuses one."
               + " Give each element objects of its own, in an ArrayList.");
     }
-    Snapshots later = new Snapshots(names);
+    ObjectSnapshots later = new ObjectSnapshots(names);
     PrimitiveIterator.OfLong digests = handedOut.build().iterator();
     for (int i = 0; i < elements.size(); i++) {
       if (digests.nextLong() != later.digest(elements.get(i))) {

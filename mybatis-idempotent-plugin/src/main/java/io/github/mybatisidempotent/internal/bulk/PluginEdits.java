@@ -18,8 +18,8 @@ final class PluginEdits {
   }
 
   private final Plan plan;
-  private final Snapshots snapshots;
-  private final Snapshots.Snapshot leadAsPassed;
+  private final ObjectSnapshots snapshots;
+  private final ObjectSnapshots.Snapshot leadAsPassed;
   private List<Edit> ofLead = List.of();
   private final Deque<Edit> sinceStart = new ArrayDeque<>();
   private boolean mayHaveMissedOne;
@@ -27,7 +27,7 @@ final class PluginEdits {
   /** Call before the first element passes the plugins. */
   PluginEdits(Plan plan, ReadNames names, Object lead, @Nullable Object arguments) {
     this.plan = plan;
-    snapshots = new Snapshots(names);
+    snapshots = new ObjectSnapshots(names);
     leadAsPassed = snapshots.take(lead, arguments);
   }
 
@@ -50,7 +50,7 @@ final class PluginEdits {
 
   /** Notes what the work leaves changed in an element's arguments. */
   <T> T noting(Object element, @Nullable Object arguments, Work<T> work) throws SQLException {
-    Snapshots.Snapshot before = snapshots.take(element, arguments);
+    ObjectSnapshots.Snapshot before = snapshots.take(element, arguments);
     mayHaveMissedOne |= !before.isComplete();
     try {
       return work.run();

@@ -34,14 +34,14 @@ public final class RecordedCall {
   private final KeyProperties recordedKeys;
 
   /** The arguments before the other plugins' handlers saw them, if there are such plugins. */
-  private final Snapshots.@Nullable Snapshot before;
+  private final ObjectSnapshots.@Nullable Snapshot before;
 
   RecordedCall(
       Share share,
       RecordedStatement row,
       String rowOrder,
       KeyProperties keys,
-      Snapshots.@Nullable Snapshot before) {
+      ObjectSnapshots.@Nullable Snapshot before) {
     this.share = share;
     this.row = row;
     this.rowOrder = rowOrder;
@@ -61,7 +61,7 @@ public final class RecordedCall {
     discard(share.call, keys, before);
   }
 
-  static void discard(Call call, KeyProperties keys, Snapshots.@Nullable Snapshot before) {
+  static void discard(Call call, KeyProperties keys, ObjectSnapshots.@Nullable Snapshot before) {
     keys.restore();
     if (before != null) {
       before.edits().forEach(Edit::undo);

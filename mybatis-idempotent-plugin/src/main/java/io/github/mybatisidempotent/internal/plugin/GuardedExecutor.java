@@ -42,7 +42,7 @@ final class GuardedExecutor extends ForwardingExecutor {
   private @Nullable GuardedSession session;
 
   /** The call that is passing the other plugins. */
-  private @Nullable Descent expected;
+  private @Nullable CallThroughPlugins expected;
 
   /** The versions of the unannotated call that is passing the other plugins. */
   @Nullable PassedVersions passed;
@@ -76,8 +76,8 @@ final class GuardedExecutor extends ForwardingExecutor {
    * arrives.
    */
   int passPlugins(Executor plugins, Request lead, Write.Rest rest) throws SQLException {
-    Descent outer = expected;
-    expected = new Descent(lead, rest);
+    CallThroughPlugins outer = expected;
+    expected = new CallThroughPlugins(lead, rest);
     try {
       return expected.through(plugins);
     } finally {

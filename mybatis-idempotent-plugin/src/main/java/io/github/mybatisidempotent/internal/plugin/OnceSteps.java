@@ -56,7 +56,7 @@ final class OnceSteps {
   private @Nullable DedupTable known;
   private @Nullable Connection tableOn;
   private @Nullable GuardedSession tableOf;
-  private @Nullable SessionTransaction enclosed;
+  private @Nullable SessionTransaction blocked;
   private Runnable unpin = () -> {};
 
   OnceSteps(Plans plans, Setting call) {
@@ -128,8 +128,8 @@ final class OnceSteps {
       unpin = places.pinOnly(call.key);
     }
     if (call.sessionsOwn && !transaction.isLocal()) {
-      enclosed = transaction;
-      transaction.enclose();
+      blocked = transaction;
+      transaction.blockCommit();
     }
     attempt = opened;
     return Optional.empty();
@@ -211,9 +211,9 @@ final class OnceSteps {
   private boolean leave() {
     unpin.run();
     unpin = () -> {};
-    SessionTransaction left = enclosed;
-    enclosed = null;
-    return left == null || left.leaveEnclosure();
+    SessionTransaction left = blocked;
+    blocked = null;
+    return left == null || left.unblockCommit();
   }
 
   /** Returns the failure if it is to be thrown as it is. */

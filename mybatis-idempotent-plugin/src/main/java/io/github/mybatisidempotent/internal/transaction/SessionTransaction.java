@@ -38,7 +38,7 @@ public final class SessionTransaction {
     boolean seesItsEnd;
 
     /** How many pieces of work are running whose keys must not commit without them. */
-    int enclosures;
+    int commitBlocks;
 
     /** The failure after which PostgreSQL would turn a commit into a rollback, without a word. */
     @Nullable SQLException abortedBy;
@@ -216,22 +216,22 @@ public final class SessionTransaction {
     }
   }
 
-  /** Refuses every commit until {@link #leaveEnclosure}. */
-  public void enclose() {
-    state.enclosures++;
+  /** Refuses every commit until {@link #unblockCommit}. */
+  public void blockCommit() {
+    state.commitBlocks++;
   }
 
-  /** Returns false if the transaction has been rolled back since {@link #enclose}. */
-  public boolean leaveEnclosure() {
-    if (state.enclosures == 0) {
+  /** Returns false if the transaction has been rolled back since {@link #blockCommit}. */
+  public boolean unblockCommit() {
+    if (state.commitBlocks == 0) {
       return false;
     }
-    state.enclosures--;
+    state.commitBlocks--;
     return true;
   }
 
   public void checkCanCommit() throws SQLException {
-    if (state.enclosures > 0) {
+    if (state.commitBlocks > 0) {
       throw new InvalidGuardException(
           "DedupKeys.once: The work tried to commit, which would keep its key whatever happens next. Commit after once has returned.");
     }
@@ -300,7 +300,7 @@ public final class SessionTransaction {
     }
     state.open = false;
     state.written = false;
-    state.enclosures = 0;
+    state.commitBlocks = 0;
     state.rolledBack = false;
     state.rollbackReason = null;
     state.abortedBy = null;

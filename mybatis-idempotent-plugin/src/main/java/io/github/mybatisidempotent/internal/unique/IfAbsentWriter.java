@@ -29,7 +29,7 @@ final class IfAbsentWriter {
   private final IfAbsentRule rule;
   private final InsertSql insert;
   private final LockKeys locks;
-  private final LookUp where;
+  private final WhereLookUp where;
 
   /** Whether the latest look found a row in the snapshot that may have changed since. */
   private boolean unsure;
@@ -48,7 +48,7 @@ final class IfAbsentWriter {
       throw new InvalidGuardException(
           "With rows from a query, it cannot tell whether a trigger has dropped some or sent them elsewhere. Use VALUES.");
     }
-    where = new LookUp(call, insert, locks, rule.bind(call.parameter), passed);
+    where = new WhereLookUp(call, insert, locks, rule.bind(call.parameter), passed);
   }
 
   /** Returns how many rows were written. */

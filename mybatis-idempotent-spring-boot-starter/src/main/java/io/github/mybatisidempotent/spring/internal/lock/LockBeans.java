@@ -3,7 +3,7 @@ package io.github.mybatisidempotent.spring.internal.lock;
 import io.github.mybatisidempotent.spring.internal.advice.OuterAdvisor;
 import io.github.mybatisidempotent.spring.internal.advice.ProxyCheck;
 import io.github.mybatisidempotent.spring.internal.advice.ProxyRegistrar;
-import io.github.mybatisidempotent.spring.internal.transaction.Managers;
+import io.github.mybatisidempotent.spring.internal.transaction.TransactionManagers;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -68,7 +68,7 @@ public final class LockBeans {
   @Bean
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static Advisor idempotentLocalBeginAdvisor(LockHooks hooks) {
-    LocalBegins begins = new LocalBegins(hooks.locks);
+    LocalTransactionStarts begins = new LocalTransactionStarts(hooks.locks);
     return new DefaultPointcutAdvisor(begins, begins);
   }
 
@@ -85,7 +85,7 @@ public final class LockBeans {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
       return bean instanceof PlatformTransactionManager manager
-          ? Managers.withHook(manager, locks)
+          ? TransactionManagers.withHook(manager, locks)
           : bean;
     }
 
@@ -94,7 +94,7 @@ public final class LockBeans {
     public void afterSingletonsInstantiated() {
       for (String name : singletons.getSingletonNames()) {
         if (singletons.getSingleton(name) instanceof PlatformTransactionManager manager) {
-          Managers.withHook(manager, locks);
+          TransactionManagers.withHook(manager, locks);
         }
       }
     }

@@ -41,7 +41,7 @@ public final class PinnedRoutes implements TransactionSynchronization {
     if (manager instanceof RoutedAttempt) {
       return;
     }
-    DataSource source = Managers.dataSourceOf(manager);
+    DataSource source = TransactionManagers.dataSourceOf(manager);
     PinnedRoutes routes = new PinnedRoutes(method, source);
     if (source != null
         && Router.isSprings(source)

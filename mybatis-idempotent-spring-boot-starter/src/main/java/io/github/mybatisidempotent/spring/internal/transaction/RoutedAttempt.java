@@ -57,7 +57,7 @@ public final class RoutedAttempt implements PlatformTransactionManager {
       flex.setTransactionSynchronization(AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER);
       return new RoutedAttempt(LocalLibrary.FLEX, method, flex);
     }
-    DataSource source = Managers.dataSourceOf(manager);
+    DataSource source = TransactionManagers.dataSourceOf(manager);
     boolean jdbc = manager instanceof DataSourceTransactionManager;
     if (LocalLibrary.DYNAMIC == null || dynamicSourceOf(manager) == null) {
       if (!jdbc && source != null && Router.isSprings(source)) {
@@ -117,7 +117,7 @@ public final class RoutedAttempt implements PlatformTransactionManager {
   }
 
   static @Nullable DataSource dynamicSourceOf(@Nullable PlatformTransactionManager manager) {
-    DataSource source = manager == null ? null : Managers.dataSourceOf(manager);
+    DataSource source = manager == null ? null : TransactionManagers.dataSourceOf(manager);
     return source != null && Router.DYNAMIC.in(source) != null ? source : null;
   }
 

@@ -14,7 +14,7 @@ public final class SourceManager {
 
   /** Flex's manager and JTA's name no data source, and count for every one. */
   public static boolean covers(PlatformTransactionManager manager, DataSource source) {
-    DataSource own = Managers.dataSourceOf(manager);
+    DataSource own = TransactionManagers.dataSourceOf(manager);
     return own == null
         || TransactionSynchronizationUtils.unwrapResourceIfNecessary(own)
             .equals(TransactionSynchronizationUtils.unwrapResourceIfNecessary(source));

@@ -62,7 +62,7 @@ record SpringTransactor(
         .anyMatch(
             each ->
                 !(each instanceof ResourceTransactionManager)
-                    && Managers.dataSourceOf(each) == null);
+                    && TransactionManagers.dataSourceOf(each) == null);
   }
 
   @Override

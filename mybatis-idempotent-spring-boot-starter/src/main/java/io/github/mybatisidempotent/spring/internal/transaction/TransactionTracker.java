@@ -36,9 +36,10 @@ public final class TransactionTracker {
 
   /** Returns the manager to use from now on. */
   public PlatformTransactionManager follow(PlatformTransactionManager manager) {
-    DataSource source = Managers.dataSourceOf(manager);
-    return source != null && Managers.hooks(manager).stream().noneMatch(Follower.class::isInstance)
-        ? Managers.withHook(manager, new Follower(source))
+    DataSource source = TransactionManagers.dataSourceOf(manager);
+    return source != null
+            && TransactionManagers.hooks(manager).stream().noneMatch(Follower.class::isInstance)
+        ? TransactionManagers.withHook(manager, new Follower(source))
         : manager;
   }
 

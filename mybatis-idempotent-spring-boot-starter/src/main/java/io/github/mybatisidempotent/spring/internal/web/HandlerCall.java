@@ -49,7 +49,7 @@ public final class HandlerCall {
   private @Nullable Object target;
 
   private boolean hasAspects;
-  private @Nullable Snapshot snapshot;
+  private @Nullable ResultSnapshot snapshot;
   private Runnable dropAnswer = () -> {};
   private @Nullable Recording recording;
   private @Nullable Object returned;
@@ -88,7 +88,7 @@ public final class HandlerCall {
   @SuppressWarnings("ReferenceEquality")
   public @Nullable Object around(String name, MethodInvocation advice) throws Throwable {
     Object proxy = ((ProxyMethodInvocation) advice).getProxy();
-    hasAspects |= Snapshot.isNeededBehind(proxy);
+    hasAspects |= ResultSnapshot.isNeededBehind(proxy);
     if (proxy == target) { // A second auto-proxy creator has put a proxy around this one.
       target = advice.getThis();
       return advice.proceed();
@@ -180,7 +180,7 @@ public final class HandlerCall {
       recording = null;
       returned = null;
     }
-    snapshot = hasAspects ? new Snapshot(returned, json) : null;
+    snapshot = hasAspects ? new ResultSnapshot(returned, json) : null;
     dropAnswer = replayed ? () -> {} : drop;
     return returned;
   }

@@ -10,13 +10,13 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.ClassUtils;
 
 /** Puts hooks into transaction managers, in the way that this version of Spring allows. */
-public final class Managers {
+public final class TransactionManagers {
   private static final boolean HAVE_LISTENERS =
       ClassUtils.isPresent(
           "org.springframework.transaction.TransactionExecutionListener",
           PlatformTransactionManager.class.getClassLoader());
 
-  private Managers() {}
+  private TransactionManagers() {}
 
   /** Returns the manager to use from now on, which before Spring 6.1 may be a copy. */
   public static PlatformTransactionManager withHook(

@@ -16,7 +16,7 @@ import org.springframework.core.io.Resource;
 import org.springframework.http.HttpEntity;
 
 /** The fields of a handler's result, to tell whether an aspect has changed them in place. */
-final class Snapshot {
+final class ResultSnapshot {
   private static final List<String> LEAVE_RESULTS_ALONE =
       List.of(
           "io.github.mybatisidempotent.spring.internal.",
@@ -29,7 +29,7 @@ final class Snapshot {
   private final Supplier<Json> json;
   private final byte[] before;
 
-  Snapshot(@Nullable Object result, Supplier<Json> json) {
+  ResultSnapshot(@Nullable Object result, Supplier<Json> json) {
     this.body = result instanceof HttpEntity<?> entity ? entity.getBody() : result;
     this.json = json;
     this.before = read();

@@ -12,7 +12,7 @@ import org.apache.ibatis.mapping.MappedStatement;
  * The objects of one chunk that have yet to get a generated key or a new version. An element that
  * refers to one, as a child does to its parent, may not be read until that one is written.
  */
-final class Unwritten {
+final class UnwrittenObjects {
   private final Set<Object> objects = Collections.newSetFromMap(new IdentityHashMap<>(4));
   private final MappedStatement statement;
   private final ObjectWalk walk;
@@ -22,7 +22,7 @@ final class Unwritten {
   /** The paths of the objects that have the key properties, where those have one. */
   private final List<String> keyHolders;
 
-  Unwritten(MappedStatement statement, boolean getVersions, ObjectWalk walk) {
+  UnwrittenObjects(MappedStatement statement, boolean getVersions, ObjectWalk walk) {
     this.statement = statement;
     this.getVersions = getVersions;
     this.walk = walk;

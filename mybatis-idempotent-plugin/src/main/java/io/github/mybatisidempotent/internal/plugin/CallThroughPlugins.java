@@ -12,13 +12,13 @@ import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** One annotated call on its way from above the other plugins to beneath them. */
-final class Descent {
+final class CallThroughPlugins {
   private final Request lead;
   private final Write.Rest rest;
   private boolean arrived;
   private boolean done;
 
-  Descent(Request lead, Write.Rest rest) {
+  CallThroughPlugins(Request lead, Write.Rest rest) {
     this.lead = lead;
     this.rest = rest;
   }

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * The {@code where} of one call, ready to run: with what other plugins add to it, but on the table
  * that the INSERT really writes, and with the values that it really stores.
  */
-final class LookUp {
+final class WhereLookUp {
   /** For each placeholder of the where, as the user wrote it. */
   final List<Setter> values = new ArrayList<>();
 
@@ -55,7 +55,7 @@ final class LookUp {
   private final List<String> unset = new ArrayList<>();
 
   /** {@code passed} is the where with the values that the caller passed, if plugins may differ. */
-  LookUp(
+  WhereLookUp(
       InsertCall call,
       InsertSql insert,
       LockKeys locks,

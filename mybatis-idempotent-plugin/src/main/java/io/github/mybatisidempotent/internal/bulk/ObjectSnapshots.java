@@ -10,7 +10,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Notes what an object and those that its statement reads hold, to tell later what has changed. */
-final class Snapshots {
+final class ObjectSnapshots {
   private record Held(Object holder, Property property, Object value) {}
 
   /** The values at one moment. */
@@ -39,7 +39,7 @@ final class Snapshots {
   private final ObjectWalk objects;
   private boolean cutShort;
 
-  Snapshots(ReadNames names) {
+  ObjectSnapshots(ReadNames names) {
     objects = new ObjectWalk(names, false);
   }
 

@@ -13,10 +13,11 @@ import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 
 /** Tells the locks of the transactions that begin at an annotation, but not through a manager. */
-final class LocalBegins extends StaticMethodMatcherPointcut implements MethodInterceptor {
+final class LocalTransactionStarts extends StaticMethodMatcherPointcut
+    implements MethodInterceptor {
   private final KeyLocks locks;
 
-  LocalBegins(KeyLocks locks) {
+  LocalTransactionStarts(KeyLocks locks) {
     this.locks = locks;
   }
 
