@@ -83,6 +83,11 @@ final class KeyLocks implements TransactionHook {
     }
   }
 
+  /** For the tests of leaks: the number of entries for locks that are held or awaited. */
+  int size() {
+    return local.size() + held.size() + running.size();
+  }
+
   private HeldLock acquire(String caller, LockAndTokenRules.Lock rule, String key, Holder holder) {
     Retry.beforeWaitingForLock();
     HeldLock lock;

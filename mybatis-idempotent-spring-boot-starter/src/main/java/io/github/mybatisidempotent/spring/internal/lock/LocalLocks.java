@@ -47,6 +47,10 @@ final class LocalLocks {
     leave(name);
   }
 
+  int size() {
+    return entries.size();
+  }
+
   private void leave(String name) {
     entries.computeIfPresent(name, (key, entry) -> --entry.users == 0 ? null : entry);
   }
