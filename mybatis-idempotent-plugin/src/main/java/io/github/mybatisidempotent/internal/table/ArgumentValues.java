@@ -1,6 +1,5 @@
 package io.github.mybatisidempotent.internal.table;
 
-
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import java.util.Arrays;
