@@ -83,7 +83,7 @@ final class KeyLocks implements TransactionHook {
     }
   }
 
-  /** The number of entries for locks that are held or awaited. */
+  /** For the tests of leaks: the number of entries for locks that are held or awaited. */
   int size() {
     return local.size() + held.size() + running.size();
   }
