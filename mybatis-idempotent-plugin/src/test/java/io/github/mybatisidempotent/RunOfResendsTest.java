@@ -1,9 +1,12 @@
 package io.github.mybatisidempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.time.Duration;
+import java.util.List;
+import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -37,6 +40,7 @@ class RunOfResendsTest extends Contract {
 
   @Test
   void laterDuplicatesLeaveTheirCommitsNothingToFlush() {
+    assumeFalse(db.isMySql5());
     Object before = db.rows("SELECT * FROM idempotent_key");
     assertThat(claim(KNOWN)).isFalse();
     assertThat(claim(KNOWN)).isFalse();
@@ -90,6 +94,44 @@ class RunOfResendsTest extends Contract {
 
       assertThat(keys.claim(KNOWN.fingerprint(2))).isFalse();
       assertThat(keys.find(KNOWN).orElseThrow()).isNotEqualTo(firstUse);
+    }
+  }
+
+  @Test
+  void triggerThatFillsAnAuditColumnMakesNoKnownKeyLookNew() {
+    withAlteredTable(
+        () -> assertThat(List.of(claim(KNOWN), claim(KNOWN), claim(KNOWN))).containsOnly(false),
+        "ALTER TABLE idempotent_key ADD modified DATETIME(6)",
+        "CREATE TRIGGER audit BEFORE UPDATE ON idempotent_key FOR EACH ROW SET NEW.modified = NOW(6)");
+  }
+
+  @Test
+  void newKeyHoldsUpNoOther() {
+    assertThat(claim(KNOWN)).isFalse();
+    try (SqlSession session = factory.openSession()) {
+      assertThat(DedupKeys.of(session).claim(OTHER)).isTrue();
+      assertThat(inBackground(() -> claim(DedupKey.of("s", "next"))))
+          .succeedsWithin(Duration.ofSeconds(10));
+    }
+  }
+
+  @Test
+  void newKeyHoldsUpNoOtherInATableWithAnId() {
+    assumeFalse(db.isMySql5(), "Every upsert locks gaps in such a table there");
+    withAlteredTable(
+        this::newKeyHoldsUpNoOther,
+        "ALTER TABLE idempotent_key DROP PRIMARY KEY, ADD id BIGINT AUTO_INCREMENT PRIMARY KEY, ADD UNIQUE (key_scope, key_value)");
+  }
+
+  private void withAlteredTable(Runnable test, String... ddl) {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    db.execute(ddl);
+    factory = factory(new Configuration(), new IdempotentInterceptor());
+    try {
+      test.run();
+    } finally {
+      db.execute("DROP TABLE idempotent_key");
+      db.runScript(setup.vendor().schemaResource());
     }
   }
 

@@ -179,7 +179,9 @@ public final class Claim {
   private void bidForOne(DedupTable part, Key key) throws SQLException {
     Resends resends = part.connection.shared.resends;
     String quiet =
-        resends.areLikely(key.scope()) && part.connection.seata() == Seata.Role.NONE
+        resends.areLikely(key.scope())
+                && part.connection.seata() == Seata.Role.NONE
+                && part.isAsShipped()
             ? part.dialect.quietClaimClause(part.rows().format())
             : null;
     if (quiet == null || !bidQuietly(part, key, quiet)) {

@@ -22,8 +22,10 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -38,6 +40,20 @@ public final class DedupTable {
   private static final Pattern NAME = Pattern.compile("([A-Za-z_]\\w{0,62}\\.)?[A-Za-z_]\\w{0,62}");
   private static final int MAX_KEY_BYTES = 255;
   private static final int DIGEST_BYTES = 32;
+  private static final Set<String> SHIPPED_COLUMNS =
+      Set.of(
+          "key_scope",
+          "key_value",
+          "claim_id",
+          "first_seen",
+          "expires_at",
+          "fingerprint",
+          "generated_key",
+          "shard_value",
+          "touches",
+          ResultColumns.VALUE,
+          ResultColumns.CLAIM,
+          ResultColumns.EXPIRY);
 
   /** Past the year 5000. */
   static final long MAX_MICROS = 99_999_999_999_999_999L;
@@ -252,6 +268,20 @@ public final class DedupTable {
               + ".");
     }
     return seata.readsSql && rows().byId();
+  }
+
+  /**
+   * Whether an INSERT may give a key twice. A trigger that fills an audit column would make a known
+   * key count as a new one, and the trigger may be hidden from this user. Behind another primary
+   * key, the second row would lock gaps that other keys need.
+   */
+  boolean isAsShipped() {
+    TableShape table = shape();
+    return !table.hasTriggers()
+        && table.uniqueIndexes().size() == 1
+        && !table.primaryKey().isEmpty()
+        && table.columns().stream()
+            .allMatch(column -> SHIPPED_COLUMNS.contains(column.name().toLowerCase(Locale.ROOT)));
   }
 
   TableShape shape() {

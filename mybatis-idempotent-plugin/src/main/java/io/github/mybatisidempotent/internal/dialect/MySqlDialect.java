@@ -130,10 +130,12 @@ final class MySqlDialect extends Dialect {
 
   /**
    * A new key's second row meets its first, and changes it. A row that is only met counts 1 or 0.
+   * Early releases of MySQL would also lock the gap before the new key, and hold up other keys.
    */
   @Override
   public @Nullable String quietClaimClause(DedupFormat format) {
     return format == DedupFormat.BINARY_KEY
+            && (syntax() == Syntax.MARIADB || version().isAtLeast(8, 0, 22))
         ? " ON DUPLICATE KEY UPDATE touches = touches + (claim_id = VALUES(claim_id))"
         : null;
   }
