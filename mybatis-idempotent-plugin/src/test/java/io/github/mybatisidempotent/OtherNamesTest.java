@@ -82,6 +82,41 @@ class OtherNamesTest extends Contract {
     int once(@Param("table") String table);
   }
 
+  interface Dynamic {
+    @Update(
+        "<script>UPDATE members SET point = 5 <if test='raise'>, version = version + 1</if> WHERE id = 1</script>")
+    int raiseIf(@Param("raise") boolean raise);
+
+    @Update(
+        "<script>UPDATE <if test='!view'>orders</if><if test='view'>members</if> SET id = id WHERE id = 1</script>")
+    int tableIf(@Param("view") boolean view);
+
+    @Update("INSERT INTO members (id, point, version) VALUES (1, 5, 0) ${onDuplicate}")
+    int insert(@Param("onDuplicate") String onDuplicate);
+  }
+
+  interface Joins {
+    @Update("UPDATE orders o JOIN members m ON m.id = o.tenant_id SET amount = 0")
+    int onlyReadsView();
+  }
+
+  interface JoinThroughView {
+    @Update("UPDATE orders o JOIN members m ON m.id = o.tenant_id SET point = 0")
+    int set();
+  }
+
+  interface GuardedJoin {
+    @VersionGuarded(column = "a.version")
+    @Update(
+        "UPDATE account a JOIN members m ON m.id = 2 SET a.point = 0, m.point = 5 WHERE a.id = 1")
+    int save(@Param("version") long version);
+  }
+
+  interface OfOrders {
+    @Update("UPDATE orders SET amount = 0")
+    int set();
+  }
+
   @BeforeParameterizedClassInvocation
   void createOtherNames(Setup given) {
     if (given.vendor() == Vendor.H2) {
@@ -160,6 +195,67 @@ class OtherNamesTest extends Contract {
     }
     assertAccount(1, 100, 7);
     assertOrdersAndKeys(0, 0);
+  }
+
+  @Test
+  void dynamicSqlIsJudgedByWhatTheCallRenders() {
+    use("", Guard.class, Dynamic.class);
+    assertThat(write(Dynamic.class, m -> m.tableIf(false))).isZero();
+    assertRefused(() -> write(Dynamic.class, m -> m.raiseIf(false)), "declare members");
+    assertRefused(() -> write(Dynamic.class, m -> m.tableIf(true)), "declare members");
+    assertAccount(1, 100, 7);
+    assertThat(write(Dynamic.class, m -> m.raiseIf(true))).isOne();
+    assertThat(write(Guard.class, m -> m.save(8))).isOne();
+  }
+
+  @Test
+  void insertThatTheCallMakesAnUpsertIsRefused() {
+    assumeTrue(setup.vendor() != Vendor.H2);
+    use("", Guard.class, Dynamic.class);
+    String clause =
+        setup.vendor().isMySqlFamily()
+            ? "ON DUPLICATE KEY UPDATE point = 5"
+            : "ON CONFLICT (id) DO UPDATE SET point = 5";
+    assertRefused(() -> write(Dynamic.class, m -> m.insert(clause)), "declare members");
+    assertAccount(1, 100, 7);
+  }
+
+  @Test
+  void joinedViewCountsOnlyIfItHasAColumnThatIsSet() {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    use("", Guard.class, Joins.class, Any.class);
+    assertThat(write(Guard.class, m -> m.save(7))).isOne();
+    assertThat(run("UPDATE orders, points SET amount = 1")).isZero();
+    assertRefused(() -> run("UPDATE orders, points SET point = 1"), "declare points");
+    assertRefused(() -> run("UPDATE members SET point = 1"), "declare members");
+
+    use("", Guard.class, Joins.class, JoinThroughView.class);
+    assertRefused(() -> write(Guard.class, m -> m.save(8)), "JoinThroughView.set");
+  }
+
+  @Test
+  void guardedMethodThatAlsoUpdatesAViewIsRefused() {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    use("", GuardedJoin.class);
+    assertRefused(() -> write(GuardedJoin.class, m -> m.save(7)), "declare members");
+    assertAccount(2, 200, 7);
+  }
+
+  @Test
+  void reportThatIsNamedLikeAnUpdatedTableIsNoWriter() {
+    assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
+    String schema = "reports_" + Long.toHexString(System.nanoTime());
+    db.execute(
+        "CREATE SCHEMA " + schema,
+        "CREATE VIEW "
+            + schema
+            + ".orders AS SELECT o.amount, a.name FROM orders o JOIN account a ON a.id = o.tenant_id");
+    try {
+      use("", Guard.class, OfOrders.class);
+      assertThat(write(Guard.class, m -> m.save(7))).isOne();
+    } finally {
+      db.execute("DROP SCHEMA " + schema + " CASCADE");
+    }
   }
 
   @Test

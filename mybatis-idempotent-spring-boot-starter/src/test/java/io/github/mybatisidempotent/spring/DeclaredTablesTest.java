@@ -10,6 +10,7 @@ import ch.qos.logback.core.read.ListAppender;
 import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionCoverage;
+import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.DocSnippets;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
@@ -44,6 +45,17 @@ class DeclaredTablesTest {
 
     @Update("UPDATE account SET points = 0")
     int reset();
+  }
+
+  interface Members {
+    @Update("UPDATE members SET points = 0")
+    int reset();
+  }
+
+  interface GuardedOrders {
+    @VersionGuarded
+    @Update("UPDATE orders SET id = id WHERE id = 1")
+    int touch(@Param("version") long version);
   }
 
   private TestDatabase db;
@@ -129,6 +141,32 @@ class DeclaredTablesTest {
     app()
         .withPropertyValues("mybatis-idempotent." + setting)
         .run(context -> assertThat(context).getFailure().hasStackTraceContaining(message));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"account, account", "orders, ''"})
+  void updateThroughAnotherNameStopsStartUpUntilThatIsDeclared(String table, String declared) {
+    db.execute("CREATE SYNONYM members FOR " + table);
+    ApplicationContextRunner app =
+        new ApplicationContextRunner()
+            .withConfiguration(AutoConfigurations.of(IdempotentAutoConfiguration.class))
+            .withBean(
+                SqlSessionFactory.class,
+                () -> {
+                  SqlSessionFactory factory = factory(db.dataSource());
+                  factory.getConfiguration().addMapper(Members.class);
+                  factory.getConfiguration().addMapper(GuardedOrders.class);
+                  return factory;
+                });
+    app.withPropertyValues("mybatis-idempotent.versioned-tables=" + declared)
+        .run(
+            context ->
+                assertThat(context)
+                    .getFailure()
+                    .hasStackTraceContaining("Members.reset updates members")
+                    .hasStackTraceContaining("the guarded table " + table));
+    app.withPropertyValues("mybatis-idempotent.versioned-tables=members," + table)
+        .run(context -> assertThat(context).hasNotFailed());
   }
 
   @Test

@@ -76,6 +76,30 @@ abstract class FeatureContract extends OnProxy {
     assertThat(count("orders WHERE amount = 0 AND version = 5")).isOne();
   }
 
+  interface Tickets {
+    @Update("UPDATE tickets SET amount = 0")
+    int clear();
+  }
+
+  /** Only a statement that updates another table makes the plugin look for views. */
+  @Test
+  void theCatalogIsAskedForOtherNames() {
+    Configuration configuration = factory(proxy, "idempotent_key").getConfiguration();
+    configuration.addMapper(Tickets.class);
+    try (SqlSession own = new SqlSessionFactoryBuilder().build(configuration).openSession()) {
+      assertThat(own.getMapper(Orders.class).save(Order.of(1, 5, 0))).isOne();
+    }
+  }
+
+  @Test
+  void aRunOfResendsEndsWithANewKey() {
+    List<Boolean> won = new ArrayList<>();
+    for (int key : List.of(1, 1, 1, 2)) {
+      inTransaction(local -> won.add(DedupKeys.of(local).claim(DedupKey.of("run", key))));
+    }
+    assertThat(won).containsExactly(true, false, false, true);
+  }
+
   @Test
   void aStaleSaveIsToldTheRowsVersion() {
     Order order = Order.of(1, 5, 0);

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.StaleVersionException;
 import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
@@ -27,6 +28,13 @@ class DeclaredTableTest extends OnShards {
     @Insert(
         "INSERT INTO account (user_id) VALUES (#{userId}) ON DUPLICATE KEY UPDATE balance = balance + 1")
     int reward(long userId);
+
+    /** Makes the plugin look for views of the declared table. */
+    @Update("UPDATE orders SET amount = 0")
+    int clearOrders();
+
+    @Update("UPDATE ${table} SET amount = 1")
+    int fill(@Param("table") String table);
   }
 
   @Test
@@ -43,6 +51,7 @@ class DeclaredTableTest extends OnShards {
       plain.save(account);
       plain.payInterest();
       plain.reward(7);
+      plain.fill("ORDERS");
       assertThatThrownBy(() -> plain.save(account)).isInstanceOf(StaleVersionException.class);
     }
 

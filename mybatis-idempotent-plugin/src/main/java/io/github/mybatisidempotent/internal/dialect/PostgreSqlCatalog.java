@@ -82,7 +82,7 @@ final class PostgreSqlCatalog {
 
   /**
    * Down through views to tables, from those up and down the inheritance, and up through views. The
-   * table itself comes first.
+   * table itself comes first, and views that take no UPDATE are left out.
    */
   private static final String SHARING_ROWS =
       """
@@ -97,6 +97,7 @@ final class PostgreSqlCatalog {
       sharing AS (SELECT id FROM family UNION SELECT u.above FROM uses u JOIN sharing s ON u.below = s.id)
       SELECT n.nspname, c.relname FROM sharing s JOIN pg_class c ON c.oid = s.id
       JOIN pg_namespace n ON n.oid = c.relnamespace
+      WHERE c.relkind <> 'v' OR s.id IN (SELECT id FROM named) OR (pg_relation_is_updatable(c.oid, true) & 4) = 4
       ORDER BY CASE WHEN s.id IN (SELECT id FROM named) THEN 0 ELSE 1 END""";
 
   private record Table(String name, Set<Trait> traits) {}

@@ -20,6 +20,9 @@ import org.apache.ibatis.scripting.xmltags.ChooseSqlNode;
 import org.apache.ibatis.scripting.xmltags.DynamicSqlSource;
 import org.apache.ibatis.scripting.xmltags.ForEachSqlNode;
 import org.apache.ibatis.scripting.xmltags.IfSqlNode;
+import org.apache.ibatis.scripting.xmltags.MixedSqlNode;
+import org.apache.ibatis.scripting.xmltags.StaticTextSqlNode;
+import org.apache.ibatis.scripting.xmltags.TextSqlNode;
 import org.apache.ibatis.scripting.xmltags.TrimSqlNode;
 import org.apache.ibatis.scripting.xmltags.VarDeclSqlNode;
 import org.apache.ibatis.session.Configuration;
@@ -77,6 +80,27 @@ public final class SqlTemplate {
   /** Whether a call can put any text into it. */
   public boolean takesText() {
     return root != null && text.contains("${");
+  }
+
+  /** The text that every call starts with. */
+  public String fixedStart() {
+    if (root == null) {
+      return text;
+    }
+    StringBuilder start = new StringBuilder();
+    Object contents =
+        root instanceof MixedSqlNode
+            ? configuration.newMetaObject(root).getValue("contents")
+            : null;
+    for (Object node : contents instanceof List<?> nodes ? nodes : List.of()) {
+      if (!(node instanceof StaticTextSqlNode
+          || node instanceof TextSqlNode
+          || node instanceof VarDeclSqlNode)) {
+        break;
+      }
+      start.append(write(node, 0)).append(' ');
+    }
+    return start.toString().split("\\$\\{", 2)[0];
   }
 
   /** Whether it is one SELECT, with no room for a write. */

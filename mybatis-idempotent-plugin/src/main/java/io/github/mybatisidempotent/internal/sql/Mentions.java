@@ -46,6 +46,11 @@ public final class Mentions {
     return in(sql, namedSet || mayHoldAnother(sql) ? sql.length() : targetsEnd(sql));
   }
 
+  /** The start of a statement, up to where it has surely named its tables. Empty for a SELECT. */
+  public static String targetsOf(String sql) {
+    return sql.substring(0, targetsEnd(sql));
+  }
+
   /** Whether rendered SQL is one SELECT, with no write inside. */
   public static boolean onlyReads(String sql) {
     return startsWithSelect(sql) && !mayHoldAnother(sql);

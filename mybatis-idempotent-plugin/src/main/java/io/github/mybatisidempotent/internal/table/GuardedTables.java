@@ -91,7 +91,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
       @Nullable VersionedSql own,
       SessionConnection connection)
       throws SQLException {
-    if (MyBatisInternals.staticSql(statement.getSqlSource()) == null) {
+    if (own != null || MyBatisInternals.staticSql(statement.getSqlSource()) == null) {
       requireUnshared(statement, bound.getSql(), connection);
     }
     if (!concerns(statement, bound.getSql())) {
@@ -125,7 +125,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
   void requireUnshared(MappedStatement statement, String sql, SessionConnection connection)
       throws SQLException {
     if (!all.isEmpty() && !ignores(statement)) {
-      for (TableName written : otherNames.unforeseenIn(sql)) {
+      for (OtherNames.Target written : otherNames.unforeseenIn(sql)) {
         otherNames.requireUnshared(written, guards(connection), statement, connection);
       }
     }

@@ -2,6 +2,8 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.OtherName;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.SqlCache;
 import io.github.mybatisidempotent.internal.sql.TableName;
@@ -33,6 +35,21 @@ final class OtherNames {
   private static final Mentions OVERWRITES =
       new Mentions(Stream.of("update", "merge", "replace").map(TableName::parse).toList());
 
+  /** A table that is updated: surely, or as in a join, if it has one of some columns. */
+  record Target(TableName table, List<String> onlyIfItHas) {
+    Target(TableWrite write) {
+      this(write.table(), write.onlyIfItHas());
+    }
+
+    boolean isUpdated(MappedStatement statement, SessionConnection connection) throws SQLException {
+      TableShape shape =
+          onlyIfItHas.isEmpty() ? null : connection.shape(statement, table.toString());
+      return shape == null
+          || shape.columns().isEmpty()
+          || onlyIfItHas.stream().anyMatch(column -> shape.column(column) != null);
+    }
+  }
+
   private final List<GuardedTable> guarded;
   private final Supplier<Map<String, List<TableWrite>>> unversionedUpdates;
   private final SqlCache unforeseen = new SqlCache();
@@ -41,7 +58,7 @@ final class OtherNames {
    * The names that statements are known to update without raising a version, each with one such
    * statement.
    */
-  private volatile @Nullable Map<TableName, String> foreseen;
+  private volatile @Nullable Map<Target, String> foreseen;
 
   OtherNames(
       List<GuardedTable> guarded, Supplier<Map<String, List<TableWrite>>> unversionedUpdates) {
@@ -56,8 +73,8 @@ final class OtherNames {
     if (guards.hasNoOtherWriter(table)) {
       return;
     }
-    Map<TableName, String> others = new LinkedHashMap<>(foreseen());
-    others.keySet().removeIf(table::isSpelledAs);
+    Map<Target, String> others = new LinkedHashMap<>(foreseen());
+    others.keySet().removeIf(other -> table.isSpelledAs(other.table));
     if (others.isEmpty()) {
       return;
     }
@@ -65,12 +82,14 @@ final class OtherNames {
         connection.otherNames(
             statement,
             table.toSql(connection.dialect().syntax()),
-            schemas(others.keySet().stream()));
+            schemas(others.keySet().stream().map(Target::table)));
     for (OtherName name : Objects.requireNonNullElse(names, List.<OtherName>of())) {
-      for (Map.Entry<TableName, String> other : others.entrySet()) {
-        if (name.name().mayBe(other.getKey())
-            && guards.of(other.getKey(), connection, statement).guards().isEmpty()) {
-          throw refusal(other.getValue(), other.getKey(), table, name.sure());
+      for (Map.Entry<Target, String> other : others.entrySet()) {
+        TableName written = other.getKey().table;
+        if (name.name().mayBe(written)
+            && guards.of(written, connection, statement).guards().isEmpty()
+            && other.getKey().isUpdated(statement, connection)) {
+          throw refusal(other.getValue(), written, table, name.sure());
         }
       }
     }
@@ -82,20 +101,20 @@ final class OtherNames {
   /**
    * The tables that the SQL updates, and that no statement was known to. It needs no connection.
    */
-  List<TableName> unforeseenIn(String sql) {
+  List<Target> unforeseenIn(String sql) {
     return Mentions.onlyReads(sql) || !OVERWRITES.in(sql)
         ? List.of()
         : unforeseen.get(this, sql, () -> read(sql));
   }
 
-  private List<TableName> read(String sql) {
+  private List<Target> read(String sql) {
     try {
       return TableWrites.read(sql).writes().stream()
           .filter(
               write ->
                   (write.verb().updates() || write.verb() == Verb.REPLACE) && !raisesByHand(write))
-          .map(TableWrite::table)
-          .filter(table -> !foreseen().containsKey(table))
+          .map(Target::new)
+          .filter(target -> !foreseen().containsKey(target))
           .distinct()
           .toList();
     } catch (UnsafeSqlException namesNoTable) {
@@ -105,9 +124,11 @@ final class OtherNames {
 
   /** Checks one of the tables that {@link #unforeseenIn} has found. */
   void requireUnshared(
-      TableName written, Guards guards, MappedStatement statement, SessionConnection connection)
+      Target target, Guards guards, MappedStatement statement, SessionConnection connection)
       throws SQLException {
+    TableName written = target.table;
     if (guards.sharesNoRows(written)
+        || !target.isUpdated(statement, connection)
         || !guards.of(written, connection, statement).guards().isEmpty()) {
       return;
     }
@@ -125,14 +146,38 @@ final class OtherNames {
     }
   }
 
-  private Map<TableName, String> foreseen() {
-    Map<TableName, String> known = foreseen;
+  /**
+   * Whether a call of dynamic SQL may update a table that its sketches do not hold against the
+   * guarded calls. A tag or a <code>${...}</code> may choose the table, leave out the version's
+   * raise, or make an upsert of an INSERT.
+   */
+  boolean mayBeUnforeseen(SqlTemplate template, Supplier<List<Sketch>> sketches) {
+    if (template.isStatic() || !(template.takesText() || OVERWRITES.in(template.text))) {
+      return false;
+    }
+    String head = Mentions.targetsOf(template.text).strip();
+    return head.isEmpty()
+        || !template.fixedStart().strip().startsWith(head)
+        || !sketches.get().stream()
+            .allMatch(
+                sketch ->
+                    !sketch.writes().isEmpty()
+                        && sketch.writes().stream().allMatch(this::isForeseen));
+  }
+
+  private boolean isForeseen(TableWrite write) {
+    return !write.table().isPattern()
+        && (write.verb() == Verb.DELETE || (write.verb().updates() && !raisesByHand(write)));
+  }
+
+  private Map<Target, String> foreseen() {
+    Map<Target, String> known = foreseen;
     if (known == null) {
       known = new LinkedHashMap<>();
       for (Map.Entry<String, List<TableWrite>> statement : unversionedUpdates.get().entrySet()) {
         for (TableWrite write : statement.getValue()) {
           if (!write.table().isPattern() && !raisesByHand(write)) {
-            known.putIfAbsent(write.table(), statement.getKey());
+            known.putIfAbsent(new Target(write), statement.getKey());
           }
         }
       }

@@ -176,15 +176,10 @@ public final class Survey {
         tables,
         statement,
         template,
-        template == null || (template.takesText() && !namesItsTables(statement)));
-  }
-
-  private boolean namesItsTables(MappedStatement statement) {
-    return findings.sketches(statement).stream()
-        .allMatch(
-            sketch ->
-                !sketch.writes().isEmpty()
-                    && sketch.writes().stream().noneMatch(write -> write.table().isPattern()));
+        template == null
+            || (!template.onlyReads()
+                && tables.otherNames.mayBeUnforeseen(
+                    template, () -> findings.sketches(statement))));
   }
 
   /** Changes whenever {@link #heldBy} may give another answer. */

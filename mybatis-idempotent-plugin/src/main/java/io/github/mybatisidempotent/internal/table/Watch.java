@@ -38,7 +38,7 @@ public final class Watch {
 
   private final GuardedTables tables;
 
-  /** Whether only a call can tell its table. */
+  /** Whether only a call can tell which tables it updates without raising a version. */
   private final boolean anyTable;
 
   /** Whether its own text names a guarded table, so that no call needs a look for one. */
@@ -74,7 +74,7 @@ public final class Watch {
       boolean anyTable) {
     return !tables.all.isEmpty()
             && !tables.ignores(statement)
-            && (template == null || mayWrite(template, tables.mentions))
+            && (template == null || anyTable || mayWrite(template, tables.mentions))
         ? new Watch(tables, template, anyTable)
         : null;
   }
