@@ -7,6 +7,7 @@ import com.baomidou.mybatisplus.annotation.TableId;
 import com.baomidou.mybatisplus.annotation.TableName;
 import com.baomidou.mybatisplus.annotation.Version;
 import com.baomidou.mybatisplus.core.MybatisConfiguration;
+import com.baomidou.mybatisplus.core.conditions.update.UpdateWrapper;
 import com.baomidou.mybatisplus.core.mapper.BaseMapper;
 import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.DynamicTableNameInnerInterceptor;
@@ -156,5 +157,31 @@ class PlusEntitiesTest extends Contract {
     assertThat(db.number("SELECT version FROM account_2 WHERE point = 3 AND tenant_id = 5"))
         .isEqualTo(2);
     assertAccount(1, 100, 7);
+  }
+
+  @Test
+  void entityThatAWrapperPicksByItsOwnKeyIsChecked() {
+    use("account");
+    Member member = new Member(1, 7L);
+    write(Members.class, m -> m.update(member, new UpdateWrapper<Member>().eq("id", 1)));
+    assertThat(member.version).isEqualTo(8);
+    stale(
+        () ->
+            write(
+                Members.class,
+                m -> m.update(new Member(1, 7L), new UpdateWrapper<Member>().eq("id", 1))));
+    assertAccount(1, 9, 8);
+  }
+
+  @Test
+  void versionedEntityDeclaresItsTable() {
+    factory =
+        factory(
+            new MybatisConfiguration(),
+            IdempotentInterceptor.builder().versionedEntities(true).build());
+    assertThat(write(Members.class, m -> m.updateById(new Member(1, 7L)))).isOne();
+    stale(() -> write(Members.class, m -> m.updateById(new Member(1, 7L))));
+    write(Members.class, Members::reset);
+    assertAccount(1, 3, 9);
   }
 }

@@ -55,17 +55,21 @@ final class Watchdog {
   }
 
   private void watch() {
-    for (int idle = 0; idle < IDLE_LOOKS; idle++) {
-      LockSupport.parkNanos(LOOK_EVERY_NANOS);
-      running.forEach(this::cancelIfLate);
-      if (used || !running.isEmpty()) {
-        used = false;
-        idle = 0;
+    try {
+      for (int idle = 0; idle < IDLE_LOOKS; idle++) {
+        Thread.interrupted(); // Callers rely on it, and a set flag would end each pause at once.
+        LockSupport.parkNanos(LOOK_EVERY_NANOS);
+        running.forEach(this::cancelIfLate);
+        if (used || !running.isEmpty()) {
+          used = false;
+          idle = 0;
+        }
       }
-    }
-    awake.set(false);
-    if (!running.isEmpty()) {
-      wake();
+    } finally {
+      awake.set(false);
+      if (!running.isEmpty()) {
+        wake();
+      }
     }
   }
 

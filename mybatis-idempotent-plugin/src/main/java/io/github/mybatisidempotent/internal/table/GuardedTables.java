@@ -36,7 +36,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
   public final Set<String> properties;
 
   public final Mentions mentions;
-  final Entities entities;
+
   final Set<String> ignored;
 
   final Findings findings;
@@ -64,7 +64,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
             .map(GuardedTable::property)
             .collect(Collectors.toUnmodifiableSet());
     this.findings = findings;
-    entities = findings.entities;
+
     this.ignored = ignored;
     this.unversionedUpdates = unversionedUpdates;
     otherNames = new OtherNames(all, unversionedUpdates);
