@@ -115,7 +115,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <executions>
-          <!-- The same classes again, on the newer MyBatis. The SQL package does not use MyBatis. -->
+          <!-- The same classes again, on the newer MyBatis. The SQL package and the stored formats do not depend on it. -->
           <execution>
             <id>newer-mybatis</id>
             <goals>
@@ -137,6 +137,7 @@
               </systemPropertyVariables>
               <excludes>
                 <exclude>**/internal/sql/**</exclude>
+                <exclude>**/upgrade/**</exclude>
                 <exclude>**/ArchitectureTest.java</exclude>
                 <exclude>**/*$*</exclude>
               </excludes>

@@ -3,24 +3,13 @@ package io.github.mybatisidempotent.internal.dedup;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.mybatisidempotent.upgrade.KeyVector;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.sql.Time;
 import java.sql.Timestamp;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.MonthDay;
-import java.time.OffsetDateTime;
-import java.time.OffsetTime;
-import java.time.Period;
-import java.time.Year;
-import java.time.YearMonth;
-import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.Date;
 import java.util.HexFormat;
@@ -43,51 +32,7 @@ class StorageFormatTest {
   }
 
   static Stream<Arguments> vectors() {
-    return Stream.of(
-        Arguments.of("Order-1", "s:Order-1"),
-        Arguments.of('é', "s:é"),
-        Arguments.of("a|b\\c😀\ud800", "s:a\\|b\\\\c😀\\ud800"),
-        Arguments.of(0, "n01:0"),
-        Arguments.of(new BigDecimal("0.00"), "n01:0"),
-        Arguments.of(42L, "n02:42"),
-        Arguments.of(42.0, "n02:42"),
-        Arguments.of(new BigDecimal("4.20E+3"), "n04:4200"),
-        Arguments.of(Long.MAX_VALUE, "n19:9223372036854775807"),
-        Arguments.of(-42, "n:-42"),
-        Arguments.of(new BigDecimal("1.50"), "n:1.5"),
-        Arguments.of(0.25f, "n:0.25"),
-        Arguments.of(BigInteger.TEN.pow(98), "n99:1" + "0".repeat(98)),
-        Arguments.of(BigInteger.TEN.pow(99), "n:1E+99"),
-        Arguments.of(new BigDecimal("1E+2000000000"), "n:1E+2000000000"),
-        Arguments.of(true, "b:true"),
-        Arguments.of(new UUID(1, 2), "u:00000000-0000-0001-0000-000000000002"),
-        Arguments.of(java.time.DayOfWeek.MONDAY, "e:MONDAY"),
-        Arguments.of(new byte[] {0, -1}, "x:00ff"),
-        Arguments.of(Instant.ofEpochMilli(1), "t:1970-01-01T00:00:00.001Z"),
-        Arguments.of(Date.from(Instant.EPOCH), "t:1970-01-01T00:00:00Z"),
-        Arguments.of(
-            Timestamp.from(Instant.ofEpochSecond(0, 1)), "t:1970-01-01T00:00:00.000000001Z"),
-        Arguments.of(OffsetDateTime.parse("2026-01-02T08:00+08:00"), "t:2026-01-02T00:00:00Z"),
-        Arguments.of(
-            ZonedDateTime.parse("2026-01-02T01:00+01:00[Europe/Paris]"), "t:2026-01-02T00:00:00Z"),
-        Arguments.of(LocalDate.of(2026, 1, 2), "date:2026-01-02"),
-        Arguments.of(LocalTime.NOON, "time:12:00"),
-        Arguments.of(java.sql.Date.valueOf("2026-01-02"), "date:2026-01-02"),
-        Arguments.of(Time.valueOf(LocalTime.NOON), "time:12:00"),
-        Arguments.of(OffsetTime.of(LocalTime.NOON, ZoneOffset.UTC), "time:12:00Z"),
-        Arguments.of(LocalDateTime.of(2026, 1, 2, 3, 4, 5), "datetime:2026-01-02T03:04:05"),
-        Arguments.of(Year.of(2026), "year:2026"),
-        Arguments.of(YearMonth.of(2026, 1), "month:2026-01"),
-        Arguments.of(MonthDay.of(1, 2), "day:--01-02"),
-        Arguments.of(Duration.ofSeconds(90), "duration:PT1M30S"),
-        Arguments.of(Period.ofDays(3), "period:P3D"),
-        Arguments.of(ZoneId.of("Asia/Shanghai"), "zone:Asia/Shanghai"),
-        Arguments.of("x".repeat(252), "s:" + "x".repeat(252)),
-        Arguments.of(
-            "x".repeat(253),
-            "s:"
-                + "x".repeat(188)
-                + "#437a19728e067b092674ce9a026d829f53021e2abc0776da09f0db093e11ae8e"));
+    return KeyVector.all().stream().map(each -> Arguments.of(each.part(), each.stored()));
   }
 
   @ParameterizedTest(name = "{1}")
