@@ -20,7 +20,7 @@
   <dependencies>
     <dependency>
       <groupId>io.github.mybatisidempotent</groupId>
-      <artifactId>mybatis-idempotent-plugin</artifactId>
+      <artifactId>mybatis-idempotent-spring-boot-starter</artifactId>
     </dependency>
     <dependency>
       <groupId>org.mybatis</groupId>
@@ -29,6 +29,34 @@
     <dependency>
       <groupId>io.github.mybatisidempotent</groupId>
       <artifactId>src-test-fixtures</artifactId>
+    </dependency>
+
+    <!-- Without Spring Boot's BOM, which would replace the fixtures' drivers. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jdbc</artifactId>
+      <version>${spring-boot.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-json</artifactId>
+      <version>${spring-boot.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter</artifactId>
+      <version>${spring-boot.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-logging</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.mybatis.spring.boot</groupId>
+      <artifactId>mybatis-spring-boot-starter</artifactId>
+      <version>${mybatis-starter.version}</version>
     </dependency>
   </dependencies>
 </project>

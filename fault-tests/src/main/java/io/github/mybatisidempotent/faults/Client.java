@@ -14,11 +14,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
-import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
+import javax.sql.DataSource;
 
 /**
  * One client process. Its threads draw requests and send each until they get an answer. It takes
@@ -29,7 +32,8 @@ final class Client {
   static final String EXHAUST = "exhaust";
   static final int THREADS = 4;
 
-  private static final int ECHO_ONE_IN = 16;
+  private static final int CONNECTIONS = 6;
+  private static final int ECHO_ONE_IN = 10;
   private static final int[] ISOLATIONS = {
     Connection.TRANSACTION_READ_COMMITTED,
     Connection.TRANSACTION_REPEATABLE_READ,
@@ -38,8 +42,9 @@ final class Client {
 
   private final ClientLog log;
   private final Path neighbour;
-  private final List<WatchedPool> pools;
-  private final Teller teller;
+  private final List<DataSource> pools;
+  private final Sender sender;
+  private final ExecutorService crowd = Executors.newCachedThreadPool(Client::daemon);
   private final Queue<Request> unanswered;
   private volatile boolean stopping;
 
@@ -51,15 +56,16 @@ final class Client {
     Consumer<String> changed = state -> log.write("CHANGED " + state);
     pools =
         List.of(
-            new WatchedPool(url, THREADS, true, isolation, changed),
-            new WatchedPool(url, THREADS, false, isolation, changed));
-    teller =
-        new Teller(guarded ? GuardedLedger.class : PlainLedger.class, pools.get(0), pools.get(1));
+            WatchedPool.open(url, CONNECTIONS, true, isolation, changed),
+            WatchedPool.open(url, CONNECTIONS, false, isolation, changed));
+    sender = new Sender(log, guarded, pools.get(0), pools.get(1));
     unanswered = new ConcurrentLinkedQueue<>(log.unanswered());
+    log.write("STARTED");
   }
 
   /**
-   * Arguments: folder, client's number, number of clients, its life, seed, guarded; URL in $URL.
+   * Arguments: folder, client's number, number of clients, its life, seed, guarded, requests; URL
+   * in $URL.
    */
   public static void main(String[] args) throws Exception {
     Thread.setDefaultUncaughtExceptionHandler(
@@ -74,51 +80,59 @@ final class Client {
             Integer.parseInt(args[2]),
             Objects.requireNonNull(System.getenv("URL")),
             Boolean.parseBoolean(args[5]));
-    Thread commands = new Thread(client::obey);
-    commands.setDaemon(true);
-    commands.start();
+    daemon(client::obey).start();
     for (int thread = 0; thread < THREADS; thread++) {
       String name = "c" + args[1] + "l" + args[3] + "t" + thread;
-      Random random = new Random(Long.parseLong(args[4]) * 1_000_003 + name.hashCode());
-      new Thread(() -> client.work(name, random)).start();
+      Workload workload = new Workload(name, Long.parseLong(args[4]), Integer.parseInt(args[6]));
+      new Thread(() -> client.work(workload)).start();
     }
   }
 
-  private void work(String name, Random random) {
+  private static Thread daemon(Runnable task) {
+    Thread thread = new Thread(task);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  private void work(Workload workload) {
     try {
       for (Request old = unanswered.poll(); old != null; old = unanswered.poll()) {
-        send("RESUME " + old.id(), old);
+        sender.resume(old);
       }
-      for (int n = 0; !stopping; n++) {
-        Request request = Request.draw(name + "n" + n, random);
-        send("SEND " + request.text(), request);
+      while (!stopping) {
+        List<Request> requests = workload.next();
+        if (requests.size() == 1) {
+          sender.send(requests.get(0));
+        } else {
+          sendAtOnce(requests);
+        }
         Optional<Request> echo =
-            random.nextInt(ECHO_ONE_IN) == 0 ? ClientLog.latest(neighbour) : Optional.empty();
+            ThreadLocalRandom.current().nextInt(ECHO_ONE_IN) == 0
+                ? ClientLog.latest(neighbour)
+                : Optional.empty();
         if (echo.isPresent()) {
-          send("ECHO " + echo.get().text(), echo.get());
+          sender.echo(echo.get());
         }
       }
-    } catch (IOException | InterruptedException e) {
+    } catch (IOException | InterruptedException | ExecutionException e) {
       throw new IllegalStateException(e);
     }
   }
 
-  private void send(String announcement, Request request) throws InterruptedException {
-    log.write(announcement);
-    for (int attempt = 1; ; attempt++) {
-      try {
-        Teller.Answer answer = teller.attempt(request);
-        String ids = answer.orderIds().stream().map(id -> " " + id).collect(Collectors.joining());
-        log.write("ACK " + request.id() + " " + answer.applied() + ids);
-        return;
-      } catch (RuntimeException e) {
-        Reason reason = Reason.of(e);
-        log.write("FAIL " + request.id() + " " + reason);
-        if (reason == Reason.UNEXPECTED) {
-          e.printStackTrace(System.err);
-        }
-        Thread.sleep(ThreadLocalRandom.current().nextInt(Math.min(200, 5 * attempt)));
-      }
+  /** Sends the last one twice, so that a group or a queue also meets one key twice. */
+  private void sendAtOnce(List<Request> requests) throws InterruptedException, ExecutionException {
+    List<Future<?>> calls = new ArrayList<>();
+    for (Request request : requests) {
+      calls.add(
+          crowd.submit(
+              () -> {
+                sender.send(request);
+                return request;
+              }));
+    }
+    sender.echo(requests.get(requests.size() - 1));
+    for (Future<?> call : calls) {
+      call.get();
     }
   }
 
@@ -141,8 +155,8 @@ final class Client {
   private void exhaustPools() throws SQLException, InterruptedException {
     List<Connection> held = new ArrayList<>();
     try {
-      for (WatchedPool pool : pools) {
-        for (int i = 0; i < THREADS; i++) {
+      for (DataSource pool : pools) {
+        for (int i = 0; i < CONNECTIONS; i++) {
           held.add(pool.getConnection());
         }
       }

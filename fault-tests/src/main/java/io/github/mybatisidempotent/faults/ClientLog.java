@@ -13,21 +13,24 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A client's log. Each line is one unbuffered write, so it survives a SIGKILL of the process.
  *
  * <pre>
  * SEND request             before the first attempt
- * ECHO request             the same, for a request that another client drew
- * ACK id applied ids...    after the answer
+ * ECHO request             the same, for a request that has been sent before
+ * ACK id answer            after the answer
  * RESUME id                a restart found the request unanswered
  * FAIL id reason           an attempt failed, and the request will be sent again
+ * RETRY id                 the plugin repeats an attempt after a conflict
+ * STARTED                  the process is ready to send
  * CHANGED state            a connection went back to the pool in this state
  * EXHAUSTED, RELEASED      all pooled connections were taken away, and given back
  * </pre>
  */
-final class ClientLog {
+final class ClientLog implements AutoCloseable {
   private static final int TAIL_BYTES = 1024;
 
   private final Path file;
@@ -37,7 +40,8 @@ final class ClientLog {
   ClientLog(Path file) throws IOException {
     this.file = file;
     try (RandomAccessFile torn = new RandomAccessFile(file.toFile(), "rw")) {
-      torn.setLength(Files.readString(file).lastIndexOf('\n') + 1);
+      String tail = tail(torn);
+      torn.setLength(torn.length() - tail.length() + tail.lastIndexOf('\n') + 1);
     }
     this.out = new FileOutputStream(file.toFile(), true);
   }
@@ -56,13 +60,17 @@ final class ClientLog {
 
   Collection<Request> unanswered() throws IOException {
     Map<String, String> open = new LinkedHashMap<>();
-    for (String line : Files.readAllLines(file)) {
-      String[] words = line.split(" ", 3);
-      switch (words[0]) {
-        case "SEND", "ECHO" -> open.put(words[1], words[1] + " " + words[2]);
-        case "ACK" -> open.remove(words[1]);
-        default -> {}
-      }
+    try (Stream<String> lines = Files.lines(file)) {
+      lines
+          .map(line -> line.split(" ", 3))
+          .forEach(
+              words -> {
+                switch (words[0]) {
+                  case "SEND", "ECHO" -> open.put(words[1], words[1] + " " + words[2]);
+                  case "ACK" -> open.remove(words[1]);
+                  default -> {}
+                }
+              });
     }
     return open.values().stream().map(Request::parse).toList();
   }
@@ -70,16 +78,25 @@ final class ClientLog {
   /** The request that another client drew last, which is often still on its way. */
   static Optional<Request> latest(Path file) throws IOException {
     try (RandomAccessFile log = new RandomAccessFile(file.toFile(), "r")) {
-      long length = log.length();
-      byte[] bytes = new byte[(int) Math.min(TAIL_BYTES, length)];
-      log.seek(length - bytes.length);
-      int read = Math.max(0, log.read(bytes));
-      String tail = new String(bytes, 0, read, UTF_8);
+      String tail = tail(log);
       return tail.substring(0, tail.lastIndexOf('\n') + 1)
           .lines()
           .filter(line -> line.startsWith("SEND "))
           .reduce((earlier, later) -> later)
           .map(line -> Request.parse(line.substring("SEND ".length())));
     }
+  }
+
+  @Override
+  public void close() throws IOException {
+    out.close();
+  }
+
+  /** More than any one line. */
+  private static String tail(RandomAccessFile log) throws IOException {
+    long length = log.length();
+    byte[] bytes = new byte[(int) Math.min(TAIL_BYTES, length)];
+    log.seek(length - bytes.length);
+    return new String(bytes, 0, Math.max(0, log.read(bytes)), UTF_8);
   }
 }

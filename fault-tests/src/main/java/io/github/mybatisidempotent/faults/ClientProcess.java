@@ -83,7 +83,8 @@ final class ClientProcess implements AutoCloseable {
             Integer.toString(settings.clients()),
             Integer.toString(life++),
             Long.toString(settings.seed()),
-            Boolean.toString(settings.guarded()));
+            Boolean.toString(settings.guarded()),
+            Integer.toString(settings.requests()));
     // It has the password, which a command line would show to other users.
     builder.environment().put("URL", url);
     return builder

@@ -2,10 +2,12 @@ package io.github.mybatisidempotent.faults;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.github.mybatisidempotent.faults.Conversation.Message;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.IntSummaryStatistics;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -13,8 +15,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A TCP proxy on loopback that cuts one connection, on request, at a chosen point. */
@@ -22,21 +22,45 @@ final class CuttingProxy implements AutoCloseable {
   private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
   private static final long LATE_MILLIS = 200;
 
-  /** As text on MySQL. PostgreSQL's driver names the statement, and later sends only the name. */
-  private static final Pattern COMMIT = Pattern.compile("(?i)(S_\\d+\0)?commit(\0|$)");
+  /** A connection that has come to its point stands still there, until the cut is closed. */
+  final class Cut implements AutoCloseable {
+    private final Strike point;
+    private final CompletableFuture<Boolean> reached = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
 
-  private static final Pattern WRITE =
-      Pattern.compile("INSERT|UPDATE|DELETE|S_\\d+\0|autocommit=1");
+    private Cut(Strike point) {
+      this.point = point;
+    }
 
-  private record Order(Fault cut, CompletableFuture<Boolean> struck) {}
+    /** Gives false if the connection has ended in another way. */
+    Future<Boolean> reached() {
+      return reached;
+    }
+
+    @Override
+    public void close() {
+      pending.compareAndSet(this, null);
+      closed.complete(true);
+    }
+
+    private void standStill() {
+      reached.complete(true);
+      closed.join();
+    }
+  }
 
   private final int serverPort;
   private final ServerSocket listener = new ServerSocket(0, 100, LOOPBACK);
   private final ExecutorService threads = Executors.newCachedThreadPool();
-  private final AtomicReference<@Nullable Order> pending = new AtomicReference<>();
+  private final AtomicReference<@Nullable Cut> pending = new AtomicReference<>();
+  private final IntSummaryStatistics groups;
 
-  CuttingProxy(int serverPort) throws IOException {
+  /**
+   * @param groups is given the size of each group that sends its commit, under its own monitor
+   */
+  CuttingProxy(int serverPort, IntSummaryStatistics groups) throws IOException {
     this.serverPort = serverPort;
+    this.groups = groups;
     threads.execute(this::accept);
   }
 
@@ -44,11 +68,11 @@ final class CuttingProxy implements AutoCloseable {
     return listener.getLocalPort();
   }
 
-  /** Cuts the next connection that comes to that point, and tells whether it went as planned. */
-  Future<Boolean> cut(Fault cut) {
-    Order order = new Order(cut, new CompletableFuture<>());
-    pending.set(order);
-    return order.struck;
+  /** Cuts the next connection that comes to that point. */
+  Cut cut(Strike point) {
+    Cut cut = new Cut(point);
+    pending.set(cut);
+    return cut;
   }
 
   /** Open connections end with their clients. */
@@ -69,11 +93,11 @@ final class CuttingProxy implements AutoCloseable {
     }
   }
 
-  /** One client's connection. Drivers wait for each reply, so one read holds a whole commit. */
+  /** One client's connection. */
   private final class Relay {
     private final Socket client;
-    private @Nullable String commitName;
-    private volatile @Nullable Order dropReply;
+    private final Conversation conversation = new Conversation();
+    private volatile @Nullable Cut dropReply;
 
     Relay(Socket client) {
       this.client = client;
@@ -87,27 +111,30 @@ final class CuttingProxy implements AutoCloseable {
         Future<?> replies = threads.submit(() -> relayReplies(server));
         byte[] buffer = new byte[1 << 16];
         for (int n; (n = client.getInputStream().read(buffer)) > 0; ) {
-          Order order = take(new String(buffer, 0, n, ISO_8859_1));
-          if (order != null && order.cut == Fault.CUT_BEFORE_COMMIT) {
-            order.struck.complete(true);
+          Cut cut = take(new String(buffer, 0, n, ISO_8859_1));
+          if (cut != null && cut.point.fault() == Fault.CUT_BEFORE_COMMIT) {
+            cut.standStill();
             return;
           }
-          dropReply = order;
-          if (order != null && order.cut == Fault.LATE_COMMIT) {
+          dropReply = cut;
+          if (cut != null && cut.point.fault() == Fault.LATE_COMMIT) {
             client.close();
             Thread.sleep(LATE_MILLIS);
           }
           server.getOutputStream().write(buffer, 0, n);
-          if (order != null) {
+          if (cut != null) {
             replies.get();
           }
         }
-      } catch (IOException | ExecutionException | InterruptedException ended) {
+      } catch (IOException
+          | ExecutionException
+          | InterruptedException
+          | RejectedExecutionException ended) {
         // Closing both sockets passes it on.
       } finally {
-        Order unfinished = dropReply;
+        Cut unfinished = dropReply;
         if (unfinished != null) {
-          unfinished.struck.complete(false);
+          unfinished.reached.complete(false);
         }
       }
     }
@@ -116,9 +143,9 @@ final class CuttingProxy implements AutoCloseable {
       try (client) {
         byte[] buffer = new byte[1 << 16];
         for (int n; (n = server.getInputStream().read(buffer)) > 0; ) {
-          Order order = dropReply;
-          if (order != null) {
-            order.struck.complete(true);
+          Cut cut = dropReply;
+          if (cut != null) {
+            cut.standStill();
             return;
           }
           client.getOutputStream().write(buffer, 0, n);
@@ -128,28 +155,22 @@ final class CuttingProxy implements AutoCloseable {
       }
     }
 
-    private @Nullable Order take(String sent) {
-      boolean commit = isCommit(sent);
-      Order order = pending.get();
-      if (order == null) {
+    private @Nullable Cut take(String sent) {
+      Message message = conversation.read(sent);
+      if (message == Message.COMMIT && conversation.groupSize() > 0) {
+        synchronized (groups) {
+          groups.accept(conversation.groupSize());
+        }
+      }
+      Cut cut = pending.get();
+      if (cut == null || (cut.point.atGroup() && conversation.groupSize() == 0)) {
         return null;
       }
       boolean due =
-          order.cut == Fault.CUT_AFTER_STATEMENT ? !commit && WRITE.matcher(sent).find() : commit;
-      return due && pending.compareAndSet(order, null) ? order : null;
-    }
-
-    private boolean isCommit(String sent) {
-      // The length keeps the search off the long statements.
-      if (sent.length() > 100) {
-        return false;
-      }
-      Matcher commit = COMMIT.matcher(sent);
-      if (commit.find()) {
-        commitName = commit.group(1);
-        return true;
-      }
-      return commitName != null && sent.contains(commitName);
+          cut.point.fault() == Fault.CUT_AFTER_STATEMENT
+              ? message == Message.OTHER && Conversation.mayWrite(sent)
+              : message == Message.COMMIT;
+      return due && pending.compareAndSet(cut, null) ? cut : null;
     }
   }
 }

@@ -1,8 +1,6 @@
 package io.github.mybatisidempotent.faults;
 
-import java.util.Collections;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** What the run does to the clients. */
 enum Fault {
@@ -21,11 +19,4 @@ enum Fault {
 
   static final List<Fault> CUTS =
       List.of(CUT_BEFORE_COMMIT, CUT_AFTER_COMMIT, LATE_COMMIT, CUT_AFTER_STATEMENT);
-
-  /** Each cut, which takes little time, so many times, and each other fault so many. */
-  static List<Fault> mix(int cuts, int others) {
-    return Stream.of(values())
-        .flatMap(fault -> Collections.nCopies(CUTS.contains(fault) ? cuts : others, fault).stream())
-        .toList();
-  }
 }

@@ -12,16 +12,20 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumMap;
+import java.util.IntSummaryStatistics;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 
 /** Runs the clients on one database, and strikes them with faults until the settings are met. */
 final class FaultRun implements AutoCloseable {
+  /**
+   * @param struck the faults that were seen to strike
+   * @param groups the sizes of the groups whose commits the proxies saw
+   */
+  record Outcome(List<Strike> struck, IntSummaryStatistics groups) {}
+
   /** How long a fault may take to show, before it is tried again. */
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
@@ -32,63 +36,75 @@ final class FaultRun implements AutoCloseable {
   private final Settings settings;
   private final Random random;
   private Instant deadline;
-  private final CuttingProxy proxy;
+  private final IntSummaryStatistics groups = new IntSummaryStatistics();
+  private final List<CuttingProxy> proxies = new ArrayList<>();
   private final Progress progress;
   private final List<ClientProcess> clients = new ArrayList<>();
 
-  private FaultRun(LocalServer server, TestDatabase database, Settings settings, List<Path> logs)
-      throws IOException {
+  private FaultRun(LocalServer server, TestDatabase database, Settings settings, List<Path> logs) {
     this.server = server;
     this.database = database;
     this.settings = settings;
     this.random = new Random(settings.seed());
     this.deadline = Instant.now().plus(settings.limit());
-    this.proxy = new CuttingProxy(server.port());
     this.progress = new Progress(logs);
   }
 
-  /** Starts a server that differs from the defaults only in a lock time-out of one second. */
+  /** Starts a server with default durability and a lock time-out of one second. */
   static LocalServer startServer(Vendor vendor) {
-    return LocalServer.start(
-        vendor, vendor == Vendor.MYSQL ? "--innodb-lock-wait-timeout=1" : "--lock_timeout=1s");
+    // MySQL's instruments and its spinning log threads would take the cores from the clients.
+    return vendor == Vendor.MYSQL
+        ? LocalServer.start(
+            vendor,
+            "--innodb-lock-wait-timeout=1",
+            "--performance-schema=OFF",
+            "--innodb-log-writer-threads=OFF")
+        : LocalServer.start(vendor, "--lock_timeout=1s");
   }
 
   /** Creates the bank's database. It has no TLS, so that the proxy can see the commits. */
-  static TestDatabase createDatabase(LocalServer server) {
+  static TestDatabase createDatabase(LocalServer server, Settings settings) {
+    // By default, Connector/J asks the server before each write whether the session is read-only.
     TestDatabase database =
-        server.createDatabase(
-            server.vendor() == Vendor.MYSQL ? "sslMode=DISABLED" : "sslmode=disable");
-    Bank.create(database);
+        server.vendor() == Vendor.MYSQL
+            ? server.createDatabase("sslMode=DISABLED", "readOnlyPropagatesToServer=false")
+            : server.createDatabase("sslmode=disable");
+    Bank.create(database, settings.requests(), settings.guarded());
     return database;
   }
 
-  /** Leaves the clients' logs in the folder, and returns the faults that were seen to strike. */
-  static Map<Fault, Integer> run(
-      LocalServer server, TestDatabase database, Settings settings, Path folder) throws Exception {
+  /** Leaves the clients' logs in the folder. */
+  static Outcome run(LocalServer server, TestDatabase database, Settings settings, Path folder)
+      throws Exception {
     Files.createDirectories(folder);
     List<Path> logs = new ArrayList<>();
     for (int client = 0; client < settings.clients(); client++) {
       logs.add(Files.createFile(ClientLog.of(folder, client)));
     }
     try (FaultRun run = new FaultRun(server, database, settings, logs)) {
-      String url = database.url().replace(":" + server.port() + "/", ":" + run.proxy.port() + "/");
       for (int client = 0; client < settings.clients(); client++) {
+        CuttingProxy proxy = new CuttingProxy(server.port(), run.groups);
+        run.proxies.add(proxy);
+        String url = database.url().replace(":" + server.port() + "/", ":" + proxy.port() + "/");
         run.clients.add(new ClientProcess(settings, folder, client, url));
       }
-      return run.strikeAll();
+      return new Outcome(run.strikeAll(), run.groups);
     }
   }
 
   @Override
   public void close() throws IOException {
     clients.forEach(ClientProcess::close);
-    proxy.close();
+    for (CuttingProxy proxy : proxies) {
+      proxy.close();
+    }
   }
 
-  private Map<Fault, Integer> strikeAll() throws Exception {
-    List<Fault> faults = new ArrayList<>(settings.faults());
+  private List<Strike> strikeAll() throws Exception {
+    List<Strike> faults = new ArrayList<>(settings.faults());
     Collections.shuffle(faults, random);
-    Map<Fault, Integer> struck = new EnumMap<>(Fault.class);
+    List<Strike> struck = new ArrayList<>();
+    await(settings.limit(), () -> progress.count("STARTED") == clients.size());
     for (int i = 0; i < faults.size(); i++) {
       awaitRequests((i + 1L) * settings.requests() / (faults.size() + 1));
       int victim = random.nextInt(clients.size());
@@ -97,7 +113,7 @@ final class FaultRun implements AutoCloseable {
         int answers = progress.count(victim, "ACK");
         await(settings.limit(), () -> progress.count(victim, "ACK") > answers + Client.THREADS);
       } while (!strike(faults.get(i), victim));
-      struck.merge(faults.get(i), 1, Integer::sum);
+      struck.add(faults.get(i));
       deadline = Instant.now().plus(settings.limit());
     }
     awaitRequests(settings.requests());
@@ -111,17 +127,30 @@ final class FaultRun implements AutoCloseable {
   }
 
   /** Returns whether the fault was seen to have its effect. */
-  private boolean strike(Fault fault, int victim) throws Exception {
-    return switch (fault) {
-      case KILL_CLIENT -> clients.get(victim).killAndRestart();
-      case KILL_SERVER -> killServer();
+  private boolean strike(Strike strike, int victim) throws Exception {
+    return switch (strike.fault()) {
+      case KILL_CLIENT -> kill(strike, victim, clients.get(victim)::killAndRestart);
+      case KILL_SERVER -> kill(strike, victim, this::killServer);
       case EXHAUST_POOL -> exhaustPool(victim);
       case HOLD_LOCKS -> holdLocks();
-      case CUT_BEFORE_COMMIT, CUT_AFTER_COMMIT, LATE_COMMIT, CUT_AFTER_STATEMENT -> {
-        Future<Boolean> cut = proxy.cut(fault);
-        yield await(PATIENCE, cut::isDone) && cut.get();
-      }
+      case CUT_BEFORE_COMMIT, CUT_AFTER_COMMIT, LATE_COMMIT, CUT_AFTER_STATEMENT ->
+          cut(strike, victim, () -> true);
     };
+  }
+
+  /** A kill at a group comes while the proxy holds back the group's commit, or the reply to it. */
+  private boolean kill(Strike strike, int victim, Callable<Boolean> kill) throws Exception {
+    if (!strike.atGroup()) {
+      return kill.call();
+    }
+    Fault point = random.nextBoolean() ? Fault.CUT_BEFORE_COMMIT : Fault.CUT_AFTER_COMMIT;
+    return cut(new Strike(point, true), victim, kill);
+  }
+
+  private boolean cut(Strike point, int victim, Callable<Boolean> meanwhile) throws Exception {
+    try (CuttingProxy.Cut cut = proxies.get(victim).cut(point)) {
+      return await(PATIENCE, cut.reached()::isDone) && cut.reached().get() && meanwhile.call();
+    }
   }
 
   private boolean killServer() throws Exception {

@@ -6,11 +6,10 @@ import io.github.mybatisidempotent.fixtures.Vendor;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 
 /** What {@code scripts/faults} runs: both databases at once, then a report on each. */
 final class LongRun {
@@ -26,7 +25,9 @@ final class LongRun {
             Long.parseLong(args[1]),
             3,
             requests,
-            Fault.mix(Math.max(1, requests / 2_000), Math.max(1, requests / 10_000)),
+            Collections.nCopies(Math.max(1, requests / 100_000), Strike.hundred()).stream()
+                .flatMap(List::stream)
+                .toList(),
             Duration.ofMinutes(Long.parseLong(args[3])),
             true);
     // Every run ends and reports before any is judged.
@@ -46,27 +47,14 @@ final class LongRun {
 
   private static boolean run(Vendor vendor, Settings settings, Path folder) {
     try (LocalServer server = FaultRun.startServer(vendor);
-        TestDatabase database = FaultRun.createDatabase(server)) {
+        TestDatabase database = FaultRun.createDatabase(server, settings)) {
       Instant start = Instant.now();
-      Map<Fault, Integer> struck = FaultRun.run(server, database, settings, folder);
+      FaultRun.Outcome outcome = FaultRun.run(server, database, settings, folder);
       long seconds = Duration.between(start, Instant.now()).toSeconds();
       History history = new History(folder);
-      Map<Checker.Violation, List<String>> violations = Checker.check(history, database);
-      Map<String, Object> figures = new LinkedHashMap<>();
-      figures.put("server", database.rows("SELECT version()").get(0));
-      figures.put("seconds", seconds);
-      figures.put("requests", history.requests.size());
-      figures.put("keys", database.number("SELECT COUNT(*) FROM idempotent_key"));
-      figures.put("faults", struck);
-      figures.put("log lines", history.counts);
-      figures.put("violations", violations.values().stream().mapToInt(List::size).sum());
-      violations.forEach(
-          (kind, subjects) ->
-              figures.put(kind.name(), subjects.size() + ", such as " + subjects.get(0)));
+      Map<Violation, List<String>> violations = Checker.check(history, database);
       System.out.println(
-          figures.entrySet().stream()
-              .map(figure -> "  " + figure.getKey() + ": " + figure.getValue())
-              .collect(Collectors.joining("\n", vendor + "\n", "")));
+          vendor + "\n" + new Report(database, outcome, history, violations, seconds));
       return violations.isEmpty();
     } catch (Exception e) {
       System.err.println(vendor + " did not finish");

@@ -2,11 +2,13 @@ package io.github.mybatisidempotent.faults;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Random;
 import java.util.stream.Collectors;
 
-/** What a client wants done once. It is drawn at random, and is one line of text in the log. */
+/** What a client wants done once. It is one line of text in the log. */
 record Request(String id, Kind kind, Style style, List<Leg> legs) {
+  /** Starts the id of each grouped request, so that the proxy can tell a group on the wire. */
+  static final String GROUPED_PREFIX = "grp";
+
   enum Kind {
     /** Inserts a row for each leg, under a key for each. */
     ORDER,
@@ -15,7 +17,19 @@ record Request(String id, Kind kind, Style style, List<Leg> legs) {
     /** Changes the accounts by a sum of zero and inserts a receipt, under one key. */
     TRANSFER,
     /** An order whose caller rolls back. */
-    CANCELLED
+    CANCELLED,
+    /** Inserts a row and changes an account, in a service method whose result is replayed. */
+    PAYMENT,
+    /** Adds to each leg's account with a statement that knows nothing of versions. */
+    BONUS,
+    /** Takes from each leg's product, or is refused if one has too little. */
+    PURCHASE,
+    /** Inserts or overwrites the profile of each leg's name. */
+    UPSERT,
+    /** Inserts each leg's name, unless a unique index has it. */
+    SIGNUP,
+    /** Inserts the leg's name, unless a row has it. No unique index helps. */
+    BOOKING
   }
 
   enum Style {
@@ -25,40 +39,17 @@ record Request(String id, Kind kind, Style style, List<Leg> legs) {
     /** A transaction on the BATCH executor. */
     BATCH,
     /** A transaction whose caller commits even after the write has thrown. */
-    CARELESS
+    CARELESS,
+    /** A call that may share its commit with others. */
+    GROUPED,
+    /** A transaction that the plugin repeats after a conflict. */
+    IN_TURN
   }
 
-  record Leg(int account, long amount) {}
-
-  static Request draw(String id, Random random) {
-    int dice = random.nextInt(100);
-    Kind kind =
-        dice < 40
-            ? Kind.ORDER
-            : dice < 68 ? Kind.DEPOSIT : dice < 98 ? Kind.TRANSFER : Kind.CANCELLED;
-    List<Style> styles =
-        switch (kind) {
-          case ORDER, DEPOSIT ->
-              List.of(
-                  Style.AUTOCOMMIT,
-                  Style.AUTOCOMMIT,
-                  Style.TRANSACTION,
-                  Style.BATCH,
-                  Style.CARELESS);
-          case TRANSFER -> List.of(Style.TRANSACTION, Style.TRANSACTION, Style.BATCH);
-          case CANCELLED -> List.of(Style.TRANSACTION);
-        };
-    int size = random.nextInt(10) == 0 ? random.nextInt(3, 13) : kind == Kind.TRANSFER ? 2 : 1;
-    List<Leg> legs = new ArrayList<>();
-    long sum = 0;
-    for (int account : random.ints(0, Bank.ACCOUNTS).distinct().limit(size).toArray()) {
-      boolean balances = kind == Kind.TRANSFER && legs.size() == size - 1;
-      long amount = balances ? -sum : random.nextInt(1, 1_000_000);
-      legs.add(new Leg(account, amount));
-      sum += amount;
-    }
-    return new Request(id, kind, styles.get(random.nextInt(styles.size())), legs);
-  }
+  /**
+   * @param row an account, a product or a name, according to the kind
+   */
+  record Leg(int row, long amount) {}
 
   static Request parse(String text) {
     String[] words = text.split(" ", -1);
@@ -71,12 +62,12 @@ record Request(String id, Kind kind, Style style, List<Leg> legs) {
 
   String text() {
     return legs.stream()
-        .map(leg -> " " + leg.account + " " + leg.amount)
+        .map(leg -> " " + leg.row + " " + leg.amount)
         .collect(Collectors.joining("", id + " " + kind + " " + style, ""));
   }
 
-  /** The key of one leg of an order or a deposit. */
-  String itemId(int leg) {
+  /** The key of one leg. Public, for the expression in {@link Payments}. */
+  public String itemId(int leg) {
     return id + "-" + leg;
   }
 }

@@ -10,7 +10,7 @@ import java.util.List;
  * @param requests the run goes on until the clients have drawn at least this many
  * @param faults each of these strikes once, spread evenly over the requests
  * @param limit the run fails if this long passes with no fault that strikes, and no end
- * @param guarded false to use the mapper that has no annotations
+ * @param guarded false to use the mapper and the service that lack their protection
  */
 record Settings(
-    long seed, int clients, int requests, List<Fault> faults, Duration limit, boolean guarded) {}
+    long seed, int clients, int requests, List<Strike> faults, Duration limit, boolean guarded) {}

@@ -1,8 +1,9 @@
 package io.github.mybatisidempotent.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.github.mybatisidempotent.faults.Checker.Violation;
+import com.zaxxer.hikari.HikariDataSource;
 import io.github.mybatisidempotent.fixtures.LocalServer;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
@@ -46,23 +47,30 @@ class FaultRunTest {
 
   @Test
   void everyRequestIsAppliedOnceUnderEveryFault() throws Exception {
-    try (TestDatabase database = FaultRun.createDatabase(server)) {
-      Settings settings = new Settings(1, 2, 800, Fault.mix(3, 1), LIMIT, true);
+    Settings settings = new Settings(1, 2, 800, faults(), LIMIT, true);
+    try (TestDatabase database = FaultRun.createDatabase(server, settings)) {
+      FaultRun.Outcome outcome = FaultRun.run(server, database, settings, folder);
 
-      assertThat(FaultRun.run(server, database, settings, folder)).containsOnlyKeys(Fault.values());
-
+      assertThat(outcome.struck()).extracting(Strike::fault).contains(Fault.values());
+      assertThat(outcome.groups().getMax()).isGreaterThan(1);
       History history = new History(folder);
       assertThat(history.requests).hasSizeGreaterThanOrEqualTo(800);
-      assertThat(history.counts).containsKeys("ECHO", "RESUME");
+      assertThat(history.requests.values())
+          .extracting(Request::kind)
+          .contains(Request.Kind.values());
+      // The plugin's own error shows that what the proxy took for a group was one.
+      assertThat(history.counts).containsKeys("ECHO", "RESUME", "RETRY", "FAIL GROUP_IN_DOUBT");
       assertThat(Checker.check(history, database)).isEmpty();
     }
   }
 
   @Test
-  void mappersWithoutAnnotationsFailTheCheck() throws Exception {
-    try (TestDatabase database = FaultRun.createDatabase(server)) {
-      FaultRun.run(
-          server, database, new Settings(1, 2, 800, Fault.mix(3, 0), LIMIT, false), folder);
+  void clientsWithoutProtectionFailTheCheck() throws Exception {
+    assumeTrue(vendor == Vendor.POSTGRESQL, "It tests the checker, for which one database will do");
+    List<Strike> cuts = Fault.CUTS.stream().map(cut -> new Strike(cut, false)).toList();
+    Settings settings = new Settings(1, 1, 300, cuts, LIMIT, false);
+    try (TestDatabase database = FaultRun.createDatabase(server, settings)) {
+      FaultRun.run(server, database, settings, folder);
 
       assertThat(Checker.check(new History(folder), database))
           .containsKeys(
@@ -77,8 +85,8 @@ class FaultRunTest {
   void aConnectionThatGoesBackChangedIsSeen() throws Exception {
     List<String> seen = new ArrayList<>();
     int level = Connection.TRANSACTION_READ_COMMITTED;
-    try (TestDatabase database = FaultRun.createDatabase(server);
-        WatchedPool pool = new WatchedPool(database.url(), 1, true, level, seen::add)) {
+    try (TestDatabase database = server.createDatabase();
+        HikariDataSource pool = WatchedPool.open(database.url(), 1, true, level, seen::add)) {
       pool.setConnectionTimeout(LIMIT.toMillis());
       pool.getConnection().close();
       try (Connection connection = pool.getConnection()) {
@@ -97,5 +105,13 @@ class FaultRunTest {
             "autocommit=false open=false isolation=2",
             "autocommit=true open=false isolation=8",
             "autocommit=true open=true isolation=2");
+  }
+
+  /** Each kind once. The kills take long, so they come only at a group. */
+  private static List<Strike> faults() {
+    return Strike.hundred().stream()
+        .distinct()
+        .filter(strike -> strike.atGroup() || !strike.fault().name().startsWith("KILL"))
+        .toList();
   }
 }
