@@ -36,6 +36,10 @@ final class ClientProcess implements AutoCloseable {
     return killed;
   }
 
+  int lives() {
+    return life;
+  }
+
   void tell(String command) throws IOException {
     process.getOutputStream().write((command + "\n").getBytes(UTF_8));
     process.getOutputStream().flush();

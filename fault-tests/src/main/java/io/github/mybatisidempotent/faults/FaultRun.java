@@ -104,7 +104,7 @@ final class FaultRun implements AutoCloseable {
     List<Strike> faults = new ArrayList<>(settings.faults());
     Collections.shuffle(faults, random);
     List<Strike> struck = new ArrayList<>();
-    await(settings.limit(), () -> progress.count("STARTED") == clients.size());
+    awaitStarts();
     for (int i = 0; i < faults.size(); i++) {
       awaitRequests((i + 1L) * settings.requests() / (faults.size() + 1));
       int victim = random.nextInt(clients.size());
@@ -130,7 +130,11 @@ final class FaultRun implements AutoCloseable {
   private boolean strike(Strike strike, int victim) throws Exception {
     return switch (strike.fault()) {
       case KILL_CLIENT -> kill(strike, victim, clients.get(victim)::killAndRestart);
-      case KILL_SERVER -> kill(strike, victim, this::killServer);
+      case KILL_SERVER -> {
+        // An application whose database dies during its start-up checks may refuse to start.
+        awaitStarts();
+        yield kill(strike, victim, this::killServer);
+      }
       case EXHAUST_POOL -> exhaustPool(victim);
       case HOLD_LOCKS -> holdLocks();
       case CUT_BEFORE_COMMIT, CUT_AFTER_COMMIT, LATE_COMMIT, CUT_AFTER_STATEMENT ->
@@ -180,6 +184,11 @@ final class FaultRun implements AutoCloseable {
       return await(
           PATIENCE, () -> progress.count(Reason.LOCK_TIMEOUT.name()) > timeouts + clients.size());
     }
+  }
+
+  private void awaitStarts() throws Exception {
+    int lives = clients.stream().mapToInt(ClientProcess::lives).sum();
+    await(settings.limit(), () -> progress.count("STARTED") >= lives);
   }
 
   private void awaitRequests(long requests) throws Exception {
