@@ -99,7 +99,9 @@ class UpgradeTest {
 
   @Test
   void theSameValuesTakeTheSameLockRows() {
-    assumeFalse(db.isMySql5(), "It lacks the collation, and the old build did not run on it");
+    assumeFalse(
+        db.isMySql5() || isH2Version1(),
+        "The old build did not run here, and values have other canonical forms");
     Rules.createTables(db);
     // H2's mark is the id of the row, which would otherwise come out as it did then.
     db.execute(
@@ -140,6 +142,10 @@ class UpgradeTest {
             LocalDate.of(2026, 1, 2),
             LocalDateTime.of(2026, 1, 2, 3, 4, 5),
             "[0, -1]");
+  }
+
+  private boolean isH2Version1() {
+    return vendor == Vendor.H2 && db.rows("SELECT H2VERSION()").toString().startsWith("[[1.");
   }
 
   /** All of each row that does not depend on the time or on chance. */
