@@ -120,7 +120,7 @@
           <forkCount>${test.forks}</forkCount>
         </configuration>
         <executions>
-          <!-- The same classes again, on the newer MyBatis. The SQL package does not use MyBatis. -->
+          <!-- The same classes again, on the newer MyBatis. The SQL package and the stored formats do not depend on it. -->
           <execution>
             <id>newer-mybatis</id>
             <goals>
@@ -142,6 +142,7 @@
               </systemPropertyVariables>
               <excludes>
                 <exclude>**/internal/sql/**</exclude>
+                <exclude>**/upgrade/**</exclude>
                 <exclude>**/ArchitectureTest.java</exclude>
                 <exclude>**/*$*</exclude>
               </excludes>
