@@ -23,6 +23,8 @@ import org.apache.ibatis.session.RowBounds;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
@@ -229,5 +231,53 @@ class DeclaredStatementsTest extends Contract {
       write(OtherNamesTest.Any.class, m -> m.run(row(sql)));
     }
     assertThat(spy.seen).hasSize(2).allMatch(sql -> sql.startsWith("UPDATE"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+      PRIMARY KEY (tenant_id, seat_no) | seat_no = #{seatNo}                     | true
+      PRIMARY KEY (hall, seat_no)      | hall = 'a' AND seat_no = #{seatNo}      | true
+      PRIMARY KEY (hall, seat_no)      | hall = #{hall} AND seat_no = #{seatNo}  | true
+      PRIMARY KEY (hall, seat_no)      | seat_no = #{seatNo}                     | false
+      PRIMARY KEY (hall, seat_no)      | hall = #{hall} AND seat_no > 0          | false
+      PRIMARY KEY (id, hall)           | id = #{id}                              | true
+      UNIQUE (id, hall)                | id = #{id}                              | false
+      PRIMARY KEY (id), UNIQUE (code)  | code = #{code}                          | true
+      PRIMARY KEY (id)                 | code = #{code}                          | false
+      CHECK (id > 0)                   | code = #{code}                          | true
+      """)
+  void objectHoldsTheVersionIfItGivesAKeyOfTheTable(String keys, String where, boolean checked) {
+    db.execute(
+        "DROP TABLE IF EXISTS seat",
+        "CREATE TABLE seat (tenant_id INT, hall VARCHAR(9), seat_no INT, id INT, code VARCHAR(9), taken INT, version INT, "
+            + keys
+            + ")",
+        "INSERT INTO seat VALUES (1, 'a', 2, 3, 'c', 0, 7)");
+    factory =
+        factory(
+            new Configuration(), IdempotentInterceptor.builder().versionedTables("seat").build());
+    Map<String, Object> seat =
+        row(
+            "UPDATE seat SET taken = 1 WHERE " + where,
+            "hall",
+            "a",
+            "seatNo",
+            2,
+            "id",
+            3,
+            "code",
+            "c",
+            "version",
+            6);
+    if (checked) {
+      stale(() -> write(OtherNamesTest.Any.class, m -> m.run(seat)));
+    } else {
+      write(OtherNamesTest.Any.class, m -> m.run(seat));
+    }
+    assertThat(db.number("SELECT version FROM seat")).isEqualTo(checked ? 7 : 8);
   }
 }
