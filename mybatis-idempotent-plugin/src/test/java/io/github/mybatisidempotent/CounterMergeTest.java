@@ -187,4 +187,21 @@ class CounterMergeTest extends Contract {
 
     assertThat(db.number("SELECT COUNT(*) FROM stock WHERE seen > '2002-01-01'")).isOne();
   }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "DOUBLE PRECISION DEFAULT 0",
+        "INT DEFAULT 0, ADD twice INT GENERATED ALWAYS AS (other * 2) STORED"
+      })
+  void sumThatIsRoundedOrThatAnotherColumnFollowsIsNotMerged(String column) {
+    assumeTrue(setup.vendor() != Vendor.H2);
+    db.execute("ALTER TABLE stock ADD other " + column);
+    String sql = "UPDATE stock SET other = other + 1 WHERE id = #{id}";
+    assertThat(
+            write(
+                GivenSql.class, given -> given.each(sql, Collections.nCopies(5, Map.of("id", 1L)))))
+        .isEqualTo(5);
+    assertThat(merged()).isZero();
+  }
 }

@@ -16,6 +16,9 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -414,5 +417,63 @@ class EachFoldingTest extends Contract {
     } finally {
       accounts.forEach(account -> db.execute("DROP USER " + account));
     }
+  }
+
+  @Test
+  void valuesWhoseUseAListWouldChangeAreNotFolded() {
+    assumeChangesFold();
+    assertNotFolded(
+        "UPDATE item SET n = #{n} WHERE id = #{id} AND (m > 0 OR m = #{x})",
+        id -> id == 1 ? null : id);
+    assertThat(
+            foldedStatements(
+                "UPDATE item SET n = n + #{x} WHERE id = #{id}",
+                rows(ROWS, id -> id == 1 ? null : id)))
+        .isZero();
+    db.execute("ALTER TABLE item ADD weight DOUBLE PRECISION DEFAULT 0");
+    assertNotFolded("UPDATE item SET weight = weight + #{x} WHERE id = #{id}", id -> id / 10.0);
+    assertNotFolded("UPDATE item SET n = #{n} WHERE id = #{id} AND weight < #{x}", id -> id / 10.0);
+  }
+
+  @Test
+  void rowsThatCannotBeFoldedGoAsOneBatch() {
+    try (SqlSession session = factory.openSession()) {
+      String sql = "UPDATE item SET n = m + #{n} WHERE id = #{id}";
+      assertThat(mapper(session, GivenSql.class).each(sql, rows(ROWS, id -> id))).isEqualTo(ROWS);
+      assertThat(spy.seen).doesNotContain("rollback");
+      session.commit();
+    }
+    assertThat(db.number("SELECT COUNT(*) FROM item WHERE n = 2 * id")).isEqualTo(ROWS);
+  }
+
+  @Test
+  void foldThatIsUndoneLeavesTheRunBeforeIt() {
+    // Another class of value starts a new run, and a text key that misses undoes its fold.
+    List<Map<String, Object>> rows =
+        rows(ROWS + 1, id -> id <= 4 ? (Object) id : (Object) (long) id);
+    assertThat(
+            write(
+                GivenSql.class,
+                m -> m.each("UPDATE item SET n = n + #{x} WHERE code = #{code}", rows)))
+        .isEqualTo(ROWS);
+    assertThat(db.number("SELECT COUNT(*) FROM item WHERE n = id")).isEqualTo(ROWS);
+  }
+
+  @Test
+  void foldLocksItsRowsInTheOrderOfTheirKeys() {
+    assumeTrue(setup.vendor() == Vendor.POSTGRESQL || joinsListsOfValues());
+    List<Map<String, Object>> rows = rows(ROWS, id -> id);
+    Collections.reverse(rows);
+    CompletableFuture<Integer> list;
+    try (SqlSession rival = factory.openSession()) {
+      GivenSql sql = mapper(rival, GivenSql.class);
+      sql.one(row(SET_N, "id", 1, "n", 0));
+      list = inBackground(() -> write(GivenSql.class, m -> m.each(SET_N, rows)));
+      assertThatThrownBy(() -> list.get(300, TimeUnit.MILLISECONDS))
+          .isInstanceOf(TimeoutException.class);
+      assertThat(db.rows("SELECT id FROM item WHERE id > 1 FOR UPDATE SKIP LOCKED"))
+          .hasSize(ROWS - 1);
+    }
+    assertThat(list.join()).isEqualTo(ROWS);
   }
 }
