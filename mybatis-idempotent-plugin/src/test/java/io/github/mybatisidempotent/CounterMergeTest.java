@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -203,5 +205,34 @@ class CounterMergeTest extends Contract {
                 GivenSql.class, given -> given.each(sql, Collections.nCopies(5, Map.of("id", 1L)))))
         .isEqualTo(5);
     assertThat(merged()).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      checked = checked + #{a} |                       | -13
+      checked = checked + #{a} |                       | 18
+      small = small + #{a}     |                       | 800
+      n = n + 1                | AND n + #{a} > 0      | 2147483640
+      """)
+  void stepThatFailsAloneFailsAlthoughALaterOneTakesItBack(String set, String condition, int step) {
+    String sql = "UPDATE stock SET " + set + " WHERE id = #{id} " + Objects.toString(condition, "");
+    List<Map<String, Object>> rows =
+        Stream.of(step, condition == null ? -step : 1, 1, 1)
+            .map(a -> Map.<String, Object>of("id", 1L, "a", a))
+            .toList();
+    assertThat(after(given -> given.each(sql, rows)))
+        .isEqualTo(after(given -> rows.stream().mapToInt(row -> given.one(with(sql, row))).sum()));
+  }
+
+  @Test
+  void unsignedColumnCannotPassBelowZero() {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    db.execute("ALTER TABLE stock MODIFY n INT UNSIGNED");
+    List<Map<String, Object>> rows =
+        Stream.of(-21, 21, 1, 1).map(a -> Map.<String, Object>of("id", 1L, "a", a)).toList();
+    assertThat(after(given -> given.each(MERGING.get(1), rows))).startsWith("error 22");
   }
 }

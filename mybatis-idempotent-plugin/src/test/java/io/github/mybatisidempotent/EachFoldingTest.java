@@ -476,4 +476,29 @@ class EachFoldingTest extends Contract {
     }
     assertThat(list.join()).isEqualTo(ROWS);
   }
+
+  @Test
+  void constantCompletesAKeyOnlyIfItEqualsOneValue() {
+    assumeChangesFold();
+    db.execute(
+        "UPDATE item SET parent = 1",
+        "ALTER TABLE item ADD shelf VARCHAR(9) DEFAULT '5'",
+        "CREATE UNIQUE INDEX by_parent ON item (parent, m)",
+        "CREATE UNIQUE INDEX by_shelf ON item (shelf, m)");
+    assertFolded("UPDATE item SET n = #{n} WHERE parent = 1 AND m = #{x}");
+    assertFolded("UPDATE item SET n = #{n} WHERE shelf = '5' AND m = #{x}");
+    assertNotFolded("UPDATE item SET n = #{n} WHERE m = #{x}");
+    if (setup.vendor().isMySqlFamily()) {
+      assertNotFolded("UPDATE item SET n = #{n} WHERE shelf = 5 AND m = #{x}");
+    }
+  }
+
+  @Test
+  void changeThatReachesAUniqueGeneratedColumnIsNotFolded() {
+    assumeChangesFold();
+    db.execute(
+        "ALTER TABLE item ADD twice INT GENERATED ALWAYS AS (m * 2) STORED",
+        "CREATE UNIQUE INDEX by_twice ON item (twice)");
+    assertNotFolded("UPDATE item SET m = #{x} WHERE id = #{id}", id -> id - 1);
+  }
 }
