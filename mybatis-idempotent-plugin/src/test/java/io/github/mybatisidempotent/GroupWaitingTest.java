@@ -19,6 +19,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -264,6 +265,51 @@ class GroupWaitingTest extends GroupContract {
     }
     assertAccount(2, 200, 7);
     assertAccount(3, 301, 8);
+  }
+
+  @Test
+  void groupLocksItsRowsInOneOrderWhoeverCameFirst() throws SQLException {
+    assumeTrue(!db.isMySql5() && setup.vendor() != Vendor.H2, "needs NOWAIT");
+    hold(by(m -> m.credit(1, 1)));
+    List<Caller> callers = queue(List.of(by(m -> m.credit(3, 1)), by(m -> m.credit(2, 1))));
+    CountDownLatch sending = new CountDownLatch(1);
+    inLeader(callers.get(0), sending::countDown);
+    try (Connection rival = lock(2);
+        Statement statement = rival.createStatement()) {
+      open();
+      pass(sending);
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+      // It waits for row 2, and so must not hold row 3 yet.
+      statement.executeQuery("SELECT id FROM account WHERE id = 3 FOR UPDATE NOWAIT").close();
+      rival.rollback();
+    }
+    assertThat(callers).map(Caller::outcome).containsExactly(1, 1);
+  }
+
+  @Test
+  void groupThatHasUsedUpItsTimeLeavesItsCallsAndTheNextToRunAlone() {
+    hold(by(m -> m.tryToTake("first", 1, 1)));
+    List<Caller> callers =
+        queue(List.of(by(m -> m.tryToTake("a", 2, 1)), by(m -> m.tryToTake("b", 3, 1))));
+    UnaryOperator<String> before = spy.rewrite;
+    AtomicBoolean once = new AtomicBoolean();
+    spy.rewrite =
+        sql -> {
+          if (Thread.currentThread() == callers.get(0)
+              && sql.startsWith("INSERT")
+              && !once.getAndSet(true)) {
+            now.addAndGet(TimeUnit.SECONDS.toNanos(2));
+          }
+          return before.apply(sql);
+        };
+
+    assertThat(release(callers)).containsExactly(1, 1);
+    assertThat(sent("commit")).as("one for each of the three calls").isEqualTo(3);
+
+    hold(by(m -> m.tryToTake("second", 1, 1)));
+    assertThat(arrive(by(m -> m.tryToTake("c", 2, 1))).outcome()).isEqualTo(1);
+    open();
+    assertAccount(2, 198, 9);
   }
 
   @Test
