@@ -36,6 +36,7 @@
     <module>mybatis-idempotent-plugin</module>
     <module>mybatis-idempotent-spring-boot-starter</module>
     <module>mybatis-idempotent-redis</module>
+    <module>java8</module>
     <module>compatibility</module>
     <module>compatibility/dynamic-datasource</module>
     <module>compatibility/flex</module>
@@ -59,6 +60,7 @@
     <mybatis-plus.version>3.5.18</mybatis-plus.version>
     <mybatis-starter.version>3.0.5</mybatis-starter.version>
     <spring-boot.version>3.5.16</spring-boot.version>
+    <redisson.version>4.8.0</redisson.version>
     <archunit.version>1.5.1</archunit.version>
     <junit.version>5.14.5</junit.version>
     <testcontainers.version>2.0.5</testcontainers.version>
@@ -277,6 +279,14 @@
       <properties>
         <google-java-format.version>1.30.0</google-java-format.version>
       </properties>
+    </profile>
+
+    <!-- Only scripts/matrix has the JDK that this module needs. -->
+    <profile>
+      <id>java8</id>
+      <modules>
+        <module>compatibility/java8</module>
+      </modules>
     </profile>
 
     <!-- A module is published if it has a module name, in src/main/MANIFEST.MF. -->

@@ -33,7 +33,7 @@
     <dependency>
       <groupId>org.redisson</groupId>
       <artifactId>redisson</artifactId>
-      <version>4.8.0</version>
+      <version>${redisson.version}</version>
     </dependency>
     <!-- Redisson uses it, and counts on Netty to bring it, which that of early Boot 2.5 does not. -->
     <dependency>

@@ -24,6 +24,7 @@
     <stack.mybatis>3.5.9</stack.mybatis>
     <stack.redisson>3.23.5</stack.redisson>
     <stack.connector-j>8.0.33</stack.connector-j>
+    <stack.redis-jar>mybatis-idempotent-redis</stack.redis-jar>
     <mybatis.version>${stack.mybatis}</mybatis.version>
 
     <!-- Tests of what came with Spring Boot 3.1. -->
@@ -57,7 +58,7 @@
   <dependencies>
     <dependency>
       <groupId>io.github.mybatisidempotent</groupId>
-      <artifactId>mybatis-idempotent-redis</artifactId>
+      <artifactId>${stack.redis-jar}</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
@@ -201,7 +202,7 @@
             </goals>
             <configuration>
               <classpathDependencyExcludes>
-                <exclude>io.github.mybatisidempotent:mybatis-idempotent-redis</exclude>
+                <exclude>io.github.mybatisidempotent:${stack.redis-jar}</exclude>
               </classpathDependencyExcludes>
               <excludes>
                 <exclude>**/mybatisidempotent/compatibility/**</exclude>
@@ -232,6 +233,45 @@
           <scope>test</scope>
         </dependency>
       </dependencies>
+    </profile>
+
+    <!-- The Java 8 jars, on the JDK that scripts/matrix names. -->
+    <profile>
+      <id>java8</id>
+      <properties>
+        <stack.redis-jar>mybatis-idempotent-redis-java8</stack.redis-jar>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>process-test-classes</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${project.basedir}/../java8/downgrade-tests</executable>
+                  <classpathScope>test</classpathScope>
+                  <arguments>
+                    <argument>${stack.java}</argument>
+                    <classpath/>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <jvm>${stack.jvm}</jvm>
+              <testClassesDirectory>${project.build.directory}/downgraded</testClassesDirectory>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

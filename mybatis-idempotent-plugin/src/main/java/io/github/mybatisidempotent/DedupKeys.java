@@ -2,6 +2,7 @@ package io.github.mybatisidempotent;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.plugin.KeyCommands;
 import io.github.mybatisidempotent.internal.plugin.Once;
@@ -161,8 +162,8 @@ public final class DedupKeys {
    * @param matchedNoRow whether a {@code THROW} method claimed it and found no row to write
    */
   public record Entry(
-      Instant firstSeen,
-      @Nullable Instant expiresAt,
-      List<@Nullable Object> generatedKey,
-      boolean matchedNoRow) {}
+      @JsonProperty Instant firstSeen,
+      @JsonProperty @Nullable Instant expiresAt,
+      @JsonProperty List<@Nullable Object> generatedKey,
+      @JsonProperty boolean matchedNoRow) {}
 }

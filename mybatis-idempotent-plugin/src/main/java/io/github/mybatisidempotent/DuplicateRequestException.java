@@ -81,6 +81,10 @@ public final class DuplicateRequestException extends IdempotencyException {
    * @param key the parts of the key
    * @param firstSeen when the key was claimed, or null if the dedup table took no part
    */
-  public record Duplicate(int index, String scope, List<Object> key, @Nullable Instant firstSeen)
+  public record Duplicate(
+      @JsonProperty int index,
+      @JsonProperty String scope,
+      @JsonProperty List<Object> key,
+      @JsonProperty @Nullable Instant firstSeen)
       implements Serializable {}
 }

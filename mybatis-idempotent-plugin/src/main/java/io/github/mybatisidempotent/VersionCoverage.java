@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.github.mybatisidempotent.internal.plugin.Plans;
 import io.github.mybatisidempotent.internal.table.Coverage;
 import java.util.ArrayList;
@@ -20,7 +21,9 @@ import org.apache.ibatis.session.SqlSessionFactory;
  * @param undetermined the ids of the statements whose table only a call can tell. Such a call is
  *     protected like any other, and from then on its statement is listed under that table too.
  */
-public record VersionCoverage(List<Table> tables, List<String> undetermined) {
+// The marks are for the Java 8 build, in which Jackson sees no record.
+public record VersionCoverage(
+    @JsonProperty List<Table> tables, @JsonProperty List<String> undetermined) {
 
   /** What a statement gets. */
   public enum Treatment {
@@ -39,7 +42,10 @@ public record VersionCoverage(List<Table> tables, List<String> undetermined) {
    * @param writers by the id of each statement, in order
    */
   public record Table(
-      String name, String column, boolean declared, Map<String, Treatment> writers) {
+      @JsonProperty String name,
+      @JsonProperty String column,
+      @JsonProperty boolean declared,
+      @JsonProperty Map<String, Treatment> writers) {
     /** One line, such as {@code orders (version, declared): 2 checked, 5 raised, 1 exempt}. */
     @Override
     public String toString() {

@@ -27,7 +27,7 @@ class ArchitectureTest {
   /** Lowest first. A package may use only those on lower floors. */
   private static final List<List<String>> FLOORS =
       List.of(
-          List.of("sql"),
+          List.of("sql", "jdk"),
           List.of("jdbc"),
           List.of("dialect", "mybatis"),
           List.of("mapper"),

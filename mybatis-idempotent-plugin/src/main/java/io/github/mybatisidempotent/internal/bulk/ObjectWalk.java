@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.bulk;
 
+import io.github.mybatisidempotent.internal.jdk.Access;
 import io.github.mybatisidempotent.internal.mapper.Property;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import java.lang.reflect.Field;
@@ -280,7 +281,7 @@ final class ObjectWalk {
         Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
             .flatMap(each -> Stream.of(each.getDeclaredFields()))
             .filter(field -> !Modifier.isStatic(field.getModifiers()) && !field.isSynthetic())
-            .filter(Field::trySetAccessible)
+            .filter(Access::tryOpen)
             .map(OfField::new)
             .toList();
     Set<String> own = fields.stream().map(each -> each.field.getName()).collect(Collectors.toSet());

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.dedup;
 
+import io.github.mybatisidempotent.internal.jdk.Access;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -96,7 +97,7 @@ final class Difference {
       return byEquals(value.toString(), copy.toString());
     }
     // A subclass of Date, say, keeps its value where no field shows it.
-    return isJdks(value.getClass()) || extendsAValue(value.getClass())
+    return Access.isJdks(value.getClass()) || extendsAValue(value.getClass())
         ? byEquals(value, copy)
         : ofFields(value, copy);
   }
@@ -191,11 +192,11 @@ final class Difference {
   /** Those that the application's classes declare. Empty if a module hides them. */
   private static Optional<List<Field>> fieldsOf(Class<?> type) {
     List<Field> all = new ArrayList<>();
-    for (Class<?> each = type; !isJdks(each); each = each.getSuperclass()) {
+    for (Class<?> each = type; !Access.isJdks(each); each = each.getSuperclass()) {
       for (Field field : each.getDeclaredFields()) {
         if (!field.isSynthetic()
             && (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0) {
-          if (!field.trySetAccessible()) {
+          if (!Access.tryOpen(field)) {
             return Optional.empty();
           }
           all.add(field);
@@ -214,16 +215,10 @@ final class Difference {
   /** Whether it is the application's subclass of a class of the JDK that holds something. */
   private static boolean extendsAValue(Class<?> type) {
     Class<?> base = type;
-    while (!isJdks(base)) {
+    while (!Access.isJdks(base)) {
       base = base.getSuperclass();
     }
     return base != type && base != Object.class && !Modifier.isAbstract(base.getModifiers());
-  }
-
-  /** An array of primitives counts too. */
-  private static boolean isJdks(Class<?> type) {
-    ClassLoader loader = type.getClassLoader();
-    return loader == null || loader.equals(ClassLoader.getPlatformClassLoader());
   }
 
   private static @Nullable String byEquals(Object value, Object copy) {

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.dedup;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdk.Records;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -10,6 +11,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.sql.Time;
 import java.sql.Timestamp;
+import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
@@ -85,7 +87,7 @@ public final class KeyEncoding {
 
   /** False only for a class whose instances can never be a part of a key. */
   public static boolean mayBePart(Class<?> type) {
-    return !(type.isRecord()
+    return !(Records.isRecord(type)
         || (type.isArray() && type != byte[].class)
         || Collection.class.isAssignableFrom(type)
         || Map.class.isAssignableFrom(type)
@@ -133,8 +135,8 @@ public final class KeyEncoding {
       payload(
           IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)).toList(),
           depth);
-    } else if (value instanceof Record record) {
-      payload(Payload.components(record), depth);
+    } else if (Records.isRecord(value.getClass())) {
+      payload(Payload.components(value), depth);
     } else if (isBeanType(value.getClass())) {
       unordered("bean", reader.fields(value), depth);
     } else {
@@ -198,6 +200,9 @@ public final class KeyEncoding {
     } else if (value instanceof Date date
         && (date instanceof Timestamp || date.getClass() == Date.class)) {
       scalar(date.toInstant());
+    } else if (value instanceof Duration time && time.isNegative() && time.getNano() != 0) {
+      // Java 8 prints -59.5 seconds as PT-1M0.5S. Later releases put the sign on each field.
+      text(tagOf(time), time.negated().toString().replaceAll("[0-9.]+", "-$0"));
     } else {
       text(tagOf(value), value.toString());
     }

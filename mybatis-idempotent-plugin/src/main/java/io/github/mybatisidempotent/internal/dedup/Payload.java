@@ -1,11 +1,11 @@
 package io.github.mybatisidempotent.internal.dedup;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdk.Access;
+import io.github.mybatisidempotent.internal.jdk.Records;
 import java.lang.reflect.Field;
-import java.lang.reflect.InaccessibleObjectException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -74,16 +74,16 @@ final class Payload {
     return entries;
   }
 
-  static List<@Nullable Object> components(Record record) {
+  static List<@Nullable Object> components(Object record) {
     List<@Nullable Object> values = new ArrayList<>();
-    for (RecordComponent component : record.getClass().getRecordComponents()) {
-      try {
-        Method accessor = component.getAccessor();
+    try {
+      for (Method accessor : Records.accessors(record.getClass())) {
         accessor.setAccessible(true);
         values.add(accessor.invoke(record));
-      } catch (ReflectiveOperationException e) {
-        throw new InvalidGuardException("The fingerprint cannot read " + component + ".", e);
       }
+    } catch (ReflectiveOperationException e) {
+      throw new InvalidGuardException(
+          "The fingerprint cannot read " + record.getClass().getName() + ".", e);
     }
     return values;
   }
@@ -122,9 +122,11 @@ final class Payload {
       SystemMetaObject.forObject(owner).getValue(field.getName());
     }
     try {
-      field.setAccessible(true);
+      if (!Access.tryOpen(field)) {
+        throw new IllegalAccessException("It belongs to the JDK or to a closed module");
+      }
       return field.get(owner);
-    } catch (IllegalAccessException | InaccessibleObjectException e) {
+    } catch (IllegalAccessException e) {
       throw new InvalidGuardException(
           "The fingerprint cannot read " + field + ". Name the properties one by one.", e);
     }

@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.group;
 
+import io.github.mybatisidempotent.internal.jdk.Access;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.util.Map;
@@ -102,7 +103,7 @@ final class Pools {
         for (Method target : each.getDeclaredMethods()) {
           if (target.getName().equals(name)
               && target.getParameterCount() == 0
-              && target.trySetAccessible()) {
+              && Access.tryOpen(target)) {
             return new Kind(false, false, target);
           }
         }

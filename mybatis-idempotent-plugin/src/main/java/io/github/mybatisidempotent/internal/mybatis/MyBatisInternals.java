@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.mybatis;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdk.Access;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -289,7 +290,7 @@ public final class MyBatisInternals {
     try {
       for (Class<?> type = wrapper.getClass(); type != null; type = type.getSuperclass()) {
         for (Field field : type.getDeclaredFields()) {
-          if (field.trySetAccessible()
+          if (Access.tryOpen(field)
               && field.get(wrapper) instanceof Executor inner
               && inner != executor) {
             return inner;
@@ -341,9 +342,13 @@ public final class MyBatisInternals {
 
   private static MethodHandle getter(Class<?> owner, String name, Class<?> type) {
     try {
-      return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
-          .findGetter(owner, name, type)
-          .asType(MethodType.genericMethodType(1));
+      // Not privateLookupIn, whose Java 8 stub needs Unsafe.
+      Field field = owner.getDeclaredField(name);
+      if (field.getType() != type) {
+        throw new NoSuchFieldException(field + " is no " + type.getName());
+      }
+      field.setAccessible(true);
+      return MethodHandles.lookup().unreflectGetter(field).asType(MethodType.genericMethodType(1));
     } catch (ReflectiveOperationException e) {
       throw unreachable(e);
     }

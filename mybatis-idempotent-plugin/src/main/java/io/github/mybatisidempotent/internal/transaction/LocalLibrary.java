@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdk.Access;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -74,7 +75,7 @@ public final class LocalLibrary {
               && local.getRawType() == ThreadLocal.class
               && local.getActualTypeArguments()[0] instanceof ParameterizedType byId
               && byId.getActualTypeArguments()[1] instanceof ParameterizedType
-              && field.trySetAccessible()
+              && Access.tryOpen(field)
           ? (ThreadLocal<Map<String, Map<String, Connection>>>) field.get(null)
           : null;
     } catch (ReflectiveOperationException e) {

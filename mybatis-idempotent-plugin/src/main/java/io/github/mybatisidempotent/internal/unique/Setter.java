@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.unique;
 
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
+import io.github.mybatisidempotent.internal.jdk.Bytes;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,7 +27,7 @@ final class Setter {
     Object bound = made.bound();
     try {
       if (bound instanceof InputStream bytes) {
-        value = bytes.readNBytes(length(made));
+        value = Bytes.readAtMost(bytes, length(made));
       } else if (bound instanceof Reader reader) {
         StringWriter text = new StringWriter();
         reader.transferTo(text);

@@ -1,12 +1,13 @@
 package io.github.mybatisidempotent.internal.version;
 
+import io.github.mybatisidempotent.internal.jdk.Timeouts;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -31,19 +32,17 @@ final class HeldEarly {
     this.session = session;
     rows.forEach(row -> unwritten.add(row.id()));
     Connection driver = driver(connection);
+    Timeouts.unlessDone(timeUp, Duration.ofSeconds(MAX_SECONDS), () -> timeUp.complete(true));
     CompletableFuture<?> unused =
-        timeUp
-            .completeOnTimeout(true, MAX_SECONDS, TimeUnit.SECONDS)
-            .thenAccept(
-                late -> {
-                  if (late) {
-                    // An abort may block, and the JDK's one timer thread must not.
-                    Thread thread =
-                        new Thread(() -> abort(driver), "mybatis-idempotent-early-lock");
-                    thread.setDaemon(true);
-                    thread.start();
-                  }
-                });
+        timeUp.thenAccept(
+            late -> {
+              if (late) {
+                // An abort may block, and the one timer thread must not.
+                Thread thread = new Thread(() -> abort(driver), "mybatis-idempotent-early-lock");
+                thread.setDaemon(true);
+                thread.start();
+              }
+            });
   }
 
   /** Returns whether the caller's own writes now hold all the locks. */

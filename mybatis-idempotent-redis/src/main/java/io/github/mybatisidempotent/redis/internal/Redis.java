@@ -2,12 +2,14 @@ package io.github.mybatisidempotent.redis.internal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.mybatisidempotent.internal.jdk.Timeouts;
 import io.github.mybatisidempotent.spring.RedisUnavailableException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.redisson.api.RScript;
 import org.redisson.api.RedissonClient;
@@ -72,7 +74,9 @@ final class Redis implements AutoCloseable {
   <T> T await(String caller, CompletableFuture<T> answer) {
     try {
       // A copy, so that the command's own future still reports an answer that comes too late.
-      return answer.copy().orTimeout(timeout.toMillis(), MILLISECONDS).join();
+      CompletableFuture<T> copy = answer.copy();
+      Timeouts.unlessDone(copy, timeout, () -> copy.completeExceptionally(new TimeoutException()));
+      return copy.join();
     } catch (CompletionException e) {
       throw new RedisUnavailableException(
           caller

@@ -3,9 +3,11 @@ package io.github.mybatisidempotent.redis.internal;
 import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.module.ModuleDescriptor.Version;
 import java.lang.reflect.Method;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.redisson.config.BaseConfig;
 import org.redisson.config.Config;
@@ -17,6 +19,7 @@ import org.springframework.util.ReflectionUtils;
 /** What differs between the releases of Redisson. */
 final class RedissonVersions {
   private static final String MINIMUM = "3.23.0";
+  private static final Pattern NUMBER = Pattern.compile("\\d{1,9}");
 
   private RedissonVersions() {}
 
@@ -38,7 +41,7 @@ final class RedissonVersions {
 
   static void checkMinimum(ClassLoader loader) {
     String version = version(loader);
-    if (Version.parse(version).compareTo(Version.parse(MINIMUM)) < 0) {
+    if (Arrays.compare(numbers(version), numbers(MINIMUM)) < 0) {
       throw new SetupException(
           "mybatis-idempotent-redis needs Redisson "
               + MINIMUM
@@ -48,6 +51,17 @@ final class RedissonVersions {
           "Upgrade org.redisson:redisson.",
           null);
     }
+  }
+
+  /** Not by ModuleDescriptor.Version, whose Java 8 stub never returns. */
+  private static int[] numbers(String version) {
+    return NUMBER
+        .matcher(version)
+        .results()
+        .limit(3)
+        .map(MatchResult::group)
+        .mapToInt(Integer::parseInt)
+        .toArray();
   }
 
   /**

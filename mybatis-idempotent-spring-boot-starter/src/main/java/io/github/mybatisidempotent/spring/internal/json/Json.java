@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.ResultCodec;
+import io.github.mybatisidempotent.internal.jdk.Records;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -61,7 +62,7 @@ public abstract class Json {
    * fields. Jackson does that for a record by itself.
    */
   static boolean isStoredByFields(Class<?> type) {
-    return !type.isRecord() && !type.getName().startsWith("java.");
+    return !Records.isKnownToTheJvm(type) && !type.getName().startsWith("java.");
   }
 
   /** Makes those of the modules that the application has. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.Key;
+import io.github.mybatisidempotent.internal.jdk.Bytes;
 import io.github.mybatisidempotent.spring.internal.json.Json;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
@@ -124,7 +125,7 @@ final class RequestContent extends InputStream {
 
   /** Stands for the body and the parameters. Call it once. */
   List<Object> fingerprint(Supplier<Json> json) throws IOException {
-    byte[] rest = readNBytes(MAX_READ_AHEAD_BYTES + 1);
+    byte[] rest = Bytes.readAtMost(this, MAX_READ_AHEAD_BYTES + 1);
     if (rest.length > MAX_READ_AHEAD_BYTES) {
       throw new ResponseStatusException(413, "The body is too large.", null);
     }
