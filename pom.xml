@@ -62,6 +62,7 @@
     <spring-boot.version>3.5.16</spring-boot.version>
     <redisson.version>4.8.0</redisson.version>
     <archunit.version>1.5.1</archunit.version>
+    <jvmdowngrader.version>1.3.3</jvmdowngrader.version>
     <junit.version>5.14.5</junit.version>
     <testcontainers.version>2.0.5</testcontainers.version>
     <!-- The last releases that run on Java 17. -->

@@ -22,7 +22,6 @@
 
   <properties>
     <maven.deploy.skip>false</maven.deploy.skip>
-    <jvmdowngrader.version>1.3.3</jvmdowngrader.version>
 
     <!-- Each module names its original. -->
     <original.folder>${project.basedir}/../../${original}</original.folder>
@@ -56,6 +55,24 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <inherited>false</inherited>
+        <configuration>
+          <java>
+            <includes>
+              <include>Downgrade.java</include>
+              <include>src/test/java/**/*.java</include>
+            </includes>
+          </java>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 
   <profiles>
     <!-- On in the three modules, and not in this one. -->
@@ -94,27 +111,6 @@
             </executions>
           </plugin>
           <plugin>
-            <artifactId>maven-clean-plugin</artifactId>
-            <executions>
-              <!-- Or a class that the original has dropped would stay. -->
-              <execution>
-                <id>earlier-classes</id>
-                <phase>initialize</phase>
-                <goals>
-                  <goal>clean</goal>
-                </goals>
-                <configuration>
-                  <excludeDefaultDirectories>true</excludeDefaultDirectories>
-                  <filesets>
-                    <fileset>
-                      <directory>${project.build.outputDirectory}</directory>
-                    </fileset>
-                  </filesets>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-          <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
             <version>3.11.0</version>
             <executions>
@@ -141,7 +137,6 @@
             <groupId>org.codehaus.mojo</groupId>
             <artifactId>exec-maven-plugin</artifactId>
             <executions>
-              <!-- It copies the resources too. -->
               <execution>
                 <id>downgrade</id>
                 <phase>compile</phase>
@@ -154,17 +149,13 @@
                   <classpathScope>compile</classpathScope>
                   <arguments>
                     <argument>-XX:TieredStopAtLevel=1</argument>
-                    <argument>-jar</argument>
+                    <argument>-cp</argument>
                     <argument>dependency/jvmdowngrader-${jvmdowngrader.version}-all.jar</argument>
-                    <argument>--noColor</argument>
-                    <argument>--classVersion</argument>
-                    <argument>52</argument>
-                    <argument>downgrade</argument>
-                    <argument>--target</argument>
-                    <argument>${original.folder}/target/classes</argument>
-                    <argument>${project.build.outputDirectory}</argument>
-                    <argument>--classpath</argument>
+                    <argument>${project.basedir}/../Downgrade.java</argument>
+                    <argument>8</argument>
                     <classpath/>
+                    <argument>${project.build.outputDirectory}</argument>
+                    <argument>${original.folder}/target/classes</argument>
                   </arguments>
                 </configuration>
               </execution>

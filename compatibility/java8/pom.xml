@@ -100,7 +100,6 @@
   </dependencies>
 
   <build>
-    <testSourceDirectory>${plugin.folder}/src/test/java</testSourceDirectory>
     <testResources>
       <testResource>
         <directory>${plugin.folder}/src/test/resources</directory>
@@ -109,29 +108,46 @@
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
-        <configuration>
-          <!-- These two read class files, and DerivedClassesTest does that for this jar. -->
-          <testExcludes>
-            <exclude>**/ArchitectureTest.java</exclude>
-            <exclude>**/LinkageTest.java</exclude>
-          </testExcludes>
-        </configuration>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${plugin.folder}/src/test/java</root>
+                <root>${project.basedir}/src/test/java</root>
+              </compileSourceRoots>
+              <!-- These two read class files, and DerivedClassesTest does that for this jar. -->
+              <testExcludes>
+                <exclude>**/ArchitectureTest.java</exclude>
+                <exclude>**/LinkageTest.java</exclude>
+              </testExcludes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
         <executions>
+          <!-- The tests and the fixtures have to run on that JDK too. -->
           <execution>
             <phase>process-test-classes</phase>
             <goals>
               <goal>exec</goal>
             </goals>
             <configuration>
-              <executable>${project.basedir}/../java8/downgrade-tests</executable>
+              <executable>${java.home}/bin/java</executable>
+              <workingDirectory>${project.build.directory}</workingDirectory>
               <classpathScope>test</classpathScope>
               <arguments>
+                <argument>-cp</argument>
+                <argument>../../../java8/plugin/target/dependency/jvmdowngrader-${jvmdowngrader.version}-all.jar</argument>
+                <argument>../../../java8/Downgrade.java</argument>
                 <argument>${stack.java}</argument>
                 <classpath/>
+                <argument>downgraded</argument>
+                <argument>../../../src-test-fixtures/target/classes</argument>
+                <argument>test-classes</argument>
               </arguments>
             </configuration>
           </execution>
@@ -144,6 +160,9 @@
           <skipTests>false</skipTests>
           <jvm>${stack.jvm}</jvm>
           <testClassesDirectory>${project.build.directory}/downgraded</testClassesDirectory>
+          <systemPropertyVariables>
+            <hikaricp.configurationFile>src/test/hikari.properties</hikaricp.configurationFile>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>

@@ -247,17 +247,25 @@
             <groupId>org.codehaus.mojo</groupId>
             <artifactId>exec-maven-plugin</artifactId>
             <executions>
+              <!-- The tests and the fixtures have to run on that JDK too. -->
               <execution>
                 <phase>process-test-classes</phase>
                 <goals>
                   <goal>exec</goal>
                 </goals>
                 <configuration>
-                  <executable>${project.basedir}/../java8/downgrade-tests</executable>
+                  <executable>${java.home}/bin/java</executable>
+                  <workingDirectory>${project.build.directory}</workingDirectory>
                   <classpathScope>test</classpathScope>
                   <arguments>
+                    <argument>-cp</argument>
+                    <argument>../../../java8/plugin/target/dependency/jvmdowngrader-${jvmdowngrader.version}-all.jar</argument>
+                    <argument>../../../java8/Downgrade.java</argument>
                     <argument>${stack.java}</argument>
                     <classpath/>
+                    <argument>downgraded</argument>
+                    <argument>../../../src-test-fixtures/target/classes</argument>
+                    <argument>test-classes</argument>
                   </arguments>
                 </configuration>
               </execution>

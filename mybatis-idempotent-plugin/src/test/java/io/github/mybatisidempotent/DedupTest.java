@@ -309,7 +309,7 @@ class DedupTest extends Contract {
             new byte[] {1},
             new UUID(0, 1),
             Instant.EPOCH,
-            LocalDate.EPOCH,
+            LocalDate.ofEpochDay(0),
             TimeUnit.DAYS,
             "DAYS");
     try (SqlSession session = factory.openSession()) {

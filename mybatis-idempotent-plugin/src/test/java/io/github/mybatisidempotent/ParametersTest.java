@@ -160,7 +160,7 @@ class ParametersTest extends Contract {
     for (Number max : List.of(Byte.MAX_VALUE, Short.MAX_VALUE, Integer.MAX_VALUE, Long.MAX_VALUE)) {
       assertRefused(() -> any(Map.of("version", max)), "overflow");
     }
-    assertRefused(() -> any(Map.of("version", BigInteger.TWO.pow(63))), "64 bits");
+    assertRefused(() -> any(Map.of("version", BigInteger.ONE.shiftLeft(63))), "64 bits");
     assertRefused(() -> any(Map.of("version", new BigDecimal("7.5"))), "whole number");
     assertRefused(() -> any(Map.of("version", Instant.EPOCH)), "same timestamp");
     assertRefused(() -> any(Map.of("version", "7")), "not an integer");

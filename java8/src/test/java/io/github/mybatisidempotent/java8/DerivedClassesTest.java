@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.java8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -101,6 +102,24 @@ class DerivedClassesTest {
         }
       }
     }
+  }
+
+  @Test
+  void nullIsJoinedAsText() throws ReflectiveOperationException {
+    List<String> joined = new ArrayList<>();
+    for (DerivedClass type : classes) {
+      for (DerivedClass.Member member : type.members()) {
+        if (member.name().startsWith("jvmdowngrader$concat$")
+            && member.descriptor().startsWith("(Ljava/lang/String;)")) {
+          Method join =
+              Class.forName(member.owner().replace('/', '.'))
+                  .getDeclaredMethod(member.name(), String.class);
+          join.setAccessible(true);
+          joined.add((String) join.invoke(null, (Object) null));
+        }
+      }
+    }
+    assertThat(joined).anyMatch(text -> text.startsWith("null"));
   }
 
   private static List<String> filesUnder(Path folder) throws IOException {

@@ -10,6 +10,7 @@ import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import io.github.mybatisidempotent.spring.KeyLockedException;
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -56,7 +57,7 @@ class TwoProcessesTest {
       db.execute("CREATE TABLE orders (amount INT)");
       command.addAll(List.of(db.url(), db.user(), db.password()));
     }
-    other = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
+    other = new ProcessBuilder(command).redirectError(new File("/dev/null")).start();
     BufferedReader says = other.inputReader(UTF_8);
     PrintWriter tell = new PrintWriter(other.outputWriter(UTF_8), true);
 

@@ -116,7 +116,7 @@ class KeyEncodingTest {
             List.of(1),
             Double.NaN,
             new byte[0],
-            BigInteger.TWO.pow(4096),
+            BigInteger.ONE.shiftLeft(4096),
             new byte[KeyEncoding.MAX_KEY_CHARS / 2],
             "|".repeat(KeyEncoding.MAX_KEY_CHARS / 2))) {
       assertThatThrownBy(() -> KeyEncoding.key(List.of(part)))

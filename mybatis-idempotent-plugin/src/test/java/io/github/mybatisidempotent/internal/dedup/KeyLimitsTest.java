@@ -39,7 +39,7 @@ class KeyLimitsTest {
 
   @Test
   void numberHasUpTo4096Bits() {
-    BigInteger tooLarge = BigInteger.TWO.pow(4096);
+    BigInteger tooLarge = BigInteger.ONE.shiftLeft(4096);
 
     assertThat(KeyEncoding.key(List.of(tooLarge.subtract(BigInteger.ONE)))).hasSize(255);
     assertThatThrownBy(() -> KeyEncoding.key(List.of(tooLarge))).hasMessageContaining("4096 bits");
@@ -71,7 +71,12 @@ class KeyLimitsTest {
   @Test
   void shardIsAPlainValueOfUpTo255Characters() {
     for (Object value :
-        List.of(1, new UUID(1, 2), "x".repeat(255), LocalDate.EPOCH, Date.from(Instant.EPOCH))) {
+        List.of(
+            1,
+            new UUID(1, 2),
+            "x".repeat(255),
+            LocalDate.ofEpochDay(0),
+            Date.from(Instant.EPOCH))) {
       assertThat(KEY.withShard(value).shard()).isEqualTo(value);
     }
     for (Object value : List.of("x".repeat(256), List.of(1))) {

@@ -2,7 +2,10 @@ package io.github.mybatisidempotent.internal.dedup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.mybatisidempotent.DuplicateRequestException.Duplicate;
+import io.github.mybatisidempotent.InvalidGuardException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.Time;
@@ -26,8 +29,10 @@ import java.util.Date;
 import java.util.HexFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +85,19 @@ class StorageFormatTest {
         Arguments.of(YearMonth.of(2026, 1), "month:2026-01"),
         Arguments.of(MonthDay.of(1, 2), "day:--01-02"),
         Arguments.of(Duration.ofSeconds(90), "duration:PT1M30S"),
+        // Java 8 prints the first two in another way.
+        Arguments.of(Duration.ofMillis(-59_500), "duration:PT-59.5S"),
+        Arguments.of(Duration.ofMillis(-3_599_500), "duration:PT-59M-59.5S"),
+        Arguments.of(Duration.ofMillis(-3_600_500), "duration:PT-1H-0.5S"),
+        Arguments.of(Duration.ofSeconds(Long.MIN_VALUE), "duration:PT-2562047788015215H-30M-8S"),
+        Arguments.of(
+            Duration.ofSeconds(Long.MIN_VALUE, 1),
+            "duration:PT-2562047788015215H-30M-7.999999999S"),
+        // Java 17 has another code for this language, and Java 19 another text for this number.
+        Arguments.of(Locale.forLanguageTag("iw-IL"), "locale:he-IL"),
+        Arguments.of(2e23, "n24:199999999999999983222784"),
+        // A letter that Java 8 does not know, and a character that it takes for a space.
+        Arguments.of("\u1c90\u180e", "s:\u1c90\u180e"),
         Arguments.of(Period.ofDays(3), "period:P3D"),
         Arguments.of(ZoneId.of("Asia/Shanghai"), "zone:Asia/Shanghai"),
         Arguments.of("x".repeat(252), "s:" + "x".repeat(252)),
@@ -133,8 +151,8 @@ class StorageFormatTest {
             new UUID(1, 2),
             new byte[] {1},
             Instant.EPOCH,
-            LocalDate.EPOCH,
-            LocalDate.EPOCH.atStartOfDay(),
+            LocalDate.ofEpochDay(0),
+            LocalDate.ofEpochDay(0).atStartOfDay(),
             Instant.EPOCH.atOffset(ZoneOffset.UTC),
             Timestamp.from(Instant.EPOCH),
             Date.from(Instant.EPOCH));
@@ -144,6 +162,24 @@ class StorageFormatTest {
             + "&LocalDateTime:1970-01-01T00%3A00&OffsetDateTime:1970-01-01T00%3A00Z&Timestamp:1970-01-01T00%3A00%3A00Z&Date:1970-01-01T00%3A00%3A00Z";
     assertThat(GeneratedValues.encode(values)).isEqualTo(text);
     assertThat(GeneratedValues.decode(text)).containsExactlyElementsOf(values);
+  }
+
+  @Test
+  void recordOfThePluginHasTheDigestOfItsComponents() {
+    assertThat(KeyEncoding.fingerprint(List.of(new Duplicate(3, "s", List.of("k"), null))))
+        .isEqualTo(KeyEncoding.fingerprint(List.of(Arrays.asList(3, "s", List.of("k"), null))));
+  }
+
+  /** Java 8 would let them be read, and they differ between releases. */
+  @Test
+  void fieldsOfTheJdkAreNeverInADigest() {
+    class Holder extends AtomicReference<String> {
+      private static final long serialVersionUID = 1L;
+    }
+
+    assertThatThrownBy(() -> KeyEncoding.fingerprint(List.of(new Holder())))
+        .isInstanceOf(InvalidGuardException.class)
+        .hasMessageContaining("cannot read");
   }
 
   static class Item {

@@ -1,0 +1,119 @@
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import xyz.wagyourtail.jvmdg.cli.Main;
+import xyz.wagyourtail.jvmdg.shade.asm.ClassReader;
+import xyz.wagyourtail.jvmdg.shade.asm.ClassVisitor;
+import xyz.wagyourtail.jvmdg.shade.asm.ClassWriter;
+import xyz.wagyourtail.jvmdg.shade.asm.MethodVisitor;
+import xyz.wagyourtail.jvmdg.shade.asm.Opcodes;
+
+/**
+ * Runs JvmDowngrader, and repairs the code that it writes for joining strings. Maven launches this
+ * file as source, with the tool's jar as its class path.
+ *
+ * <p>Arguments: the release of Java, the classes' class path, the output folder, and the folders of
+ * classes. Resources are copied.
+ */
+final class Downgrade {
+  private Downgrade() {}
+
+  public static void main(String[] arguments) throws Exception {
+    String version = Integer.toString(Integer.parseInt(arguments[0]) + 44);
+    Path output = Path.of(arguments[2]);
+    // Or a class that the original has dropped would stay.
+    delete(output);
+    Path part = Path.of("downgraded-part");
+    for (String input : List.of(arguments).subList(3, arguments.length)) {
+      delete(part);
+      Main.main(
+          new String[] {
+            "--noColor",
+            "-c",
+            version,
+            "downgrade",
+            "-t",
+            input,
+            part.toString(),
+            "-cp",
+            arguments[1]
+          });
+      for (Path file : deepestFirst(part)) {
+        if (Files.isRegularFile(file)) {
+          Path target = output.resolve(part.relativize(file));
+          byte[] bytes = Files.readAllBytes(file);
+          Files.createDirectories(target.getParent());
+          Files.write(target, file.toString().endsWith(".class") ? repair(file, bytes) : bytes);
+        }
+      }
+    }
+    delete(part);
+  }
+
+  private static byte[] repair(Path file, byte[] bytes) {
+    ClassReader reader = new ClassReader(bytes);
+    ClassWriter writer = new ClassWriter(reader, 0);
+    reader.accept(
+        new ClassVisitor(Opcodes.ASM9, writer) {
+          @Override
+          public MethodVisitor visitMethod(
+              int access, String name, String descriptor, String signature, String[] thrown) {
+            MethodVisitor code = super.visitMethod(access, name, descriptor, signature, thrown);
+            return name.startsWith("jvmdowngrader$concat$") ? new Join(file, code) : code;
+          }
+        },
+        0);
+    return writer.toByteArray();
+  }
+
+  private static final class Join extends MethodVisitor {
+    private final Path file;
+
+    Join(Path file, MethodVisitor code) {
+      super(Opcodes.ASM9, code);
+      this.file = file;
+    }
+
+    /** The tool passes the first string to StringBuilder's constructor, which throws for null. */
+    @Override
+    public void visitMethodInsn(
+        int opcode, String owner, String name, String descriptor, boolean isInterface) {
+      if (name.equals("<init>") && descriptor.equals("(Ljava/lang/String;)V")) {
+        super.visitMethodInsn(
+            Opcodes.INVOKESTATIC,
+            "java/lang/String",
+            "valueOf",
+            "(Ljava/lang/Object;)Ljava/lang/String;",
+            false);
+      }
+      super.visitMethodInsn(opcode, owner, name, descriptor, isInterface);
+    }
+
+    /** javac leaves this mark for a constant that it passes apart, and the tool drops those. */
+    @Override
+    public void visitLdcInsn(Object value) {
+      if (value instanceof String text && text.indexOf(2) >= 0) {
+        throw new IllegalStateException(
+            file + " joins a constant that has U+0001 or U+0002. Put the constant in a variable.");
+      }
+      super.visitLdcInsn(value);
+    }
+  }
+
+  private static void delete(Path folder) throws IOException {
+    if (Files.exists(folder)) {
+      for (Path file : deepestFirst(folder)) {
+        Files.delete(file);
+      }
+    }
+  }
+
+  private static List<Path> deepestFirst(Path folder) throws IOException {
+    try (Stream<Path> files = Files.walk(folder)) {
+      return files.sorted(Comparator.reverseOrder()).toList();
+    }
+  }
+}
