@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import xyz.wagyourtail.jvmdg.cli.Main;
+import xyz.wagyourtail.jvmdg.shade.asm.AnnotationVisitor;
 import xyz.wagyourtail.jvmdg.shade.asm.ClassReader;
 import xyz.wagyourtail.jvmdg.shade.asm.ClassVisitor;
 import xyz.wagyourtail.jvmdg.shade.asm.ClassWriter;
@@ -12,13 +13,15 @@ import xyz.wagyourtail.jvmdg.shade.asm.MethodVisitor;
 import xyz.wagyourtail.jvmdg.shade.asm.Opcodes;
 
 /**
- * Runs JvmDowngrader, and repairs the code that it writes for joining strings. Maven launches this
- * file as source, with the tool's jar as its class path.
+ * Runs JvmDowngrader, and repairs what would still fail on Java 8. Maven launches this file as
+ * source, with the tool's jar as its class path.
  *
  * <p>Arguments: the release of Java, the classes' class path, the output folder, and the folders of
  * classes. Resources are copied.
  */
 final class Downgrade {
+  private static final String NULL_MARKED = "Lorg/jspecify/annotations/NullMarked;";
+
   private Downgrade() {}
 
   public static void main(String[] arguments) throws Exception {
@@ -58,6 +61,12 @@ final class Downgrade {
     ClassWriter writer = new ClassWriter(reader, 0);
     reader.accept(
         new ClassVisitor(Opcodes.ASM9, writer) {
+          /** It may mark a module, so Spring's scanner fails on Java 8 when it reads the mark. */
+          @Override
+          public AnnotationVisitor visitAnnotation(String descriptor, boolean visible) {
+            return super.visitAnnotation(descriptor, visible && !descriptor.equals(NULL_MARKED));
+          }
+
           @Override
           public MethodVisitor visitMethod(
               int access, String name, String descriptor, String signature, String[] thrown) {

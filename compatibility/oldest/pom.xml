@@ -276,6 +276,10 @@
             <configuration>
               <jvm>${stack.jvm}</jvm>
               <testClassesDirectory>${project.build.directory}/downgraded</testClassesDirectory>
+              <!-- The tests' handlers return records, which have no getters once they are downgraded. -->
+              <systemPropertyVariables>
+                <spring.jackson.visibility.field>any</spring.jackson.visibility.field>
+              </systemPropertyVariables>
             </configuration>
           </plugin>
         </plugins>

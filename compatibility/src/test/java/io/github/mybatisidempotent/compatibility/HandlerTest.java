@@ -31,6 +31,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnJre;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -104,6 +106,9 @@ class HandlerTest extends WebApp {
   }
 
   @Test
+  @DisabledOnJre(
+      value = JRE.JAVA_8,
+      disabledReason = "The stub of HttpClient reverses repeated headers")
   void theFirstCallerGetsEveryHeaderAndCookiesAreNotStored() {
     HttpResponse<String> entity = post("/entity", "", KEY, "a");
     HttpResponse<String> holder = post("/holder", "", KEY, "b");
@@ -224,6 +229,9 @@ class HandlerTest extends WebApp {
   }
 
   @Test
+  @DisabledOnJre(
+      value = JRE.JAVA_8,
+      disabledReason = "The stub of HttpClient hangs on an error with no body")
   void aRequestThatIsNotReadOrNotAnsweredLeavesItsKeyFree() {
     assertThat(post("/orders", "{", KEY, "k", "User", "ada").statusCode()).isEqualTo(400);
     assertThat(post("/orders", TEA, KEY, "k", "User", "ada", "Accept", "image/png").statusCode())
@@ -327,6 +335,9 @@ class HandlerTest extends WebApp {
   }
 
   @Test
+  @DisabledOnJre(
+      value = JRE.JAVA_8,
+      disabledReason = "The stub of HttpClient hangs on an error with no body")
   void anAspectMayTurnAResendAwayAndMayNotReplaceTheAnswer() {
     assertProblem(post("/entity", "", KEY, "k", "Aspect", "replace"), 500);
     assertProblem(post("/entity", "", KEY, "k", "Aspect", "replace"), 409);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.github.mybatisidempotent.ResultCodec;
@@ -35,7 +36,8 @@ class JsonResultsTest {
   @JsonSubTypes(@JsonSubTypes.Type(value = Paid.class, name = "paid"))
   interface Listed {}
 
-  record Paid(long cents) implements Listed {}
+  /** The name is for Java 8, where this is a class whose constructor has one argument. */
+  record Paid(@JsonProperty("cents") long cents) implements Listed {}
 
   @JsonTypeInfo(use = JsonTypeInfo.Id.CLASS)
   interface ByClass {}

@@ -16,7 +16,10 @@ abstract class WebApp extends RunningApp {
   static final String KEY = "Idempotency-Key";
 
   private final HttpClient http =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+      HttpClient.newBuilder()
+          .version(HttpClient.Version.HTTP_1_1)
+          .followRedirects(HttpClient.Redirect.NEVER)
+          .build();
 
   abstract Class<?>[] beans();
 
@@ -51,6 +54,10 @@ abstract class WebApp extends RunningApp {
             .POST(HttpRequest.BodyPublishers.ofString(body));
     if (!List.of(headers).contains("Content-Type")) {
       request.header("Content-Type", "application/json");
+    }
+    // The client's stub on Java 8 would ask for HTML.
+    if (!List.of(headers).contains("Accept")) {
+      request.header("Accept", "*/*");
     }
     if (headers.length > 0) {
       request.headers(headers);

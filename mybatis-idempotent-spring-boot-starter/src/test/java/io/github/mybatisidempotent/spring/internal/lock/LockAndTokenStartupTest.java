@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.spring.internal.lock;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.github.mybatisidempotent.spring.KeyLocked;
 import io.github.mybatisidempotent.spring.LockAutoConfiguration;
@@ -15,6 +16,7 @@ import java.util.concurrent.Flow;
 import java.util.function.Consumer;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -109,6 +111,7 @@ class LockAndTokenStartupTest {
     "NoRedis, Add mybatis-idempotent-redis"
   })
   void mistakeStopsStartUp(String bean, String message) throws Exception {
+    assumeFalse(bean.equals("Reactive") && JRE.JAVA_8.isCurrentVersion(), "Java 8 has no Flow");
     runner
         .withBean(Class.forName(getClass().getName() + "$" + bean))
         .run(
