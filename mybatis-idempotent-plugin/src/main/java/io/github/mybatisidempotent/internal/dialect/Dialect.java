@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -232,6 +233,15 @@ public class Dialect {
     return null;
   }
 
+  /**
+   * Null unless a {@link #claimClause} writes to a known key, so that its commit waits for the
+   * disk. Otherwise the end of an INSERT that gives one key twice. It locks a known key without
+   * writing to it, and counts 3 only for a new one.
+   */
+  public @Nullable String quietClaimClause(DedupFormat format) {
+    return null;
+  }
+
   /** The start of a DELETE of some of the dedup table's keys, which must touch no other row. */
   public String deleteByKeys(String table, TableShape shape, DedupFormat format) {
     return "DELETE FROM " + table;
@@ -261,6 +271,17 @@ public class Dialect {
 
   @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
     return JdbcCatalog.read(table, preparer);
+  }
+
+  /**
+   * Reads the other names that a table's rows have. Null if the table is known to be missing.
+   *
+   * @param schemas where to look for views, besides the table's schema and the current one
+   */
+  public @Nullable List<OtherName> otherNames(
+      String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return List.of();
   }
 
   /** Null if this database is not known. */

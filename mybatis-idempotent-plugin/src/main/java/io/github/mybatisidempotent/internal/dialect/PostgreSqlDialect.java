@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class PostgreSqlDialect extends Dialect {
   /** It is asked before every commit, and is slow to look up. */
   private volatile @Nullable Method transactionState;
+
+  private final Watchdog watchdog = new Watchdog();
 
   PostgreSqlDialect(ServerVersion version) {
     super(Syntax.POSTGRESQL, version, "postgresql", new PostgreSqlInserts());
@@ -83,6 +86,11 @@ final class PostgreSqlDialect extends Dialect {
         .exists();
   }
 
+  @Override
+  public LockWait lockWait(Jdbc.Preparer preparer, int seconds) {
+    return watchdog.limit(seconds);
+  }
+
   /** now() would stand still for the whole transaction. */
   @Override
   public String clock() {
@@ -135,5 +143,12 @@ final class PostgreSqlDialect extends Dialect {
         .value(table.bareSql(syntax()))
         .sql(")")
         .exists();
+  }
+
+  @Override
+  public @Nullable List<OtherName> otherNames(
+      String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return PostgreSqlCatalog.otherNames(table, preparer);
   }
 }
