@@ -165,7 +165,8 @@ public final class KeyEncoding {
     encoded.stream().sorted().forEach(out::append);
   }
 
-  @SuppressWarnings("JavaUtilDate") // Users' beans have them.
+  // Users' beans have Dates, and only the fraction of a second is meant.
+  @SuppressWarnings({"JavaUtilDate", "JavaDurationGetSecondsGetNano"})
   private void scalar(Object value) {
     if (value instanceof CharSequence || value instanceof Character) {
       text("s:", value.toString());
