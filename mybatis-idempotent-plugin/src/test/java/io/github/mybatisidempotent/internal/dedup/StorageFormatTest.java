@@ -95,7 +95,7 @@ class StorageFormatTest {
             "duration:PT-2562047788015215H-30M-7.999999999S"),
         // Java 17 has another code for this language, and Java 19 another text for this number.
         Arguments.of(Locale.forLanguageTag("iw-IL"), "locale:he-IL"),
-        Arguments.of(2e23, "n24:199999999999999983222784"),
+        Arguments.of(Double.valueOf("2e23"), "n24:199999999999999983222784"),
         // A letter that Java 8 does not know, and a character that it takes for a space.
         Arguments.of("\u1c90\u180e", "s:\u1c90\u180e"),
         Arguments.of(Period.ofDays(3), "period:P3D"),
