@@ -31,8 +31,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.DisabledOnJre;
-import org.junit.jupiter.api.condition.JRE;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -106,8 +105,9 @@ class HandlerTest extends WebApp {
   }
 
   @Test
-  @DisabledOnJre(
-      value = JRE.JAVA_8,
+  @DisabledIfSystemProperty(
+      named = "java.specification.version",
+      matches = "1.8",
       disabledReason = "The stub of HttpClient reverses repeated headers")
   void theFirstCallerGetsEveryHeaderAndCookiesAreNotStored() {
     HttpResponse<String> entity = post("/entity", "", KEY, "a");
@@ -229,8 +229,9 @@ class HandlerTest extends WebApp {
   }
 
   @Test
-  @DisabledOnJre(
-      value = JRE.JAVA_8,
+  @DisabledIfSystemProperty(
+      named = "java.specification.version",
+      matches = "1.8",
       disabledReason = "The stub of HttpClient hangs on an error with no body")
   void aRequestThatIsNotReadOrNotAnsweredLeavesItsKeyFree() {
     assertThat(post("/orders", "{", KEY, "k", "User", "ada").statusCode()).isEqualTo(400);
@@ -335,8 +336,9 @@ class HandlerTest extends WebApp {
   }
 
   @Test
-  @DisabledOnJre(
-      value = JRE.JAVA_8,
+  @DisabledIfSystemProperty(
+      named = "java.specification.version",
+      matches = "1.8",
       disabledReason = "The stub of HttpClient hangs on an error with no body")
   void anAspectMayTurnAResendAwayAndMayNotReplaceTheAnswer() {
     assertProblem(post("/entity", "", KEY, "k", "Aspect", "replace"), 500);

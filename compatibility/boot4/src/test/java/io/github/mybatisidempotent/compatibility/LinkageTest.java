@@ -9,14 +9,16 @@ import io.github.mybatisidempotent.spring.IdempotentAutoConfiguration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.junit.jupiter.api.condition.DisabledOnJre;
-import org.junit.jupiter.api.condition.JRE;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.util.ClassUtils;
 
 /** Also runs on the oldest stack, where it catches a call that is too new. */
-@DisabledOnJre(value = JRE.JAVA_8, disabledReason = "It has no javap to call")
+@DisabledIfSystemProperty(
+    named = "java.specification.version",
+    matches = "1.8",
+    disabledReason = "It has no javap to call")
 class LinkageTest {
   /** Each is loaded only after a check that its library is there, and is new enough. */
   private static final List<String> FOR_NEWER_VERSIONS =
