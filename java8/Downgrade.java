@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import xyz.wagyourtail.jvmdg.cli.Main;
 import xyz.wagyourtail.jvmdg.shade.asm.AnnotationVisitor;
@@ -15,7 +17,7 @@ import xyz.wagyourtail.jvmdg.shade.asm.MethodVisitor;
 import xyz.wagyourtail.jvmdg.shade.asm.Opcodes;
 
 /**
- * Runs JvmDowngrader, and repairs what would still fail on Java 8. Maven launches this file as
+ * Runs JvmDowngrader, and repairs what would still fail at run time. Maven launches this file as
  * source, with the tool's jar as its class path.
  *
  * <p>Arguments: the release of Java, the classes' class path, the output folder, and the folders of
@@ -46,19 +48,34 @@ final class Downgrade {
             "-cp",
             arguments[1]
           });
+      Set<String> interfaces = interfacesUnder(part);
       for (Path file : deepestFirst(part)) {
         if (Files.isRegularFile(file)) {
           Path target = output.resolve(part.relativize(file));
           byte[] bytes = Files.readAllBytes(file);
           Files.createDirectories(target.getParent());
-          Files.write(target, file.toString().endsWith(".class") ? repair(file, bytes) : bytes);
+          Files.write(
+              target, file.toString().endsWith(".class") ? repair(file, bytes, interfaces) : bytes);
         }
       }
     }
     delete(part);
   }
 
-  private static byte[] repair(Path file, byte[] bytes) {
+  private static Set<String> interfacesUnder(Path folder) throws IOException {
+    Set<String> interfaces = new HashSet<>();
+    for (Path file : deepestFirst(folder)) {
+      if (file.toString().endsWith(".class")) {
+        ClassReader type = new ClassReader(Files.readAllBytes(file));
+        if ((type.getAccess() & Opcodes.ACC_INTERFACE) != 0) {
+          interfaces.add(type.getClassName());
+        }
+      }
+    }
+    return interfaces;
+  }
+
+  private static byte[] repair(Path file, byte[] bytes, Set<String> interfaces) {
     ClassReader reader = new ClassReader(bytes);
     ClassWriter writer = new ClassWriter(reader, 0);
     reader.accept(
@@ -73,11 +90,30 @@ final class Downgrade {
           public MethodVisitor visitMethod(
               int access, String name, String descriptor, String signature, String[] thrown) {
             MethodVisitor code = super.visitMethod(access, name, descriptor, signature, thrown);
-            return name.startsWith("jvmdowngrader$concat$") ? new Join(file, code) : code;
+            return name.startsWith("jvmdowngrader$concat$")
+                ? new Join(file, code)
+                : new Calls(interfaces, code);
           }
         },
         0);
     return writer.toByteArray();
+  }
+
+  /** The tool calls an interface's private method as a class's, which only Java 8 lets pass. */
+  private static final class Calls extends MethodVisitor {
+    private final Set<String> interfaces;
+
+    Calls(Set<String> interfaces, MethodVisitor code) {
+      super(Opcodes.ASM9, code);
+      this.interfaces = interfaces;
+    }
+
+    @Override
+    public void visitMethodInsn(
+        int opcode, String owner, String name, String descriptor, boolean isInterface) {
+      super.visitMethodInsn(
+          opcode, owner, name, descriptor, isInterface || interfaces.contains(owner));
+    }
   }
 
   private static final class Join extends MethodVisitor {

@@ -67,6 +67,9 @@ class DerivedClassesTest {
       user.members().stream()
           .filter(member -> !java8.has(member.owner(), member.name(), member.descriptor()))
           .forEach(member -> missing.add(user.sourceName() + " uses " + member));
+      user.calls().stream()
+          .filter(call -> call.asInterface() != java8.isInterface(call.owner()))
+          .forEach(call -> missing.add(user.sourceName() + " makes " + call));
     }
     assertThat(missing).isEmpty();
   }

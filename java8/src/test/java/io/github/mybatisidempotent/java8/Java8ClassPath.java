@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.ClassNode;
 
 /** What a Java 8 JVM would find: its own API, as javac knows it, and the class path's jars. */
@@ -33,6 +34,10 @@ final class Java8ClassPath {
 
   boolean has(String type) {
     return find(type).isPresent();
+  }
+
+  boolean isInterface(String type) {
+    return find(type).filter(node -> (node.access & Opcodes.ACC_INTERFACE) != 0).isPresent();
   }
 
   /** Whether the type declares or inherits the member. */
