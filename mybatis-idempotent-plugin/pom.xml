@@ -120,7 +120,7 @@
           <forkCount>${test.forks}</forkCount>
         </configuration>
         <executions>
-          <!-- The same classes again, on the newer MyBatis. The SQL package does not use MyBatis. -->
+          <!-- The same classes again, on the newer MyBatis. The SQL package and the stored formats do not depend on it. -->
           <execution>
             <id>newer-mybatis</id>
             <goals>
@@ -142,6 +142,7 @@
               </systemPropertyVariables>
               <excludes>
                 <exclude>**/internal/sql/**</exclude>
+                <exclude>**/upgrade/**</exclude>
                 <exclude>**/ArchitectureTest.java</exclude>
                 <exclude>**/*$*</exclude>
               </excludes>
@@ -240,7 +241,7 @@
               <jvmArgs>
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>
-                <arg>-Xmx192m</arg>
+                <arg>-Xmx768m</arg>
                 <arg>-Dtest.only=${mutate.database}</arg>
               </jvmArgs>
               <excludedGroups>fuzz,race,long-race</excludedGroups>

@@ -36,6 +36,10 @@ final class ClientProcess implements AutoCloseable {
     return killed;
   }
 
+  int lives() {
+    return life;
+  }
+
   void tell(String command) throws IOException {
     process.getOutputStream().write((command + "\n").getBytes(UTF_8));
     process.getOutputStream().flush();
@@ -83,7 +87,8 @@ final class ClientProcess implements AutoCloseable {
             Integer.toString(settings.clients()),
             Integer.toString(life++),
             Long.toString(settings.seed()),
-            Boolean.toString(settings.guarded()));
+            Boolean.toString(settings.guarded()),
+            Integer.toString(settings.requests()));
     // It has the password, which a command line would show to other users.
     builder.environment().put("URL", url);
     return builder

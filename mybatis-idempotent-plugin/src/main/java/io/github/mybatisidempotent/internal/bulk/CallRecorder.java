@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.mapper.KeyProperties;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.SpareStatements;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
@@ -64,10 +65,10 @@ public final class CallRecorder {
         || mayBindStream(statement, parameter)) {
       return null;
     }
-    Snapshots.Snapshot before =
+    ObjectSnapshots.Snapshot before =
         parameter == null || transaction.connection.shared.plugins.others().isEmpty()
             ? null
-            : new Snapshots(names(statement)).take(parameter, parameter);
+            : new ObjectSnapshots(names(statement)).take(parameter, parameter);
     if (before != null && !before.isComplete()) {
       return null;
     }
@@ -99,7 +100,7 @@ public final class CallRecorder {
       RecordingExecutor recorder,
       Atomic attempt,
       KeyProperties keys,
-      Snapshots.@Nullable Snapshot before)
+      ObjectSnapshots.@Nullable Snapshot before)
       throws SQLException {
     Sending sending = call.sending(attempt);
     DerivedStatement derived = statements.borrow(call.statement());
@@ -148,14 +149,9 @@ public final class CallRecorder {
   private ReadNames names(MappedStatement statement) {
     ReadNames known = names;
     if (known == null) {
-      Configuration configuration = statement.getConfiguration();
-      String id = statement.getId();
-      known =
-          new ReadNames(
-              configuration.hasStatement(id, false)
-                  ? configuration.getMappedStatement(id, false)
-                  : statement,
-              List.of());
+      MappedStatement registered =
+          StatementIds.find(statement.getConfiguration(), statement.getId());
+      known = new ReadNames(registered != null ? registered : statement, List.of());
       names = known;
     }
     return known;

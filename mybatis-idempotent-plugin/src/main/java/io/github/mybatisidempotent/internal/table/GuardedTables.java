@@ -36,7 +36,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
   public final Set<String> properties;
 
   public final Mentions mentions;
-  final Entities entities;
+
   final Set<String> ignored;
 
   final Findings findings;
@@ -64,7 +64,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
             .map(GuardedTable::property)
             .collect(Collectors.toUnmodifiableSet());
     this.findings = findings;
-    entities = findings.entities;
+
     this.ignored = ignored;
     this.unversionedUpdates = unversionedUpdates;
     otherNames = new OtherNames(all, unversionedUpdates);
@@ -91,7 +91,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
       @Nullable VersionedSql own,
       SessionConnection connection)
       throws SQLException {
-    if (MyBatisInternals.staticSql(statement.getSqlSource()) == null) {
+    if (own != null || MyBatisInternals.staticSql(statement.getSqlSource()) == null) {
       requireUnshared(statement, bound.getSql(), connection);
     }
     if (!concerns(statement, bound.getSql())) {
@@ -125,7 +125,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
   void requireUnshared(MappedStatement statement, String sql, SessionConnection connection)
       throws SQLException {
     if (!all.isEmpty() && !ignores(statement)) {
-      for (TableName written : otherNames.unforeseenIn(sql)) {
+      for (OtherNames.Target written : otherNames.unforeseenIn(sql)) {
         otherNames.requireUnshared(written, guards(connection), statement, connection);
       }
     }

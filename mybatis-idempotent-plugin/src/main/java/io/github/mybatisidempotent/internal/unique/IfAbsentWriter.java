@@ -29,7 +29,7 @@ final class IfAbsentWriter {
   private final IfAbsentRule rule;
   private final InsertSql insert;
   private final LockKeys locks;
-  private final LookUp where;
+  private final WhereLookUp where;
 
   /** Whether the latest look found a row in the snapshot that may have changed since. */
   private boolean unsure;
@@ -48,7 +48,7 @@ final class IfAbsentWriter {
       throw new InvalidGuardException(
           "With rows from a query, it cannot tell whether a trigger has dropped some or sent them elsewhere. Use VALUES.");
     }
-    where = new LookUp(call, insert, locks, rule.bind(call.parameter), passed);
+    where = new WhereLookUp(call, insert, locks, rule.bind(call.parameter), passed);
   }
 
   /** Returns how many rows were written. */
@@ -63,18 +63,18 @@ final class IfAbsentWriter {
             ? call.atomically(Boundary.TRANSACTION, attempt -> look(false))
             : look(false);
     if (!matches) {
-      LockKeys.Values values = locks.values(call, where.values, insert);
+      LockValues values = locks.values(call, where.values, insert);
       written = call.atomically(Boundary.TRANSACTION, attempt -> insertInTurn(values, attempt));
     }
     return written.isPresent() ? written.get() : duplicate();
   }
 
   /** Empty if a row matches. */
-  private Optional<Integer> insertInTurn(LockKeys.Values values, Atomic attempt)
-      throws SQLException {
+  private Optional<Integer> insertInTurn(LockValues values, Atomic attempt) throws SQLException {
     SlotLock lock;
     try {
-      lock = LockKeys.lock(call, insert.table(), locks.slots(rule.rules.keys(call, locks), values));
+      lock =
+          LockTable.lock(call, insert.table(), locks.slots(rule.rules.keys(call, locks), values));
     } catch (SQLException e) {
       call.connection.explainMissing("The lock table " + call.connection.shared.lockTable(), e);
       throw e;
