@@ -84,10 +84,12 @@ class RunOfResendsTest extends Contract {
   }
 
   @Test
-  void duplicateMeetsTheKeysLatestUseAndNotThatOfItsSnapshot() {
+  void duplicateMeetsTheKeysLatestUseAndNotThatOfItsSnapshot() throws InterruptedException {
     try (SqlSession session = factory.openSession()) {
       DedupKeys keys = DedupKeys.of(session);
       Object firstUse = keys.find(KNOWN).orElseThrow();
+      // On H2 the clock is the JVM's, and Java 8's counts whole milliseconds.
+      Thread.sleep(2);
       age(Duration.ofMinutes(1));
       assertThat(claim(KNOWN.fingerprint(2))).isTrue();
       assertThat(claim(KNOWN.fingerprint(2))).isFalse();
