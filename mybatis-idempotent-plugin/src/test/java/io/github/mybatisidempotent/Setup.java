@@ -16,8 +16,7 @@ record Setup(Vendor vendor, String option, TransactionIsolationLevel isolation) 
   /**
    * Mutation testing runs each test hundreds of times, so it keeps to one vendor with its defaults.
    */
-  private static final String ONLY =
-      Boolean.getBoolean("test.h2Only") ? "H2" : System.getProperty("test.only", "");
+  private static final String ONLY = System.getProperty("test.only", "");
 
   static Stream<Setup> databases() {
     return Stream.of(Vendor.values())

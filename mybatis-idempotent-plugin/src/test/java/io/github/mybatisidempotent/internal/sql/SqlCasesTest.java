@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Runs cases.txt on each database. */
 class SqlCasesTest {
-  private static final boolean H2_ONLY = Boolean.getBoolean("test.h2Only");
+  private static final boolean H2_ONLY = "H2".equals(System.getProperty("test.only"));
 
   /** Null if the database is left out, and the cases are only read. */
   @AutoClose private Rehearsal rehearsal;
