@@ -99,6 +99,16 @@ class DeclaredStatementsTest extends Contract {
     }
   }
 
+  interface Guards {
+    @VersionGuarded
+    @Update("UPDATE ACCOUNT SET point = 0 WHERE id = #{id}")
+    int save(Row row);
+
+    @VersionGuarded(column = "amount", property = "point")
+    @Update("UPDATE orders SET tenant_id = 0 WHERE id = #{id}")
+    int other(Row row);
+  }
+
   @BeforeEach
   void declare() {
     use(IdempotentInterceptor.builder());
@@ -194,15 +204,6 @@ class DeclaredStatementsTest extends Contract {
 
   @Test
   void coverageListsATableOnceHoweverItIsSpelled() {
-    interface Guards {
-      @VersionGuarded
-      @Update("UPDATE ACCOUNT SET point = 0 WHERE id = #{id}")
-      int save(Row row);
-
-      @VersionGuarded(column = "amount", property = "point")
-      @Update("UPDATE orders SET tenant_id = 0 WHERE id = #{id}")
-      int other(Row row);
-    }
     factory.getConfiguration().addMapper(Guards.class);
     assertThat(VersionCoverage.of(factory).tables())
         .map(VersionCoverage.Table::name)
