@@ -194,6 +194,7 @@ class DeclaredStatementsTest extends Contract {
 
   @Test
   void coverageListsATableOnceHoweverItIsSpelled() {
+    @SuppressWarnings("UnusedMethod") // The coverage reads them.
     interface Guards {
       @VersionGuarded
       @Update("UPDATE ACCOUNT SET point = 0 WHERE id = #{id}")
