@@ -11,7 +11,6 @@ import java.util.Arrays;
 import java.util.Date;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +36,7 @@ public record Key(
   private static final int MAX_SHARD_CHARS = 255;
 
   /** Longer than anyone needs, and far from overflowing. */
-  private static final long MAX_TTL_MICROS = TimeUnit.DAYS.toMicros(200 * 365);
+  private static final Duration MAX_TTL = Duration.ofDays(200 * 365);
 
   public static Key of(String scope, List<?> parts) {
     byte[] bytes = KeyEncoding.key(parts);
@@ -65,9 +64,8 @@ public record Key(
     if (ttl.isNegative()) {
       throw new InvalidGuardException("The ttl is negative. Use 0 for a key that never expires.");
     }
-    return ttl.isZero()
-        ? 0
-        : Math.min(Math.max(1, TimeUnit.MICROSECONDS.convert(ttl)), MAX_TTL_MICROS);
+    Duration bounded = ttl.compareTo(MAX_TTL) < 0 ? ttl : MAX_TTL;
+    return ttl.isZero() ? 0 : Math.max(1, bounded.toNanos() / 1000);
   }
 
   public Key withTtl(long micros) {

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
 import io.github.mybatisidempotent.IdempotencyException;
+import io.github.mybatisidempotent.internal.jdk.Frames;
 
 /**
  * Carries one of our exceptions out of a {@code SqlSession} with its type intact.
@@ -30,12 +31,11 @@ public final class SessionEscape extends RuntimeException {
   @SuppressWarnings("OverrideThrowableToString")
   public String toString() {
     String caller =
-        StackWalker.getInstance()
-            .walk(
+        Frames.walk(
                 frames ->
                     frames
                         .skip(1)
-                        .map(StackWalker.StackFrame::getClassName)
+                        .map(Frames.Frame::getClassName)
                         .filter(name -> !name.startsWith("java.lang."))
                         .findFirst())
             .orElse("");

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.transaction;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.jdbc.JdbcCall;
+import io.github.mybatisidempotent.internal.jdk.Frames;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -261,13 +262,12 @@ final class HeldConnections extends AbstractMap<String, Connection> {
   private void endCallbacks() {
     Class<?> template = library.type("TransactionalTemplate");
     long open =
-        StackWalker.getInstance()
-            .walk(
-                frames ->
-                    frames
-                        .filter(frame -> frame.getClassName().equals(template.getName()))
-                        .filter(frame -> frame.getMethodName().equals("doExecute"))
-                        .count());
+        Frames.walk(
+            frames ->
+                frames
+                    .filter(frame -> frame.getClassName().equals(template.getName()))
+                    .filter(frame -> frame.getMethodName().equals("doExecute"))
+                    .count());
     if (open <= 1) { // Otherwise they may be those of a suspended transaction.
       int rolledBack = 1;
       library.call(

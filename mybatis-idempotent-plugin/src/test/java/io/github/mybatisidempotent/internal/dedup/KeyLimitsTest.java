@@ -8,6 +8,7 @@ import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
 import java.util.Date;
 import java.util.HashSet;
 import java.util.List;
@@ -82,6 +83,14 @@ class KeyLimitsTest {
     for (Object value : List.of("x".repeat(256), List.of(1))) {
       assertThatThrownBy(() -> KEY.withShard(value)).hasMessageContaining("shardBy");
     }
+  }
+
+  @Test
+  void hugeTtlWithAFractionOfASecondIsTheLongestTtl() {
+    long longest = Key.ttlMicros(Duration.ofDays(200 * 365));
+
+    assertThat(Key.ttlMicros(ChronoUnit.FOREVER.getDuration())).isEqualTo(longest);
+    assertThat(Key.ttlMicros(Duration.ofMillis(Long.MAX_VALUE))).isEqualTo(longest);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.spring.internal.lock;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdk.Frames;
 import io.github.mybatisidempotent.spring.internal.transaction.HeldConnection;
 import java.sql.SQLException;
 import java.util.Collections;
@@ -119,13 +120,12 @@ final class EndedTransactions {
   /** Spring has no state that tells. */
   private static boolean inCallback() {
     String caller = TransactionSynchronizationUtils.class.getName();
-    return StackWalker.getInstance()
-        .walk(
-            frames ->
-                frames.anyMatch(
-                    frame ->
-                        frame.getClassName().equals(caller)
-                            && frame.getMethodName().startsWith("invokeAfter")));
+    return Frames.walk(
+        frames ->
+            frames.anyMatch(
+                frame ->
+                    frame.getClassName().equals(caller)
+                        && frame.getMethodName().startsWith("invokeAfter")));
   }
 
   private static final class End implements TransactionSynchronization {

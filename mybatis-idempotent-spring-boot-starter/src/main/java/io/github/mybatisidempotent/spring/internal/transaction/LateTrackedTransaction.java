@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.spring.internal.transaction;
 
+import io.github.mybatisidempotent.internal.jdk.Frames;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import java.sql.SQLException;
 import javax.sql.DataSource;
@@ -32,9 +33,8 @@ final class LateTrackedTransaction extends TrackedTransaction {
 
   /** Spring has no state that tells. A transaction begun in such a callback only loses batching. */
   private static boolean inAfterCommitCallback() {
-    return StackWalker.getInstance()
-        .walk(
-            frames -> frames.anyMatch(frame -> frame.getMethodName().equals("invokeAfterCommit")));
+    return Frames.walk(
+        frames -> frames.anyMatch(frame -> frame.getMethodName().equals("invokeAfterCommit")));
   }
 
   /** Last, to see what other callbacks have written. */

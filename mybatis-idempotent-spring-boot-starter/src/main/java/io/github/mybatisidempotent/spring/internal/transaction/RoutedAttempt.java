@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.spring.internal.transaction;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdk.Frames;
 import io.github.mybatisidempotent.internal.transaction.LocalLibrary;
 import io.github.mybatisidempotent.internal.transaction.LocalTransaction;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
@@ -97,12 +98,11 @@ public final class RoutedAttempt implements PlatformTransactionManager {
       return;
     }
     String own = RoutedAttempt.class.getName();
-    if (StackWalker.getInstance()
-        .walk(
-            frames ->
-                frames
-                    .takeWhile(frame -> !isAt(frame, own, "run"))
-                    .anyMatch(frame -> isAt(frame, FLEX_TX, "exec")))) {
+    if (Frames.walk(
+        frames ->
+            frames
+                .takeWhile(frame -> !isAt(frame, own, "run"))
+                .anyMatch(frame -> isAt(frame, FLEX_TX, "exec")))) {
       attempt.refuseCommit(
           new InvalidGuardException(
               state.attemptOf
@@ -112,7 +112,7 @@ public final class RoutedAttempt implements PlatformTransactionManager {
     }
   }
 
-  private static boolean isAt(StackWalker.StackFrame frame, String type, String method) {
+  private static boolean isAt(Frames.Frame frame, String type, String method) {
     return frame.getClassName().equals(type) && frame.getMethodName().equals(method);
   }
 

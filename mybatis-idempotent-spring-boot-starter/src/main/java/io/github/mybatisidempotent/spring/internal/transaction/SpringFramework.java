@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.spring.internal.transaction;
 
+import io.github.mybatisidempotent.internal.jdk.Frames;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.Framework.Event;
@@ -67,8 +68,8 @@ public final class SpringFramework implements Framework {
 
   private static boolean isCalledThroughTemplate() {
     String template = SqlSessionTemplate.class.getName();
-    return StackWalker.getInstance()
-        .walk(frames -> frames.anyMatch(frame -> frame.getClassName().startsWith(template)));
+    return Frames.walk(
+        frames -> frames.anyMatch(frame -> frame.getClassName().startsWith(template)));
   }
 
   @Override
