@@ -25,6 +25,7 @@ import org.springframework.transaction.annotation.Transactional;
 
 /** A service method that stores an order and answers with a receipt, once for each request. */
 public final class OnceContests {
+  private static final String BY_HAND = "hand-written";
   private static final String INSERT = "INSERT INTO orders (request_id, amount) VALUES ";
   private static final String CLAIM = " INTO answer (scope, request_id) VALUES ('pay', #{id})";
   private static final String ITS_ROW = " WHERE scope = 'pay' AND request_id = #{id}";
@@ -132,19 +133,28 @@ public final class OnceContests {
     for (Vendor vendor : List.of(Vendor.MYSQL, Vendor.POSTGRESQL)) {
       boolean mysql = vendor == Vendor.MYSQL;
       for (Call call : Call.values()) {
-        all.add(
-            new Contest(
-                (mysql ? "MySQL" : "PostgreSQL") + " @Idempotent " + call.label,
-                Contest.Kind.PAIRED,
-                1,
-                List.of("@Idempotent", "hand-written", "DBOS").subList(0, mysql ? 2 : 3),
-                arena -> new OnceContests(arena, vendor).field(call, mysql)));
+        String name = (mysql ? "MySQL" : "PostgreSQL") + " @Idempotent " + call.label;
+        all.add(contest(name, vendor, call, BY_HAND));
+        // Apart, since its long turns would leave the others too few calls to be compiled.
+        if (!mysql) {
+          all.add(contest(name + ", beside DBOS", vendor, call, "DBOS"));
+        }
       }
     }
     return all;
   }
 
-  private List<Entrant> field(Call call, boolean mysql) {
+  private static Contest contest(String name, Vendor vendor, Call call, String rival) {
+    return new Contest(
+        name,
+        Contest.Kind.PAIRED,
+        1,
+        List.of("@Idempotent", rival),
+        arena -> new OnceContests(arena, vendor).field(call, rival));
+  }
+
+  private List<Entrant> field(Call call, String rival) {
+    boolean mysql = db.vendor() == Vendor.MYSQL;
     ConfigurableApplicationContext app = start();
     Sql sql = SpringApp.mapper(app, Sql.class);
     Payments ours = annotated(app, sql);
@@ -154,14 +164,9 @@ public final class OnceContests {
       first = annotated(other, SpringApp.mapper(other, Sql.class));
     }
     ByHand service = app.getBean(ByHand.class);
-    Payments byHand = (id, run) -> service.pay(sql, mysql, id, run);
-    List<Entrant> field =
-        new ArrayList<>(List.of(entrant(call, first, ours), entrant(call, byHand, byHand)));
-    if (!mysql) {
-      Payments dbos = dbos();
-      field.add(entrant(call, dbos, dbos));
-    }
-    return field;
+    Payments theirs =
+        rival.equals(BY_HAND) ? (id, run) -> service.pay(sql, mysql, id, run) : dbos();
+    return List.of(entrant(call, first, ours), entrant(call, theirs, theirs));
   }
 
   private ConfigurableApplicationContext start() {

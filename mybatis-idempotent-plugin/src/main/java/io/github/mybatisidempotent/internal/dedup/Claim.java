@@ -381,11 +381,17 @@ public final class Claim {
       List<Key> keys,
       @Nullable Long now,
       Map<Key, List<@Nullable Object>> generated) {
-    boolean expiry = keys.stream().anyMatch(key -> key.ttlMicros() != 0);
+    boolean expiry = false;
+    boolean fingerprint = false;
+    boolean shard = false;
+    for (Key key : keys) {
+      expiry |= key.ttlMicros() != 0;
+      fingerprint |= key.fingerprint() != null;
+      shard |= key.shard() != null;
+    }
     // Set now, so that storing the result changes no index. Such a bid is for one key.
     boolean resultExpiry = expiry && part.withResults;
-    boolean fingerprint = keys.stream().anyMatch(key -> key.fingerprint() != null);
-    boolean shard = keys.stream().anyMatch(key -> key.shard() != null);
+
     Jdbc insert =
         verb.sql(" INTO " + part.name + " (key_scope, key_value, claim_id, first_seen")
             .sql(expiry ? ", expires_at" : "")
@@ -427,7 +433,10 @@ public final class Claim {
     if (now != null) {
       insert.value(now + plus);
     } else {
-      insert.sql(requireNonNull(table.dialect.clock())).sql(" + ").value(plus);
+      insert.sql(requireNonNull(table.dialect.clock()));
+      if (plus != 0) {
+        insert.sql(" + ").value(plus);
+      }
     }
   }
 

@@ -91,10 +91,13 @@ final class PostgreSqlDialect extends Dialect {
     return watchdog.limit(seconds);
   }
 
-  /** now() would stand still for the whole transaction. */
+  /**
+   * now() would stand still for the whole transaction, and EXTRACT computes in slow decimals. A
+   * double holds every microsecond.
+   */
   @Override
   public String clock() {
-    return "CAST(EXTRACT(EPOCH FROM statement_timestamp()) * 1000000 AS BIGINT)";
+    return "CAST(date_part('epoch', statement_timestamp()) * 1000000 AS BIGINT)";
   }
 
   /** DO UPDATE locks the row even where its WHERE is false, so no purge can come in between. */

@@ -69,8 +69,8 @@ final class GuardedSql {
   }
 
   /** Refuses a table on which the version cannot be relied on. */
-  Facts facts(SessionConnection connection, MappedStatement statement) throws SQLException {
-    Database database = connection.database();
+  Facts facts(Database database, SessionConnection connection, MappedStatement statement)
+      throws SQLException {
     Known known = latest;
     if (known != null && known.database == database) {
       return known.facts;

@@ -52,7 +52,7 @@ public final class RowPicked {
     try {
       guarded =
           rule.splice(statement, bound, connection.dialect().syntax(), connection.shared).guarded();
-      facts = guarded.facts(connection, statement);
+      facts = guarded.facts(connection.database(), connection, statement);
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;
     }

@@ -262,7 +262,7 @@ public final class VersionRule {
             statement,
             guarded.sql.table(),
             table -> table != null && table.column(guarded.sql.column()) != null)) {
-      guarded.facts(connection, statement);
+      guarded.facts(connection.database(), connection, statement);
     }
   }
 

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.version;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.OneMoreValue;
@@ -51,6 +52,9 @@ public final class VersionedCall {
 
   /** The statement as it goes to the database, once that has been seen. */
   private @Nullable GuardedRows sent;
+
+  /** Where that statement goes, once its table has been checked. */
+  private @Nullable Database database;
 
   private boolean raises;
   private boolean returnsRows;
@@ -160,7 +164,8 @@ public final class VersionedCall {
    */
   public boolean verify(SessionConnection connection) throws SQLException {
     GuardedRows rows = requireNonNull(sent);
-    GuardedSql.Facts facts = rows.guarded.facts(connection, statement);
+    database = connection.database();
+    GuardedSql.Facts facts = rows.guarded.facts(database, connection, statement);
     if (version == null) {
       return false;
     }
@@ -182,10 +187,7 @@ public final class VersionedCall {
     }
     Retry retry = Retry.current();
     if (retry != null) {
-      row =
-          several
-              ? null
-              : new WrittenRow(rows, facts, connection.database(), connection.shared.turns);
+      row = several ? null : new WrittenRow(rows, facts, database, connection.shared.turns);
       retry.writes(row);
     }
     return several;
@@ -196,11 +198,16 @@ public final class VersionedCall {
     return requireNonNull(rendered).guarded.sql;
   }
 
-  /** Checks that no other statement writes the table without raising its version. */
+  /**
+   * Checks, after {@link #verify}, that no other statement writes the table without raising its
+   * version.
+   */
   public void requireCovered(Coverage coverage, SessionConnection connection) throws SQLException {
     if (rule.checks) {
       requireCovered(requireNonNull(rendered).guarded, false, coverage, connection);
-      requireCovered(requireNonNull(sent).guarded, true, coverage, connection);
+      if (sent != rendered) {
+        requireCovered(requireNonNull(sent).guarded, true, coverage, connection);
+      }
     }
   }
 
@@ -208,9 +215,9 @@ public final class VersionedCall {
       GuardedSql guarded, boolean asSent, Coverage coverage, SessionConnection connection)
       throws SQLException {
     GuardedSql.Covered known = guarded.covered;
-    if (known == null || known.tables() != coverage || known.database() != connection.database()) {
+    if (known == null || known.tables() != coverage || known.database() != database) {
       coverage.require(guarded.sql, asSent, statement, connection);
-      guarded.covered = new GuardedSql.Covered(coverage, connection.database());
+      guarded.covered = new GuardedSql.Covered(coverage, requireNonNull(database));
     }
   }
 
