@@ -26,6 +26,12 @@ public final class KeyedWork {
   /** Not kept with a configuration, since the work may use the mappers of any other. */
   private static final ThreadLocal<@Nullable KeyedWork> CURRENT = new ThreadLocal<>();
 
+  /**
+   * Spares each statement the look-up until the first use. A thread needs to see only its own
+   * write.
+   */
+  private static boolean everUsed;
+
   private final @Nullable KeyedWork outer = current();
   private final String name;
   private final Connection keys;
@@ -42,7 +48,7 @@ public final class KeyedWork {
 
   /** The innermost, or null. */
   public static @Nullable KeyedWork current() {
-    return CURRENT.get();
+    return everUsed ? CURRENT.get() : null;
   }
 
   /** Whether a write on the connection is one that the failure of some work has to undo. */
@@ -73,11 +79,16 @@ public final class KeyedWork {
 
   /** Each call needs one {@link #exit}. */
   public void enter() {
-    CURRENT.set(this);
+    setCurrent(this);
   }
 
   public void exit() {
     CURRENT.set(outer);
+  }
+
+  private static void setCurrent(KeyedWork work) {
+    everUsed = true;
+    CURRENT.set(work);
   }
 
   @SuppressWarnings("ReferenceEquality")

@@ -30,6 +30,12 @@ public final class Retry implements AutoCloseable {
    */
   private static final ThreadLocal<@Nullable Retry> CURRENT = new ThreadLocal<>();
 
+  /**
+   * Spares each statement the look-up until the first use. A thread needs to see only its own
+   * write.
+   */
+  private static boolean everUsed;
+
   /** A session's connection, with all earlier writes sent. */
   public interface Connector {
     SessionConnection connect() throws SQLException;
@@ -62,13 +68,14 @@ public final class Retry implements AutoCloseable {
   public static Retry begin(Backoff backoff) {
     noteOtherLock();
     Retry retry = new Retry(backoff);
+    everUsed = true;
     CURRENT.set(retry);
     return retry;
   }
 
   /** Null unless this thread is in an attempt. */
   public static @Nullable Retry current() {
-    return CURRENT.get();
+    return everUsed ? CURRENT.get() : null;
   }
 
   /** Call when a statement takes a lock that its SQL does not show. */
