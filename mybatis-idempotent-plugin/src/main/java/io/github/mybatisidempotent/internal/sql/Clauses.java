@@ -93,7 +93,8 @@ final class Clauses {
   boolean picksRowsByJoin() {
     return !t.is(where.from() - 1, "WHERE")
         && t.placeholderAt(tables.from()) < t.placeholderAt(tables.to())
-        && t.find(tables.from(), tables.to(), i -> t.is(i, "ON")) < tables.to();
+        && t.find(tables.from(), tables.to(), i -> t.is(i, "ON")) < tables.to()
+        && new TableList(t, this).all().size() > 1;
   }
 
   List<Assignment> assignments() {

@@ -81,4 +81,15 @@ class BrokenSqlTest {
     assertThat(VersionedSql.guard(sql, Syntax.MYSQL, "version").write().sql())
         .endsWith("old.a.version = old.a.version + 1 WHERE (b) AND old.a.version = ?");
   }
+
+  @ParameterizedTest
+  @EnumSource(Syntax.class)
+  void onWithoutAJoinDoesNotStandInForAWhere(Syntax syntax) {
+    assertThatThrownBy(
+            () ->
+                VersionedSql.guard(
+                    "DELETE t FROM tier t JION account a ON a.id = ?", syntax, "version"))
+        .isInstanceOf(UnsafeSqlException.class)
+        .hasMessageContaining("no WHERE");
+  }
 }
