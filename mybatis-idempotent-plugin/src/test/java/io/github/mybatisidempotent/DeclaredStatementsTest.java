@@ -12,12 +12,6 @@ import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.cursor.Cursor;
-import org.apache.ibatis.executor.Executor;
-import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.plugin.Interceptor;
-import org.apache.ibatis.plugin.Intercepts;
-import org.apache.ibatis.plugin.Invocation;
-import org.apache.ibatis.plugin.Signature;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.RowBounds;
 import org.junit.jupiter.api.BeforeEach;
@@ -83,20 +77,6 @@ class DeclaredStatementsTest extends Contract {
 
     @Insert("INSERT INTO account (id, point) VALUES (#{id}, 9)")
     int insertBare(long id);
-  }
-
-  /** Raises the version before the SQL runs, as MyBatis-Plus's locker does. */
-  @Intercepts(
-      @Signature(
-          type = Executor.class,
-          method = "update",
-          args = {MappedStatement.class, Object.class}))
-  static final class RaisesEarly implements Interceptor {
-    @Override
-    public Object intercept(Invocation invocation) throws Throwable {
-      ((Row) invocation.getArgs()[1]).version++;
-      return invocation.proceed();
-    }
   }
 
   interface Guards {

@@ -11,9 +11,7 @@ import org.apache.ibatis.annotations.CacheNamespace;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
-import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.statement.StatementHandler;
-import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Intercepts;
 import org.apache.ibatis.plugin.Invocation;
@@ -47,20 +45,6 @@ class SessionAfterWriteTest extends Contract {
     @VersionGuarded
     @Select("UPDATE account SET point = 0 WHERE id = 1 ${end}")
     Long clearAsAQuery(@Param("version") long version, @Param("end") String end);
-  }
-
-  /** Raises the version before the SQL runs, as MyBatis-Plus's locker does. */
-  @Intercepts(
-      @Signature(
-          type = Executor.class,
-          method = "update",
-          args = {MappedStatement.class, Object.class}))
-  static final class RaisesEarly implements Interceptor {
-    @Override
-    public Object intercept(Invocation invocation) throws Throwable {
-      ((Account) invocation.getArgs()[1]).version++;
-      return invocation.proceed();
-    }
   }
 
   /** Runs statements on the driver's own connection, where no other plugin sees them. */

@@ -118,9 +118,7 @@ public final class Upkeep {
     GuardedTables tables = plans.survey().tables;
     for (GuardedTable table : tables.all) {
       try {
-        if (!table.name().isPattern()) {
-          tables.requireNoOtherWriter(table.name(), plans.statement(Plans.DEDUP_KEYS), connection);
-        }
+        tables.requireNoOtherWriter(table.name(), plans.statement(Plans.DEDUP_KEYS), connection);
       } catch (InvalidGuardException e) {
         faults.add(e.getMessage());
       }
@@ -163,9 +161,7 @@ public final class Upkeep {
     if (!tables.verify(table, statement, connection)) {
       return false;
     }
-    if (!table.name().isPattern()) {
-      tables.requireNoOtherWriter(table.name(), statement, connection);
-    }
+    tables.requireNoOtherWriter(table.name(), statement, connection);
     return true;
   }
 

@@ -131,11 +131,16 @@ public final class GuardedTables implements VersionedCall.Coverage {
     }
   }
 
-  /** Refuses a guarded table whose rows a statement updates under another name. */
+  /**
+   * Refuses a guarded table whose rows a statement updates under another name. The tables of a
+   * pattern are checked at their calls.
+   */
   public void requireNoOtherWriter(
       TableName table, MappedStatement statement, SessionConnection connection)
       throws SQLException {
-    otherNames.requireNoneWritten(table, guards(connection), statement, connection);
+    if (!table.isPattern()) {
+      otherNames.requireNoneWritten(table, guards(connection), statement, connection);
+    }
   }
 
   /** The version columns of the tables with these names. */

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.UniqueInsert;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
@@ -326,8 +327,7 @@ public final class Survey {
   }
 
   private @Nullable MappedStatement finished(String id) {
-    MappedStatement statement =
-        configuration.hasStatement(id, false) ? configuration.getMappedStatement(id, false) : null;
+    MappedStatement statement = StatementIds.find(configuration, id);
     return statement == null || findings.of(statement).unfinished ? null : statement;
   }
 }
