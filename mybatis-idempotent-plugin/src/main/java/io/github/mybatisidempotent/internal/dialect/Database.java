@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,8 +20,8 @@ public final class Database {
     @Nullable TableShape read(String table) throws SQLException;
   }
 
-  /** The schema is null for a table that is the same in every one. */
-  private record Id(@Nullable String schema, String table) {}
+  /** The search path is null for a table that is the same on every one. */
+  private record Id(@Nullable String searchPath, String table) {}
 
   private record Entry(TableShape shape, long readAt) {}
 
@@ -39,14 +38,16 @@ public final class Database {
   /**
    * Returns the definition of a table, named as SQL writes it, or null if it is missing.
    *
-   * @param recent whether it must have been read within the last minute, and in this very schema
+   * @param recent whether it must have been read within the last minute, and on this very search
+   *     path
    */
   public @Nullable TableShape shape(
-      String table, boolean recent, Connection connection, Catalog catalog) throws SQLException {
+      String table, boolean recent, CatalogRead<String> searchPath, Catalog catalog)
+      throws SQLException {
     TableShape shape = shape(new Id(null, table), recent, catalog);
-    // Asking for the current schema costs a round trip, so it is done only if it matters.
+    // Asking for the search path costs a round trip, so it is done only if it matters.
     return shape != null && shape.is(recent ? Trait.HAS_NAMESAKES : Trait.UNLIKE_NAMESAKES)
-        ? shape(new Id(connection.getSchema(), table), recent, catalog)
+        ? shape(new Id(searchPath.run(), table), recent, catalog)
         : shape;
   }
 

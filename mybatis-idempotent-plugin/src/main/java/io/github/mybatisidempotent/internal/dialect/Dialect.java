@@ -90,6 +90,16 @@ public class Dialect {
     return null;
   }
 
+  /** Whether a name may lead to another table on another connection to one {@link Database}. */
+  public boolean hasSearchPath() {
+    return false;
+  }
+
+  /** Tells apart the connections on which it may. That costs a round trip. */
+  public String searchPath(Jdbc.Preparer preparer) throws SQLException {
+    return "";
+  }
+
   /**
    * Whether text that is compared with a number is read as one, so that '5' and '05' both equal 5.
    */
@@ -280,6 +290,18 @@ public class Dialect {
    */
   public @Nullable List<OtherName> otherNames(
       String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return List.of();
+  }
+
+  /**
+   * As {@link #otherNames}, for all tables that some names or patterns stand for, on any search
+   * path. One of those tables is listed itself only if it may share the rows of another.
+   *
+   * @param sql views are also looked for in the schemas that it names
+   */
+  public List<OtherName> otherNamesOfAny(
+      List<TableName> tables, String sql, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
     return List.of();
   }

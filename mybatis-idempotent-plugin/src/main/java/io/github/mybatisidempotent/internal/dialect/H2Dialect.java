@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -81,11 +82,18 @@ final class H2Dialect extends Dialect {
   public List<OtherName> otherNames(
       String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
-    return Views.otherNames(
-        table,
-        currentPart(connection),
-        schemas,
-        syntax(),
-        schema -> H2Catalog.synonyms(schema, preparer));
+    return views(connection, preparer).otherNames(table, schemas);
+  }
+
+  @Override
+  public List<OtherName> otherNamesOfAny(
+      List<TableName> tables, String sql, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return views(connection, preparer).otherNamesOfAny(tables, sql, preparer);
+  }
+
+  private Views views(Connection connection, Jdbc.Preparer preparer) throws SQLException {
+    return new Views(
+        currentPart(connection), syntax(), schema -> H2Catalog.synonyms(schema, preparer));
   }
 }

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -190,11 +191,18 @@ final class MySqlDialect extends Dialect {
   public List<OtherName> otherNames(
       String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
-    return Views.otherNames(
-        table,
-        currentPart(connection),
-        schemas,
-        syntax(),
-        schema -> MySqlCatalog.views(schema, preparer));
+    return views(connection, preparer).otherNames(table, schemas);
+  }
+
+  @Override
+  public List<OtherName> otherNamesOfAny(
+      List<TableName> tables, String sql, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return views(connection, preparer).otherNamesOfAny(tables, sql, preparer);
+  }
+
+  private Views views(Connection connection, Jdbc.Preparer preparer) throws SQLException {
+    return new Views(
+        currentPart(connection), syntax(), schema -> MySqlCatalog.views(schema, preparer));
   }
 }

@@ -80,26 +80,6 @@ final class PostgreSqlCatalog {
       FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
       WHERE (i.indisunique OR i.indisexclusion) AND i.indisvalid AND i.indrelid = to_regclass(""";
 
-  /**
-   * Down through views to tables, from those up and down the inheritance, and up through views. The
-   * table itself comes first, and views that take no UPDATE are left out.
-   */
-  private static final String SHARING_ROWS =
-      """
-      uses AS (SELECT r.ev_class AS above, d.refobjid AS below FROM pg_rewrite r
-        JOIN pg_class v ON v.oid = r.ev_class AND v.relkind = 'v'
-        JOIN pg_depend d ON d.objid = r.oid AND d.classid = CAST('pg_rewrite' AS regclass)
-          AND d.refclassid = CAST('pg_class' AS regclass)),
-      behind AS (SELECT id FROM named UNION SELECT u.below FROM uses u JOIN behind b ON u.above = b.id),
-      parents AS (SELECT id FROM behind UNION SELECT i.inhparent FROM pg_inherits i JOIN parents p ON i.inhrelid = p.id),
-      children AS (SELECT id FROM behind UNION SELECT i.inhrelid FROM pg_inherits i JOIN children c ON i.inhparent = c.id),
-      family AS (SELECT id FROM parents UNION SELECT id FROM children),
-      sharing AS (SELECT id FROM family UNION SELECT u.above FROM uses u JOIN sharing s ON u.below = s.id)
-      SELECT n.nspname, c.relname FROM sharing s JOIN pg_class c ON c.oid = s.id
-      JOIN pg_namespace n ON n.oid = c.relnamespace
-      WHERE c.relkind <> 'v' OR s.id IN (SELECT id FROM named) OR (pg_relation_is_updatable(c.oid, true) & 4) = 4
-      ORDER BY CASE WHEN s.id IN (SELECT id FROM named) THEN 0 ELSE 1 END""";
-
   private record Table(String name, Set<Trait> traits) {}
 
   private PostgreSqlCatalog() {}
@@ -115,16 +95,6 @@ final class PostgreSqlCatalog {
         about(COLUMNS, table, preparer).sql(") ORDER BY a.attnum").query(PostgreSqlCatalog::column),
         about(INDEXES, table, preparer).sql(") ORDER BY c.oid").query(PostgreSqlCatalog::index),
         found.get(0).traits);
-  }
-
-  static @Nullable List<OtherName> otherNames(String table, Jdbc.Preparer preparer)
-      throws SQLException {
-    List<OtherName> all =
-        about("WITH RECURSIVE named AS (SELECT CAST(to_regclass(", table, preparer)
-            .sql(") AS oid) AS id), " + SHARING_ROWS)
-            .query(
-                row -> OtherName.of(row.getString(1), row.getString(2), true, Syntax.POSTGRESQL));
-    return all.isEmpty() ? null : all.subList(1, all.size());
   }
 
   private static Table table(ResultSet row, String written) throws SQLException {

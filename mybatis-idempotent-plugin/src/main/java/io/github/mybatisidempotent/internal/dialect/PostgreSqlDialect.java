@@ -134,6 +134,20 @@ final class PostgreSqlDialect extends Dialect {
     return PostgreSqlCatalog.read(table, preparer);
   }
 
+  @Override
+  public boolean hasSearchPath() {
+    return true;
+  }
+
+  /** The driver's getSchema gives only the first. */
+  @Override
+  public String searchPath(Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT CAST(current_schemas(false) AS text)")
+        .query(row -> row.getString(1))
+        .get(0);
+  }
+
   /** The search path may have several schemas. */
   @Override
   boolean needsNoSchema(
@@ -152,6 +166,13 @@ final class PostgreSqlDialect extends Dialect {
   public @Nullable List<OtherName> otherNames(
       String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
-    return PostgreSqlCatalog.otherNames(table, preparer);
+    return PostgreSqlViews.otherNames(table, preparer);
+  }
+
+  @Override
+  public List<OtherName> otherNamesOfAny(
+      List<TableName> tables, String sql, Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return PostgreSqlViews.otherNamesOfAny(tables, preparer);
   }
 }

@@ -39,7 +39,7 @@ public record TableShape(
     NOT_DURABLE,
     /** Other tables inherit from it, and its unique indexes do not reach into them. */
     INHERITED,
-    /** The name could mean another table in another current schema. */
+    /** The name could mean another table on another search path. */
     HAS_NAMESAKES,
     /** One of those has other columns, unique indexes or traits. */
     UNLIKE_NAMESAKES

@@ -105,9 +105,12 @@ public final class SqlTemplate {
 
   /** Whether it is one SELECT, with no room for a write. */
   public boolean onlyReads() {
-    return Mentions.startsWithSelect(text)
-        && !takesText()
-        && !MAY_HOLD_ANOTHER.matcher(text).find();
+    return Mentions.startsWithSelect(text) && !takesText() && !mayHoldAnother();
+  }
+
+  /** Whether its own text has room for a second statement. */
+  public boolean mayHoldAnother() {
+    return MAY_HOLD_ANOTHER.matcher(text).find();
   }
 
   /**

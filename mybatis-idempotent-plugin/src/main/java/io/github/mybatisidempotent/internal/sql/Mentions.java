@@ -43,7 +43,16 @@ public final class Mentions {
 
   /** As {@link #in}, but of one plain statement only the part that names its tables is read. */
   public boolean inTargetsOf(String sql) {
-    return in(sql, namedSet || mayHoldAnother(sql) ? sql.length() : targetsEnd(sql));
+    return in(sql, namedSet ? sql.length() : allTargetsEnd(sql));
+  }
+
+  /** The part of some SQL that may name the tables that it writes. */
+  static String allTargetsOf(String sql) {
+    return sql.substring(0, allTargetsEnd(sql));
+  }
+
+  private static int allTargetsEnd(String sql) {
+    return mayHoldAnother(sql) ? sql.length() : targetsEnd(sql);
   }
 
   /** The start of a statement, up to where it has surely named its tables. Empty for a SELECT. */

@@ -87,6 +87,11 @@ public final class TableName {
     return table.name().toLowerCase(Locale.ROOT);
   }
 
+  /** The same, in the case that it was written in. */
+  public String spelling() {
+    return table.name();
+  }
+
   /** The schema that it gives, without quotes. */
   public Optional<String> schema() {
     return Optional.ofNullable(schema).map(Identifier::name);

@@ -33,8 +33,9 @@ record WriteSite(
   private static final List<String> WITH_A_BODY =
       List.of("PROCEDURE", "FUNCTION", "TRIGGER", "EVENT");
   private static final List<String> WITHOUT_A_BODY = List.of("TABLE", "VIEW", "INDEX");
-  private static final Pattern OVERWRITES =
-      Pattern.compile("(?i)\\b(update|upsert|replace|merge)\\b");
+  private static final List<String> RUNS_TEXT = List.of("PREPARE", "EXECUTE");
+
+  static final Pattern OVERWRITES = Pattern.compile("(?i)\\b(update|upsert|replace|merge)\\b");
 
   /**
    * Finds those of all statements, nested ones included.
@@ -44,6 +45,7 @@ record WriteSite(
    */
   static List<WriteSite> find(Tokens t, List<String> opaque) {
     List<WriteSite> sites = new ArrayList<>(1);
+    boolean runsText = false;
     for (int from = 0, to; from < t.size(); from = to + 1) {
       to = t.find(from, t.size(), i -> t.is(i, ';'));
       if (startsRoutine(t, from)) {
@@ -65,7 +67,12 @@ record WriteSite(
         if (OVERWRITES.matcher(text).find()) {
           opaque.add(text);
         }
+        runsText |= t.find(from, to, i -> t.isAny(i, RUNS_TEXT)) < to;
       }
+    }
+    // Any of the other statements may have put that text into a variable.
+    if (runsText && OVERWRITES.matcher(t.sql).find()) {
+      opaque.add(t.sql);
     }
     return sites;
   }

@@ -3,7 +3,6 @@ package io.github.mybatisidempotent.internal.table;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
-import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
@@ -40,8 +39,9 @@ public final class GuardedTables implements VersionedCall.Coverage {
   final Set<String> ignored;
 
   final Findings findings;
-  final OtherNames otherNames;
+  final UnraisedWrites unraised;
 
+  private final List<TableName> names;
   private final Supplier<Map<String, List<TableWrite>>> unversionedUpdates;
   private final Map<Database, Guards> byDatabase = new ConcurrentHashMap<>();
 
@@ -67,8 +67,9 @@ public final class GuardedTables implements VersionedCall.Coverage {
 
     this.ignored = ignored;
     this.unversionedUpdates = unversionedUpdates;
-    otherNames = new OtherNames(all, unversionedUpdates);
-    mentions = new Mentions(all.stream().map(GuardedTable::name).toList());
+    unraised = new UnraisedWrites(all, unversionedUpdates);
+    names = all.stream().map(GuardedTable::name).toList();
+    mentions = new Mentions(names);
   }
 
   public boolean anyDeclared() {
@@ -91,9 +92,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
       @Nullable VersionedSql own,
       SessionConnection connection)
       throws SQLException {
-    if (own != null || MyBatisInternals.staticSql(statement.getSqlSource()) == null) {
-      requireUnshared(statement, bound.getSql(), connection);
-    }
+    requireUnshared(statement, bound.getSql(), connection);
     if (!concerns(statement, bound.getSql())) {
       return bound;
     }
@@ -124,23 +123,23 @@ public final class GuardedTables implements VersionedCall.Coverage {
   /** Refuses SQL that only a call has shown, if it updates guarded rows under another name. */
   void requireUnshared(MappedStatement statement, String sql, SessionConnection connection)
       throws SQLException {
-    if (!all.isEmpty() && !ignores(statement)) {
-      for (OtherNames.Target written : otherNames.unforeseenIn(sql)) {
-        otherNames.requireUnshared(written, guards(connection), statement, connection);
-      }
+    if (!all.isEmpty() && unraised.mayBeUnforeseen(sql) && !ignores(statement)) {
+      otherNames(statement, connection)
+          .requireUnshared(unraised.unforeseenIn(sql, connection.dialect().syntax()));
     }
   }
 
   /**
    * Refuses a guarded table whose rows a statement updates under another name. The tables of a
    * pattern are checked at their calls.
+   *
+   * @return whether this holds for all later calls on the same database
    */
-  public void requireNoOtherWriter(
+  public boolean requireNoOtherWriter(
       TableName table, MappedStatement statement, SessionConnection connection)
       throws SQLException {
-    if (!table.isPattern()) {
-      otherNames.requireNoneWritten(table, guards(connection), statement, connection);
-    }
+    return table.isPattern()
+        || otherNames(statement, connection).requireNoneWritten(table, unraised);
   }
 
   /** The version columns of the tables with these names. */
@@ -160,15 +159,17 @@ public final class GuardedTables implements VersionedCall.Coverage {
   }
 
   @Override
-  public void require(
+  public boolean require(
       VersionedSql guarded, boolean asSent, MappedStatement statement, SessionConnection connection)
       throws SQLException {
     TableName table = TableName.of(guarded.table(), connection.dialect().syntax());
-    requireNoOtherWriter(table, statement, connection);
-    for (Guard guard : guards(connection).of(table, connection, statement).guards()) {
+    boolean lasting = requireNoOtherWriter(table, statement, connection);
+    Guards.Found found = guards(connection).of(table, connection, statement);
+    lasting &= found.lasting();
+    for (Guard guard : found.guards()) {
       if (guard.table().hasColumn(guarded.column())) {
         findings.observe(statement, guard.table(), Treatment.CHECKED);
-        return;
+        return lasting;
       }
     }
     // A plugin that renames the table does the same to a statement that only a call gives its
@@ -191,6 +192,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
               + String.join(", ", others)
               + ". Nothing was written. Declare the table in versionedTables.");
     }
+    return lasting;
   }
 
   /**
@@ -248,6 +250,11 @@ public final class GuardedTables implements VersionedCall.Coverage {
       kept.set(read.lasting ? read : null);
     }
     return read;
+  }
+
+  private OtherNames otherNames(MappedStatement statement, SessionConnection connection)
+      throws SQLException {
+    return new OtherNames(names, guards(connection), statement, connection);
   }
 
   private Guards guards(SessionConnection connection) throws SQLException {

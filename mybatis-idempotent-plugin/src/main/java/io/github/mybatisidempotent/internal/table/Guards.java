@@ -8,7 +8,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +19,14 @@ final class Guards {
   /** {@code lasting} is false if the same name may mean something else at a later call. */
   record Found(List<Guard> guards, boolean lasting) {}
 
+  /** The guarded tables that have passed the check of their {@link OtherNames}. */
+  final Passes withNoOtherWriter = new Passes();
+
+  /** The other tables that have passed it. */
+  final Passes sharingNoRows = new Passes();
+
   private final List<GuardedTable> tables;
   private final Map<TableName, Found> known = new ConcurrentHashMap<>();
-
-  private final Set<TableName> withNoOtherWriter = ConcurrentHashMap.newKeySet();
-  private final Set<TableName> sharingNoRows = ConcurrentHashMap.newKeySet();
 
   /** Declared tables come first. */
   Guards(List<GuardedTable> tables) {
@@ -46,32 +48,8 @@ final class Guards {
     return found;
   }
 
-  /** Whether a guarded table has passed the check of its {@link OtherNames}. */
-  boolean hasNoOtherWriter(TableName table) {
-    return withNoOtherWriter.contains(table);
-  }
-
-  void rememberNoOtherWriter(TableName table) {
-    remember(table, withNoOtherWriter);
-  }
-
-  /** Whether a table that is not guarded has passed it. */
-  boolean sharesNoRows(TableName table) {
-    return sharingNoRows.contains(table);
-  }
-
-  void rememberSharesNoRows(TableName table) {
-    remember(table, sharingNoRows);
-  }
-
-  private static void remember(TableName table, Set<TableName> tables) {
-    if (tables.size() >= MAX_NAMES) {
-      tables.clear();
-    }
-    tables.add(table);
-  }
-
-  private Found find(TableName written, SessionConnection connection, MappedStatement statement)
+  /** For this very search path, whereas {@link #of} may also give what another one guards. */
+  Found find(TableName written, SessionConnection connection, MappedStatement statement)
       throws SQLException {
     List<Guard> guards = new ArrayList<>();
     boolean lasting = true;
@@ -107,6 +85,12 @@ final class Guards {
           shape == null
               || !shape.is(
                   same ? TableShape.Trait.UNLIKE_NAMESAKES : TableShape.Trait.HAS_NAMESAKES);
+      // On another search path, the name without a schema may lead to the one with it.
+      lasting &=
+          same
+              || !connection.hasSearchPath()
+              || table.name().inSchemaOfEither(written) == null
+              || (shape != null && !hasVersion(table, shape));
     }
     return new Found(guards, lasting);
   }

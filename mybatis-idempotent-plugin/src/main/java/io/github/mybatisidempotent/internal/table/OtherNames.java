@@ -2,193 +2,171 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.OtherName;
-import io.github.mybatisidempotent.internal.dialect.TableShape;
-import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.sql.Mentions;
-import io.github.mybatisidempotent.internal.sql.SqlCache;
 import io.github.mybatisidempotent.internal.sql.TableName;
-import io.github.mybatisidempotent.internal.sql.TableWrite;
-import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
-import io.github.mybatisidempotent.internal.sql.TableWrites;
-import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.table.Passes.Reach;
+import io.github.mybatisidempotent.internal.table.UnraisedWrites.Target;
+import io.github.mybatisidempotent.internal.table.UnraisedWrites.Unforeseen;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.function.Supplier;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Refuses to rely on a version while a statement updates the same rows under a name that is not
- * guarded, as through a view or a partition. Its refusals lack the statement's name. Thread-safe.
+ * guarded, as through a view or a partition. It serves one call, and its refusals lack the
+ * statement's name.
  *
  * <p>A statement that names its table is held against the guarded call, so that its own calls need
- * no look at the catalog. One whose table only a call can tell is refused at that call.
+ * no look at the catalog. Any other is refused at its own call.
+ *
+ * <p>A refusal rests on the call's own search path. A pass holds for all others too, unless names
+ * in some schema could make one of them fail.
  */
 final class OtherNames {
-  private static final Mentions OVERWRITES =
-      new Mentions(Stream.of("update", "merge", "replace").map(TableName::parse).toList());
-
-  /** A table that is updated: surely, or as in a join, if it has one of some columns. */
-  record Target(TableName table, List<String> onlyIfItHas) {
-    Target(TableWrite write) {
-      this(write.table(), write.onlyIfItHas());
-    }
-
-    boolean isUpdated(MappedStatement statement, SessionConnection connection) throws SQLException {
-      TableShape shape =
-          onlyIfItHas.isEmpty() ? null : connection.shape(statement, table.toString());
-      return shape == null
-          || shape.columns().isEmpty()
-          || onlyIfItHas.stream().anyMatch(column -> shape.column(column) != null);
-    }
-  }
-
-  private final List<GuardedTable> guarded;
-  private final Supplier<Map<String, List<TableWrite>>> unversionedUpdates;
-  private final SqlCache unforeseen = new SqlCache();
-
-  /**
-   * The names that statements are known to update without raising a version, each with one such
-   * statement.
-   */
-  private volatile @Nullable Map<Target, String> foreseen;
+  private final List<TableName> guarded;
+  private final Guards guards;
+  private final MappedStatement statement;
+  private final SessionConnection connection;
 
   OtherNames(
-      List<GuardedTable> guarded, Supplier<Map<String, List<TableWrite>>> unversionedUpdates) {
+      List<TableName> guarded,
+      Guards guards,
+      MappedStatement statement,
+      SessionConnection connection) {
     this.guarded = guarded;
-    this.unversionedUpdates = unversionedUpdates;
+    this.guards = guards;
+    this.statement = statement;
+    this.connection = connection;
   }
 
-  /** Checks, for a guarded table, the statements that name their tables. */
-  void requireNoneWritten(
-      TableName table, Guards guards, MappedStatement statement, SessionConnection connection)
-      throws SQLException {
-    if (guards.hasNoOtherWriter(table)) {
-      return;
+  /**
+   * Checks, for a guarded table, the statements that name their tables.
+   *
+   * @return whether this holds for all later calls on the same database
+   */
+  boolean requireNoneWritten(TableName table, UnraisedWrites writes) throws SQLException {
+    return guards.withNoOtherWriter.require(
+        table, statement, connection, () -> checkWriters(table, writes));
+  }
+
+  /** Checks what only a call has shown. */
+  void requireUnshared(Unforeseen unforeseen) throws SQLException {
+    for (Target target : unforeseen.targets()) {
+      if (target.isUpdated(statement, connection)) {
+        TableName written = target.table();
+        guards.sharingNoRows.require(written, statement, connection, () -> checkWritten(written));
+      }
     }
-    Map<Target, String> others = new LinkedHashMap<>(foreseen());
-    others.keySet().removeIf(other -> table.isSpelledAs(other.table));
+    String opaque = unforeseen.opaque();
+    if (!opaque.isEmpty()) {
+      AtomicBoolean passed =
+          connection.shared.sqlCache.get(guards.sharingNoRows, opaque, AtomicBoolean::new);
+      if (!passed.get()) {
+        checkOpaque(opaque);
+        passed.set(true);
+      }
+    }
+  }
+
+  private Reach checkWriters(TableName table, UnraisedWrites writes) throws SQLException {
+    Map<Target, String> others = new LinkedHashMap<>(writes.foreseen());
+    others.keySet().removeIf(other -> table.isSpelledAs(other.table()));
     if (others.isEmpty()) {
-      return;
+      return Reach.ALL;
     }
     List<OtherName> names =
         connection.otherNames(
             statement,
             table.toSql(connection.dialect().syntax()),
             schemas(others.keySet().stream().map(Target::table)));
-    for (OtherName name : Objects.requireNonNullElse(names, List.<OtherName>of())) {
-      for (Map.Entry<Target, String> other : others.entrySet()) {
-        TableName written = other.getKey().table;
+    if (names == null) {
+      return Reach.NONE;
+    }
+    List<OtherName> elsewhere = onAnySearchPath(table);
+    Reach reach = Reach.ALL;
+    for (Map.Entry<Target, String> other : others.entrySet()) {
+      TableName written = other.getKey().table();
+      for (OtherName name : names) {
         if (name.name().mayBe(written)
-            && guards.of(written, connection, statement).guards().isEmpty()
+            && !isGuarded(written)
             && other.getKey().isUpdated(statement, connection)) {
           throw refusal(other.getValue(), written, table, name.sure());
         }
       }
-    }
-    if (names != null) {
-      guards.rememberNoOtherWriter(table);
-    }
-  }
-
-  /**
-   * The tables that the SQL updates, and that no statement was known to. It needs no connection.
-   */
-  List<Target> unforeseenIn(String sql) {
-    return Mentions.onlyReads(sql) || !OVERWRITES.in(sql)
-        ? List.of()
-        : unforeseen.get(this, sql, () -> read(sql));
-  }
-
-  private List<Target> read(String sql) {
-    try {
-      return TableWrites.read(sql).writes().stream()
-          .filter(
-              write ->
-                  (write.verb().updates() || write.verb() == Verb.REPLACE) && !raisesByHand(write))
-          .map(Target::new)
-          .filter(target -> !foreseen().containsKey(target))
-          .distinct()
-          .toList();
-    } catch (UnsafeSqlException namesNoTable) {
-      return List.of();
-    }
-  }
-
-  /** Checks one of the tables that {@link #unforeseenIn} has found. */
-  void requireUnshared(
-      Target target, Guards guards, MappedStatement statement, SessionConnection connection)
-      throws SQLException {
-    TableName written = target.table;
-    if (guards.sharesNoRows(written)
-        || !target.isUpdated(statement, connection)
-        || !guards.of(written, connection, statement).guards().isEmpty()) {
-      return;
-    }
-    List<OtherName> names =
-        connection.otherNames(
-            statement, written.toString(), schemas(guarded.stream().map(GuardedTable::name)));
-    for (OtherName name : Objects.requireNonNullElse(names, List.<OtherName>of())) {
-      TableName shared = name.name().isPattern() ? guarded.get(0).name() : name.name();
-      if (name.name().isPattern() || !guards.of(shared, connection, statement).guards().isEmpty()) {
-        throw refusal("It", written, shared, name.sure());
+      if (anyMayBe(elsewhere, written) && !isGuardedOnEverySearchPath(written)) {
+        reach = Reach.THIS_SEARCH_PATH;
       }
     }
-    if (names != null) {
-      guards.rememberSharesNoRows(written);
+    return reach;
+  }
+
+  private Reach checkWritten(TableName written) throws SQLException {
+    if (isGuardedOnEverySearchPath(written)) {
+      return Reach.ALL;
     }
-  }
-
-  /**
-   * Whether a call of dynamic SQL may update a table that its sketches do not hold against the
-   * guarded calls. A tag or a <code>${...}</code> may choose the table, leave out the version's
-   * raise, or make an upsert of an INSERT.
-   */
-  boolean mayBeUnforeseen(SqlTemplate template, Supplier<List<Sketch>> sketches) {
-    if (template.isStatic() || !(template.takesText() || OVERWRITES.in(template.text))) {
-      return false;
-    }
-    String head = Mentions.targetsOf(template.text).strip();
-    return head.isEmpty()
-        || !template.fixedStart().strip().startsWith(head)
-        || !sketches.get().stream()
-            .allMatch(
-                sketch ->
-                    !sketch.writes().isEmpty()
-                        && sketch.writes().stream().allMatch(this::isForeseen));
-  }
-
-  private boolean isForeseen(TableWrite write) {
-    return !write.table().isPattern()
-        && (write.verb() == Verb.DELETE || (write.verb().updates() && !raisesByHand(write)));
-  }
-
-  private Map<Target, String> foreseen() {
-    Map<Target, String> known = foreseen;
-    if (known == null) {
-      known = new LinkedHashMap<>();
-      for (Map.Entry<String, List<TableWrite>> statement : unversionedUpdates.get().entrySet()) {
-        for (TableWrite write : statement.getValue()) {
-          if (!write.table().isPattern() && !raisesByHand(write)) {
-            known.putIfAbsent(new Target(write), statement.getKey());
-          }
+    if (!isGuarded(written)) {
+      List<OtherName> names =
+          connection.otherNames(statement, written.toString(), schemas(guarded.stream()));
+      if (names == null) {
+        return Reach.NONE;
+      }
+      for (OtherName name : names) {
+        TableName shared = name.name().isPattern() ? guarded.get(0) : name.name();
+        if (name.name().isPattern() || isGuarded(shared)) {
+          throw refusal("It", written, shared, name.sure());
         }
       }
-      foreseen = known;
     }
-    return known;
+    List<OtherName> elsewhere = onAnySearchPath(written);
+    return guarded.stream().anyMatch(table -> anyMayBe(elsewhere, table))
+        ? Reach.THIS_SEARCH_PATH
+        : Reach.ALL;
   }
 
-  private boolean raisesByHand(TableWrite write) {
-    return write.raised().stream()
-        .anyMatch(column -> guarded.stream().anyMatch(table -> table.hasColumn(column)));
+  /** It may set its own search path, so a name in any schema counts. */
+  private void checkOpaque(String sql) throws SQLException {
+    List<OtherName> names = connection.otherNamesOfAny(statement, guarded, sql);
+    if (!new Mentions(names.stream().map(OtherName::name).toList()).in(sql)) {
+      return;
+    }
+    OtherName named =
+        names.stream()
+            .filter(name -> new Mentions(List.of(name.name())).in(sql))
+            .findFirst()
+            .orElseThrow();
+    throw named.sure()
+        ? TableSql.opaque("a guarded table through " + named.name(), "Write a plain UPDATE.")
+        : TableSql.opaque(
+            "a guarded table through a view whose definition is hidden",
+            "Grant SHOW VIEW, so that this can be checked.");
+  }
+
+  private List<OtherName> onAnySearchPath(TableName table) throws SQLException {
+    return connection.hasSearchPath()
+        ? connection.otherNamesOfAny(statement, List.of(table), "")
+        : List.of();
+  }
+
+  private boolean isGuarded(TableName written) throws SQLException {
+    return !guards.find(written, connection, statement).guards().isEmpty();
+  }
+
+  private boolean isGuardedOnEverySearchPath(TableName written) throws SQLException {
+    Guards.Found found = guards.of(written, connection, statement);
+    return found.lasting()
+        && found.guards().stream()
+            .anyMatch(guard -> guard.table().name().inSchemaOfEither(written) == null);
+  }
+
+  private static boolean anyMayBe(List<OtherName> names, TableName table) {
+    return names.stream().map(OtherName::name).anyMatch(table::mayBe);
   }
 
   private static Set<String> schemas(Stream<TableName> tables) {

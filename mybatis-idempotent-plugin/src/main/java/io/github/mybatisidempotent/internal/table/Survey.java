@@ -179,8 +179,7 @@ public final class Survey {
         template,
         template == null
             || (!template.onlyReads()
-                && tables.otherNames.mayBeUnforeseen(
-                    template, () -> findings.sketches(statement))));
+                && tables.unraised.mayBeUnforeseen(template, () -> findings.sketches(statement))));
   }
 
   /** Changes whenever {@link #heldBy} may give another answer. */

@@ -36,6 +36,9 @@ final class TableSql {
   static final Pattern NAMES_A_WRITE =
       Pattern.compile("(?i)\\b(update|upsert|replace|merge|insert|delete)\\b");
 
+  private static final String OR_IGNORE =
+      " If it needs no version, mark it @VersionIgnored, or list its id in versionIgnored.";
+
   /** A write, and one guard of its table. */
   record Guarded(int index, TableWrite write, Guard guard) {}
 
@@ -87,14 +90,10 @@ final class TableSql {
 
   /** Refuses SQL that names a guarded table, and whose writes cannot be seen. */
   static TableWrites read(String sql, Mentions mentions, Function<String, TableWrites> reader) {
-    String fix =
-        " If it needs no version, mark it @VersionIgnored, or list its id in versionIgnored.";
     try {
       TableWrites read = reader.apply(sql);
       if (read.opaque().stream().anyMatch(mentions::in)) {
-        throw new InvalidGuardException(
-            "Its SQL may update a guarded table in a way that cannot be read, so no version can be raised. Write a plain UPDATE."
-                + fix);
+        throw opaque("a guarded table", "Write a plain UPDATE.");
       }
       return read;
     } catch (UnsafeSqlException e) {
@@ -102,8 +101,17 @@ final class TableSql {
         return new TableWrites(List.of(), List.of(), 0);
       }
       throw new InvalidGuardException(
-          "Its SQL names a guarded table, and cannot be read: " + e.getMessage() + fix, e);
+          "Its SQL names a guarded table, and cannot be read: " + e.getMessage() + OR_IGNORE, e);
     }
+  }
+
+  static InvalidGuardException opaque(String what, String fix) {
+    return new InvalidGuardException(
+        "Its SQL may update "
+            + what
+            + " in a way that cannot be read, so no version can be raised. "
+            + fix
+            + OR_IGNORE);
   }
 
   static InvalidGuardException replaces(TableWrite write) {

@@ -57,6 +57,7 @@ public final class Watch {
         template != null && tables.mentions.inTargetsOf(template.text.split("\\$\\{", 2)[0]);
     mayCheck =
         tables.anyDeclared()
+            && (staticSql == null || tables.mentions.inTargetsOf(staticSql))
             && (template == null
                 || template.takesText()
                 || CHECKABLE.matcher(template.text).find());
@@ -102,7 +103,7 @@ public final class Watch {
   public boolean writesUnforeseenTable(BoundSql bound) {
     String sql = bound.getSql();
     return (anyTable || (staticSql == null && sql.indexOf(';') >= 0))
-        && !tables.otherNames.unforeseenIn(sql).isEmpty();
+        && tables.unraised.mayBeUnforeseen(sql);
   }
 
   /** Makes that check. */

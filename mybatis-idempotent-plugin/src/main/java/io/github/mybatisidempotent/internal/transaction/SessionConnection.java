@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.transaction;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.CatalogRead;
 import io.github.mybatisidempotent.internal.dialect.Database;
@@ -10,6 +12,7 @@ import io.github.mybatisidempotent.internal.dialect.ShapeCheck;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.jdbc.StatementLog;
+import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -110,7 +113,8 @@ public final class SessionConnection {
 
   /** A table's definition as of the last minute, or null if it is missing. */
   public @Nullable TableShape shape(MappedStatement statement, String table) throws SQLException {
-    return database().shape(table, true, jdbc(), name -> readShape(statement, name));
+    return database()
+        .shape(table, true, () -> searchPath(statement), name -> readShape(statement, name));
   }
 
   /**
@@ -122,7 +126,7 @@ public final class SessionConnection {
   public <T> T verify(
       MappedStatement statement, String table, Function<@Nullable TableShape, T> check)
       throws SQLException {
-    return verify(table, name -> readShape(statement, name), check);
+    return verify(statement, table, name -> readShape(statement, name), check);
   }
 
   /** Checks one of the plugin's own tables, or one part of it. {@code subject} starts a refusal. */
@@ -148,6 +152,7 @@ public final class SessionConnection {
     Database known = database();
     String id = node == null ? table : node.dataSource() + "/" + table;
     return verify(
+        statement,
         id,
         name -> readShape(statement, table, node),
         shape -> {
@@ -167,14 +172,28 @@ public final class SessionConnection {
   }
 
   private <T> T verify(
-      String table, Database.Catalog catalog, Function<@Nullable TableShape, T> check)
+      MappedStatement statement,
+      String table,
+      Database.Catalog catalog,
+      Function<@Nullable TableShape, T> check)
       throws SQLException {
+    CatalogRead<String> searchPath = () -> searchPath(statement);
     try {
-      return check.apply(database().shape(table, false, jdbc(), catalog));
+      return check.apply(database().shape(table, false, searchPath, catalog));
     } catch (InvalidGuardException e) {
       database().forget(table);
-      return check.apply(database().shape(table, false, jdbc(), catalog));
+      return check.apply(database().shape(table, false, searchPath, catalog));
     }
+  }
+
+  /** As {@link Dialect#hasSearchPath}. A routing layer has names of its own. */
+  public boolean hasSearchPath() throws SQLException {
+    return dialect().hasSearchPath() && routing == null;
+  }
+
+  /** As {@link Dialect#searchPath}. */
+  public String searchPath(MappedStatement statement) throws SQLException {
+    return hasSearchPath() ? dialect().searchPath(unseenPreparer(statement, null)) : "";
   }
 
   private @Nullable TableShape readShape(MappedStatement statement, String table)
@@ -201,6 +220,20 @@ public final class SessionConnection {
         () ->
             Optional.ofNullable(
                 dialect.otherNames(real, schemas, jdbc(node), unseenPreparer(statement, node))));
+  }
+
+  /** As {@link Dialect#otherNamesOfAny}. */
+  public List<OtherName> otherNamesOfAny(
+      MappedStatement statement, List<TableName> tables, String sql) throws SQLException {
+    Dialect dialect = dialect();
+    Routing.Node node = routing == null ? null : routing.anyPart(tables.get(0).toString());
+    return requireNonNull(
+        readCatalog(
+            node,
+            () ->
+                Optional.of(
+                    dialect.otherNamesOfAny(
+                        tables, sql, jdbc(node), unseenPreparer(statement, node)))));
   }
 
   private <T> @Nullable T readCatalog(Routing.@Nullable Node node, CatalogRead<Optional<T>> read)

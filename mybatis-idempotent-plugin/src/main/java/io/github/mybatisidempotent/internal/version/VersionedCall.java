@@ -27,8 +27,10 @@ public final class VersionedCall {
   public interface Coverage {
     /**
      * {@code asSent} says that the SQL has passed the other plugins, which may rename its table.
+     *
+     * @return whether this holds for all later calls on the same database
      */
-    void require(
+    boolean require(
         VersionedSql guarded,
         boolean asSent,
         MappedStatement statement,
@@ -216,8 +218,11 @@ public final class VersionedCall {
       throws SQLException {
     GuardedSql.Covered known = guarded.covered;
     if (known == null || known.tables() != coverage || known.database() != database) {
-      coverage.require(guarded.sql, asSent, statement, connection);
-      guarded.covered = new GuardedSql.Covered(coverage, requireNonNull(database));
+      boolean lasting = coverage.require(guarded.sql, asSent, statement, connection);
+      // A name that a plugin may replace need not exist. The one that is sent has its own check.
+      if (lasting || guarded != requireNonNull(sent).guarded) {
+        guarded.covered = new GuardedSql.Covered(coverage, requireNonNull(database));
+      }
     }
   }
 

@@ -1,0 +1,143 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.sql.Mentions;
+import io.github.mybatisidempotent.internal.sql.SqlCache;
+import io.github.mybatisidempotent.internal.sql.Syntax;
+import io.github.mybatisidempotent.internal.sql.TableName;
+import io.github.mybatisidempotent.internal.sql.TableWrite;
+import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
+import io.github.mybatisidempotent.internal.sql.TableWrites;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The names that SQL updates without raising a version itself: those that the statements show
+ * beforehand, and those that only a call does. Thread-safe.
+ */
+final class UnraisedWrites {
+  private static final Mentions OVERWRITES =
+      new Mentions(Stream.of("update", "merge", "replace").map(TableName::parse).toList());
+
+  /** A table that is updated: surely, or as in a join, if it has one of some columns. */
+  record Target(TableName table, List<String> onlyIfItHas) {
+    Target(TableWrite write) {
+      this(write.table(), write.onlyIfItHas());
+    }
+
+    boolean isUpdated(MappedStatement statement, SessionConnection connection) throws SQLException {
+      TableShape shape =
+          onlyIfItHas.isEmpty() ? null : connection.shape(statement, table.toString());
+      return shape == null
+          || shape.columns().isEmpty()
+          || onlyIfItHas.stream().anyMatch(column -> shape.column(column) != null);
+    }
+  }
+
+  /**
+   * What some SQL updates, and no statement was known to.
+   *
+   * @param opaque its parts that may update any table that they name; empty if there are none
+   */
+  record Unforeseen(List<Target> targets, String opaque) {}
+
+  private final List<GuardedTable> guarded;
+  private final Supplier<Map<String, List<TableWrite>>> unversionedUpdates;
+  private final SqlCache cache = new SqlCache();
+  private volatile @Nullable Map<Target, String> foreseen;
+
+  UnraisedWrites(
+      List<GuardedTable> guarded, Supplier<Map<String, List<TableWrite>>> unversionedUpdates) {
+    this.guarded = guarded;
+    this.unversionedUpdates = unversionedUpdates;
+  }
+
+  /** The names that statements are known to update so, each with one such statement. */
+  Map<Target, String> foreseen() {
+    Map<Target, String> known = foreseen;
+    if (known == null) {
+      known = new LinkedHashMap<>();
+      for (Map.Entry<String, List<TableWrite>> statement : unversionedUpdates.get().entrySet()) {
+        for (TableWrite write : statement.getValue()) {
+          if (!write.table().isPattern() && !raisesByHand(write)) {
+            known.putIfAbsent(new Target(write), statement.getKey());
+          }
+        }
+      }
+      foreseen = known;
+    }
+    return known;
+  }
+
+  Unforeseen unforeseenIn(String sql, Syntax syntax) {
+    return cache.get(
+        Unforeseen.class, syntax, sql, () -> unforeseenIn(TableWrites.readOrOpaque(sql, syntax)));
+  }
+
+  /** Whether {@link #unforeseenIn} finds something on any database. It needs no connection. */
+  boolean mayBeUnforeseen(String sql) {
+    return !Mentions.onlyReads(sql)
+        && OVERWRITES.in(sql)
+        && cache.<Boolean>get(
+            this,
+            sql,
+            () ->
+                TableWrites.everyReading(sql)
+                    .map(this::unforeseenIn)
+                    .anyMatch(found -> !found.targets.isEmpty() || !found.opaque.isEmpty()));
+  }
+
+  /**
+   * The same for any call of a statement. A tag or a <code>${...}</code> may choose the table,
+   * leave out the version's raise, or make an upsert of an INSERT.
+   */
+  boolean mayBeUnforeseen(SqlTemplate template, Supplier<List<Sketch>> sketches) {
+    if (template.isStatic()) {
+      return mayBeUnforeseen(template.text);
+    }
+    if (!(template.takesText() || OVERWRITES.in(template.text))) {
+      return false;
+    }
+    String head = Mentions.targetsOf(template.text).strip();
+    return head.isEmpty()
+        || template.mayHoldAnother()
+        || !template.fixedStart().strip().startsWith(head)
+        || !sketches.get().stream()
+            .allMatch(
+                sketch ->
+                    !sketch.writes().isEmpty()
+                        && sketch.writes().stream().allMatch(this::isForeseen));
+  }
+
+  private Unforeseen unforeseenIn(TableWrites read) {
+    return new Unforeseen(
+        read.writes().stream()
+            .filter(
+                write ->
+                    (write.verb().updates() || write.verb() == Verb.REPLACE)
+                        && !raisesByHand(write))
+            .map(Target::new)
+            .filter(target -> !foreseen().containsKey(target))
+            .distinct()
+            .toList(),
+        String.join(";", read.opaque()));
+  }
+
+  private boolean isForeseen(TableWrite write) {
+    return !write.table().isPattern()
+        && (write.verb() == Verb.DELETE || (write.verb().updates() && !raisesByHand(write)));
+  }
+
+  private boolean raisesByHand(TableWrite write) {
+    return write.raised().stream()
+        .anyMatch(column -> guarded.stream().anyMatch(table -> table.hasColumn(column)));
+  }
+}
