@@ -9,8 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSessionFactory;
 
@@ -49,15 +47,7 @@ public record VersionCoverage(
     /** One line, such as {@code orders (version, declared): 2 checked, 5 raised, 1 exempt}. */
     @Override
     public String toString() {
-      return Stream.of(Treatment.values())
-          .map(
-              treatment ->
-                  Collections.frequency(writers.values(), treatment)
-                      + " "
-                      + treatment.name().toLowerCase(Locale.ROOT))
-          .collect(
-              Collectors.joining(
-                  ", ", name + " (" + column + (declared ? ", declared" : "") + "): ", ""));
+      return Coverage.summary(name, column, declared, writers.values());
     }
   }
 

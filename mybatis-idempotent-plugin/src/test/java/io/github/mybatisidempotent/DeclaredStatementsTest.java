@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.HeldVersionTest.Row;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.ibatis.annotations.Insert;
@@ -77,6 +78,18 @@ class DeclaredStatementsTest extends Contract {
 
     @Insert("INSERT INTO account (id, point) VALUES (#{id}, 9)")
     int insertBare(long id);
+
+    @Insert(
+        "<script>INSERT INTO account (id, point) VALUES <foreach collection='list' item='row' separator=','>"
+            + "<if test='row != null and row.id > 0'>(#{row.id}, #{row.point})</if></foreach></script>")
+    int insertSome(List<Row> rows);
+
+    @Update(HeldVersionTest.UPDATE)
+    int saveEach(@Each List<Row> rows);
+
+    @DedupInsert(scope = "save", key = "request")
+    @Update("UPDATE account SET point = 9 WHERE id = #{row.id}")
+    int saveEachOnce(@Param("request") String request, @Each @Param("row") Row[] rows);
   }
 
   interface Guards {
@@ -142,6 +155,40 @@ class DeclaredStatementsTest extends Contract {
     assertThat(write(Rows.class, m -> m.saveAll(List.of(new Row(1, null), new Row(2, null)))))
         .isEqualTo(2);
     assertAccount(2, 9, 8);
+  }
+
+  @Test
+  void eachIsRaisedUncheckedOnlyIfAllItsVersionsAreNull() {
+    List<Row> fresh = List.of(new Row(1, null), new Row(2, null));
+    assertRefused(() -> write(Rows.class, m -> m.saveEach(fresh)), "null");
+
+    use(IdempotentInterceptor.builder().raiseOnNullVersion("account"));
+    assertRefused(
+        () -> write(Rows.class, m -> m.saveEach(List.of(new Row(1, null), new Row(2, 6L)))),
+        "index 0");
+    stale(() -> write(Rows.class, m -> m.saveEach(List.of(new Row(1, 7L), new Row(2, 6L)))));
+    assertThat(write(Rows.class, m -> m.saveEach(fresh))).isEqualTo(2);
+    assertThat(write(Rows.class, m -> m.saveEachOnce("r", fresh.toArray(Row[]::new)))).isEqualTo(2);
+    assertAccount(1, 9, 9);
+    assertAccount(2, 9, 9);
+    assertThat(fresh).allMatch(row -> row.version == null);
+  }
+
+  @Test
+  void loopThatLeavesElementsOutGivesEachRowItsOwnObjectsVersion() {
+    List<Row> rows =
+        Arrays.asList(
+            null, new Row(10, null), new Row(0, null), new Row(11, 4L), new Row(12, null));
+    assertThat(write(Rows.class, m -> m.insertSome(rows))).isEqualTo(3);
+    assertThat(rows.subList(1, 5)).map(row -> row.version).containsExactly(0L, null, 4L, 0L);
+    assertThat(db.number("SELECT version FROM account WHERE id = 11")).isEqualTo(4);
+    assertThat(write(Rows.class, m -> m.save(rows.get(4)))).isOne();
+  }
+
+  @Test
+  void listThatStartsWithNullStillShowsItsVersions() {
+    assertRefused(
+        () -> write(Rows.class, m -> m.saveAll(Arrays.asList(null, new Row(2, 6L)))), "@Each");
   }
 
   @Test

@@ -138,4 +138,22 @@ class ReportingTest extends Contract {
                     "io.github.mybatisidempotent.DedupKeys ==> Parameters: import(byte[]), s:file-1(byte[])"))
         .noneMatch(line -> line.contains("[B@"));
   }
+
+  @Test
+  void logHasOneLineForEachGuardedTable() {
+    Kept.LINES.clear();
+    LogFactory.useCustomLogging(Kept.class);
+    try {
+      write(OtherNamesTest.Guard.class, m -> m.save(7));
+      write(OtherNamesTest.OfOrders.class, OtherNamesTest.OfOrders::set);
+      write(OtherNamesTest.ThroughTable.class, OtherNamesTest.ThroughTable::set);
+    } finally {
+      LogFactory.useNoLogging();
+    }
+    String start = VersionCoverage.class.getName() + " Guarded table account (version): ";
+    assertThat(Kept.LINES)
+        .filteredOn(line -> line.contains("Guarded table"))
+        .containsExactly(
+            start + "1 checked, 0 raised, 0 exempt", start + "1 checked, 1 raised, 0 exempt");
+  }
 }

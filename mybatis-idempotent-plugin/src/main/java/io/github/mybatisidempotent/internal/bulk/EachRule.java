@@ -13,6 +13,7 @@ import io.github.mybatisidempotent.internal.write.Request;
 import io.github.mybatisidempotent.internal.write.Writer;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -121,6 +122,16 @@ public final class EachRule {
     Object collection = collection(parameter);
     shared.keySet().removeAll(collectionNames);
     return new Elements(this, shared, collection, names(statement));
+  }
+
+  /** Whether no element has a value at the path. False for what may be iterated only once. */
+  public boolean allLack(PropertyPath path, MappedStatement statement, @Nullable Object parameter) {
+    Object collection = collection(parameter);
+    if (!(collection instanceof Collection || collection.getClass().isArray())) {
+      return false;
+    }
+    Elements all = split(statement, parameter);
+    return IntStream.range(0, all.size()).allMatch(i -> path.read(all.parameter(i)) == null);
   }
 
   /** Returns the call's arguments with a new collection, of the elements at these positions. */

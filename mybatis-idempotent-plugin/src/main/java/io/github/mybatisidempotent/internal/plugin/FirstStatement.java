@@ -3,15 +3,20 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Dialects;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.table.Coverage;
 import io.github.mybatisidempotent.internal.table.GuardedTable;
 import io.github.mybatisidempotent.internal.table.GuardedTables;
+import io.github.mybatisidempotent.internal.table.Survey;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.logging.Log;
+import org.apache.ibatis.logging.LogFactory;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +27,7 @@ final class FirstStatement {
 
   private volatile boolean serverPassed;
   private volatile @Nullable GuardedTables tablesPassed;
+  private List<String> logged = List.of();
 
   /** Set if the framework could not reach the database. */
   volatile boolean tablesAreLeftToIt;
@@ -41,9 +47,9 @@ final class FirstStatement {
   }
 
   /** Refuses a declared table that is missing, unless the statement may be about to create it. */
-  void checkTables(
-      GuardedTables tables, MappedStatement statement, Executor session, SharedState shared)
+  void checkTables(Survey survey, MappedStatement statement, Executor session, SharedState shared)
       throws SQLException {
+    GuardedTables tables = survey.tables;
     if (tablesPassed == tables) {
       return;
     }
@@ -62,6 +68,21 @@ final class FirstStatement {
       }
     }
     tablesPassed = tables;
+    if (shared.framework() == Framework.NONE) {
+      logCoverage(survey);
+    }
+  }
+
+  /** MyBatis's log has no level between debug and warn. Mappers may be added later. */
+  private synchronized void logCoverage(Survey survey) {
+    Log log = LogFactory.getLog("io.github.mybatisidempotent.VersionCoverage");
+    if (log.isDebugEnabled()) {
+      List<String> lines = new Coverage(survey).summaries();
+      lines.stream()
+          .filter(line -> !logged.contains(line))
+          .forEach(line -> log.debug("Guarded table " + line));
+      logged = lines;
+    }
   }
 
   boolean hasPassed(GuardedTables tables, Map<String, ?> plans) {

@@ -48,11 +48,11 @@ final class Planner {
       Plan plan,
       Writers writers,
       boolean locks,
-      boolean bulk,
+      @Nullable EachRule each,
       MapperMethodInfo method,
       MethodCheck check) {
     Planned with(Plan other) {
-      return new Planned(other, writers, locks, bulk, method, check);
+      return new Planned(other, writers, locks, each, method, check);
     }
   }
 
@@ -117,7 +117,7 @@ final class Planner {
       check.mistake("It has @VersionIgnored and a version annotation. Keep one.");
     }
     if (each != null && method.annotation(UniqueInsert.class) == null) {
-      return new Planned(plan, each::writer, false, true, method, check);
+      return new Planned(plan, each::writer, false, each, method, check);
     }
     UniqueInsert unique = method.annotation(UniqueInsert.class);
     InsertIfAbsent ifAbsent = method.annotation(InsertIfAbsent.class);
@@ -130,15 +130,15 @@ final class Planner {
       UniqueRule rule = new UniqueRule(unique, check);
       Writers writers =
           each == null ? rule::writer : request -> EachPlanner.uniqueWriter(request, each, rule);
-      return new Planned(plan, writers, false, each != null, method, check);
+      return new Planned(plan, writers, false, each, method, check);
     }
     if (ifAbsent != null) {
       IfAbsentRule rule = new IfAbsentRule(ifAbsent, check, ifAbsentRules);
       ifAbsentRules.add(rule);
-      return new Planned(plan, rule::writer, true, false, method, check);
+      return new Planned(plan, rule::writer, true, null, method, check);
     }
     Writers writers = groups ? new GroupRule(check.name, configuration)::writer : DirectWriter::new;
-    return new Planned(plan, writers, false, false, method, check);
+    return new Planned(plan, writers, false, null, method, check);
   }
 
   private void checkStatement(MethodCheck check) {

@@ -255,7 +255,7 @@ public final class Plans {
   }
 
   void checkTables(MappedStatement statement, Executor session) throws SQLException {
-    first.checkTables(routes.tables, statement, session, shared);
+    first.checkTables(routes.survey, statement, session, shared);
   }
 
   KeyTypes keyTypes() {

@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.plugin;
 
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.bulk.EachRule;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.table.GuardedTables;
 import io.github.mybatisidempotent.internal.table.HeldVersion;
@@ -90,9 +92,24 @@ final class TableRoutes {
       implied.put(statement.getId(), known);
     }
     return known.checking == null
-            || (known.optional != null && known.optional.read(parameter) == null)
+            || (known.optional != null && bringsNone(method, known.optional, statement, parameter))
         ? method
         : known.checking;
+  }
+
+  private static boolean bringsNone(
+      Planner.Planned method,
+      PropertyPath version,
+      MappedStatement statement,
+      @Nullable Object parameter) {
+    EachRule each = method.each();
+    try {
+      return each == null
+          ? version.read(parameter) == null
+          : each.allLack(version, statement, parameter);
+    } catch (InvalidGuardException e) {
+      throw method.plan().refusal(e);
+    }
   }
 
   private Implied imply(Planner.Planned method, MappedStatement passed) {
@@ -107,6 +124,6 @@ final class TableRoutes {
     return new Implied(
         tablesSeen,
         method.with(method.plan().checking(rule)),
-        held.table().raisesOnNull() && !method.bulk() ? path : null);
+        held.table().raisesOnNull() ? path : null);
   }
 }

@@ -138,7 +138,7 @@ public final class Upkeep {
       sql = "UPDATE " + table + " SET x = 1 WHERE 1 = 1";
     }
     Plan plan = method.plan();
-    if (plan.dedup != null || method.bulk()) {
+    if (plan.dedup != null || method.each() != null) {
       WrittenTables.of(sql, connection).requireRollback(connection, statement);
     }
     if (plan.version != null) {

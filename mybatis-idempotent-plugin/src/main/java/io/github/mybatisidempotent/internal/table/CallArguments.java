@@ -10,12 +10,14 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.mapping.BoundSql;
@@ -71,6 +73,7 @@ final class CallArguments implements Arguments {
   private final Variables variables;
   private final Map<List<String>, List<Object>> elements = new HashMap<>();
   private final Map<String, List<Object>> owners = new HashMap<>();
+  private final IdentityHashMap<List<Object>, Iterator<Object>> unmatched = new IdentityHashMap<>();
   private final Set<Seen> seen = new LinkedHashSet<>();
   private final Map<Integer, String> asked = new LinkedHashMap<>();
   private boolean restsOnValues;
@@ -217,12 +220,39 @@ final class CallArguments implements Arguments {
                       ArgumentValues.elementsOf(many, !shown.isEmpty())
                           .map(element -> ArgumentValues.find(configuration, element, inside))
                           .toList())
-              .filter(
-                  many ->
-                      !many.isEmpty() && ArgumentValues.has(configuration, many.get(0), property))
+              .filter(many -> ArgumentValues.has(configuration, firstOf(many), property))
               .findFirst()
               .orElse(List.of());
         });
+  }
+
+  /**
+   * For a loop that leaves elements out: the next of its {@link #elements} that has the values
+   * which a row binds from the holder.
+   */
+  @Nullable Object nextElement(String holder, List<Object> among, Fragment row) {
+    Iterator<Object> rest = unmatched.computeIfAbsent(among, List::iterator);
+    while (rest.hasNext()) {
+      Object element = rest.next();
+      if (element != null
+          && IntStream.range(row.first(), row.first() + row.placeholders())
+              .allMatch(placeholder -> mayGive(element, holder, placeholder))) {
+        return element;
+      }
+    }
+    return null;
+  }
+
+  private boolean mayGive(Object element, String holder, int placeholder) {
+    String path = requireNonNull(path(placeholder));
+    return !Arguments.holderOf(path).equals(holder)
+        || Objects.deepEquals(
+            ArgumentValues.find(configuration, element, path.substring(holder.length())),
+            BoundValues.read(configuration, bound, placeholder));
+  }
+
+  private static @Nullable Object firstOf(List<Object> elements) {
+    return elements.stream().filter(Objects::nonNull).findFirst().orElse(null);
   }
 
   /** What a loop runs through. For a loop inside another, that is the inner elements of all. */
@@ -265,9 +295,7 @@ final class CallArguments implements Arguments {
     String path = holder.isEmpty() ? "" : holder.substring(0, holder.length() - 1);
     if (isElement(holder) || (!path.isEmpty() && bound.hasAdditionalParameter(path))) {
       restsOnValues = true;
-      return object != null || property == null
-          ? object
-          : elements(holder, property).stream().findFirst().orElse(null);
+      return object != null || property == null ? object : firstOf(elements(holder, property));
     }
     boolean map = object instanceof Map && property != null;
     seen.add(

@@ -5,14 +5,20 @@ import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
 import io.github.mybatisidempotent.internal.version.VersionRule;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +62,29 @@ public final class Coverage {
                             known.merge(id, treatment, Treatment::stronger);
                           }
                         })));
+  }
+
+  /** One line for a table, with the number of writers that get each treatment. */
+  public static String summary(
+      String table, String column, boolean declared, Collection<? extends Enum<?>> treatments) {
+    List<String> names = treatments.stream().map(Enum::name).toList();
+    return Stream.of(Treatment.CHECKED, Treatment.RAISED, Treatment.EXEMPT)
+        .map(Treatment::name)
+        .map(name -> Collections.frequency(names, name) + " " + name.toLowerCase(Locale.ROOT))
+        .collect(
+            Collectors.joining(
+                ", ", table + " (" + column + (declared ? ", declared" : "") + "): ", ""));
+  }
+
+  /** The {@link #summary} of each table. */
+  public List<String> summaries() {
+    List<String> lines = new ArrayList<>();
+    writers.forEach(
+        (table, known) ->
+            lines.add(
+                summary(
+                    table.name().toString(), table.column(), table.declared(), known.values())));
+    return lines;
   }
 
   /** Two methods may spell one table differently. */

@@ -44,7 +44,11 @@ final class RowObjects {
     // MyBatis 3.6 keeps no element of a loop, and Flex binds by position.
     if (rows > 1 || owners.isEmpty() || (holder != null && arguments.isElement(holder))) {
       List<Object> elements = arguments.elements(holder == null ? "" : holder, property);
-      candidates.add(elements.size() == rows ? elements.get(index) : null);
+      if (elements.size() == rows) {
+        candidates.add(elements.get(index));
+      } else if (giver == null && holder != null && arguments.isElement(holder)) {
+        candidates.add(arguments.nextElement(holder, elements, row.text()));
+      }
     }
     owners.stream()
         .filter(owner -> holder == null || arguments.entityOf(owner) != null)
