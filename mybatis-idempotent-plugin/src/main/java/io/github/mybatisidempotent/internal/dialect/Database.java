@@ -26,13 +26,18 @@ public final class Database {
   private record Entry(TableShape shape, long readAt) {}
 
   public final Dialect dialect;
+
+  /** Where names without a schema lead, or null if the driver does not know that. */
+  public final @Nullable String schema;
+
   private final Map<Id, Entry> shapes = new ConcurrentHashMap<>();
 
   /** It holds only the plugin's own tables, whose names come from the configuration. */
   private final Map<String, TableShape> passed = new ConcurrentHashMap<>();
 
-  Database(Dialect dialect) {
+  Database(Dialect dialect, @Nullable String schema) {
     this.dialect = dialect;
+    this.schema = schema;
   }
 
   /**

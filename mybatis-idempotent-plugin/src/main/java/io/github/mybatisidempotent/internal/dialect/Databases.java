@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -13,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 public final class Databases {
   private static final int MAX_DATABASES = 4096;
 
-  private record Id(String url, String part) {}
+  private record Id(String url, @Nullable String part) {}
 
-  private record First(String url, String part, Database database) {}
+  private record First(String url, Database database) {}
 
   /** Nearly every configuration reaches one database, and so skips the maps. */
   private volatile @Nullable First first;
@@ -29,27 +30,26 @@ public final class Databases {
     First usual = first;
     if (usual != null
         && usual.url.equals(url)
-        && usual.part.equals(String.valueOf(usual.database.dialect.currentPart(connection)))) {
+        && Objects.equals(usual.database.schema, usual.database.dialect.currentPart(connection))) {
       return usual.database;
     }
     Dialect dialect = dialects.get(url);
     if (dialect == null) {
       dialect = keep(dialects, url, Dialects.of(connection));
     }
-    String part = String.valueOf(dialect.currentPart(connection));
-    Database database = named(url, part, dialect);
+    Database database = named(url, dialect.currentPart(connection), dialect);
     if (usual == null) {
-      first = new First(url, part, database);
+      first = new First(url, database);
     }
     return database;
   }
 
   /** For databases behind a routing layer, which has one name for all of them. */
-  public Database named(String name, String part, Dialect dialect) {
+  public Database named(String name, @Nullable String part, Dialect dialect) {
     Id id = new Id(name, part);
     Database database = databases.get(id);
     if (database == null) {
-      database = keep(databases, id, new Database(dialect));
+      database = keep(databases, id, new Database(dialect, part));
     }
     return database;
   }

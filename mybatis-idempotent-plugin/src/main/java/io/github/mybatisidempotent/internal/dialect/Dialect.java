@@ -70,11 +70,20 @@ public class Dialect {
   public final boolean isSameTable(
       TableName named, TableName written, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
-    boolean exactCase =
-        syntax.isMySqlFamily() && connection.getMetaData().supportsMixedCaseIdentifiers();
     TableName qualified = named.inSchemaOfEither(written);
-    return named.covers(written, syntax, exactCase)
-        && (qualified == null || needsNoSchema(qualified, exactCase, connection, preparer));
+    return covers(named, written, connection)
+        && (qualified == null
+            || needsNoSchema(qualified, hasExactCase(connection), connection, preparer));
+  }
+
+  /** The same, but a schema that only one of them gives is left aside. */
+  public final boolean covers(TableName named, TableName written, Connection connection)
+      throws SQLException {
+    return named.covers(written, syntax, hasExactCase(connection));
+  }
+
+  private boolean hasExactCase(Connection connection) throws SQLException {
+    return syntax.isMySqlFamily() && connection.getMetaData().supportsMixedCaseIdentifiers();
   }
 
   /** Whether the table's bare name leads to it. */

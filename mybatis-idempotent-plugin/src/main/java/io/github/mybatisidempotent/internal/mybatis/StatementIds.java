@@ -21,4 +21,10 @@ public final class StatementIds {
     String own = statement.getId();
     return own.equals(id) || (own.startsWith(id) && !configuration.hasStatement(own, false));
   }
+
+  /** As messages name a method: the mapper without its package, and the method. */
+  public static String nameOf(String id) {
+    return id.substring(
+        Math.max(id.lastIndexOf('$'), id.lastIndexOf('.', id.lastIndexOf('.') - 1)) + 1);
+  }
 }

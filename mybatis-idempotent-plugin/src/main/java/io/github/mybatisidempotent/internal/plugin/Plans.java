@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.dedup.KeyTypes;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.shard.KeyRouter;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.table.Findings;
@@ -302,7 +303,7 @@ public final class Plans {
   private static void askForDeclaration(String id) {
     LogFactory.getLog(Plans.class)
         .warn(
-            Survey.nameOf(id)
+            StatementIds.nameOf(id)
                 + ": Only a call can tell which table it guards. Declare the table in versionedTables:"
                 + " the call is refused if other statements may have updated that table without raising its version.");
   }

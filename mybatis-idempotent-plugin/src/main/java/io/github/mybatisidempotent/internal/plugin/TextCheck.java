@@ -2,11 +2,11 @@ package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.mybatis.Tap;
 import io.github.mybatisidempotent.internal.sql.Effects;
 import io.github.mybatisidempotent.internal.sql.Statements;
 import io.github.mybatisidempotent.internal.sql.Syntax;
-import io.github.mybatisidempotent.internal.table.Survey;
 import io.github.mybatisidempotent.internal.transaction.KeyedWork;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
@@ -40,7 +40,7 @@ final class TextCheck {
     SessionConnection connection = session.connection();
     boolean keyed = KeyedWork.covers(connection);
     if (!keyed) {
-      KeyedWork.requireInside(connection, Survey.nameOf(statement.getId()));
+      KeyedWork.requireInside(connection, StatementIds.nameOf(statement.getId()));
     }
     Tap.TextListener check =
         sql -> {
@@ -81,7 +81,7 @@ final class TextCheck {
   private static InvalidGuardException named(
       InvalidGuardException refusal, MappedStatement statement) {
     return new InvalidGuardException(
-        Survey.nameOf(statement.getId()) + ": " + refusal.getMessage(), refusal.getCause());
+        StatementIds.nameOf(statement.getId()) + ": " + refusal.getMessage(), refusal.getCause());
   }
 
   /** A query may be a write with RETURNING. Call it only while there is {@link KeyedWork}. */
@@ -90,7 +90,7 @@ final class TextCheck {
     SessionConnection connection = session.connection();
     if (KeyedWork.excludes(connection)
         && Effects.countsAllWrites(statement.getBoundSql(parameter).getSql())) {
-      KeyedWork.requireInside(connection, Survey.nameOf(statement.getId()));
+      KeyedWork.requireInside(connection, StatementIds.nameOf(statement.getId()));
     }
   }
 

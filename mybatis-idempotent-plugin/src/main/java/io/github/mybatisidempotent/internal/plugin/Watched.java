@@ -5,8 +5,8 @@ import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.EarlyKey;
 import io.github.mybatisidempotent.internal.mybatis.FlexSql;
 import io.github.mybatisidempotent.internal.mybatis.SpareStatements;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.table.CallCheck;
-import io.github.mybatisidempotent.internal.table.Survey;
 import io.github.mybatisidempotent.internal.table.Watch;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import io.github.mybatisidempotent.internal.write.Plan;
@@ -43,7 +43,7 @@ final class Watched {
 
   Watched(MappedStatement statement, @Nullable Watch watch) {
     source = statement.getSqlSource();
-    name = Survey.nameOf(statement.getId());
+    name = StatementIds.nameOf(statement.getId());
     this.watch = watch;
   }
 

@@ -159,6 +159,11 @@ public final class GuardedTables implements VersionedCall.Coverage {
   }
 
   @Override
+  public int changes() {
+    return findings.namesakes.changes();
+  }
+
+  @Override
   public boolean require(
       VersionedSql guarded, boolean asSent, MappedStatement statement, SessionConnection connection)
       throws SQLException {
@@ -166,6 +171,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
     boolean lasting = requireNoOtherWriter(table, statement, connection);
     Guards.Found found = guards(connection).of(table, connection, statement);
     lasting &= found.lasting();
+    lasting &= findings.namesakes.beforeCheck(table, statement, connection);
     for (Guard guard : found.guards()) {
       if (guard.table().hasColumn(guarded.column())) {
         findings.observe(statement, guard.table(), Treatment.CHECKED);
@@ -246,7 +252,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
             guards, connection.dialect().syntax(), sql, AtomicReference::new);
     TableSql read = kept.get();
     if (read == null) {
-      read = new TableSql(sql, mentions, guards, connection, statement);
+      read = new TableSql(sql, mentions, guards, findings.namesakes, connection, statement);
       kept.set(read.lasting ? read : null);
     }
     return read;
@@ -254,7 +260,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
 
   private OtherNames otherNames(MappedStatement statement, SessionConnection connection)
       throws SQLException {
-    return new OtherNames(names, guards(connection), statement, connection);
+    return new OtherNames(names, guards(connection), findings.namesakes, statement, connection);
   }
 
   private Guards guards(SessionConnection connection) throws SQLException {

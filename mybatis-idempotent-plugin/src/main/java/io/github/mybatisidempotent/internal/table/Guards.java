@@ -16,8 +16,13 @@ import org.jspecify.annotations.Nullable;
 final class Guards {
   private static final int MAX_NAMES = 4096;
 
-  /** {@code lasting} is false if the same name may mean something else at a later call. */
-  record Found(List<Guard> guards, boolean lasting) {}
+  /**
+   * What one name stands for.
+   *
+   * @param lasting false if it may mean something else at a later call
+   * @param namesakes the guarded tables that it would be if its schema were the current one
+   */
+  record Found(List<Guard> guards, boolean lasting, List<GuardedTable> namesakes) {}
 
   /** The guarded tables that have passed the check of their {@link OtherNames}. */
   final Passes withNoOtherWriter = new Passes();
@@ -52,22 +57,14 @@ final class Guards {
   Found find(TableName written, SessionConnection connection, MappedStatement statement)
       throws SQLException {
     List<Guard> guards = new ArrayList<>();
+    List<GuardedTable> namesakes = new ArrayList<>();
     boolean lasting = true;
     for (GuardedTable table : tables) {
       if (!table.name().mayBe(written)
           || guards.stream().anyMatch(guard -> guard.table().hasColumn(table.column()))) {
         continue;
       }
-      // A routing layer has its own names, and takes them in any case.
-      boolean same =
-          connection.routing() != null
-              || connection
-                  .dialect()
-                  .isSameTable(
-                      table.name(),
-                      written,
-                      connection.jdbc(),
-                      connection.unseenPreparer(statement, null));
+      boolean same = connection.isSameTable(table.name(), written, statement);
       TableShape shape =
           connection.verify(
               statement, written.toString(), read -> requireVersion(table, same, read));
@@ -85,14 +82,19 @@ final class Guards {
           shape == null
               || !shape.is(
                   same ? TableShape.Trait.UNLIKE_NAMESAKES : TableShape.Trait.HAS_NAMESAKES);
-      // On another search path, the name without a schema may lead to the one with it.
-      lasting &=
-          same
-              || !connection.hasSearchPath()
-              || table.name().inSchemaOfEither(written) == null
-              || (shape != null && !hasVersion(table, shape));
+      // In another schema, the name without one may lead to the table of the name that has one.
+      if (!same
+          && table.name().inSchemaOfEither(written) != null
+          && (shape == null || hasVersion(table, shape))) {
+        lasting &= !connection.hasSearchPath();
+        if (shape != null
+            && connection.dialect().covers(table.name(), written, connection.jdbc())
+            && written.schema().isPresent()) {
+          namesakes.add(table);
+        }
+      }
     }
-    return new Found(guards, lasting);
+    return new Found(guards, lasting, guards.isEmpty() ? namesakes : List.of());
   }
 
   /** Refuses a declared table that has no integer column for the version. */

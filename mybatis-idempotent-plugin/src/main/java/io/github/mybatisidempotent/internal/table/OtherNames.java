@@ -32,16 +32,19 @@ import org.apache.ibatis.mapping.MappedStatement;
 final class OtherNames {
   private final List<TableName> guarded;
   private final Guards guards;
+  private final Namesakes namesakes;
   private final MappedStatement statement;
   private final SessionConnection connection;
 
   OtherNames(
       List<TableName> guarded,
       Guards guards,
+      Namesakes namesakes,
       MappedStatement statement,
       SessionConnection connection) {
     this.guarded = guarded;
     this.guards = guards;
+    this.namesakes = namesakes;
     this.statement = statement;
     this.connection = connection;
   }
@@ -121,6 +124,9 @@ final class OtherNames {
         TableName shared = name.name().isPattern() ? guarded.get(0) : name.name();
         if (name.name().isPattern() || isGuarded(shared)) {
           throw refusal("It", written, shared, name.sure());
+        }
+        if (!guards.of(shared, connection, statement).namesakes().isEmpty()) {
+          namesakes.beforeUpdate(shared, statement);
         }
       }
     }

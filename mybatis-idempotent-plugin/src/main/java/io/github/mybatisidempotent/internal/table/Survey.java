@@ -286,14 +286,8 @@ public final class Survey {
         }
       }
     } catch (InvalidGuardException e) {
-      mistakes.add(nameOf(statement.getId()) + ": " + e.getMessage());
+      mistakes.add(StatementIds.nameOf(statement.getId()) + ": " + e.getMessage());
     }
-  }
-
-  /** As messages name a method: the mapper without its package, and the method. */
-  public static String nameOf(String id) {
-    return id.substring(
-        Math.max(id.lastIndexOf('$'), id.lastIndexOf('.', id.lastIndexOf('.') - 1)) + 1);
   }
 
   private Map<String, List<TableWrite>> unversionedUpdates() {
@@ -317,7 +311,7 @@ public final class Survey {
                             || (method != null && method.overwrites()))
                 .toList();
         if (!updated.isEmpty()) {
-          known.put(nameOf(statement.getId()), updated);
+          known.put(StatementIds.nameOf(statement.getId()), updated);
         }
       }
       unversionedUpdates = known;

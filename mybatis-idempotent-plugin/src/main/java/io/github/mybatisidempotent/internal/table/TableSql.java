@@ -62,6 +62,7 @@ final class TableSql {
       String sql,
       Mentions mentions,
       Guards guards,
+      Namesakes namesakes,
       SessionConnection connection,
       MappedStatement statement)
       throws SQLException {
@@ -73,6 +74,12 @@ final class TableSql {
       TableWrite write = read.writes().get(i);
       Guards.Found found = guards.of(write.table(), connection, statement);
       allLast &= found.lasting();
+      if ((write.verb().updates() || write.verb() == Verb.REPLACE)
+          && found.namesakes().stream()
+              .anyMatch(table -> write.raised().stream().noneMatch(table::hasColumn))
+          && new UnraisedWrites.Target(write).isUpdated(statement, connection)) {
+        namesakes.beforeUpdate(write.table(), statement);
+      }
       for (Guard guard : found.guards()) {
         TableShape shape = guard.shape();
         if (write.verb() == Verb.REPLACE) {

@@ -186,6 +186,15 @@ public final class SessionConnection {
     }
   }
 
+  /** As {@link Dialect#isSameTable}, for two names that {@linkplain TableName#mayBe may be} one. */
+  public boolean isSameTable(TableName named, TableName written, MappedStatement statement)
+      throws SQLException {
+    Dialect dialect = dialect();
+    // A routing layer has its own names, and takes them in any case.
+    return routing != null
+        || dialect.isSameTable(named, written, jdbc(), unseenPreparer(statement, null));
+  }
+
   /** As {@link Dialect#hasSearchPath}. A routing layer has names of its own. */
   public boolean hasSearchPath() throws SQLException {
     return dialect().hasSearchPath() && routing == null;

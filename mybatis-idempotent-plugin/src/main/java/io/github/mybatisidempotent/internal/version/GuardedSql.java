@@ -47,7 +47,7 @@ final class GuardedSql {
    * The guarded tables and the database, as of when its table's other writers were found to raise
    * the version.
    */
-  record Covered(Object tables, Database database) {}
+  record Covered(Object tables, int changes, Database database) {}
 
   private record Known(Database database, Facts facts) {}
 

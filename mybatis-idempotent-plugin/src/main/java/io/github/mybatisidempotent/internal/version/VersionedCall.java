@@ -28,7 +28,8 @@ public final class VersionedCall {
     /**
      * {@code asSent} says that the SQL has passed the other plugins, which may rename its table.
      *
-     * @return whether this holds for all later calls on the same database
+     * @return whether this holds for all later calls on the same database, until {@link #changes}
+     *     gives another number
      */
     boolean require(
         VersionedSql guarded,
@@ -36,6 +37,8 @@ public final class VersionedCall {
         MappedStatement statement,
         SessionConnection connection)
         throws SQLException;
+
+    int changes();
   }
 
   final MappedStatement statement;
@@ -217,11 +220,15 @@ public final class VersionedCall {
       GuardedSql guarded, boolean asSent, Coverage coverage, SessionConnection connection)
       throws SQLException {
     GuardedSql.Covered known = guarded.covered;
-    if (known == null || known.tables() != coverage || known.database() != database) {
+    int changes = coverage.changes();
+    if (known == null
+        || known.tables() != coverage
+        || known.database() != database
+        || known.changes() != changes) {
       boolean lasting = coverage.require(guarded.sql, asSent, statement, connection);
       // A name that a plugin may replace need not exist. The one that is sent has its own check.
       if (lasting || guarded != requireNonNull(sent).guarded) {
-        guarded.covered = new GuardedSql.Covered(coverage, requireNonNull(database));
+        guarded.covered = new GuardedSql.Covered(coverage, changes, requireNonNull(database));
       }
     }
   }

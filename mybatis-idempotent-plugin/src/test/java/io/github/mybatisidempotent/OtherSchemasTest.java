@@ -1,0 +1,132 @@
+package io.github.mybatisidempotent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.mybatisidempotent.fixtures.Vendor;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.ToIntFunction;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSession;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A table that is guarded in one schema is not updated unseen from a connection in another. */
+@ParameterizedClass
+@MethodSource("io.github.mybatisidempotent.Setup#databases")
+class OtherSchemasTest extends Contract {
+  interface Accounts {
+    @VersionGuarded
+    @Update("UPDATE account SET point = 0 WHERE id = 1")
+    int save(@Param("version") long version);
+
+    @Update("UPDATE ${schema}.${table} SET point = 5 WHERE id = 1")
+    int set(@Param("schema") String schema, @Param("table") String table);
+
+    @Update("UPDATE ${schema}.account SET point = 5, version = version + 1 WHERE id = 1")
+    int byHand(@Param("schema") String schema);
+  }
+
+  private String tenant;
+
+  @BeforeEach
+  void createTenant() {
+    tenant = "tenant_" + Long.toHexString(System.nanoTime());
+    db.execute(
+        "CREATE SCHEMA " + tenant,
+        "CREATE TABLE " + tenant + ".account (id BIGINT PRIMARY KEY, point INT, version INT)",
+        "INSERT INTO " + tenant + ".account VALUES (1, 100, 0)",
+        setup.vendor() == Vendor.H2
+            ? "CREATE SYNONYM " + tenant + ".members FOR " + tenant + ".account"
+            : "CREATE VIEW " + tenant + ".members AS SELECT * FROM " + tenant + ".account");
+    use("");
+  }
+
+  @AfterEach
+  void dropTenant() {
+    db.execute("DROP SCHEMA " + tenant + (setup.vendor().isMySqlFamily() ? "" : " CASCADE"));
+  }
+
+  private void use(String declared) {
+    factory =
+        factory(
+            new Configuration(), IdempotentInterceptor.builder().versionedTables(declared).build());
+  }
+
+  private int asTenant(ToIntFunction<Accounts> work) throws SQLException {
+    try (SqlSession session = factory.openSession(true)) {
+      Connection connection = session.getConnection();
+      String before =
+          setup.vendor().isMySqlFamily() ? connection.getCatalog() : connection.getSchema();
+      enter(connection, setup.vendor() == Vendor.H2 ? tenant.toUpperCase(Locale.ROOT) : tenant);
+      try {
+        return work.applyAsInt(mapper(session, Accounts.class));
+      } finally {
+        enter(connection, before);
+      }
+    }
+  }
+
+  private void enter(Connection connection, String schema) throws SQLException {
+    if (setup.vendor().isMySqlFamily()) {
+      connection.setCatalog(schema);
+    } else {
+      connection.setSchema(schema);
+    }
+  }
+
+  private void assertTenant(int point, int version) {
+    assertThat(db.rows("SELECT point, version FROM " + tenant + ".account"))
+        .containsExactly(List.of(point, version));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"account", "members"})
+  void saveIsRefusedOnceItsRowsWereUpdatedFromOutside(String table) {
+    assertThat(write(Accounts.class, m -> m.save(7))).isOne();
+    assertThat(write(Accounts.class, m -> m.set(tenant, table))).isOne();
+    assertThat(write(Accounts.class, m -> m.save(8))).isOne();
+
+    assertRefused(() -> asTenant(m -> m.save(0)), "Accounts.save", "Accounts.set", "or *.");
+    assertTenant(5, 0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"account", "members"})
+  void updateFromOutsideAfterASaveLosesNothing(String table) throws SQLException {
+    assertThat(asTenant(m -> m.save(0))).isOne();
+    // PostgreSQL's driver does not know in which schema that save was.
+    if (setup.vendor() == Vendor.POSTGRESQL) {
+      write(Accounts.class, m -> m.set(tenant, table));
+      assertRefused(() -> asTenant(m -> m.save(1)), "Accounts.set");
+      assertTenant(5, 1);
+    } else {
+      assertRefused(() -> write(Accounts.class, m -> m.set(tenant, table)), "Accounts.set");
+      assertThat(asTenant(m -> m.save(1))).isOne();
+    }
+  }
+
+  @Test
+  void tableThatIsDeclaredInEverySchemaIsRaisedFromOutside() throws SQLException {
+    use("*.account");
+    write(Accounts.class, m -> m.set(tenant, "account"));
+    stale(() -> asTenant(m -> m.save(0)));
+    assertThat(asTenant(m -> m.save(1))).isOne();
+  }
+
+  @Test
+  void updateThatRaisesTheVersionItselfIsLeftAlone() throws SQLException {
+    assertThat(asTenant(m -> m.save(0))).isOne();
+    write(Accounts.class, m -> m.byHand(tenant));
+    assertThat(asTenant(m -> m.save(2))).isOne();
+  }
+}
