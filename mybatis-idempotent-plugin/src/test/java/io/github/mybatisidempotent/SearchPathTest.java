@@ -38,6 +38,14 @@ class SearchPathTest extends Contract {
   interface Any {
     @Update("UPDATE ${table} SET n = 5 WHERE id = 1")
     int set(@Param("table") String table);
+
+    @Update("SET LOCAL search_path = ${schema}; UPDATE ${table} SET n = 5 WHERE id = 1")
+    int setIn(@Param("schema") String schema, @Param("table") String table);
+  }
+
+  interface OfStockInB {
+    @Update("UPDATE b.stock SET n = 5 WHERE id = 1")
+    int set();
   }
 
   static Stream<Setup> postgreSql() {
@@ -182,6 +190,44 @@ class SearchPathTest extends Contract {
     spy.seen.clear();
     on("b", Guard.class, m -> m.save(0));
     on("b", Any.class, m -> m.set("shelf"));
+    assertThat(spy.seen).filteredOn(seen -> seen.contains("SELECT")).isEmpty();
+  }
+
+  @Test
+  void sqlThatSetsItsOwnPathIsHeldAgainstEverySchema() {
+    shelfOfBIsAView();
+    use("", Guard.class, Any.class);
+    for (String path : List.of("public", "a")) {
+      assertRefused(() -> on(path, Any.class, m -> m.setIn("b", "shelf")), "declare shelf");
+    }
+    use("shelf", Guard.class, Any.class);
+    on("a", Any.class, m -> m.setIn("b", "shelf"));
+    assertStock("b", 5, 1);
+  }
+
+  @Test
+  void declaredViewDoesNotCoverItsNamesakeOverTheSameTable() {
+    db.execute(
+        "DROP TABLE a.shelf",
+        "CREATE VIEW a.shelf AS SELECT * FROM a.stock",
+        "CREATE VIEW b.shelf AS SELECT * FROM a.stock");
+    use("a.shelf", Guard.class, OfShelf.class);
+    on("b", OfShelf.class, OfShelf::set);
+    assertRefused(() -> on("a", Guard.class, m -> m.save(0)), "declare shelf");
+  }
+
+  @Test
+  void namesWithAndWithoutTheOnlySchemaCostNoStatement() {
+    db.execute(
+        "DROP TABLE a.stock, a.shelf, b.stock",
+        "CREATE TABLE b.stock (id INT PRIMARY KEY, n INT, version INT) PARTITION BY RANGE (id)",
+        "CREATE TABLE b.low PARTITION OF b.stock FOR VALUES FROM (0) TO (9)",
+        "INSERT INTO b.stock VALUES (1, 1, 0)");
+    shelfOfBIsAView();
+    use("b.shelf", Guard.class, OfShelf.class, OfStockInB.class);
+    on("b", Guard.class, m -> m.save(0));
+    spy.seen.clear();
+    on("b", Guard.class, m -> m.save(1));
     assertThat(spy.seen).filteredOn(seen -> seen.contains("SELECT")).isEmpty();
   }
 }

@@ -95,6 +95,7 @@ class UnreadWritesTest extends Contract {
       case POSTGRESQL ->
           List.of(
               "DO $$ BEGIN " + update + "; END $$",
+              "DO $$ BEGIN EXECUTE E'\\n" + update.replace(" ", "\\t") + "'; END $$",
               "do $job$\r\nbegin\r\n  perform 1;\r\n  execute '" + update + "';\r\nend $job$");
       case H2 ->
           List.of(
@@ -169,12 +170,13 @@ class UnreadWritesTest extends Contract {
   @Test
   void blockOnOtherTablesIsSentAsWrittenAndCheckedOnce() {
     db.execute("INSERT INTO orders (amount) VALUES (0)");
-    List<String> blocks = blocks("UPDATE purchases SET amount = amount + 1");
-    for (String block : blocks) {
+    List<String> blocks = blocks("UPDATE purchases SET amount = amount + 1 WHERE 0 < 111");
+    for (String first : blocks) {
       use("account", Any.class);
-      runAsStatement(block);
-      run(block);
+      runAsStatement(first);
+      run(first);
       spy.seen.clear();
+      String block = first.replace("111", "2.5");
       run(block);
       assertThat(spy.seen)
           .filteredOn(seen -> !seen.startsWith("setAutoCommit"))

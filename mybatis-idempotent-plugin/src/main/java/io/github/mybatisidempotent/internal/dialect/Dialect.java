@@ -307,10 +307,10 @@ public class Dialect {
    * As {@link #otherNames}, for all tables that some names or patterns stand for, on any search
    * path. One of those tables is listed itself only if it may share the rows of another.
    *
-   * @param sql views are also looked for in the schemas that it names
+   * @param words views are also looked for in the schemas that are among them
    */
   public List<OtherName> otherNamesOfAny(
-      List<TableName> tables, String sql, Connection connection, Jdbc.Preparer preparer)
+      List<TableName> tables, String words, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
     return List.of();
   }

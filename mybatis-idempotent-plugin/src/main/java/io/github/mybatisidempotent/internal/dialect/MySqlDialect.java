@@ -196,9 +196,9 @@ final class MySqlDialect extends Dialect {
 
   @Override
   public List<OtherName> otherNamesOfAny(
-      List<TableName> tables, String sql, Connection connection, Jdbc.Preparer preparer)
+      List<TableName> tables, String words, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
-    return views(connection, preparer).otherNamesOfAny(tables, sql, preparer);
+    return views(connection, preparer).otherNamesOfAny(tables, words, preparer);
   }
 
   private Views views(Connection connection, Jdbc.Preparer preparer) throws SQLException {

@@ -171,7 +171,7 @@ final class PostgreSqlDialect extends Dialect {
 
   @Override
   public List<OtherName> otherNamesOfAny(
-      List<TableName> tables, String sql, Connection connection, Jdbc.Preparer preparer)
+      List<TableName> tables, String words, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
     return PostgreSqlViews.otherNamesOfAny(tables, preparer);
   }

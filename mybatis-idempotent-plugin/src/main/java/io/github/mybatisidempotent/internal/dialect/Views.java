@@ -61,9 +61,9 @@ final class Views {
   }
 
   /** As {@link Dialect#otherNamesOfAny}. */
-  List<OtherName> otherNamesOfAny(List<TableName> tables, String sql, Jdbc.Preparer preparer)
+  List<OtherName> otherNamesOfAny(List<TableName> tables, String words, Jdbc.Preparer preparer)
       throws SQLException {
-    String named = (current + " " + tables + " " + sql).toLowerCase(Locale.ROOT);
+    String named = (current + " " + tables + " " + words).toLowerCase(Locale.ROOT);
     for (String schema :
         new Jdbc(preparer)
             .sql("SELECT SCHEMA_NAME FROM INFORMATION_SCHEMA.SCHEMATA")

@@ -103,9 +103,12 @@ public final class SqlTemplate {
     return start.toString().split("\\$\\{", 2)[0];
   }
 
-  /** Whether it is one SELECT, with no room for a write. */
+  /** Whether each of its branches is one SELECT, with no room for a write. */
   public boolean onlyReads() {
-    return Mentions.startsWithSelect(text) && !takesText() && !mayHoldAnother();
+    return Mentions.startsWithSelect(text)
+        && !takesText()
+        && !mayHoldAnother()
+        && (Mentions.startsWithSelect(fixedStart()) || !Mentions.namesAWrite(text));
   }
 
   /** Whether its own text has room for a second statement. */

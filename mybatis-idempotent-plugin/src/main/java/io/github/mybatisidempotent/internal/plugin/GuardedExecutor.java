@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
+import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.table.PassedVersions;
 import io.github.mybatisidempotent.internal.transaction.Framework;
 import io.github.mybatisidempotent.internal.transaction.KeyedWork;
@@ -114,7 +115,7 @@ final class GuardedExecutor extends ForwardingExecutor {
         plans.foundPlain(statement);
         return sendUnchecked(statement, parameter);
       }
-      return new WatchedCall(watched, statement, parameter, null, this::session)
+      return new WatchedCall(watched, statement, parameter, null, plans, this::session)
           .update(passed, session == null ? null : session.batch, this::sendUnchecked);
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
@@ -189,24 +190,31 @@ final class GuardedExecutor extends ForwardingExecutor {
         TextCheck.beforeQuery(session(), statement, parameter);
       }
       if (watched == null) {
-        beforeQuery();
-        return sql == null
-            ? reads.query(statement, parameter, bounds, handler)
-            : reads.query(statement, parameter, bounds, handler, key, sql);
+        return read(
+            statement,
+            null,
+            () ->
+                sql == null
+                    ? reads.query(statement, parameter, bounds, handler)
+                    : reads.query(statement, parameter, bounds, handler, key, sql));
       }
-      return new WatchedCall(watched, statement, parameter, sql, this::session)
+      return new WatchedCall(watched, statement, parameter, sql, plans, this::session)
           .query(
               plan -> requireCountable(plan, bounds, handler),
-              rendered -> {
-                beforeQuery();
-                return reads.query(
-                    statement,
-                    parameter,
-                    bounds,
-                    handler,
-                    key != null ? key : next.createCacheKey(statement, parameter, bounds, rendered),
-                    rendered);
-              });
+              rendered ->
+                  read(
+                      statement,
+                      rendered,
+                      () ->
+                          reads.query(
+                              statement,
+                              parameter,
+                              bounds,
+                              handler,
+                              key != null
+                                  ? key
+                                  : next.createCacheKey(statement, parameter, bounds, rendered),
+                              rendered)));
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -241,10 +249,12 @@ final class GuardedExecutor extends ForwardingExecutor {
       MappedStatement toSend =
           watched == null
               ? statement
-              : new WatchedCall(watched, statement, parameter, null, this::session)
+              : new WatchedCall(watched, statement, parameter, null, plans, this::session)
                   .forCursor(GuardedExecutor::uncounted);
-      beforeQuery();
-      return next.queryCursor(toSend, parameter, bounds);
+      return read(
+          statement,
+          watched == null ? null : toSend.getBoundSql(parameter),
+          () -> next.queryCursor(toSend, parameter, bounds));
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -337,11 +347,20 @@ final class GuardedExecutor extends ForwardingExecutor {
     }
   }
 
-  private void beforeQuery() throws SQLException {
+  /** {@code rendered} is null for a statement that is not watched. */
+  private <T> T read(
+      MappedStatement statement, @Nullable BoundSql rendered, TextCheck.Query<T> query)
+      throws SQLException {
     plans.checkServer(next);
     if (session != null) {
       session.beforeImplicitFlush();
     }
+    boolean mayBeLedElsewhere =
+        !plans.shared.plugins.others().isEmpty()
+            && (rendered == null
+                ? plans.mayWrite(statement)
+                : Mentions.mayOverwrite(rendered.getSql()));
+    return mayBeLedElsewhere ? TextCheck.query(session(), next, statement, query) : query.run();
   }
 
   /** Returns the failure if it is checked, and otherwise throws it. */

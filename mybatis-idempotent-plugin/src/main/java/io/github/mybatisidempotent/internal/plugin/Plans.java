@@ -209,6 +209,10 @@ public final class Plans {
     return routes.watched(statement);
   }
 
+  boolean mayWrite(MappedStatement statement) {
+    return routes.mayWrite(statement);
+  }
+
   /** A statement whose SQL is never sent. It is there for plugins that read or log each one. */
   MappedStatement statement(String id) {
     return ownStatements.computeIfAbsent(

@@ -62,22 +62,28 @@ final class TableRoutes {
     return known.watch == null ? null : known;
   }
 
+  /** Whether a statement that is not {@link #watched} may write some other table. */
+  boolean mayWrite(MappedStatement statement) {
+    Watched known = registered.get(statement.getId());
+    return known != null && known.mayWrite;
+  }
+
   private Watched find(MappedStatement statement, boolean first) {
     String id = statement.getId();
     Configuration configuration = statement.getConfiguration();
     if (!configuration.hasStatement(id, false)) {
-      return new Watched(statement, survey.watch(statement, false));
+      return new Watched(statement, survey.watch(statement, false), true);
     }
     if (first) {
       MappedStatement own = configuration.getMappedStatement(id, false);
-      Watched watched = new Watched(own, survey.watch(own, true));
+      Watched watched = new Watched(own, survey.watch(own, true), survey.mayWrite(own));
       registered.put(id, watched);
       if (watched.source == statement.getSqlSource()) {
         return watched;
       }
     }
     return copies.computeIfAbsent(
-        id, unused -> new Watched(statement, survey.watch(statement, false)));
+        id, unused -> new Watched(statement, survey.watch(statement, false), true));
   }
 
   /** Adds the check that a declared table gives a method which has only other annotations. */

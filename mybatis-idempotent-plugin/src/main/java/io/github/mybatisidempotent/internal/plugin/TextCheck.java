@@ -12,6 +12,8 @@ import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.write.GuardedSession;
 import io.github.mybatisidempotent.internal.write.WrittenTables;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.ExecutorException;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -23,6 +25,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class TextCheck {
   private record Reading(boolean endsTransaction, WrittenTables tables) {}
+
+  /** Runs a query on the executor. */
+  interface Query<T> {
+    T run() throws SQLException;
+  }
 
   private TextCheck() {}
 
@@ -62,10 +69,7 @@ final class TextCheck {
           .aroundText(executor, check, executor::update)
           .send(statement, parameter);
     } catch (ExecutorException e) {
-      if (e.getCause() instanceof InvalidGuardException refusal) {
-        throw named(refusal, statement);
-      }
-      throw e;
+      throw named(e, statement);
     }
   }
 
@@ -78,10 +82,41 @@ final class TextCheck {
     }
   }
 
+  private static RuntimeException named(ExecutorException failure, MappedStatement statement) {
+    return failure.getCause() instanceof InvalidGuardException refusal
+        ? named(refusal, statement)
+        : failure;
+  }
+
   private static InvalidGuardException named(
       InvalidGuardException refusal, MappedStatement statement) {
     return new InvalidGuardException(
         StatementIds.nameOf(statement.getId()) + ": " + refusal.getMessage(), refusal.getCause());
+  }
+
+  /** Runs a query that may write, such as an UPDATE with RETURNING, past other plugins. */
+  static <T> T query(
+      GuardedSession session, Executor executor, MappedStatement statement, Query<T> query)
+      throws SQLException {
+    Tap tap = session.tap();
+    if (tap == null || session.tables().all.isEmpty()) {
+      return query.run();
+    }
+    SessionConnection connection = session.connection();
+    List<T> result = new ArrayList<>(1);
+    try {
+      tap.aroundText(
+              executor,
+              sql -> session.tables().requireRaised(statement, sql, connection),
+              (same, unused) -> {
+                result.add(query.run());
+                return 0;
+              })
+          .send(statement, null);
+    } catch (ExecutorException e) {
+      throw named(e, statement);
+    }
+    return result.get(0);
   }
 
   /** A query may be a write with RETURNING. Call it only while there is {@link KeyedWork}. */
@@ -94,7 +129,8 @@ final class TextCheck {
     }
   }
 
-  private static boolean mayRename(Plans plans) {
+  /** Whether the SQL of each unannotated write is checked as it is sent. */
+  static boolean mayRename(Plans plans) {
     return plans.shared.plugins.mayRewrite() && !plans.tables.get().all.isEmpty();
   }
 

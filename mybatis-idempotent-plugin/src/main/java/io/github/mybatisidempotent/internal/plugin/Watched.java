@@ -29,6 +29,9 @@ final class Watched {
   /** Null if it cannot write one. */
   final @Nullable Watch watch;
 
+  /** Whether it may write any table at all. */
+  final boolean mayWrite;
+
   /** They keep their own key generator, and tell nobody when they have run. */
   final SpareStatements statements = new SpareStatements(DerivedStatement::unchecked);
 
@@ -41,7 +44,8 @@ final class Watched {
   private volatile @Nullable MappedStatement ofFlex;
   private volatile @Nullable EarlyKey earlyKey;
 
-  Watched(MappedStatement statement, @Nullable Watch watch) {
+  Watched(MappedStatement statement, @Nullable Watch watch, boolean mayWrite) {
+    this.mayWrite = mayWrite;
     source = statement.getSqlSource();
     name = StatementIds.nameOf(statement.getId());
     this.watch = watch;

@@ -47,6 +47,7 @@ final class WatchedCall implements DerivedStatement.Renderer {
   private final Watch watch;
   private MappedStatement statement;
   private final @Nullable Object parameter;
+  private final Plans plans;
   private final Supplier<GuardedSession> session;
 
   /** The SQL, if it has been rendered and is yet to be used. */
@@ -64,12 +65,14 @@ final class WatchedCall implements DerivedStatement.Renderer {
       MappedStatement statement,
       @Nullable Object parameter,
       @Nullable BoundSql given,
+      Plans plans,
       Supplier<GuardedSession> session) {
     this.watched = watched;
     this.watch = requireNonNull(watched.watch);
     this.statement = statement;
     this.parameter = parameter;
     this.rendered = given;
+    this.plans = plans;
     this.session = session;
   }
 
@@ -197,7 +200,8 @@ final class WatchedCall implements DerivedStatement.Renderer {
 
     BoundSql bound = first != null ? first : statement.getBoundSql(arguments);
     try {
-      if (watch.writesUnforeseenTable(bound)) {
+      // A name that another plugin replaces need not exist.
+      if (!TextCheck.mayRename(plans) && watch.writesUnforeseenTable(bound)) {
         watch.requireUnshared(statement, bound, session.get().connection());
       }
       if (!(first != null && unconcerned) && watch.concerns(bound)) {

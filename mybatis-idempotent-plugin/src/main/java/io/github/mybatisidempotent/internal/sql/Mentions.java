@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Tells quickly, without lexing it, that SQL cannot write any of some tables. It errs only towards
@@ -13,7 +14,12 @@ import java.util.Set;
  */
 public final class Mentions {
   private static final int BITS = 1 << 13;
-  private static final Mentions TABLE = new Mentions(List.of(TableName.parse("table")));
+  private static final Mentions TABLE = of("table");
+
+  private static final Mentions WRITES =
+      of("update", "upsert", "replace", "merge", "insert", "delete");
+
+  private static final Mentions OVERWRITES = of("update", "upsert", "replace", "merge");
 
   private final Set<String> words = new HashSet<>();
   private final BitSet hashes = new BitSet(BITS);
@@ -34,6 +40,20 @@ public final class Mentions {
             .filter(table -> table.isPrefix() || firstWord(table.bare()).isEmpty())
             .map(table -> firstWord(table.bare()))
             .toList();
+  }
+
+  private static Mentions of(String... words) {
+    return new Mentions(Stream.of(words).map(TableName::parse).toList());
+  }
+
+  /** Whether the verb of a write stands anywhere in the text. */
+  public static boolean namesAWrite(String text) {
+    return WRITES.in(text);
+  }
+
+  /** The same, for the verbs that change a row that is there. */
+  public static boolean namesAnOverwrite(String text) {
+    return OVERWRITES.in(text);
   }
 
   /** Whether one of the names stands anywhere in the text. */
@@ -63,6 +83,11 @@ public final class Mentions {
   /** Whether rendered SQL is one SELECT, with no write inside. */
   public static boolean onlyReads(String sql) {
     return startsWithSelect(sql) && !mayHoldAnother(sql);
+  }
+
+  /** Whether rendered SQL may change a row that is there. */
+  public static boolean mayOverwrite(String sql) {
+    return !onlyReads(sql) && namesAnOverwrite(sql);
   }
 
   /** Another statement may follow a semicolon, or stand in H2's {@code FINAL TABLE (…)}. */
@@ -123,6 +148,13 @@ public final class Mentions {
     for (int from = 0; from < end; ) {
       int to = wordEnd(text, from);
       if (to > from && isName(text, from, to)) {
+        return true;
+      }
+      // In a string, an escape such as \n may touch the name.
+      if (to > from + 1
+          && from > 0
+          && text.charAt(from - 1) == '\\'
+          && isName(text, from + 1, to)) {
         return true;
       }
       from = to + 1;

@@ -4,7 +4,6 @@ import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * All that some SQL writes, however many statements it has. Immutable.
@@ -12,29 +11,9 @@ import java.util.stream.Stream;
  * @param opaque the statements that may overwrite rows in a way that cannot be read
  */
 public record TableWrites(List<TableWrite> writes, List<String> opaque, int placeholders) {
-  /** With these, a comment, a string or a statement may end elsewhere on another database. */
-  private static final List<String> READ_DIFFERENTLY =
-      List.of("#", "$", "\\", "--", "/*", "//", ";");
-
   /** Throws {@link UnsafeSqlException} if the SQL cannot be read. */
   public static TableWrites read(String sql, Syntax syntax) {
-    return Readings.agreed(
-        sql,
-        syntax,
-        t -> {
-          List<String> opaque = new ArrayList<>();
-          return new TableWrites(
-              WriteSite.find(t, opaque).stream().map(site -> describe(t, site)).toList(),
-              opaque,
-              t.placeholders());
-        });
-  }
-
-  /** For SQL whose database is not known yet: reads it by the first rules that can. */
-  public static TableWrites read(String sql) {
-    List<TableWrites> read = new ArrayList<>(1);
-    Syntax.requireAny(syntax -> read.add(read(sql, syntax)));
-    return read.get(0);
+    return Readings.agreed(sql, syntax, TableWrites::of);
   }
 
   /** As {@link #read(String, Syntax)}, but SQL that cannot be read is opaque. */
@@ -42,26 +21,20 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
     return orOpaque(sql, text -> read(text, syntax));
   }
 
-  /** The same for SQL whose database is not known yet, in each way that its tables may differ. */
-  public static Stream<TableWrites> everyReading(String sql) {
-    String targets = Mentions.allTargetsOf(sql);
-    boolean plainHead = targets.length() < sql.length();
-    boolean alike =
-        (plainHead && WriteSite.OVERWRITES.matcher(targets).find())
-            || (READ_DIFFERENTLY.stream().noneMatch(sql::contains)
-                && !sql.strip().regionMatches(true, 0, "SET", 0, 3));
-    return alike
-        ? Stream.of(orOpaque(sql, TableWrites::read))
-        : Stream.of(Syntax.MYSQL, Syntax.MARIADB, Syntax.POSTGRESQL, Syntax.H2)
-            .map(syntax -> readOrOpaque(sql, syntax));
-  }
-
-  private static TableWrites orOpaque(String sql, Function<String, TableWrites> reader) {
+  static TableWrites orOpaque(String sql, Function<String, TableWrites> reader) {
     try {
       return reader.apply(sql);
     } catch (UnsafeSqlException unreadable) {
       return new TableWrites(List.of(), List.of(Mentions.allTargetsOf(sql)), 0);
     }
+  }
+
+  static TableWrites of(Tokens t) {
+    List<String> opaque = new ArrayList<>();
+    return new TableWrites(
+        WriteSite.find(t, opaque).stream().map(site -> describe(t, site)).toList(),
+        opaque,
+        t.placeholders());
   }
 
   private static TableWrite describe(Tokens t, WriteSite site) {

@@ -3,7 +3,6 @@ package io.github.mybatisidempotent.internal.sql;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,8 +34,6 @@ record WriteSite(
   private static final List<String> WITHOUT_A_BODY = List.of("TABLE", "VIEW", "INDEX");
   private static final List<String> RUNS_TEXT = List.of("PREPARE", "EXECUTE");
 
-  static final Pattern OVERWRITES = Pattern.compile("(?i)\\b(update|upsert|replace|merge)\\b");
-
   /**
    * Finds those of all statements, nested ones included.
    *
@@ -64,14 +61,14 @@ record WriteSite(
         read(t, statement, start, to, sites);
       } else if (from < to && !t.isAny(verb, HARMLESS)) {
         String text = t.sql.substring(t.start(from), t.end(to - 1));
-        if (OVERWRITES.matcher(text).find()) {
+        if (Mentions.namesAnOverwrite(text)) {
           opaque.add(text);
         }
         runsText |= t.find(from, to, i -> t.isAny(i, RUNS_TEXT)) < to;
       }
     }
     // Any of the other statements may have put that text into a variable.
-    if (runsText && OVERWRITES.matcher(t.sql).find()) {
+    if (runsText && Mentions.namesAnOverwrite(t.sql)) {
       opaque.add(t.sql);
     }
     return sites;

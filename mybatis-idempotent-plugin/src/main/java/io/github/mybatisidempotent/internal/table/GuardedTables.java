@@ -125,7 +125,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
       throws SQLException {
     if (!all.isEmpty() && unraised.mayBeUnforeseen(sql) && !ignores(statement)) {
       otherNames(statement, connection)
-          .requireUnshared(unraised.unforeseenIn(sql, connection.dialect().syntax()));
+          .requireUnshared(sql, unraised.unforeseenIn(sql, connection.dialect().syntax()));
     }
   }
 

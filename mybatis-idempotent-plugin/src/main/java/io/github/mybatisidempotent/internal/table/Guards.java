@@ -30,12 +30,15 @@ final class Guards {
   /** The other tables that have passed it. */
   final Passes sharingNoRows = new Passes();
 
+  final LinkedNames linked;
+
   private final List<GuardedTable> tables;
   private final Map<TableName, Found> known = new ConcurrentHashMap<>();
 
   /** Declared tables come first. */
   Guards(List<GuardedTable> tables) {
     this.tables = tables;
+    linked = new LinkedNames(tables.stream().map(GuardedTable::name).toList());
   }
 
   Found of(TableName written, SessionConnection connection, MappedStatement statement)

@@ -2,7 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.OtherName;
-import io.github.mybatisidempotent.internal.sql.Mentions;
+import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.table.Passes.Reach;
 import io.github.mybatisidempotent.internal.table.UnraisedWrites.Target;
@@ -13,7 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -60,21 +59,18 @@ final class OtherNames {
   }
 
   /** Checks what only a call has shown. */
-  void requireUnshared(Unforeseen unforeseen) throws SQLException {
+  void requireUnshared(String sql, Unforeseen unforeseen) throws SQLException {
     for (Target target : unforeseen.targets()) {
+      TableName written = target.table();
       if (target.isUpdated(statement, connection)) {
-        TableName written = target.table();
         guards.sharingNoRows.require(written, statement, connection, () -> checkWritten(written));
+        if (unforeseen.changesSchema()) {
+          checkInAnySchema(written, sql);
+        }
       }
     }
-    String opaque = unforeseen.opaque();
-    if (!opaque.isEmpty()) {
-      AtomicBoolean passed =
-          connection.shared.sqlCache.get(guards.sharingNoRows, opaque, AtomicBoolean::new);
-      if (!passed.get()) {
-        checkOpaque(opaque);
-        passed.set(true);
-      }
+    if (!unforeseen.opaque().isEmpty()) {
+      checkOpaque(unforeseen.opaque());
     }
   }
 
@@ -93,17 +89,21 @@ final class OtherNames {
       return Reach.NONE;
     }
     List<OtherName> elsewhere = onAnySearchPath(table);
+    // One table of that name shares its rows with no namesake.
+    boolean unique = elsewhere.stream().map(OtherName::name).filter(table::mayBe).count() < 2;
     Reach reach = Reach.ALL;
     for (Map.Entry<Target, String> other : others.entrySet()) {
       TableName written = other.getKey().table();
       for (OtherName name : names) {
         if (name.name().mayBe(written)
-            && !isGuarded(written)
+            && guardsOf(written).noneMatch(name.name()::mayBe)
             && other.getKey().isUpdated(statement, connection)) {
-          throw refusal(other.getValue(), written, table, name.sure());
+          throw refusal(other.getValue(), written, "the guarded table " + table, name.sure());
         }
       }
-      if (anyMayBe(elsewhere, written) && !isGuardedOnEverySearchPath(written)) {
+      if (anyMayBe(elsewhere, written)
+          && !(unique && table.mayBe(written))
+          && !isGuardedOnEverySearchPath(written)) {
         reach = Reach.THIS_SEARCH_PATH;
       }
     }
@@ -123,7 +123,7 @@ final class OtherNames {
       for (OtherName name : names) {
         TableName shared = name.name().isPattern() ? guarded.get(0) : name.name();
         if (name.name().isPattern() || isGuarded(shared)) {
-          throw refusal("It", written, shared, name.sure());
+          throw refusal("It", written, "the guarded table " + shared, name.sure());
         }
         if (!guards.of(shared, connection, statement).namesakes().isEmpty()) {
           namesakes.beforeUpdate(shared, statement);
@@ -136,22 +136,23 @@ final class OtherNames {
         : Reach.ALL;
   }
 
-  /** It may set its own search path, so a name in any schema counts. */
-  private void checkOpaque(String sql) throws SQLException {
-    List<OtherName> names = connection.otherNamesOfAny(statement, guarded, sql);
-    if (!new Mentions(names.stream().map(OtherName::name).toList()).in(sql)) {
-      return;
+  private void checkInAnySchema(TableName written, String sql) throws SQLException {
+    for (OtherName name : guards.linked.within(sql, statement, connection)) {
+      if (name.name().mayBe(written) && guardsOf(written).noneMatch(name.name()::mayBe)) {
+        throw refusal("It", written, "a guarded table", name.sure());
+      }
     }
-    OtherName named =
-        names.stream()
-            .filter(name -> new Mentions(List.of(name.name())).in(sql))
-            .findFirst()
-            .orElseThrow();
-    throw named.sure()
-        ? TableSql.opaque("a guarded table through " + named.name(), "Write a plain UPDATE.")
-        : TableSql.opaque(
-            "a guarded table through a view whose definition is hidden",
-            "Grant SHOW VIEW, so that this can be checked.");
+  }
+
+  private void checkOpaque(String sql) throws SQLException {
+    OtherName named = guards.linked.namedIn(sql, statement, connection).orElse(null);
+    if (named != null) {
+      throw named.sure()
+          ? TableSql.opaque("a guarded table through " + named.name(), "Write a plain UPDATE.")
+          : TableSql.opaque(
+              "a guarded table through a view whose definition is hidden",
+              "Grant SHOW VIEW, so that this can be checked.");
+    }
   }
 
   private List<OtherName> onAnySearchPath(TableName table) throws SQLException {
@@ -160,15 +161,26 @@ final class OtherNames {
         : List.of();
   }
 
+  /** The names under which it is guarded on this very search path. */
+  private Stream<TableName> guardsOf(TableName written) throws SQLException {
+    return guards.find(written, connection, statement).guards().stream()
+        .map(guard -> guard.table().name());
+  }
+
   private boolean isGuarded(TableName written) throws SQLException {
-    return !guards.find(written, connection, statement).guards().isEmpty();
+    return guardsOf(written).findAny().isPresent();
   }
 
   private boolean isGuardedOnEverySearchPath(TableName written) throws SQLException {
     Guards.Found found = guards.of(written, connection, statement);
     return found.lasting()
         && found.guards().stream()
-            .anyMatch(guard -> guard.table().name().inSchemaOfEither(written) == null);
+            .anyMatch(
+                guard ->
+                    guard.table().name().inSchemaOfEither(written) == null
+                        || (written.schema().isEmpty()
+                            && guard.shape() != null
+                            && !guard.shape().is(Trait.HAS_NAMESAKES)));
   }
 
   private static boolean anyMayBe(List<OtherName> names, TableName table) {
@@ -180,7 +192,7 @@ final class OtherNames {
   }
 
   private static InvalidGuardException refusal(
-      String writer, TableName written, TableName table, boolean sure) {
+      String writer, TableName written, String table, boolean sure) {
     return new InvalidGuardException(
         writer
             + " updates "
@@ -189,7 +201,7 @@ final class OtherNames {
             + (sure
                 ? "that is a view, a partition or another name for rows of"
                 : "a view whose definition is hidden may lead from there to")
-            + " the guarded table "
+            + " "
             + table
             + ". Nothing was written. "
             + (sure ? "" : "Grant SHOW VIEW, so that this can be checked. ")

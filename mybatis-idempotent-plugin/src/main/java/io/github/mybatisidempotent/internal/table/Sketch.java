@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.sql.AnyDatabase;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
@@ -60,7 +61,7 @@ record Sketch(List<TableWrite> writes, List<String> paths) {
             : sql;
     for (String text : sql.startsWith(TableName.UNKNOWN) ? List.<String>of() : List.of(sql, head)) {
       try {
-        TableWrites read = TableWrites.read(text);
+        TableWrites read = AnyDatabase.read(text);
         // A value inside quotes or a comment has a path, and no placeholder.
         return new Sketch(
             read.writes(), read.placeholders() == draft.paths().size() ? draft.paths() : List.of());

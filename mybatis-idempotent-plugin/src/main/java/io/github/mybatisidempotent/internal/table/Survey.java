@@ -9,10 +9,11 @@ import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
+import io.github.mybatisidempotent.internal.sql.AnyDatabase;
+import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
-import io.github.mybatisidempotent.internal.sql.TableWrites;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -97,6 +98,7 @@ public final class Survey {
         check(statement);
       }
     }
+    mistakes.addAll(NestedSelects.mistakes(configuration, annotated.keySet(), tables, findings));
     if (!unknown.isEmpty() && !tables.anyDeclared() && !unversionedUpdates().isEmpty()) {
       undeclared.addAll(unknown);
     }
@@ -160,14 +162,13 @@ public final class Survey {
     return MyBatisInternals.statements(configuration).stream().filter(this::mayWrite).toList();
   }
 
-  private boolean mayWrite(MappedStatement statement) {
+  /** Takes a statement of the configuration. A provider's select is taken to read. */
+  public boolean mayWrite(MappedStatement statement) {
     if (statement.getSqlCommandType() != SqlCommandType.SELECT) {
       return true;
     }
     SqlTemplate template = findings.of(statement).template;
-    return template != null
-        && !template.onlyReads()
-        && TableSql.NAMES_A_WRITE.matcher(template.text).find();
+    return template != null && !template.onlyReads() && Mentions.namesAWrite(template.text);
   }
 
   /** Null if the statement cannot write a guarded table. */
@@ -274,8 +275,10 @@ public final class Survey {
       return;
     }
     try {
-      if (template.isStatic() && tables.mentions.inTargetsOf(template.text)) {
-        TableSql.read(template.text, tables.mentions, TableWrites::read);
+      if (template.isStatic()
+          && tables.mentions.inTargetsOf(template.text)
+          && AnyDatabase.everyReading(template.text).noneMatch(read -> read.opaque().isEmpty())) {
+        TableSql.read(template.text, tables.mentions, AnyDatabase::read);
       }
       for (Sketch sketch : findings.sketches(statement)) {
         for (TableWrite write : sketch.writes()) {

@@ -23,7 +23,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -33,9 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One text of SQL on one database, and what its guarded tables ask of it. Thread-safe. */
 final class TableSql {
-  static final Pattern NAMES_A_WRITE =
-      Pattern.compile("(?i)\\b(update|upsert|replace|merge|insert|delete)\\b");
-
   private static final String OR_IGNORE =
       " If it needs no version, mark it @VersionIgnored, or list its id in versionIgnored.";
 
@@ -104,7 +100,7 @@ final class TableSql {
       }
       return read;
     } catch (UnsafeSqlException e) {
-      if (!NAMES_A_WRITE.matcher(sql).find()) {
+      if (!Mentions.namesAWrite(sql)) {
         return new TableWrites(List.of(), List.of(), 0);
       }
       throw new InvalidGuardException(

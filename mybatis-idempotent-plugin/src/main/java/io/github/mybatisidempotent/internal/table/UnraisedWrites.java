@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.sql.AnyDatabase;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.SqlCache;
 import io.github.mybatisidempotent.internal.sql.Syntax;
@@ -15,7 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  * beforehand, and those that only a call does. Thread-safe.
  */
 final class UnraisedWrites {
-  private static final Mentions OVERWRITES =
-      new Mentions(Stream.of("update", "merge", "replace").map(TableName::parse).toList());
+  private static final Pattern CHANGES_SCHEMA =
+      Pattern.compile("(?i)\\bsearch_path\\b|\\bSCHEMA\\b|\\bUSE\\b");
 
   /** A table that is updated: surely, or as in a join, if it has one of some columns. */
   record Target(TableName table, List<String> onlyIfItHas) {
@@ -46,8 +47,9 @@ final class UnraisedWrites {
    * What some SQL updates, and no statement was known to.
    *
    * @param opaque its parts that may update any table that they name; empty if there are none
+   * @param changesSchema whether one of its statements may change where the others' names lead
    */
-  record Unforeseen(List<Target> targets, String opaque) {}
+  record Unforeseen(List<Target> targets, String opaque, boolean changesSchema) {}
 
   private final List<GuardedTable> guarded;
   private final Supplier<Map<String, List<TableWrite>>> unversionedUpdates;
@@ -79,19 +81,21 @@ final class UnraisedWrites {
 
   Unforeseen unforeseenIn(String sql, Syntax syntax) {
     return cache.get(
-        Unforeseen.class, syntax, sql, () -> unforeseenIn(TableWrites.readOrOpaque(sql, syntax)));
+        Unforeseen.class,
+        syntax,
+        sql,
+        () -> unforeseenIn(sql, TableWrites.readOrOpaque(sql, syntax)));
   }
 
   /** Whether {@link #unforeseenIn} finds something on any database. It needs no connection. */
   boolean mayBeUnforeseen(String sql) {
-    return !Mentions.onlyReads(sql)
-        && OVERWRITES.in(sql)
+    return Mentions.mayOverwrite(sql)
         && cache.<Boolean>get(
             this,
             sql,
             () ->
-                TableWrites.everyReading(sql)
-                    .map(this::unforeseenIn)
+                AnyDatabase.everyReading(sql)
+                    .map(read -> unforeseenIn(sql, read))
                     .anyMatch(found -> !found.targets.isEmpty() || !found.opaque.isEmpty()));
   }
 
@@ -103,7 +107,7 @@ final class UnraisedWrites {
     if (template.isStatic()) {
       return mayBeUnforeseen(template.text);
     }
-    if (!(template.takesText() || OVERWRITES.in(template.text))) {
+    if (!(template.takesText() || Mentions.namesAnOverwrite(template.text))) {
       return false;
     }
     String head = Mentions.targetsOf(template.text).strip();
@@ -117,7 +121,7 @@ final class UnraisedWrites {
                         && sketch.writes().stream().allMatch(this::isForeseen));
   }
 
-  private Unforeseen unforeseenIn(TableWrites read) {
+  private Unforeseen unforeseenIn(String sql, TableWrites read) {
     return new Unforeseen(
         read.writes().stream()
             .filter(
@@ -128,7 +132,8 @@ final class UnraisedWrites {
             .filter(target -> !foreseen().containsKey(target))
             .distinct()
             .toList(),
-        String.join(";", read.opaque()));
+        String.join(";", read.opaque()),
+        sql.indexOf(';') >= 0 && CHANGES_SCHEMA.matcher(sql).find());
   }
 
   private boolean isForeseen(TableWrite write) {

@@ -88,7 +88,7 @@ public final class Watch {
 
     return template.takesText()
         || ((template.isStatic() ? mentions.inTargetsOf(text) : mentions.in(text))
-            && TableSql.NAMES_A_WRITE.matcher(text).find());
+            && Mentions.namesAWrite(text));
   }
 
   /** Whether SQL that was rendered for a call may write a guarded table. It needs no connection. */

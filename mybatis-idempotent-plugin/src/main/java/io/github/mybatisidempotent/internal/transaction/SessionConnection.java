@@ -233,7 +233,7 @@ public final class SessionConnection {
 
   /** As {@link Dialect#otherNamesOfAny}. */
   public List<OtherName> otherNamesOfAny(
-      MappedStatement statement, List<TableName> tables, String sql) throws SQLException {
+      MappedStatement statement, List<TableName> tables, String words) throws SQLException {
     Dialect dialect = dialect();
     Routing.Node node = routing == null ? null : routing.anyPart(tables.get(0).toString());
     return requireNonNull(
@@ -242,7 +242,7 @@ public final class SessionConnection {
             () ->
                 Optional.of(
                     dialect.otherNamesOfAny(
-                        tables, sql, jdbc(node), unseenPreparer(statement, node)))));
+                        tables, words, jdbc(node), unseenPreparer(statement, node)))));
   }
 
   private <T> @Nullable T readCatalog(Routing.@Nullable Node node, CatalogRead<Optional<T>> read)

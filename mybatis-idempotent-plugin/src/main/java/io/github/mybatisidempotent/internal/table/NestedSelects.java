@@ -1,0 +1,57 @@
+package io.github.mybatisidempotent.internal.table;
+
+import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
+import io.github.mybatisidempotent.internal.sql.Mentions;
+import io.github.mybatisidempotent.internal.sql.TableWrite;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.ResultMap;
+import org.apache.ibatis.mapping.ResultMapping;
+import org.apache.ibatis.session.Configuration;
+
+/** Finds the writes that a result map would run as nested selects, which go round every plugin. */
+final class NestedSelects {
+  private NestedSelects() {}
+
+  /** {@code annotated} has the ids of the statements that have one of our annotations. */
+  static List<String> mistakes(
+      Configuration configuration, Set<String> annotated, GuardedTables tables, Findings findings) {
+    if (annotated.isEmpty() && tables.all.isEmpty()) {
+      return List.of();
+    }
+    // The collection also holds markers for short names that are ambiguous.
+    return Stream.of(configuration.getResultMaps().toArray())
+        .filter(ResultMap.class::isInstance)
+        .flatMap(map -> ((ResultMap) map).getResultMappings().stream())
+        .map(ResultMapping::getNestedQueryId)
+        .filter(Objects::nonNull)
+        .distinct()
+        .map(id -> StatementIds.find(configuration, id))
+        .filter(Objects::nonNull)
+        .filter(
+            nested -> annotated.contains(nested.getId()) || writesGuarded(nested, tables, findings))
+        .map(
+            nested ->
+                StatementIds.nameOf(nested.getId())
+                    + ": It writes, and a result map runs it as a nested select, which no plugin sees. Call it by itself.")
+        .toList();
+  }
+
+  private static boolean writesGuarded(
+      MappedStatement statement, GuardedTables tables, Findings findings) {
+    SqlTemplate template = findings.of(statement).template;
+    return template != null
+        && !tables.ignores(statement)
+        && !template.onlyReads()
+        && Mentions.namesAWrite(template.text)
+        && findings.sketches(statement).stream()
+            .flatMap(sketch -> sketch.writes().stream())
+            .map(TableWrite::table)
+            .anyMatch(
+                written -> tables.all.stream().anyMatch(table -> table.name().mayBe(written)));
+  }
+}
