@@ -162,6 +162,24 @@ public class DeclaredTablesTest {
   }
 
   @Test
+  void entityThatIsSavedByQueryIsCheckedWithOrWithoutItsKey() {
+    Locked locked = lockeds.selectOneById(1);
+    QueryWrapper byPoints = QueryWrapper.create().ge("points", 0);
+    lockeds.updateByQuery(locked, byPoints);
+    assertThat(locked.version).isOne();
+    Db.updateBySql("UPDATE ticket SET points = 50");
+
+    assertThatThrownBy(() -> lockeds.updateByQuery(locked, byPoints))
+        .isInstanceOf(StaleVersionException.class);
+    locked.id = null;
+    assertThatThrownBy(() -> lockeds.updateByQuery(locked, first()))
+        .isInstanceOf(StaleVersionException.class);
+    assertThatThrownBy(() -> lockeds.deleteByQuery(first().eq("version", locked.version)))
+        .isInstanceOf(StaleVersionException.class);
+    assertTicket(1, 50, 2);
+  }
+
+  @Test
   void sixteenThreadsOfAllWritersLoseNothing() {
     Race.run(
         16,

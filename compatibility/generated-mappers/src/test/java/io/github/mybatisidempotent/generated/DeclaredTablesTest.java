@@ -17,6 +17,7 @@ import shop.Note;
 import shop.NoteExample;
 import shop.NoteMapper;
 import tk.mybatis.mapper.common.Mapper;
+import tk.mybatis.mapper.entity.Example;
 import tk.mybatis.mapper.mapperhelper.MapperHelper;
 
 /** Generated and generic mappers are guarded as they are, once their tables are declared. */
@@ -76,6 +77,31 @@ class DeclaredTablesTest extends OnShop {
   }
 
   @Test
+  void checkInAnExampleDecidesAndTheObjectFollowsItsRow() {
+    try (SqlSession session =
+        declaring(IdempotentInterceptor.builder().versionedTables("item"), ItemMapper.class)
+            .openSession(true)) {
+      ItemMapper items = session.getMapper(ItemMapper.class);
+      Item item = items.selectByPrimaryKey(1L);
+      items.updateByExampleSelective(item, firstAt(3));
+      assertThat(item.getVersion()).isEqualTo(4);
+
+      item.setVersion(5);
+      items.updateByExampleSelective(item, firstAt(4));
+      assertThat(item.getVersion()).isEqualTo(5);
+      assertThat(thrown(() -> items.updateByExampleSelective(item, firstAt(4))))
+          .isInstanceOf(StaleVersionException.class);
+    }
+    assertItem(10, 5);
+  }
+
+  private static ItemExample firstAt(int version) {
+    ItemExample example = first();
+    example.getOredCriteria().get(0).andVersionEqualTo(version);
+    return example;
+  }
+
+  @Test
   void generatedProvidersAreChecked() {
     try (SqlSession session =
         declaring(IdempotentInterceptor.builder().versionedTables("note"), NoteMapper.class)
@@ -122,7 +148,15 @@ class DeclaredTablesTest extends OnShop {
       items.updateByPrimaryKey(item);
       items.updateByPrimaryKeySelective(item);
       assertThat(item.version).isEqualTo(6);
+
+      Example first = new Example(TkMapperTest.Versioned.class);
+      first.createCriteria().andEqualTo("id", 1L);
+      items.updateByExampleSelective(item, first);
+      assertThat(item.version).isEqualTo(7);
+      item.version = 6;
+      assertThat(thrown(() -> items.updateByExample(item, first)))
+          .isInstanceOf(StaleVersionException.class);
     }
-    assertItem(9, 6);
+    assertItem(9, 7);
   }
 }

@@ -99,9 +99,13 @@ final class EntryExecutor extends ForwardingExecutor {
       return next.update(statement, parameter);
     }
     PassedVersions outer = beneath.passed;
-    beneath.passed = watched.watch.passed(statement, parameter);
+    PassedVersions passed = watched.watch.passed(statement, parameter);
+    beneath.passed = passed;
     try {
       return next.update(statement, parameter);
+    } catch (SQLException | RuntimeException e) {
+      passed.takeBackRaises();
+      throw e;
     } finally {
       beneath.passed = outer;
     }

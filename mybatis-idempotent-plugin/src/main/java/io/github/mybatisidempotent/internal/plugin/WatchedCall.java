@@ -151,7 +151,7 @@ final class WatchedCall implements DerivedStatement.Renderer {
       return null;
     }
     try {
-      Watch.Look look = watch.look(statement, parameter, bound, session.get().connection());
+      Watch.Look look = watch.look(statement, parameter, bound, passed, session.get().connection());
       looked = true;
       ofFlex = bound != null && look.bound() != bound;
       rendered = keyFirst ? null : look.bound();

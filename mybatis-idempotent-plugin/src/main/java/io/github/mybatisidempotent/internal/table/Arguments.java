@@ -5,6 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A statement's arguments: those of one call, or what is declared of them. */
 interface Arguments {
+  /** Starts the paths into the entity that a wrapper of MyBatis-Plus takes its conditions from. */
+  String FILTER = "ew.entity.";
 
   /** The property path that a placeholder binds, or null. */
   @Nullable String path(int placeholder);
@@ -22,6 +24,19 @@ interface Arguments {
   default @Nullable String pathByValue(
       TableWrite write, GuardedTable table, TableWrite.Value value) {
     return null;
+  }
+
+  /**
+   * The path to the version, if that is not null, of the entity that a library's own UPDATE saves.
+   * With its version annotation, a library may leave the value out of the SQL.
+   */
+  default @Nullable String savedVersion(TableWrite write, GuardedTable table) {
+    return null;
+  }
+
+  /** Whether the caller had this value at the path, before other plugins saw the call. */
+  default boolean wasPassedAt(String path, TableWrite.Value value) {
+    return false;
   }
 
   /** The path whose value <code>${...}</code> has put into the SQL as this literal. */

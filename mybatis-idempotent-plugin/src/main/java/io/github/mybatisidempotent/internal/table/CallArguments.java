@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Fragment;
@@ -69,6 +70,8 @@ final class CallArguments implements Arguments {
 
   final Configuration configuration;
   final BoundSql bound;
+  private final MappedStatement statement;
+  private final @Nullable PassedVersions passed;
   private final Entities entities;
   private final Variables variables;
   private final Map<List<String>, List<Object>> elements = new HashMap<>();
@@ -79,6 +82,16 @@ final class CallArguments implements Arguments {
   private boolean restsOnValues;
 
   CallArguments(MappedStatement statement, BoundSql bound, Findings findings) {
+    this(statement, bound, findings, null);
+  }
+
+  CallArguments(
+      MappedStatement statement,
+      BoundSql bound,
+      Findings findings,
+      @Nullable PassedVersions passed) {
+    this.statement = statement;
+    this.passed = passed;
     configuration = statement.getConfiguration();
     this.bound = bound;
     entities = findings.entities;
@@ -143,11 +156,7 @@ final class CallArguments implements Arguments {
       return null;
     }
     restsOnValues = true;
-    Fragment fragment = value.value();
-    Object given =
-        fragment.placeholders() == 0
-            ? literal(fragment)
-            : BoundValues.read(configuration, bound, fragment.first());
+    Object given = read(value.value());
     for (Map.Entry<?, ?> argument : arguments.entrySet()) {
       Entity entity =
           argument.getValue() == null ? null : entities.of(argument.getValue().getClass());
@@ -164,6 +173,46 @@ final class CallArguments implements Arguments {
       }
     }
     return null;
+  }
+
+  @Override
+  public @Nullable String savedVersion(TableWrite write, GuardedTable table) {
+    Entity entity = entities.behind(statement);
+    if (entity == null
+        || entity.versionColumn() == null
+        || write.verb() != TableWrite.Verb.UPDATE
+        || !entity.isOf(write.table(), table)
+        || !(bound.getParameterObject() instanceof Map<?, ?> arguments)) {
+      return null;
+    }
+    restsOnValues = true;
+    for (Map.Entry<?, ?> argument : arguments.entrySet()) {
+      Object saved = argument.getValue();
+      // Flex's UpdateEntity lists its changes, and its other properties mean nothing.
+      if (saved != null
+          && entity.equals(entityOf(saved))
+          && !ArgumentValues.has(configuration, saved, "updates")
+          && ArgumentValues.find(configuration, saved, table.property()) != null) {
+        return argument.getKey() + "." + table.property();
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public boolean wasPassedAt(String path, TableWrite.Value value) {
+    restsOnValues = true;
+    PropertyPath own = PropertyPath.of(path, configuration);
+    PropertyPath.Slot slot = own.locate(bound.getParameterObject());
+    return slot != null
+        && isSame(
+            passed == null ? slot.get() : passed.in(slot, own.lastName()), read(value.value()));
+  }
+
+  private @Nullable Object read(Fragment value) {
+    return value.placeholders() == 0
+        ? literal(value)
+        : BoundValues.read(configuration, bound, value.first());
   }
 
   private static String literal(Fragment value) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import java.util.Comparator;
 import java.util.List;
@@ -27,6 +28,7 @@ public final class CallCheck {
   private final MappedStatement statement;
   private final Findings findings;
   private final boolean raisesOnNull;
+  private final boolean mayBeLibrarysObject;
 
   private CallCheck(HeldVersion held, MappedStatement statement, Findings findings) {
     this.held = held;
@@ -37,11 +39,9 @@ public final class CallCheck {
             ? null
             : PropertyPath.of(held.path(), statement.getConfiguration());
     Entity entity = findings.entities.behind(statement);
-    raisesOnNull =
-        held.table().raisesOnNull()
-            || (entity != null
-                && entity.fillsDeletes()
-                && statement.getId().endsWith(".deleteById"));
+    mayBeLibrarysObject =
+        entity != null && entity.fillsDeletes() && statement.getId().endsWith(".deleteById");
+    raisesOnNull = held.table().raisesOnNull() || mayBeLibrarysObject;
   }
 
   /** Null if the arguments hold no version of a row that the SQL writes. */
@@ -128,6 +128,29 @@ public final class CallCheck {
               + "' is null, so there is nothing to check. Pass the version that was read with the row."
               + " If it is meant to write from a fresh object, list the table in raiseOnNullVersion.");
     }
-    return version != null && held.kind() == HeldVersion.Kind.ONE;
+    return version != null
+        && held.kind() == HeldVersion.Kind.ONE
+        && !(mayBeLibrarysObject && isBlankButForItsKey(parameter));
+  }
+
+  /** Such an object has the version that its class starts with, and was never read. */
+  private boolean isBlankButForItsKey(@Nullable Object given) {
+    Entity entity = given == null ? null : findings.entities.of(given.getClass());
+    Configuration configuration = statement.getConfiguration();
+    if (given == null
+        || entity == null
+        || !MyBatisInternals.reflector(configuration, given.getClass()).hasDefaultConstructor()) {
+      return false;
+    }
+    Object blank = configuration.getObjectFactory().create(given.getClass());
+    List<String> set =
+        entity.properties().values().stream()
+            .filter(
+                property ->
+                    !Objects.deepEquals(
+                        ArgumentValues.find(configuration, given, property),
+                        ArgumentValues.find(configuration, blank, property)))
+            .toList();
+    return set.size() <= 1 && !set.contains(held.table().property());
   }
 }

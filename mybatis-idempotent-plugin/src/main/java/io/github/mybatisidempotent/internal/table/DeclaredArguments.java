@@ -45,8 +45,8 @@ final class DeclaredArguments implements Arguments {
 
   @Override
   public @Nullable String path(int placeholder) {
-    // Few calls give a wrapper of MyBatis-Plus an entity to take its conditions from.
-    return placeholder < paths.size() && !paths.get(placeholder).startsWith("ew.entity.")
+    // Few calls give a wrapper a filter.
+    return placeholder < paths.size() && !paths.get(placeholder).startsWith(FILTER)
         ? paths.get(placeholder)
         : null;
   }

@@ -41,7 +41,6 @@ public final class GuardedTables implements VersionedCall.Coverage {
   final Findings findings;
   final UnraisedWrites unraised;
 
-  private final List<TableName> names;
   private final Supplier<Map<String, List<TableWrite>>> unversionedUpdates;
   private final Map<Database, Guards> byDatabase = new ConcurrentHashMap<>();
 
@@ -68,8 +67,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
     this.ignored = ignored;
     this.unversionedUpdates = unversionedUpdates;
     unraised = new UnraisedWrites(all, unversionedUpdates);
-    names = all.stream().map(GuardedTable::name).toList();
-    mentions = new Mentions(names);
+    mentions = new Mentions(all.stream().map(GuardedTable::name).toList());
   }
 
   public boolean anyDeclared() {
@@ -178,15 +176,15 @@ public final class GuardedTables implements VersionedCall.Coverage {
         return lasting;
       }
     }
-    // A plugin that renames the table does the same to a statement that only a call gives its
-    // table.
+    // A plugin that renames the table does the same to a statement that may write any table.
+    // Namesakes sees those that it does not.
     List<String> others =
         unversionedUpdates.get().entrySet().stream()
             .filter(
                 other ->
                     other.getValue().stream()
                         .map(TableWrite::table)
-                        .anyMatch(name -> name.mayBe(table) && !(asSent && name.isPattern())))
+                        .anyMatch(name -> name.mayBe(table) && !(asSent && name.bare().isEmpty())))
             .map(Map.Entry::getKey)
             .limit(3)
             .toList();
@@ -260,7 +258,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
 
   private OtherNames otherNames(MappedStatement statement, SessionConnection connection)
       throws SQLException {
-    return new OtherNames(names, guards(connection), findings.namesakes, statement, connection);
+    return new OtherNames(guards(connection), findings.namesakes, statement, connection);
   }
 
   private Guards guards(SessionConnection connection) throws SQLException {

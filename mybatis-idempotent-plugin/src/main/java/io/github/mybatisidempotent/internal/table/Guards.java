@@ -32,13 +32,15 @@ final class Guards {
 
   final LinkedNames linked;
 
-  private final List<GuardedTable> tables;
+  final List<GuardedTable> tables;
+  final List<TableName> names;
   private final Map<TableName, Found> known = new ConcurrentHashMap<>();
 
   /** Declared tables come first. */
   Guards(List<GuardedTable> tables) {
     this.tables = tables;
-    linked = new LinkedNames(tables.stream().map(GuardedTable::name).toList());
+    names = tables.stream().map(GuardedTable::name).toList();
+    linked = new LinkedNames(names);
   }
 
   Found of(TableName written, SessionConnection connection, MappedStatement statement)

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
@@ -50,22 +51,21 @@ public record HeldVersion(
       String property = guard.table().property();
       Value checked = boundVersion(write.compared());
       Value assigned = boundVersion(write.assigned());
-      // A check by hand knows best which value was read, but MyBatis-Plus's has only a copy.
+      // A check by hand knows best which value was read, but a library's has only a copy.
       if (checked != null && !isCopy(pathOf(checked))) {
         return bound(checked);
       }
       List<Guard.Key> keys = guard.keys(write, arguments instanceof CallArguments);
-      for (boolean byValue : List.of(false, true)) {
-        for (Guard.Key key : keys) {
-          String holder = giverOf(key, byValue);
-          if (holder != null) {
-            return at(holder + property);
-          }
-        }
+      HeldVersion own = ofObject(keys, assigned);
+      if (checked != null) {
+        return own != null && isBehind(checked, own) ? own : bound(checked);
       }
-      if (checked != null || assigned != null) {
-        boolean own = assigned != null && !isCopy(pathOf(assigned));
-        return bound(own || checked == null ? requireNonNull(assigned) : checked);
+      if (own != null) {
+        return own;
+      }
+      String saved = assigned == null ? arguments.savedVersion(write, guard.table()) : null;
+      if (saved != null || assigned != null) {
+        return saved != null ? at(saved) : bound(requireNonNull(assigned));
       }
       for (Value value : write.assigned()) {
         String holder =
@@ -78,6 +78,28 @@ public record HeldVersion(
         }
       }
       return joinedElements(keys);
+    }
+
+    /** The version of the object that gives the key, or else of the one that SET takes it from. */
+    private @Nullable HeldVersion ofObject(List<Guard.Key> keys, @Nullable Value assigned) {
+      for (boolean byValue : List.of(false, true)) {
+        for (Guard.Key key : keys) {
+          String holder = giverOf(key, byValue);
+          if (holder != null) {
+            return at(holder + guard.table().property());
+          }
+        }
+      }
+      return assigned == null || isCopy(pathOf(assigned)) ? null : bound(assigned);
+    }
+
+    /**
+     * Whether a copy in WHERE is of the object's version. A caller may have raised that by hand.
+     */
+    private boolean isBehind(Value checked, HeldVersion own) {
+      return own.kind == Kind.MANY
+          || pathOf(checked).equals(VersionRule.PLUS_ORIGINAL)
+          || (own.path != null && arguments.wasPassedAt(own.path, checked));
     }
 
     private @Nullable Value boundVersion(List<Value> values) {
@@ -115,7 +137,8 @@ public record HeldVersion(
       return path.equals(VersionRule.PLUS_ORIGINAL)
           || path.startsWith("_flex")
           || path.contains("paramNameValuePairs.")
-          || path.startsWith("parameters.");
+          || path.startsWith("parameters.")
+          || path.startsWith(Variables.OF_LOOP + "criterion");
     }
 
     /** The object with a version that gives all of the key. */
@@ -128,7 +151,8 @@ public record HeldVersion(
           if (!ColumnNames.bare(value.column()).equals(column)) {
             continue;
           }
-          String own = pathOf(value);
+          // The entity in a wrapper of MyBatis-Plus is only a filter.
+          String own = pathOf(value).startsWith(Arguments.FILTER) ? "" : pathOf(value);
           String path =
               byValue && (own.isEmpty() || isCopy(own))
                   ? arguments.pathByValue(write, guard.table(), value)

@@ -13,10 +13,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.ibatis.mapping.MappedStatement;
 
 /**
- * The tables that have a guarded one's name in another schema. Such a table may be an archive,
- * which is left alone, or be guarded on the connections whose schema it is in. Only the calls can
- * tell, so the later of an unraised update and a version check is refused. Its refusals lack the
- * statement's name. Thread-safe.
+ * The tables that are not guarded and may yet have their versions checked: one with a guarded
+ * table's name in another schema, or one to which another plugin may lead that name. It may as well
+ * be an archive, which is left alone. Only the calls can tell, so the later of an unraised update
+ * and a version check is refused. Its refusals lack the statement's name. Thread-safe.
  */
 final class Namesakes {
   private static final int MAX_NAMES = 4096;
@@ -24,7 +24,7 @@ final class Namesakes {
   /** Those that were updated without a raise, each with one statement that did so. */
   private final Map<TableName, String> updated = new ConcurrentHashMap<>();
 
-  /** Those whose version was checked, where the driver knows the current schema. */
+  /** Those whose version was checked. */
   private final Set<String> checked = ConcurrentHashMap.newKeySet();
 
   private final AtomicInteger changes = new AtomicInteger();
@@ -34,20 +34,20 @@ final class Namesakes {
     return changes.get();
   }
 
-  /** Takes a name with a schema, whose rows are about to be updated without a raise. */
-  void beforeUpdate(TableName written, MappedStatement statement) {
-    if (checked.contains(key(written.schema().orElseThrow(), written))) {
+  /** Takes such a table, whose rows are about to be updated without a raise. */
+  void beforeUpdate(TableName written, MappedStatement statement, SessionConnection connection)
+      throws SQLException {
+    if (checked.contains(key(written, connection))) {
       throw refusal("It updates", written);
     }
     if (!updated.containsKey(written) && updated.size() >= MAX_NAMES) {
       throw new InvalidGuardException(
           "It updates "
               + written
-              + ", and tables that are named like guarded ones have been updated in over "
+              + ", and over "
               + MAX_NAMES
-              + " schemas, which is too many to follow. Nothing was written. Declare *."
-              + written.spelling()
-              + " in versionedTables, or mark the statement @VersionIgnored.");
+              + " tables that are named like guarded ones have been updated, which is too many to follow."
+              + " Nothing was written. Declare a pattern in versionedTables, or mark the statement @VersionIgnored.");
     }
     if (updated.putIfAbsent(written, StatementIds.nameOf(statement.getId())) == null) {
       changes.incrementAndGet();
@@ -61,13 +61,10 @@ final class Namesakes {
    */
   boolean beforeCheck(TableName table, MappedStatement statement, SessionConnection connection)
       throws SQLException {
-    String schema = table.schema().orElse(connection.database().schema);
-    if (schema != null) {
-      if (checked.size() >= MAX_NAMES) {
-        checked.clear();
-      }
-      checked.add(key(schema, table));
+    if (checked.size() >= MAX_NAMES) {
+      checked.clear();
     }
+    checked.add(key(table, connection));
     boolean lasting = true;
     for (Map.Entry<TableName, String> other : updated.entrySet()) {
       if (table.mayBe(other.getKey())) {
@@ -80,20 +77,24 @@ final class Namesakes {
     return lasting;
   }
 
-  private static String key(String schema, TableName table) {
-    return schema.toLowerCase(Locale.ROOT) + "." + table.bare();
+  /** PostgreSQL's driver does not know the current schema. */
+  private static String key(TableName table, SessionConnection connection) throws SQLException {
+    return (table.schema().orElse(connection.database().schema) + "." + table.bare())
+        .toLowerCase(Locale.ROOT);
   }
 
   private static InvalidGuardException refusal(String writer, TableName written) {
     return new InvalidGuardException(
         writer
-            + " rows of "
+            + " "
             + written
-            + " from a connection in another schema, without raising their version, and that version is checked"
-            + " on connections in its own. Nothing was written. Declare "
+            + " without raising its version. That version is checked too, "
+            + (written.schema().isPresent()
+                ? "on connections in that schema"
+                : "where another plugin replaces a guarded table's name")
+            + ". Nothing was written. Declare "
             + written
-            + " or *."
-            + written.spelling()
+            + (written.schema().isPresent() ? " or *." + written.spelling() : " or a pattern")
             + " in versionedTables.");
   }
 }

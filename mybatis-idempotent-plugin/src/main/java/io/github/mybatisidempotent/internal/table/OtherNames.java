@@ -36,12 +36,8 @@ final class OtherNames {
   private final SessionConnection connection;
 
   OtherNames(
-      List<TableName> guarded,
-      Guards guards,
-      Namesakes namesakes,
-      MappedStatement statement,
-      SessionConnection connection) {
-    this.guarded = guarded;
+      Guards guards, Namesakes namesakes, MappedStatement statement, SessionConnection connection) {
+    guarded = guards.names;
     this.guards = guards;
     this.namesakes = namesakes;
     this.statement = statement;
@@ -120,13 +116,16 @@ final class OtherNames {
       if (names == null) {
         return Reach.NONE;
       }
+      if (mayStandForAGuardedName(written)) {
+        namesakes.beforeUpdate(written, statement, connection);
+      }
       for (OtherName name : names) {
         TableName shared = name.name().isPattern() ? guarded.get(0) : name.name();
         if (name.name().isPattern() || isGuarded(shared)) {
           throw refusal("It", written, "the guarded table " + shared, name.sure());
         }
         if (!guards.of(shared, connection, statement).namesakes().isEmpty()) {
-          namesakes.beforeUpdate(shared, statement);
+          namesakes.beforeUpdate(shared, statement, connection);
         }
       }
     }
@@ -153,6 +152,22 @@ final class OtherNames {
               "a guarded table through a view whose definition is hidden",
               "Grant SHOW VIEW, so that this can be checked.");
     }
+  }
+
+  /** Whether another plugin may lead a guarded name there, as from orders to orders_2024. */
+  private boolean mayStandForAGuardedName(TableName written) throws SQLException {
+    for (GuardedTable table : guards.tables) {
+      if (connection.shared.plugins.mayRewrite()
+          && written.bare().contains(table.name().bare())
+          && !table.name().mayBe(written)
+          && connection.verify(
+              statement,
+              written.toString(),
+              shape -> shape != null && shape.column(table.column()) != null)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private List<OtherName> onAnySearchPath(TableName table) throws SQLException {

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import org.apache.ibatis.reflection.MetaObject;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -15,19 +16,19 @@ import org.jspecify.annotations.Nullable;
 public final class PassedVersions {
   private record Passed(Object holder, String name, @Nullable Object version) {}
 
+  private final Configuration configuration;
   private final List<Passed> passed = new ArrayList<>(2);
 
   PassedVersions(
       Configuration configuration, @Nullable Object parameter, Collection<String> properties) {
-
-    add(configuration, parameter, properties);
+    this.configuration = configuration;
+    add(parameter, properties);
     if (parameter instanceof Map<?, ?> named) {
-      named.values().forEach(argument -> add(configuration, argument, properties));
+      named.values().forEach(argument -> add(argument, properties));
     }
   }
 
-  private void add(
-      Configuration configuration, @Nullable Object holder, Collection<String> properties) {
+  private void add(@Nullable Object holder, Collection<String> properties) {
     for (String name : properties) {
       if (holder != null && ArgumentValues.has(configuration, holder, name)) {
         passed.add(new Passed(holder, name, configuration.newMetaObject(holder).getValue(name)));
@@ -43,5 +44,19 @@ public final class PassedVersions {
       }
     }
     return slot.get();
+  }
+
+  /**
+   * Call after a failure. A version that is ahead of its row's would match a rival's next write.
+   */
+  public void takeBackRaises() {
+    for (Passed each : passed) {
+      MetaObject holder = configuration.newMetaObject(each.holder);
+      if (each.version instanceof Number before
+          && holder.getValue(each.name) instanceof Number now
+          && now.longValue() == before.longValue() + 1) {
+        holder.setValue(each.name, before);
+      }
+    }
   }
 }

@@ -74,7 +74,7 @@ final class TableSql {
           && found.namesakes().stream()
               .anyMatch(table -> write.raised().stream().noneMatch(table::hasColumn))
           && new UnraisedWrites.Target(write).isUpdated(statement, connection)) {
-        namesakes.beforeUpdate(write.table(), statement);
+        namesakes.beforeUpdate(write.table(), statement, connection);
       }
       for (Guard guard : found.guards()) {
         TableShape shape = guard.shape();

@@ -131,6 +131,7 @@ public final class Watch {
       MappedStatement statement,
       @Nullable Object parameter,
       @Nullable BoundSql rendered,
+      @Nullable PassedVersions passed,
       SessionConnection connection)
       throws SQLException {
     Configuration configuration = statement.getConfiguration();
@@ -156,7 +157,7 @@ public final class Watch {
     TableSql sql = tables.read(statement, bound.getSql(), connection);
     BoundSql readable =
         sql.checkable().findAny().isEmpty() ? bound : FlexSql.withMappings(configuration, bound);
-    CallArguments arguments = new CallArguments(statement, readable, tables.findings);
+    CallArguments arguments = new CallArguments(statement, readable, tables.findings, passed);
     CallCheck check = null;
     if (sql.checkable().findAny().isPresent()) {
       sql.requireValues(readable);

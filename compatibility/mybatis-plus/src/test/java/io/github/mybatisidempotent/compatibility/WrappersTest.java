@@ -1,0 +1,196 @@
+package io.github.mybatisidempotent.compatibility;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.baomidou.mybatisplus.annotation.FieldFill;
+import com.baomidou.mybatisplus.annotation.TableField;
+import com.baomidou.mybatisplus.annotation.TableId;
+import com.baomidou.mybatisplus.annotation.TableLogic;
+import com.baomidou.mybatisplus.annotation.TableName;
+import com.baomidou.mybatisplus.annotation.Version;
+import com.baomidou.mybatisplus.core.conditions.update.UpdateWrapper;
+import com.baomidou.mybatisplus.core.mapper.BaseMapper;
+import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
+import com.baomidou.mybatisplus.extension.plugins.inner.DynamicTableNameInnerInterceptor;
+import com.baomidou.mybatisplus.extension.plugins.inner.OptimisticLockerInnerInterceptor;
+import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.StaleVersionException;
+import io.github.mybatisidempotent.fixtures.TestDatabase;
+import io.github.mybatisidempotent.fixtures.Vendor;
+import java.util.List;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.session.SqlSessionFactory;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.mybatis.spring.mapper.MapperFactoryBean;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+
+/** Which version a declared table checks when MyBatis-Plus's wrappers and plugins take part. */
+class WrappersTest {
+  @TableName("slip")
+  public static class Slip {
+    @TableId Long id;
+    Integer points;
+    @Version Integer version = 0;
+    @TableLogic Integer deleted;
+
+    @TableField(fill = FieldFill.UPDATE)
+    String editor;
+  }
+
+  interface Slips extends BaseMapper<Slip> {
+    @Update("UPDATE ${table} SET points = 50 WHERE id = 1")
+    int pay(@Param("table") String table);
+
+    @Update(
+        "UPDATE slip SET points = 9 WHERE id = #{et.id}; UPDATE slip SET points = 9 WHERE id = #{other.id}")
+    int saveBoth(@Param("et") Slip one, @Param("other") Slip other);
+  }
+
+  static class App {
+    @Bean
+    MapperFactoryBean<Slips> slips(SqlSessionFactory factory) {
+      MapperFactoryBean<Slips> bean = new MapperFactoryBean<>(Slips.class);
+      bean.setSqlSessionFactory(factory);
+      return bean;
+    }
+  }
+
+  static class ByYear {
+    @Bean
+    MybatisPlusInterceptor plugins() {
+      MybatisPlusInterceptor all = new MybatisPlusInterceptor();
+      all.addInnerInterceptor(
+          new DynamicTableNameInnerInterceptor(
+              (sql, name) -> name.equals("slip") ? "slip_2024" : name));
+      all.addInnerInterceptor(new OptimisticLockerInnerInterceptor());
+      return all;
+    }
+  }
+
+  private TestDatabase db;
+  private ConfigurableApplicationContext context;
+  private Slips slips;
+
+  @BeforeEach
+  void create() {
+    db = TestDatabase.create(Vendor.MYSQL);
+    db.execute(
+        "CREATE TABLE slip (id BIGINT PRIMARY KEY, points INT, version INT, deleted INT DEFAULT 0, editor VARCHAR(9))",
+        "INSERT INTO slip (id, points, version) VALUES (1, 0, 5), (2, 0, 0)",
+        "CREATE TABLE slip_2024 LIKE slip",
+        "INSERT INTO slip_2024 SELECT * FROM slip");
+  }
+
+  @AfterEach
+  void stop() {
+    if (context != null) {
+      context.close();
+    }
+    if (db != null) {
+      db.close();
+    }
+  }
+
+  private void start(String setting, Class<?>... more) {
+    context = Apps.app(db, App.class).sources(more).run("--mybatis-idempotent." + setting);
+    slips = context.getBean(Slips.class);
+  }
+
+  private void start(Class<?>... more) {
+    start("versioned-entities=true", more);
+  }
+
+  private void assertFirst(String table, int points, int version) {
+    assertThat(db.rows("SELECT points, version FROM " + table + " WHERE id = 1"))
+        .containsExactly(List.of(points, version));
+  }
+
+  private static Slip slip(Long id, Integer points, Integer version) {
+    Slip slip = new Slip();
+    slip.id = id;
+    slip.points = points;
+    slip.version = version;
+    return slip;
+  }
+
+  private static UpdateWrapper<Slip> firstAt(int version) {
+    return new UpdateWrapper<Slip>().eq("id", 1).eq("version", version);
+  }
+
+  @Test
+  void checkInTheWrapperDecidesWhichVersionIsExpected() {
+    start();
+    assertThat(slips.update(slip(1L, 9, 6), firstAt(5))).isOne();
+    assertThat(slips.update(slip(null, 9, 7), firstAt(6))).isOne();
+    assertThat(slips.update(slip(1L, 9, null), firstAt(7))).isOne();
+    Slip read = slips.selectById(1);
+    assertThat(slips.update(read, firstAt(8))).isOne();
+    assertThat(read.version).isEqualTo(9);
+
+    assertThatThrownBy(() -> slips.update(slip(1L, 1, 9), firstAt(8)))
+        .isInstanceOf(StaleVersionException.class);
+    assertFirst("slip", 9, 9);
+  }
+
+  @Test
+  void entityInAWrapperIsOnlyAFilter() {
+    start(VersionedEntitiesTest.Locker.class);
+    Slip read = slips.selectById(1);
+    assertThat(slips.update(read, new UpdateWrapper<>(slip(1L, null, null)))).isOne();
+    assertThat(read.version).isEqualTo(6);
+    assertThatThrownBy(
+            () -> slips.update(slip(1L, 9, 5), new UpdateWrapper<>(slip(1L, null, null))))
+        .isInstanceOf(StaleVersionException.class);
+    assertFirst("slip", 0, 6);
+  }
+
+  @Test
+  void refusalTakesBackWhatTheLockerHasRaised() {
+    start(VersionedEntitiesTest.Locker.class);
+    Slip read = slips.selectById(1);
+    assertThatThrownBy(() -> slips.saveBoth(read, slips.selectById(2)))
+        .isInstanceOf(InvalidGuardException.class);
+    assertThat(read.version).isEqualTo(5);
+  }
+
+  @Test
+  void logicalDeleteChecksOnlyAnObjectThatWasRead() {
+    start();
+    Slip readAtZero = slips.selectById(2);
+    db.execute("UPDATE slip SET version = 1 WHERE id = 2");
+    assertThatThrownBy(() -> slips.deleteById(readAtZero))
+        .isInstanceOf(StaleVersionException.class);
+    assertThat(slips.deleteById(1L)).isOne();
+    assertFirst("slip", 0, 6);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void renamedTableIsNotUpdatedUnseenUnderItsRealName(boolean savesFirst) {
+    start(ByYear.class);
+    Slip read = slips.selectById(1);
+    Runnable save = () -> slips.updateById(read);
+    Runnable pay = () -> slips.pay("slip_2024");
+    (savesFirst ? save : pay).run();
+    assertThatThrownBy((savesFirst ? pay : save)::run)
+        .isInstanceOf(InvalidGuardException.class)
+        .hasMessageContaining("Declare slip_2024 or a pattern");
+    assertFirst("slip_2024", savesFirst ? 0 : 50, savesFirst ? 6 : 5);
+  }
+
+  @Test
+  void patternRaisesTheRenamedTableUnderItsRealName() {
+    start("versioned-tables=slip*", ByYear.class);
+    Slip read = slips.selectById(1);
+    slips.pay("slip_2024");
+    assertThatThrownBy(() -> slips.updateById(read)).isInstanceOf(StaleVersionException.class);
+    assertFirst("slip_2024", 50, 6);
+  }
+}
