@@ -11,6 +11,7 @@ import com.mybatisflex.core.BaseMapper;
 import com.mybatisflex.core.query.QueryWrapper;
 import com.mybatisflex.core.row.Db;
 import com.mybatisflex.core.update.UpdateChain;
+import com.mybatisflex.core.util.UpdateEntity;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
@@ -53,6 +54,25 @@ public class DeclaredTablesTest {
     Long version;
   }
 
+  @Table("ticket")
+  public static class StartsAtZero {
+    @Id Long id;
+    Integer points;
+
+    @Column(version = true)
+    Long version = 0L;
+
+    public void setPoints(Integer points) {
+      this.points = points;
+    }
+
+    public void setVersion(Long version) {
+      this.version = version;
+    }
+  }
+
+  public interface Zeros extends BaseMapper<StartsAtZero> {}
+
   public interface Lockeds extends BaseMapper<Locked> {}
 
   public interface Plains extends BaseMapper<Plain> {}
@@ -67,6 +87,11 @@ public class DeclaredTablesTest {
     @Bean
     MapperFactoryBean<Plains> plainTickets(SqlSessionFactory factory) {
       return mapper(Plains.class, factory);
+    }
+
+    @Bean
+    MapperFactoryBean<Zeros> zeroTickets(SqlSessionFactory factory) {
+      return mapper(Zeros.class, factory);
     }
 
     private static <M> MapperFactoryBean<M> mapper(Class<M> type, SqlSessionFactory factory) {
@@ -177,6 +202,31 @@ public class DeclaredTablesTest {
     assertThatThrownBy(() -> lockeds.deleteByQuery(first().eq("version", locked.version)))
         .isInstanceOf(StaleVersionException.class);
     assertTicket(1, 50, 2);
+  }
+
+  @Test
+  void freshPatchOnlyRaisesUnlessItIsGivenAVersion() {
+    db.execute("UPDATE ticket SET version = 5");
+    Zeros zeros = context.getBean(Zeros.class);
+    for (StartsAtZero patch : List.of(new StartsAtZero(), UpdateEntity.of(StartsAtZero.class))) {
+      patch.setPoints(7);
+      assertThat(zeros.updateByQuery(patch, first())).isOne();
+      patch.setVersion(4L);
+      assertThatThrownBy(() -> zeros.updateByQuery(patch, first()))
+          .isInstanceOf(StaleVersionException.class);
+    }
+    assertTicket(1, 7, 7);
+  }
+
+  @Test
+  void objectThatIsCopiedToAnotherRowKeepsItsVersion() {
+    db.execute("INSERT INTO ticket VALUES (2, 9, 0)");
+    Locked locked = lockeds.selectOneById(2);
+    Plain plain = plains.selectOneById(2);
+    plains.updateByQuery(plain, first());
+    lockeds.updateByQuery(locked, first());
+    assertThat(List.of(locked.version, plain.version)).containsExactly(0L, 0L);
+    assertTicket(1, 9, 2);
   }
 
   @Test

@@ -14,6 +14,7 @@ import com.baomidou.mybatisplus.core.mapper.BaseMapper;
 import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.DynamicTableNameInnerInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.OptimisticLockerInnerInterceptor;
+import io.github.mybatisidempotent.ExpectRows;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Which version a declared table checks when MyBatis-Plus's wrappers and plugins take part. */
 class WrappersTest {
@@ -47,6 +49,13 @@ class WrappersTest {
   interface Slips extends BaseMapper<Slip> {
     @Update("UPDATE ${table} SET points = 50 WHERE id = 1")
     int pay(@Param("table") String table);
+
+    @Update("UPDATE year_${year} SET points = 50, version = version + 1 WHERE id = 1")
+    int payByHand(@Param("year") int year);
+
+    @ExpectRows
+    @Update("UPDATE slip SET points = #{et.points} ${ew.customSqlSegment}")
+    int expect(@Param("et") Slip slip, @Param("ew") UpdateWrapper<Slip> where);
 
     @Update(
         "UPDATE slip SET points = 9 WHERE id = #{et.id}; UPDATE slip SET points = 9 WHERE id = #{other.id}")
@@ -68,7 +77,7 @@ class WrappersTest {
       MybatisPlusInterceptor all = new MybatisPlusInterceptor();
       all.addInnerInterceptor(
           new DynamicTableNameInnerInterceptor(
-              (sql, name) -> name.equals("slip") ? "slip_2024" : name));
+              (sql, name) -> name.equals("slip") ? "year_2024" : name));
       all.addInnerInterceptor(new OptimisticLockerInnerInterceptor());
       return all;
     }
@@ -84,8 +93,8 @@ class WrappersTest {
     db.execute(
         "CREATE TABLE slip (id BIGINT PRIMARY KEY, points INT, version INT, deleted INT DEFAULT 0, editor VARCHAR(9))",
         "INSERT INTO slip (id, points, version) VALUES (1, 0, 5), (2, 0, 0)",
-        "CREATE TABLE slip_2024 LIKE slip",
-        "INSERT INTO slip_2024 SELECT * FROM slip");
+        "CREATE TABLE year_2024 LIKE slip",
+        "INSERT INTO year_2024 SELECT * FROM slip");
   }
 
   @AfterEach
@@ -158,15 +167,47 @@ class WrappersTest {
     assertThatThrownBy(() -> slips.saveBoth(read, slips.selectById(2)))
         .isInstanceOf(InvalidGuardException.class);
     assertThat(read.version).isEqualTo(5);
+    assertThatThrownBy(() -> slips.expect(read, new UpdateWrapper<Slip>().eq("id", 1)))
+        .isInstanceOf(InvalidGuardException.class);
+    assertThat(read.version).isEqualTo(5);
+  }
+
+  @Test
+  void rollbackTakesItBackBesideAFilterWithAVersion() {
+    start(VersionedEntitiesTest.Locker.class);
+    Slip read = slips.selectById(1);
+    context
+        .getBean(TransactionTemplate.class)
+        .executeWithoutResult(
+            status -> {
+              slips.update(read, new UpdateWrapper<>(slip(1L, null, 5)));
+              assertThat(read.version).isEqualTo(6);
+              status.setRollbackOnly();
+            });
+    assertThat(read.version).isEqualTo(5);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void objectThatIsCopiedToAnotherRowKeepsItsVersion(boolean locker) {
+    start(locker ? VersionedEntitiesTest.Locker.class : App.class);
+    db.execute("UPDATE slip SET version = 5");
+    Slip first = slips.selectById(1);
+    assertThat(slips.update(first, new UpdateWrapper<Slip>().eq("id", 2))).isOne();
+    assertThat(first.version).isEqualTo(5);
+    assertThat(db.number("SELECT version FROM slip WHERE id = 2")).isEqualTo(6);
   }
 
   @Test
   void logicalDeleteChecksOnlyAnObjectThatWasRead() {
     start();
-    Slip readAtZero = slips.selectById(2);
+    Slip readAtZero = slip(2L, null, 0);
     db.execute("UPDATE slip SET version = 1 WHERE id = 2");
     assertThatThrownBy(() -> slips.deleteById(readAtZero))
         .isInstanceOf(StaleVersionException.class);
+    assertThatThrownBy(() -> slips.deleteById(readAtZero, true))
+        .isInstanceOf(StaleVersionException.class);
+    assertThat(slips.deleteByIds(List.of(2L))).isOne();
     assertThat(slips.deleteById(1L)).isOne();
     assertFirst("slip", 0, 6);
   }
@@ -177,20 +218,20 @@ class WrappersTest {
     start(ByYear.class);
     Slip read = slips.selectById(1);
     Runnable save = () -> slips.updateById(read);
-    Runnable pay = () -> slips.pay("slip_2024");
+    Runnable pay = () -> slips.pay("year_2024");
     (savesFirst ? save : pay).run();
     assertThatThrownBy((savesFirst ? pay : save)::run)
         .isInstanceOf(InvalidGuardException.class)
-        .hasMessageContaining("Declare slip_2024 or a pattern");
-    assertFirst("slip_2024", savesFirst ? 0 : 50, savesFirst ? 6 : 5);
+        .hasMessageContaining("Declare year_2024 or a pattern");
+    assertFirst("year_2024", savesFirst ? 0 : 50, savesFirst ? 6 : 5);
   }
 
   @Test
   void patternRaisesTheRenamedTableUnderItsRealName() {
-    start("versioned-tables=slip*", ByYear.class);
+    start("versioned-tables=slip,year_*", ByYear.class);
     Slip read = slips.selectById(1);
-    slips.pay("slip_2024");
+    slips.pay("year_2024");
     assertThatThrownBy(() -> slips.updateById(read)).isInstanceOf(StaleVersionException.class);
-    assertFirst("slip_2024", 50, 6);
+    assertFirst("year_2024", 50, 6);
   }
 }

@@ -99,12 +99,12 @@ final class EntryExecutor extends ForwardingExecutor {
       return next.update(statement, parameter);
     }
     PassedVersions outer = beneath.passed;
-    PassedVersions passed = watched.watch.passed(statement, parameter);
+    PassedVersions passed = beneath.plans.tables.get().passed(statement, parameter);
     beneath.passed = passed;
     try {
       return next.update(statement, parameter);
     } catch (SQLException | RuntimeException e) {
-      passed.takeBackRaises();
+      passed.takeBackRaises(null);
       throw e;
     } finally {
       beneath.passed = outer;
@@ -126,8 +126,20 @@ final class EntryExecutor extends ForwardingExecutor {
       throws SQLException {
     Request request =
         new Request(beneath.session(), method.plan(), statement, parameter, null, returned);
-    return new Write(method.writers().of(request))
-        .run((lead, rest) -> beneath.passPlugins(next, lead, rest));
+    // A write with a version of its own puts that back itself.
+    PassedVersions passed =
+        method.plan().version == null
+            ? beneath.plans.tables.get().passed(statement, parameter)
+            : null;
+    try {
+      return new Write(method.writers().of(request))
+          .run((lead, rest) -> beneath.passPlugins(next, lead, rest));
+    } catch (SQLException | RuntimeException e) {
+      if (passed != null) {
+        passed.takeBackRaises(null);
+      }
+      throw e;
+    }
   }
 
   @Override

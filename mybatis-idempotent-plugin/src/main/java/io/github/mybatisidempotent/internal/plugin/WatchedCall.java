@@ -90,7 +90,12 @@ final class WatchedCall implements DerivedStatement.Renderer {
     }
     CallCheck check = check(passed);
     if (check != null) {
-      return write(check, passed, null);
+      int rows = write(check, passed, null);
+      if (passed != null) {
+        PropertyPath.Slot slot = check.path == null ? null : check.path.locate(parameter);
+        passed.takeBackRaises(slot == null ? null : slot.holder());
+      }
+      return rows;
     }
     DerivedStatement derived =
         batch == null ? watched.statements.borrow(statement) : batch.unguarded(statement);

@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.sql.TableWrite;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A statement's arguments: those of one call, or what is declared of them. */
@@ -27,11 +28,16 @@ interface Arguments {
   }
 
   /**
-   * The path to the version, if that is not null, of the entity that a library's own UPDATE saves.
-   * With its version annotation, a library may leave the value out of the SQL.
+   * The path to the version of the entity that a library's own UPDATE saves, unless that is a fresh
+   * object. With its version annotation, a library may leave the value out of the SQL.
    */
-  default @Nullable String savedVersion(TableWrite write, GuardedTable table) {
+  default @Nullable String savedVersion(TableWrite write, GuardedTable table, List<String> key) {
     return null;
+  }
+
+  /** Whether the holder has a value for the column, and it is none of these. */
+  default boolean hasOther(String holder, String column, List<TableWrite.Value> values) {
+    return false;
   }
 
   /** Whether the caller had this value at the path, before other plugins saw the call. */

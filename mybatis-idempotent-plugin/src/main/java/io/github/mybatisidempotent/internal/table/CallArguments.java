@@ -113,10 +113,8 @@ final class CallArguments implements Arguments {
   @Override
   public @Nullable String pathOfText(TableWrite.Value value) {
     for (String path : variables.textsOf(ColumnNames.bare(value.column()))) {
-      restsOnValues = true;
-      if (isSame(
-          ArgumentValues.find(configuration, bound.getParameterObject(), path),
-          literal(value.value()))) {
+      if (byValue()
+          .isSame(ArgumentValues.find(configuration, bound.getParameterObject(), path), value)) {
         return path;
       }
     }
@@ -152,77 +150,44 @@ final class CallArguments implements Arguments {
   @Override
   public @Nullable String pathByValue(
       TableWrite write, GuardedTable table, TableWrite.Value value) {
-    if (entities.all().isEmpty() || !(bound.getParameterObject() instanceof Map<?, ?> arguments)) {
+    if (entities.all().isEmpty() || !(bound.getParameterObject() instanceof Map<?, ?> named)) {
       return null;
     }
-    restsOnValues = true;
-    Object given = read(value.value());
-    for (Map.Entry<?, ?> argument : arguments.entrySet()) {
-      Entity entity =
-          argument.getValue() == null ? null : entities.of(argument.getValue().getClass());
-      String property =
-          entity == null || !entity.isOf(write.table(), table)
-              ? null
-              : entity.properties().get(ColumnNames.bare(value.column()));
-      Object own =
-          property == null
-              ? null
-              : configuration.newMetaObject(argument.getValue()).getValue(property);
-      if (isSame(own, given)) {
-        return argument.getKey() + "." + property;
-      }
-    }
-    return null;
+    return byValue().pathOf(value, named, write, table);
   }
 
   @Override
-  public @Nullable String savedVersion(TableWrite write, GuardedTable table) {
+  public @Nullable String savedVersion(TableWrite write, GuardedTable table, List<String> key) {
     Entity entity = entities.behind(statement);
     if (entity == null
         || entity.versionColumn() == null
         || write.verb() != TableWrite.Verb.UPDATE
         || !entity.isOf(write.table(), table)
-        || !(bound.getParameterObject() instanceof Map<?, ?> arguments)) {
+        || !(bound.getParameterObject() instanceof Map<?, ?> named)) {
       return null;
     }
-    restsOnValues = true;
-    for (Map.Entry<?, ?> argument : arguments.entrySet()) {
-      Object saved = argument.getValue();
-      // Flex's UpdateEntity lists its changes, and its other properties mean nothing.
-      if (saved != null
-          && entity.equals(entityOf(saved))
-          && !ArgumentValues.has(configuration, saved, "updates")
-          && ArgumentValues.find(configuration, saved, table.property()) != null) {
-        return argument.getKey() + "." + table.property();
-      }
-    }
-    return null;
+    return byValue().versionThatWasRead(entity, named, table.property(), key);
+  }
+
+  @Override
+  public boolean hasOther(String holder, String column, List<TableWrite.Value> values) {
+    Object object = isElement(holder) ? null : object(holder);
+    return object != null && byValue().hasOther(object, column, values);
   }
 
   @Override
   public boolean wasPassedAt(String path, TableWrite.Value value) {
-    restsOnValues = true;
     PropertyPath own = PropertyPath.of(path, configuration);
     PropertyPath.Slot slot = own.locate(bound.getParameterObject());
-    return slot != null
-        && isSame(
-            passed == null ? slot.get() : passed.in(slot, own.lastName()), read(value.value()));
+    Object version =
+        slot == null ? null : passed == null ? slot.get() : passed.in(slot, own.lastName());
+    return byValue().isSame(version, value);
   }
 
-  private @Nullable Object read(Fragment value) {
-    return value.placeholders() == 0
-        ? literal(value)
-        : BoundValues.read(configuration, bound, value.first());
-  }
-
-  private static String literal(Fragment value) {
-    return value.sql().replace("'", "");
-  }
-
-  private static boolean isSame(@Nullable Object own, @Nullable Object given) {
-    return own != null
-        && given != null
-        && (Objects.deepEquals(own, given) || own.toString().equals(given.toString()));
+  /** An answer that comes from here holds for this call alone. */
+  private ByValue byValue() {
+    restsOnValues = true;
+    return new ByValue(configuration, bound, entities);
   }
 
   /**

@@ -3,9 +3,9 @@ package io.github.mybatisidempotent.internal.table;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdk.Frames;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
-import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import java.util.Comparator;
 import java.util.List;
@@ -130,27 +130,22 @@ public final class CallCheck {
     }
     return version != null
         && held.kind() == HeldVersion.Kind.ONE
-        && !(mayBeLibrarysObject && isBlankButForItsKey(parameter));
+        && !(mayBeLibrarysObject && isCalledByBaseMapper());
   }
 
-  /** Such an object has the version that its class starts with, and was never read. */
-  private boolean isBlankButForItsKey(@Nullable Object given) {
-    Entity entity = given == null ? null : findings.entities.of(given.getClass());
-    Configuration configuration = statement.getConfiguration();
-    if (given == null
-        || entity == null
-        || !MyBatisInternals.reflector(configuration, given.getClass()).hasDefaultConstructor()) {
-      return false;
-    }
-    Object blank = configuration.getObjectFactory().create(given.getClass());
-    List<String> set =
-        entity.properties().values().stream()
-            .filter(
-                property ->
-                    !Objects.deepEquals(
-                        ArgumentValues.find(configuration, given, property),
-                        ArgumentValues.find(configuration, blank, property)))
-            .toList();
-    return set.size() <= 1 && !set.contains(held.table().property());
+  /**
+   * Only the callers tell MyBatis-Plus's own object from one that was read at the version that its
+   * class starts with: its default method makes the object, and then calls the mapper again.
+   */
+  private static boolean isCalledByBaseMapper() {
+    List<String> callers =
+        Frames.walk(
+            frames ->
+                frames
+                    .filter(frame -> frame.getMethodName().equals("deleteById"))
+                    .limit(2)
+                    .map(Frames.Frame::getClassName)
+                    .toList());
+    return callers.indexOf("com.baomidou.mybatisplus.core.mapper.BaseMapper") == 1;
   }
 }

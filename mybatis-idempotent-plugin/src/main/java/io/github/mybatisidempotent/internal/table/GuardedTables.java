@@ -74,6 +74,10 @@ public final class GuardedTables implements VersionedCall.Coverage {
     return !all.isEmpty() && all.get(0).declared();
   }
 
+  public PassedVersions passed(MappedStatement statement, @Nullable Object parameter) {
+    return new PassedVersions(statement.getConfiguration(), parameter, properties);
+  }
+
   public boolean ignores(MappedStatement statement) {
     return ignored.contains(statement.getId());
   }
@@ -176,15 +180,13 @@ public final class GuardedTables implements VersionedCall.Coverage {
         return lasting;
       }
     }
-    // A plugin that renames the table does the same to a statement that may write any table.
-    // Namesakes sees those that it does not.
     List<String> others =
         unversionedUpdates.get().entrySet().stream()
             .filter(
                 other ->
                     other.getValue().stream()
-                        .map(TableWrite::table)
-                        .anyMatch(name -> name.mayBe(table) && !(asSent && name.bare().isEmpty())))
+                        .filter(write -> !(asSent && isLeftToItsCalls(write, guarded)))
+                        .anyMatch(write -> write.table().mayBe(table)))
             .map(Map.Entry::getKey)
             .limit(3)
             .toList();
@@ -197,6 +199,17 @@ public final class GuardedTables implements VersionedCall.Coverage {
               + ". Nothing was written. Declare the table in versionedTables.");
     }
     return lasting;
+  }
+
+  /**
+   * A statement that may write any table is usually renamed along with the guarded one. {@link
+   * Namesakes} sees those of its calls that raise no version.
+   */
+  private static boolean isLeftToItsCalls(TableWrite write, VersionedSql guarded) {
+    String version = ColumnNames.bare(guarded.column());
+    return write.table().isPattern()
+        && (write.table().bare().isEmpty()
+            || write.raised().stream().map(ColumnNames::bare).anyMatch(version::equals));
   }
 
   /**

@@ -1,7 +1,5 @@
 package io.github.mybatisidempotent.internal.table;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
@@ -63,9 +61,14 @@ public record HeldVersion(
       if (own != null) {
         return own;
       }
-      String saved = assigned == null ? arguments.savedVersion(write, guard.table()) : null;
-      if (saved != null || assigned != null) {
-        return saved != null ? at(saved) : bound(requireNonNull(assigned));
+      if (assigned != null) {
+        return assigned.value().placeholders() == 1 && isOfAnotherRow(pathOf(assigned), keys)
+            ? atPlaceholder(assigned)
+            : bound(assigned);
+      }
+      String saved = arguments.savedVersion(write, guard.table(), primaryKey(keys));
+      if (saved != null && !isOfAnotherRow(saved, keys)) {
+        return at(saved);
       }
       for (Value value : write.assigned()) {
         String holder =
@@ -90,7 +93,36 @@ public record HeldVersion(
           }
         }
       }
-      return assigned == null || isCopy(pathOf(assigned)) ? null : bound(assigned);
+      return assigned == null || isCopy(pathOf(assigned)) || isOfAnotherRow(pathOf(assigned), keys)
+          ? null
+          : bound(assigned);
+    }
+
+    /** Whether the object with this version has a key, and WHERE asks for another. */
+    private boolean isOfAnotherRow(String version, List<Guard.Key> keys) {
+      for (String column : primaryKey(keys)) {
+        List<Value> sought = on(column, write.compared());
+        if (!sought.isEmpty()
+            && on(column, write.assigned()).isEmpty()
+            && arguments.hasOther(Arguments.holderOf(version), column, sought)) {
+          return true;
+        }
+      }
+      return false;
+    }
+
+    private static List<String> primaryKey(List<Guard.Key> keys) {
+      return keys.stream()
+          .filter(Guard.Key::primary)
+          .findFirst()
+          .map(Guard.Key::columns)
+          .orElse(List.of());
+    }
+
+    private static List<Value> on(String column, List<Value> values) {
+      return values.stream()
+          .filter(value -> ColumnNames.bare(value.column()).equals(column))
+          .toList();
     }
 
     /**
@@ -125,9 +157,13 @@ public record HeldVersion(
         return at(path);
       }
       String own = arguments.pathByValue(write, guard.table(), value);
-      return own != null
-          ? at(own)
-          : new HeldVersion(guard.table(), column(), Kind.ONE, null, value.value().first());
+      return own == null || isOfAnotherRow(own, guard.keys(write, false))
+          ? atPlaceholder(value)
+          : at(own);
+    }
+
+    private HeldVersion atPlaceholder(Value value) {
+      return new HeldVersion(guard.table(), column(), Kind.ONE, null, value.value().first());
     }
 
     /**
@@ -138,6 +174,7 @@ public record HeldVersion(
           || path.startsWith("_flex")
           || path.contains("paramNameValuePairs.")
           || path.startsWith("parameters.")
+          || path.startsWith(Arguments.FILTER)
           || path.startsWith(Variables.OF_LOOP + "criterion");
     }
 
@@ -147,11 +184,7 @@ public record HeldVersion(
       for (String column : key.columns()) {
         Set<String> holders = new LinkedHashSet<>();
         Set<String> tried = new HashSet<>();
-        for (Value value : write.compared()) {
-          if (!ColumnNames.bare(value.column()).equals(column)) {
-            continue;
-          }
-          // The entity in a wrapper of MyBatis-Plus is only a filter.
+        for (Value value : on(column, write.compared())) {
           String own = pathOf(value).startsWith(Arguments.FILTER) ? "" : pathOf(value);
           String path =
               byValue && (own.isEmpty() || isCopy(own))

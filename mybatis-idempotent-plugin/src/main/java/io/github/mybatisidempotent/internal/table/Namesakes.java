@@ -14,12 +14,13 @@ import org.apache.ibatis.mapping.MappedStatement;
 
 /**
  * The tables that are not guarded and may yet have their versions checked: one with a guarded
- * table's name in another schema, or one to which another plugin may lead that name. It may as well
- * be an archive, which is left alone. Only the calls can tell, so the later of an unraised update
- * and a version check is refused. Its refusals lack the statement's name. Thread-safe.
+ * table's name in another schema, or one with a version column, to which another plugin may lead a
+ * guarded name. It may as well be an archive, which is left alone. Only the calls can tell, so the
+ * later of an unraised update and a version check is refused. Its refusals lack the statement's
+ * name. Thread-safe.
  */
 final class Namesakes {
-  private static final int MAX_NAMES = 4096;
+  private static final int MAX_NAMES = 65_536;
 
   /** Those that were updated without a raise, each with one statement that did so. */
   private final Map<TableName, String> updated = new ConcurrentHashMap<>();
@@ -46,7 +47,7 @@ final class Namesakes {
               + written
               + ", and over "
               + MAX_NAMES
-              + " tables that are named like guarded ones have been updated, which is too many to follow."
+              + " tables that are not guarded have been updated without raising their version, which is too many to follow."
               + " Nothing was written. Declare a pattern in versionedTables, or mark the statement @VersionIgnored.");
     }
     if (updated.putIfAbsent(written, StatementIds.nameOf(statement.getId())) == null) {

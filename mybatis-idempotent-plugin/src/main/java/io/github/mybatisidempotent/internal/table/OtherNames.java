@@ -158,7 +158,6 @@ final class OtherNames {
   private boolean mayStandForAGuardedName(TableName written) throws SQLException {
     for (GuardedTable table : guards.tables) {
       if (connection.shared.plugins.mayRewrite()
-          && written.bare().contains(table.name().bare())
           && !table.name().mayBe(written)
           && connection.verify(
               statement,

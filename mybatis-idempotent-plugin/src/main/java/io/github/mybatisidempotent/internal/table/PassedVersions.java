@@ -47,12 +47,16 @@ public final class PassedVersions {
   }
 
   /**
-   * Call after a failure. A version that is ahead of its row's would match a rival's next write.
+   * Undoes what other plugins have raised. A version that is ahead of its row's would match a
+   * rival's next write.
+   *
+   * @param kept the object whose version a write has checked, and looks after itself
    */
-  public void takeBackRaises() {
+  public void takeBackRaises(@Nullable Object kept) {
     for (Passed each : passed) {
       MetaObject holder = configuration.newMetaObject(each.holder);
-      if (each.version instanceof Number before
+      if (each.holder != kept
+          && each.version instanceof Number before
           && holder.getValue(each.name) instanceof Number now
           && now.longValue() == before.longValue() + 1) {
         holder.setValue(each.name, before);

@@ -118,10 +118,6 @@ public final class Watch {
     return staticSql != null && staticSql == MyBatisInternals.staticSql(statement.getSqlSource());
   }
 
-  public PassedVersions passed(MappedStatement statement, @Nullable Object parameter) {
-    return new PassedVersions(statement.getConfiguration(), parameter, tables.properties);
-  }
-
   /**
    * Finds the version that a call's arguments hold.
    *

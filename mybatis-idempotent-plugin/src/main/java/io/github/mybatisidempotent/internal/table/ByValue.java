@@ -1,0 +1,96 @@
+package io.github.mybatisidempotent.internal.table;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.sql.Fragment;
+import io.github.mybatisidempotent.internal.sql.TableWrite;
+import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** Ties one call's objects to its SQL by their values, where no placeholder's path does that. */
+record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
+  boolean isSame(@Nullable Object own, Value value) {
+    Fragment fragment = value.value();
+    Object given =
+        fragment.placeholders() == 0
+            ? fragment.sql().replace("'", "")
+            : BoundValues.read(configuration, bound, fragment.first());
+    return own != null
+        && given != null
+        && (Objects.deepEquals(own, given) || own.toString().equals(given.toString()));
+  }
+
+  /** As {@link Arguments#pathByValue}. */
+  @Nullable String pathOf(Value value, Map<?, ?> arguments, TableWrite write, GuardedTable table) {
+    for (Map.Entry<?, ?> argument : arguments.entrySet()) {
+      Entity entity = entityOf(argument.getValue());
+      String property =
+          entity == null || !entity.isOf(write.table(), table)
+              ? null
+              : entity.properties().get(ColumnNames.bare(value.column()));
+      if (property != null && isSame(find(argument.getValue(), property), value)) {
+        return argument.getKey() + "." + property;
+      }
+    }
+    return null;
+  }
+
+  /** The path to the version of such an entity among the arguments, unless it is a fresh object. */
+  @Nullable String versionThatWasRead(
+      Entity entity, Map<?, ?> arguments, String property, List<String> key) {
+    for (Map.Entry<?, ?> argument : arguments.entrySet()) {
+      Object saved = argument.getValue();
+      if (saved != null && entity.equals(entityOf(saved)) && wasRead(saved, property, key)) {
+        return argument.getKey() + "." + property;
+      }
+    }
+    return null;
+  }
+
+  /** As {@link Arguments#hasOther}. */
+  boolean hasOther(Object object, String column, List<Value> values) {
+    Object own = keyOf(object, column);
+    return own != null
+        && values.stream()
+            .noneMatch(value -> value.value().placeholders() > 1 || isSame(own, value));
+  }
+
+  /** A fresh object has no key, and the version that its class starts with. */
+  private boolean wasRead(Object saved, String property, List<String> key) {
+    Object version = find(saved, property);
+    if (version == null) {
+      return false;
+    }
+    // Flex's UpdateEntity lists what was set.
+    if (find(saved, "updates") instanceof Map<?, ?> updates) {
+      return updates.containsKey(property);
+    }
+    Class<?> type = saved.getClass();
+    return key.stream().anyMatch(column -> keyOf(saved, column) != null)
+        || !MyBatisInternals.reflector(configuration, type).hasDefaultConstructor()
+        || !version.equals(find(configuration.getObjectFactory().create(type), property));
+  }
+
+  /** A key of a primitive type is 0 until it is set. */
+  private @Nullable Object keyOf(Object object, String column) {
+    Entity entity = entityOf(object);
+    String property = entity == null ? null : entity.properties().get(column);
+    Object value = find(object, requireNonNullElse(property, ColumnNames.propertyOf(column)));
+    return value instanceof Number number && number.longValue() == 0 ? null : value;
+  }
+
+  private @Nullable Entity entityOf(@Nullable Object object) {
+    return object == null ? null : entities.of(object.getClass());
+  }
+
+  private @Nullable Object find(@Nullable Object object, String property) {
+    return ArgumentValues.find(configuration, object, property);
+  }
+}
