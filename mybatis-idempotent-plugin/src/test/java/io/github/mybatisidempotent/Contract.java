@@ -90,6 +90,14 @@ abstract class Contract {
     return new SqlSessionFactoryBuilder().build(configuration);
   }
 
+  /** Starts a new configuration, with these tables declared. */
+  void useDeclaring(String tables, Class<?>... mappers) {
+    factory =
+        factory(
+            new Configuration(), IdempotentInterceptor.builder().versionedTables(tables).build());
+    Stream.of(mappers).forEach(factory.getConfiguration()::addMapper);
+  }
+
   /** Adds the mapper on first use, so most tests add it after their session has opened. */
   static <M> M mapper(SqlSession session, Class<M> type) {
     synchronized (session.getConfiguration()) {

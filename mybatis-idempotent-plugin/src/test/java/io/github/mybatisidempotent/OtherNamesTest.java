@@ -4,11 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
-import java.util.List;
 import java.util.Map;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
-import org.apache.ibatis.session.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -135,20 +133,13 @@ class OtherNamesTest extends Contract {
     }
   }
 
-  private void use(String declared, Class<?>... mappers) {
-    factory =
-        factory(
-            new Configuration(), IdempotentInterceptor.builder().versionedTables(declared).build());
-    List.of(mappers).forEach(factory.getConfiguration()::addMapper);
-  }
-
   private int run(String sql) {
     return write(Any.class, m -> m.run(row(sql)));
   }
 
   @Test
   void saveIsRefusedWhileAStatementUpdatesAViewOfItsTable() {
-    use("", Guard.class, ThroughView.class);
+    useDeclaring("", Guard.class, ThroughView.class);
     write(ThroughView.class, ThroughView::set);
     assertRefused(
         () -> write(Guard.class, m -> m.save(7)), "Guard.save", "ThroughView.", "versionedTables");
@@ -157,14 +148,14 @@ class OtherNamesTest extends Contract {
 
   @Test
   void saveThroughAViewIsRefusedWhileAStatementUpdatesTheTableBehindIt() {
-    use("", GuardOfView.class, ThroughTable.class);
+    useDeclaring("", GuardOfView.class, ThroughTable.class);
     assertRefused(
         () -> write(GuardOfView.class, m -> m.save(7)), "ThroughTable.set", "declare account");
   }
 
   @Test
   void declaredViewHasItsVersionRaised() {
-    use("members", Guard.class, ThroughView.class);
+    useDeclaring("members", Guard.class, ThroughView.class);
     write(ThroughView.class, ThroughView::set);
     stale(() -> write(Guard.class, m -> m.save(7)));
     assertAccount(1, 5, 8);
@@ -172,7 +163,7 @@ class OtherNamesTest extends Contract {
 
   @Test
   void statementsThatLoseNoUpdateAreLeftAlone() {
-    use("", Guard.class, Harmless.class, Any.class);
+    useDeclaring("", Guard.class, Harmless.class, Any.class);
     assertThat(
             write(
                 Harmless.class,
@@ -187,7 +178,7 @@ class OtherNamesTest extends Contract {
   @ParameterizedTest
   @ValueSource(strings = {"", "account"})
   void updateWhoseTableOnlyTheCallTellsIsRefused(String declared) {
-    use(declared, Guard.class, Any.class);
+    useDeclaring(declared, Guard.class, Any.class);
     assertRefused(() -> run("update members set point = 5"), "Any.run", "declare members");
     assertRefused(() -> write(Any.class, m -> m.once("members")), "Any.once", "declare members");
     if (setup.vendor() != Vendor.H2) {
@@ -199,7 +190,7 @@ class OtherNamesTest extends Contract {
 
   @Test
   void dynamicSqlIsJudgedByWhatTheCallRenders() {
-    use("", Guard.class, Dynamic.class);
+    useDeclaring("", Guard.class, Dynamic.class);
     assertThat(write(Dynamic.class, m -> m.tableIf(false))).isZero();
     assertRefused(() -> write(Dynamic.class, m -> m.raiseIf(false)), "declare members");
     assertRefused(() -> write(Dynamic.class, m -> m.tableIf(true)), "declare members");
@@ -211,7 +202,7 @@ class OtherNamesTest extends Contract {
   @Test
   void insertThatTheCallMakesAnUpsertIsRefused() {
     assumeTrue(setup.vendor() != Vendor.H2);
-    use("", Guard.class, Dynamic.class);
+    useDeclaring("", Guard.class, Dynamic.class);
     String clause =
         setup.vendor().isMySqlFamily()
             ? "ON DUPLICATE KEY UPDATE point = 5"
@@ -223,20 +214,20 @@ class OtherNamesTest extends Contract {
   @Test
   void joinedViewCountsOnlyIfItHasAColumnThatIsSet() {
     assumeTrue(setup.vendor().isMySqlFamily());
-    use("", Guard.class, Joins.class, Any.class);
+    useDeclaring("", Guard.class, Joins.class, Any.class);
     assertThat(write(Guard.class, m -> m.save(7))).isOne();
     assertThat(run("UPDATE orders, points SET amount = 1")).isZero();
     assertRefused(() -> run("UPDATE orders, points SET point = 1"), "declare points");
     assertRefused(() -> run("UPDATE members SET point = 1"), "declare members");
 
-    use("", Guard.class, Joins.class, JoinThroughView.class);
+    useDeclaring("", Guard.class, Joins.class, JoinThroughView.class);
     assertRefused(() -> write(Guard.class, m -> m.save(8)), "JoinThroughView.set");
   }
 
   @Test
   void guardedMethodThatAlsoUpdatesAViewIsRefused() {
     assumeTrue(setup.vendor().isMySqlFamily());
-    use("", GuardedJoin.class);
+    useDeclaring("", GuardedJoin.class);
     assertRefused(() -> write(GuardedJoin.class, m -> m.save(7)), "declare members");
     assertAccount(2, 200, 7);
   }
@@ -251,7 +242,7 @@ class OtherNamesTest extends Contract {
             + schema
             + ".orders AS SELECT o.amount, a.name FROM orders o JOIN account a ON a.id = o.tenant_id");
     try {
-      use("", Guard.class, OfOrders.class);
+      useDeclaring("", Guard.class, OfOrders.class);
       assertThat(write(Guard.class, m -> m.save(7))).isOne();
     } finally {
       db.execute("DROP SCHEMA " + schema + " CASCADE");
@@ -261,10 +252,10 @@ class OtherNamesTest extends Contract {
   @Test
   void partitionSharesRowsWithItsParentAndNotWithItsSibling() {
     assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
-    use("stock", GuardOfAny.class, ThroughPartition.class);
+    useDeclaring("stock", GuardOfAny.class, ThroughPartition.class);
     assertRefused(() -> write(GuardOfAny.class, m -> m.save("stock", 0)), "declare stock_low");
 
-    use("stock_high", Any.class);
+    useDeclaring("stock_high", Any.class);
     assertThat(run("UPDATE stock_low SET point = 1")).isZero();
     assertRefused(() -> run("UPDATE stock SET point = 1"), "declare stock ");
   }
@@ -272,7 +263,7 @@ class OtherNamesTest extends Contract {
   @Test
   void partitionThatIsMadeLaterIsRefusedToo() {
     assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
-    use("stock", Any.class);
+    useDeclaring("stock", Any.class);
     String update = "UPDATE stock_new SET point = 1";
     assertThat(thrown(RuntimeException.class, () -> run(update)))
         .hasMessageContaining("does not exist");
@@ -281,7 +272,7 @@ class OtherNamesTest extends Contract {
         "INSERT INTO stock VALUES (20, 0, 0)");
     assertRefused(() -> run(update), "declare stock_new");
 
-    use("stock*", Any.class);
+    useDeclaring("stock*", Any.class);
     run(update);
     assertThat(db.number("SELECT version FROM stock WHERE id = 20")).isOne();
   }

@@ -10,7 +10,6 @@ import java.util.Locale;
 import java.util.function.ToIntFunction;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
-import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -48,18 +47,12 @@ class OtherSchemasTest extends Contract {
         setup.vendor() == Vendor.H2
             ? "CREATE SYNONYM " + tenant + ".members FOR " + tenant + ".account"
             : "CREATE VIEW " + tenant + ".members AS SELECT * FROM " + tenant + ".account");
-    use("");
+    useDeclaring("");
   }
 
   @AfterEach
   void dropTenant() {
     db.execute("DROP SCHEMA " + tenant + (setup.vendor().isMySqlFamily() ? "" : " CASCADE"));
-  }
-
-  private void use(String declared) {
-    factory =
-        factory(
-            new Configuration(), IdempotentInterceptor.builder().versionedTables(declared).build());
   }
 
   private int asTenant(ToIntFunction<Accounts> work) throws SQLException {
@@ -117,7 +110,7 @@ class OtherSchemasTest extends Contract {
 
   @Test
   void tableThatIsDeclaredInEverySchemaIsRaisedFromOutside() throws SQLException {
-    use("*.account");
+    useDeclaring("*.account");
     write(Accounts.class, m -> m.set(tenant, "account"));
     stale(() -> asTenant(m -> m.save(0)));
     assertThat(asTenant(m -> m.save(1))).isOne();

@@ -10,7 +10,6 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
-import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -68,13 +67,6 @@ class SearchPathTest extends Contract {
     db.execute("DROP SCHEMA a, b CASCADE");
   }
 
-  private void use(String declared, Class<?>... mappers) {
-    factory =
-        factory(
-            new Configuration(), IdempotentInterceptor.builder().versionedTables(declared).build());
-    List.of(mappers).forEach(factory.getConfiguration()::addMapper);
-  }
-
   private <M> int on(String path, Class<M> type, ToIntFunction<M> work) {
     try (SqlSession session = factory.openSession();
         Statement statement = session.getConnection().createStatement()) {
@@ -100,7 +92,7 @@ class SearchPathTest extends Contract {
   @ValueSource(strings = {"", "public, "})
   void saveIsRefusedOnlyForTheTenantWhoseViewIsUpdated(String first) {
     shelfOfBIsAView();
-    use("", Guard.class, OfShelf.class);
+    useDeclaring("", Guard.class, OfShelf.class);
     assertThat(on(first + "a", Guard.class, m -> m.save(0))).isOne();
     on(first + "b", OfShelf.class, OfShelf::set);
     assertRefused(() -> on(first + "b", Guard.class, m -> m.save(0)), "declare shelf");
@@ -111,7 +103,7 @@ class SearchPathTest extends Contract {
   @Test
   void updateIsRefusedOnlyForTheTenantWhereItsTableIsAView() {
     shelfOfBIsAView();
-    use("", Guard.class, Any.class);
+    useDeclaring("", Guard.class, Any.class);
     assertThat(on("a", Any.class, m -> m.set("shelf"))).isZero();
     assertRefused(() -> on("b", Any.class, m -> m.set("shelf")), "declare shelf");
     assertStock("b", 1, 0);
@@ -122,7 +114,7 @@ class SearchPathTest extends Contract {
   void viewThatIsDeclaredForOneTenantDoesNotCoverAnother() {
     shelfOfBIsAView();
     db.execute("DROP TABLE a.shelf", "CREATE VIEW a.shelf AS SELECT * FROM a.stock");
-    use("a.shelf", Guard.class, OfShelf.class);
+    useDeclaring("a.shelf", Guard.class, OfShelf.class);
     on("b", OfShelf.class, OfShelf::set);
     assertThat(on("a", Guard.class, m -> m.save(0))).isOne();
     assertRefused(() -> on("b", Guard.class, m -> m.save(0)), "declare shelf");
@@ -132,7 +124,7 @@ class SearchPathTest extends Contract {
   void callThatFindsNoTableVouchesForNobody() {
     db.execute("DROP TABLE a.stock");
     shelfOfBIsAView();
-    use("", Guard.class, OfShelf.class);
+    useDeclaring("", Guard.class, OfShelf.class);
     assertThat(thrown(RuntimeException.class, () -> on("a", Guard.class, m -> m.save(0))))
         .hasMessageContaining("does not exist");
     assertRefused(() -> on("b", Guard.class, m -> m.save(0)), "declare shelf");
@@ -141,7 +133,7 @@ class SearchPathTest extends Contract {
   @Test
   void callBeforeTheTableIsMadeVouchesForNothing() {
     db.execute("DROP TABLE a.stock", "ALTER TABLE b.stock RENAME TO later");
-    use("", Guard.class, OfShelf.class);
+    useDeclaring("", Guard.class, OfShelf.class);
     assertThat(thrown(RuntimeException.class, () -> on("b", Guard.class, m -> m.save(0))))
         .hasMessageContaining("does not exist");
     db.execute("ALTER TABLE b.later RENAME TO stock");
@@ -151,7 +143,7 @@ class SearchPathTest extends Contract {
 
   @Test
   void nameWithASchemaIsRaisedWheneverThatSchemaIsCurrent() {
-    use("", Guard.class, Any.class);
+    useDeclaring("", Guard.class, Any.class);
     on("a", Any.class, m -> m.set("b.stock"));
     on("b", Any.class, m -> m.set("b.stock"));
     assertStock("b", 5, 1);
@@ -160,7 +152,7 @@ class SearchPathTest extends Contract {
   @Test
   void declaredTableIsRaisedAfterACallThatDidNotFindIt() {
     db.execute("DROP TABLE a.stock");
-    use("b.stock", Any.class);
+    useDeclaring("b.stock", Any.class);
     thrown(RuntimeException.class, () -> on("a", Any.class, m -> m.set("stock")));
     on("b", Any.class, m -> m.set("stock"));
     assertStock("b", 5, 1);
@@ -170,7 +162,7 @@ class SearchPathTest extends Contract {
   void pathsWithOneFirstSchemaMayLeadToUnlikeTables() {
     db.execute(
         "ALTER TABLE b.stock DROP CONSTRAINT stock_pkey", "INSERT INTO b.stock VALUES (1, 1, 3)");
-    use("", Guard.class);
+    useDeclaring("", Guard.class);
     assertThat(on("public, a", Guard.class, m -> m.save(0))).isOne();
     stale(() -> on("public, b", Guard.class, m -> m.save(0)));
   }
@@ -184,7 +176,7 @@ class SearchPathTest extends Contract {
     } else {
       db.execute("CREATE TABLE b.shelf (LIKE a.shelf)");
     }
-    use(declaredViews ? "shelf" : "", Guard.class, OfShelf.class, Any.class);
+    useDeclaring(declaredViews ? "shelf" : "", Guard.class, OfShelf.class, Any.class);
     on("a", Guard.class, m -> m.save(0));
     on("a", Any.class, m -> m.set("shelf"));
     spy.seen.clear();
@@ -196,11 +188,11 @@ class SearchPathTest extends Contract {
   @Test
   void sqlThatSetsItsOwnPathIsHeldAgainstEverySchema() {
     shelfOfBIsAView();
-    use("", Guard.class, Any.class);
+    useDeclaring("", Guard.class, Any.class);
     for (String path : List.of("public", "a")) {
       assertRefused(() -> on(path, Any.class, m -> m.setIn("b", "shelf")), "declare shelf");
     }
-    use("shelf", Guard.class, Any.class);
+    useDeclaring("shelf", Guard.class, Any.class);
     on("a", Any.class, m -> m.setIn("b", "shelf"));
     assertStock("b", 5, 1);
   }
@@ -211,7 +203,7 @@ class SearchPathTest extends Contract {
         "DROP TABLE a.shelf",
         "CREATE VIEW a.shelf AS SELECT * FROM a.stock",
         "CREATE VIEW b.shelf AS SELECT * FROM a.stock");
-    use("a.shelf", Guard.class, OfShelf.class);
+    useDeclaring("a.shelf", Guard.class, OfShelf.class);
     on("b", OfShelf.class, OfShelf::set);
     assertRefused(() -> on("a", Guard.class, m -> m.save(0)), "declare shelf");
   }
@@ -224,7 +216,7 @@ class SearchPathTest extends Contract {
         "CREATE TABLE b.low PARTITION OF b.stock FOR VALUES FROM (0) TO (9)",
         "INSERT INTO b.stock VALUES (1, 1, 0)");
     shelfOfBIsAView();
-    use("b.shelf", Guard.class, OfShelf.class, OfStockInB.class);
+    useDeclaring("b.shelf", Guard.class, OfShelf.class, OfStockInB.class);
     on("b", Guard.class, m -> m.save(0));
     spy.seen.clear();
     on("b", Guard.class, m -> m.save(1));

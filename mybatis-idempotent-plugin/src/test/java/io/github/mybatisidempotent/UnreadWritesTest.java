@@ -55,13 +55,6 @@ class UnreadWritesTest extends Contract {
         : "CREATE VIEW " + name + " AS SELECT * FROM " + table;
   }
 
-  private void use(String declared, Class<?>... mappers) {
-    factory =
-        factory(
-            new Configuration(), IdempotentInterceptor.builder().versionedTables(declared).build());
-    List.of(mappers).forEach(factory.getConfiguration()::addMapper);
-  }
-
   private int run(String sql) {
     return write(Any.class, m -> m.run(row(sql)));
   }
@@ -108,10 +101,10 @@ class UnreadWritesTest extends Contract {
   @ValueSource(strings = {"account", "members"})
   void blockThatUpdatesGuardedRowsIsRefused(String name) {
     for (String block : blocks("UPDATE " + name + " SET point = 5")) {
-      use("", Guard.class, Any.class);
+      useDeclaring("", Guard.class, Any.class);
       assertRefused(() -> run(block), "Any.run", "cannot be read", "@VersionIgnored");
       assertRefused(() -> runAsStatement(block), "Jobs.run", "cannot be read");
-      use("", Guard.class);
+      useDeclaring("", Guard.class);
       assertRefused(
           () ->
               runAsStatement(
@@ -127,7 +120,7 @@ class UnreadWritesTest extends Contract {
   @ParameterizedTest
   @ValueSource(strings = {"account", "acc*", "*.account"})
   void blockIsHeldAgainstDeclaredTablesAndPatterns(String declared) {
-    use(declared, Any.class);
+    useDeclaring(declared, Any.class);
     for (String block : blocks("UPDATE members SET point = 5")) {
       assertRefused(() -> run(block), "Any.run", "cannot be read");
     }
@@ -136,7 +129,7 @@ class UnreadWritesTest extends Contract {
 
   @Test
   void blockThatUpdatesTheTableBehindAGuardedViewIsRefused() {
-    use("members", Any.class);
+    useDeclaring("members", Any.class);
     assertRefused(() -> run(blocks("UPDATE account SET point = 5").get(0)), "cannot be read");
     assertAccount(1, 100, 7);
   }
@@ -148,7 +141,7 @@ class UnreadWritesTest extends Contract {
     String other = "api_" + Long.toHexString(System.nanoTime());
     db.execute("CREATE SCHEMA " + other, otherName(setup, other + ".people", own + ".account"));
     try {
-      use("account", Any.class);
+      useDeclaring("account", Any.class);
       String block = blocks("UPDATE " + other + ".people SET point = 5").get(0);
       assertRefused(() -> run(block), "cannot be read");
       assertAccount(1, 100, 7);
@@ -163,7 +156,7 @@ class UnreadWritesTest extends Contract {
     db.execute(
         "CREATE TABLE stock (id BIGINT PRIMARY KEY, point INT, version BIGINT) PARTITION BY RANGE (id)",
         "CREATE TABLE \"Low\" PARTITION OF stock FOR VALUES FROM (0) TO (10)");
-    use("stock", Any.class);
+    useDeclaring("stock", Any.class);
     assertRefused(() -> run(blocks("UPDATE \"Low\" SET point = 5").get(0)), "Low");
   }
 
@@ -172,7 +165,7 @@ class UnreadWritesTest extends Contract {
     db.execute("INSERT INTO orders (amount) VALUES (0)");
     List<String> blocks = blocks("UPDATE purchases SET amount = amount + 1 WHERE 0 < 111");
     for (String first : blocks) {
-      use("account", Any.class);
+      useDeclaring("account", Any.class);
       runAsStatement(first);
       run(first);
       spy.seen.clear();
@@ -188,7 +181,7 @@ class UnreadWritesTest extends Contract {
   @Test
   void unreadableSqlIsRefusedOnlyIfItUpdatesGuardedRows() {
     assumeTrue(setup.vendor().isMySqlFamily());
-    use("account", Any.class);
+    useDeclaring("account", Any.class);
     String ambiguous = "'it\\'s members' -- isn't it";
     assertRefused(() -> run("UPDATE members SET point = 5, name = " + ambiguous), "cannot be read");
     assertAccount(1, 100, 7);
@@ -207,7 +200,7 @@ class UnreadWritesTest extends Contract {
           case H2 -> "DELETE FROM orders // it's old\n; UPDATE members SET point = 5 // that's all";
           case MYSQL -> "DELETE FROM orders WHERE 1--1; UPDATE members SET point = 5";
         };
-    use("account", Any.class);
+    useDeclaring("account", Any.class);
     assertRefused(() -> run(sql), "declare members");
     assertAccount(1, 100, 7);
   }

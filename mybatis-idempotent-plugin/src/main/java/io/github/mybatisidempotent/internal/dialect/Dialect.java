@@ -300,7 +300,10 @@ public class Dialect {
   public @Nullable List<OtherName> otherNames(
       String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
-    return List.of();
+    Views.Catalog views = views(preparer);
+    return views == null
+        ? List.of()
+        : new Views(currentPart(connection), syntax, views).otherNames(table, schemas);
   }
 
   /**
@@ -312,7 +315,16 @@ public class Dialect {
   public List<OtherName> otherNamesOfAny(
       List<TableName> tables, String words, Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
-    return List.of();
+    Views.Catalog views = views(preparer);
+    return views == null
+        ? List.of()
+        : new Views(currentPart(connection), syntax, views)
+            .otherNamesOfAny(tables, words, preparer);
+  }
+
+  /** Null unless the catalog lists the views that take writes schema by schema. */
+  Views.@Nullable Catalog views(Jdbc.Preparer preparer) {
+    return null;
   }
 
   /** Null if this database is not known. */

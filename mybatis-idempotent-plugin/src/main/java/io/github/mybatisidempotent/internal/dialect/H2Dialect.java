@@ -2,12 +2,9 @@ package io.github.mybatisidempotent.internal.dialect;
 
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Syntax;
-import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,21 +76,7 @@ final class H2Dialect extends Dialect {
 
   /** H2's views take no writes, but its synonyms do. */
   @Override
-  public List<OtherName> otherNames(
-      String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
-      throws SQLException {
-    return views(connection, preparer).otherNames(table, schemas);
-  }
-
-  @Override
-  public List<OtherName> otherNamesOfAny(
-      List<TableName> tables, String words, Connection connection, Jdbc.Preparer preparer)
-      throws SQLException {
-    return views(connection, preparer).otherNamesOfAny(tables, words, preparer);
-  }
-
-  private Views views(Connection connection, Jdbc.Preparer preparer) throws SQLException {
-    return new Views(
-        currentPart(connection), syntax(), schema -> H2Catalog.synonyms(schema, preparer));
+  Views.Catalog views(Jdbc.Preparer preparer) {
+    return schema -> H2Catalog.synonyms(schema, preparer);
   }
 }

@@ -4,7 +4,6 @@ import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Around;
 import io.github.mybatisidempotent.internal.sql.Names;
 import io.github.mybatisidempotent.internal.sql.Syntax;
-import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -188,21 +187,7 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
-  public List<OtherName> otherNames(
-      String table, Set<String> schemas, Connection connection, Jdbc.Preparer preparer)
-      throws SQLException {
-    return views(connection, preparer).otherNames(table, schemas);
-  }
-
-  @Override
-  public List<OtherName> otherNamesOfAny(
-      List<TableName> tables, String words, Connection connection, Jdbc.Preparer preparer)
-      throws SQLException {
-    return views(connection, preparer).otherNamesOfAny(tables, words, preparer);
-  }
-
-  private Views views(Connection connection, Jdbc.Preparer preparer) throws SQLException {
-    return new Views(
-        currentPart(connection), syntax(), schema -> MySqlCatalog.views(schema, preparer));
+  Views.Catalog views(Jdbc.Preparer preparer) {
+    return schema -> MySqlCatalog.views(schema, preparer);
   }
 }
