@@ -191,8 +191,14 @@ public class DeclaredTablesTest {
     Locked locked = lockeds.selectOneById(1);
     QueryWrapper byPoints = QueryWrapper.create().ge("points", 0);
     lockeds.updateByQuery(locked, byPoints);
-    assertThat(locked.version).isOne();
+    assertThat(locked.version).isZero(); // Nothing shows that the row was its own.
     Db.updateBySql("UPDATE ticket SET points = 50");
+
+    assertThatThrownBy(
+            () ->
+                lockeds.updateByQuery(
+                    locked, QueryWrapper.create().where("id = ? OR points >= ?", 9, 0)))
+        .isInstanceOf(StaleVersionException.class);
 
     assertThatThrownBy(() -> lockeds.updateByQuery(locked, byPoints))
         .isInstanceOf(StaleVersionException.class);
@@ -215,7 +221,12 @@ public class DeclaredTablesTest {
       assertThatThrownBy(() -> zeros.updateByQuery(patch, first()))
           .isInstanceOf(StaleVersionException.class);
     }
-    assertTicket(1, 7, 7);
+    UpdateChain.create(zeros)
+        .set("points", 7)
+        .setRaw("version", "version + 1")
+        .where("id = 1")
+        .update();
+    assertTicket(1, 7, 8);
   }
 
   @Test
@@ -224,9 +235,10 @@ public class DeclaredTablesTest {
     Locked locked = lockeds.selectOneById(2);
     Plain plain = plains.selectOneById(2);
     plains.updateByQuery(plain, first());
+    db.execute("UPDATE ticket SET version = 0");
     lockeds.updateByQuery(locked, first());
     assertThat(List.of(locked.version, plain.version)).containsExactly(0L, 0L);
-    assertTicket(1, 9, 2);
+    assertTicket(1, 9, 1);
   }
 
   @Test

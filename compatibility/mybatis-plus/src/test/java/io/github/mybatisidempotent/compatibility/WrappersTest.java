@@ -46,12 +46,20 @@ class WrappersTest {
     String editor;
   }
 
+  public static class Command {
+    Slip slip;
+
+    public Integer getVersion() {
+      return slip.version;
+    }
+  }
+
   interface Slips extends BaseMapper<Slip> {
     @Update("UPDATE ${table} SET points = 50 WHERE id = 1")
     int pay(@Param("table") String table);
 
-    @Update("UPDATE year_${year} SET points = 50, version = version + 1 WHERE id = 1")
-    int payByHand(@Param("year") int year);
+    @Update("UPDATE slip SET points = 9 WHERE id = #{slip.id}")
+    int run(Command command);
 
     @ExpectRows
     @Update("UPDATE slip SET points = #{et.points} ${ew.customSqlSegment}")
@@ -170,6 +178,20 @@ class WrappersTest {
     assertThatThrownBy(() -> slips.expect(read, new UpdateWrapper<Slip>().eq("id", 1)))
         .isInstanceOf(InvalidGuardException.class);
     assertThat(read.version).isEqualTo(5);
+  }
+
+  @Test
+  void objectFollowsItsRowHoweverTheCallLeadsToIt() {
+    start(VersionedEntitiesTest.Locker.class);
+    Command command = new Command();
+    Slip read = slips.selectById(1);
+    command.slip = read;
+    slips.run(command);
+    slips.update(read, new UpdateWrapper<Slip>().eq("id", "01"));
+    slips.update(read, new UpdateWrapper<Slip>().apply("id = (SELECT {0} - 4)", 5));
+    slips.update(null, new UpdateWrapper<>(read).set("editor", "x"));
+    assertThat(read.version).isEqualTo(9);
+    assertFirst("slip", 0, 9);
   }
 
   @Test

@@ -126,7 +126,9 @@ final class TableRoutes {
       return new Implied(tablesSeen, null, null);
     }
     PropertyPath path = held.path() == null ? null : method.check().path(held.path());
-    VersionRule rule = VersionRule.checking(held.column(), path, statement.getConfiguration());
+    VersionRule rule =
+        VersionRule.checking(
+            held.column(), path, held.mayBeAnotherRows(), statement.getConfiguration());
     return new Implied(
         tablesSeen,
         method.with(method.plan().checking(rule)),

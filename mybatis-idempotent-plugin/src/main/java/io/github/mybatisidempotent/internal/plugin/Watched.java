@@ -38,7 +38,7 @@ final class Watched {
   private final String name;
 
   /** By the version's column and path, of which a statement has only a few. */
-  private final Map<List<String>, Plan> plans = new ConcurrentHashMap<>();
+  private final Map<List<Object>, Plan> plans = new ConcurrentHashMap<>();
 
   private volatile @Nullable Checked latest;
   private volatile @Nullable MappedStatement ofFlex;
@@ -56,12 +56,16 @@ final class Watched {
     Checked known = latest;
     if (known == null || known.check != check) {
       String column = check.held.column();
+      boolean leavesObject = check.held.mayBeAnotherRows();
       Plan plan =
           plans.computeIfAbsent(
-              List.of(column, check.path == null ? "" : check.path.text),
+              List.of(column, check.path == null ? "" : check.path.text, leavesObject),
               unused ->
                   new Plan(
-                      name, VersionRule.checking(column, check.path, configuration), null, null));
+                      name,
+                      VersionRule.checking(column, check.path, leavesObject, configuration),
+                      null,
+                      null));
       known = new Checked(check, plan);
       latest = known;
     }

@@ -90,12 +90,11 @@ final class WatchedCall implements DerivedStatement.Renderer {
     }
     CallCheck check = check(passed);
     if (check != null) {
-      int rows = write(check, passed, null);
       if (passed != null) {
         PropertyPath.Slot slot = check.path == null ? null : check.path.locate(parameter);
         passed.takeBackRaises(slot == null ? null : slot.holder());
       }
-      return rows;
+      return write(check, passed, null);
     }
     DerivedStatement derived =
         batch == null ? watched.statements.borrow(statement) : batch.unguarded(statement);

@@ -35,7 +35,9 @@ interface Arguments {
     return null;
   }
 
-  /** Whether the holder has a value for the column, and it is none of these. */
+  /**
+   * Whether the holder has a value for the column, and no database would take one of these for it.
+   */
   default boolean hasOther(String holder, String column, List<TableWrite.Value> values) {
     return false;
   }

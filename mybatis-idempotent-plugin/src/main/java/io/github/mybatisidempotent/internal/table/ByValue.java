@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,11 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Ties one call's objects to its SQL by their values, where no placeholder's path does that. */
 record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
   boolean isSame(@Nullable Object own, Value value) {
-    Fragment fragment = value.value();
-    Object given =
-        fragment.placeholders() == 0
-            ? fragment.sql().replace("'", "")
-            : BoundValues.read(configuration, bound, fragment.first());
+    Object given = read(value.value());
     return own != null
         && given != null
         && (Objects.deepEquals(own, given) || own.toString().equals(given.toString()));
@@ -57,9 +54,30 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
   /** As {@link Arguments#hasOther}. */
   boolean hasOther(Object object, String column, List<Value> values) {
     Object own = keyOf(object, column);
-    return own != null
-        && values.stream()
-            .noneMatch(value -> value.value().placeholders() > 1 || isSame(own, value));
+    return own != null && values.stream().noneMatch(value -> mayBeSame(own, value));
+  }
+
+  /** A database may ignore case, read text as a number, or compute the value. */
+  private boolean mayBeSame(Object own, Value value) {
+    Fragment fragment = value.value();
+    if (isSame(own, value)
+        || !(fragment.sql().equals("?") || fragment.form() == Fragment.Form.LITERAL)) {
+      return true;
+    }
+    String one = own.toString().strip();
+    String other = String.valueOf(read(fragment)).strip();
+    try {
+      return one.equalsIgnoreCase(other)
+          || new BigDecimal(one).compareTo(new BigDecimal(other)) == 0;
+    } catch (NumberFormatException text) {
+      return false;
+    }
+  }
+
+  private @Nullable Object read(Fragment value) {
+    return value.placeholders() == 0
+        ? value.sql().replace("'", "")
+        : BoundValues.read(configuration, bound, value.first());
   }
 
   /** A fresh object has no key, and the version that its class starts with. */
@@ -68,9 +86,9 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
     if (version == null) {
       return false;
     }
-    // Flex's UpdateEntity lists what was set.
+    // Flex's UpdateEntity lists what was set. Only a setter also changes the property.
     if (find(saved, "updates") instanceof Map<?, ?> updates) {
-      return updates.containsKey(property);
+      return version.equals(updates.get(property));
     }
     Class<?> type = saved.getClass();
     return key.stream().anyMatch(column -> keyOf(saved, column) != null)

@@ -180,12 +180,14 @@ public final class GuardedTables implements VersionedCall.Coverage {
         return lasting;
       }
     }
+    // A statement that may write any table is usually renamed along with the guarded one. Namesakes
+    // sees those of its calls that are not.
     List<String> others =
         unversionedUpdates.get().entrySet().stream()
             .filter(
                 other ->
                     other.getValue().stream()
-                        .filter(write -> !(asSent && isLeftToItsCalls(write, guarded)))
+                        .filter(write -> !(asSent && write.table().bare().isEmpty()))
                         .anyMatch(write -> write.table().mayBe(table)))
             .map(Map.Entry::getKey)
             .limit(3)
@@ -199,17 +201,6 @@ public final class GuardedTables implements VersionedCall.Coverage {
               + ". Nothing was written. Declare the table in versionedTables.");
     }
     return lasting;
-  }
-
-  /**
-   * A statement that may write any table is usually renamed along with the guarded one. {@link
-   * Namesakes} sees those of its calls that raise no version.
-   */
-  private static boolean isLeftToItsCalls(TableWrite write, VersionedSql guarded) {
-    String version = ColumnNames.bare(guarded.column());
-    return write.table().isPattern()
-        && (write.table().bare().isEmpty()
-            || write.raised().stream().map(ColumnNames::bare).anyMatch(version::equals));
   }
 
   /**

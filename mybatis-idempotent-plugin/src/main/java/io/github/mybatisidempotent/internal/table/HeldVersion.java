@@ -21,9 +21,20 @@ import org.jspecify.annotations.Nullable;
  * @param column as a version annotation would name it
  * @param path null if only the rendered SQL has the value
  * @param placeholder where the SQL binds it, if the path is null
+ * @param mayBeAnotherRows whether the object may be another row's, and so must not be raised
  */
 public record HeldVersion(
-    GuardedTable table, String column, Kind kind, @Nullable String path, int placeholder) {
+    GuardedTable table,
+    String column,
+    Kind kind,
+    @Nullable String path,
+    int placeholder,
+    boolean mayBeAnotherRows) {
+  HeldVersion(
+      GuardedTable table, String column, Kind kind, @Nullable String path, int placeholder) {
+    this(table, column, kind, path, placeholder, false);
+  }
+
   /** How the version is held. */
   public enum Kind {
     ONE,
@@ -50,7 +61,9 @@ public record HeldVersion(
       Value checked = boundVersion(write.compared());
       Value assigned = boundVersion(write.assigned());
       // A check by hand knows best which value was read, but a library's has only a copy.
-      if (checked != null && !isCopy(pathOf(checked))) {
+      if (checked != null
+          && !isCopy(pathOf(checked))
+          && !pathOf(checked).startsWith(Arguments.FILTER)) {
         return bound(checked);
       }
       List<Guard.Key> keys = guard.keys(write, arguments instanceof CallArguments);
@@ -67,8 +80,11 @@ public record HeldVersion(
             : bound(assigned);
       }
       String saved = arguments.savedVersion(write, guard.table(), primaryKey(keys));
-      if (saved != null && !isOfAnotherRow(saved, keys)) {
-        return at(saved);
+      if (saved != null) {
+        boolean hasKey =
+            primaryKey(keys).stream()
+                .anyMatch(key -> arguments.hasOther(Arguments.holderOf(saved), key, List.of()));
+        return new HeldVersion(guard.table(), column(), Kind.ONE, saved, -1, hasKey);
       }
       for (Value value : write.assigned()) {
         String holder =
@@ -174,7 +190,6 @@ public record HeldVersion(
           || path.startsWith("_flex")
           || path.contains("paramNameValuePairs.")
           || path.startsWith("parameters.")
-          || path.startsWith(Arguments.FILTER)
           || path.startsWith(Variables.OF_LOOP + "criterion");
     }
 

@@ -50,12 +50,13 @@ public final class PassedVersions {
    * Undoes what other plugins have raised. A version that is ahead of its row's would match a
    * rival's next write.
    *
-   * @param kept the object whose version a write has checked, and looks after itself
+   * @param kept the object whose version a write is about to check, and looks after itself
    */
   public void takeBackRaises(@Nullable Object kept) {
     for (Passed each : passed) {
       MetaObject holder = configuration.newMetaObject(each.holder);
       if (each.holder != kept
+          && holder.hasSetter(each.name)
           && each.version instanceof Number before
           && holder.getValue(each.name) instanceof Number now
           && now.longValue() == before.longValue() + 1) {

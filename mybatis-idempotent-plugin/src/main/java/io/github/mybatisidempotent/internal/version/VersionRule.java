@@ -55,6 +55,10 @@ public final class VersionRule {
   public final boolean checks;
 
   public final String column;
+
+  /** Whether the object keeps its version after a success. */
+  private final boolean leavesObject;
+
   private final ParameterMapping versionMapping;
 
   /** This rule's name in the cache, for SQL that has passed the other plugins. */
@@ -76,19 +80,27 @@ public final class VersionRule {
 
   private VersionRule(
       boolean checks, String column, @Nullable PropertyPath path, MethodCheck check) {
-    this(checks, column, path, check.configuration);
+    this(checks, column, path, false, check.configuration);
     check.verify(() -> VersionedSql.checkColumn(this.column));
   }
 
   /** For a statement that has no annotation, and writes a declared table. */
   public static VersionRule checking(
-      String column, @Nullable PropertyPath path, Configuration configuration) {
-    return new VersionRule(true, column, path, configuration);
+      String column,
+      @Nullable PropertyPath path,
+      boolean leavesObject,
+      Configuration configuration) {
+    return new VersionRule(true, column, path, leavesObject, configuration);
   }
 
   private VersionRule(
-      boolean checks, String column, @Nullable PropertyPath path, Configuration configuration) {
+      boolean checks,
+      String column,
+      @Nullable PropertyPath path,
+      boolean leavesObject,
+      Configuration configuration) {
     this.checks = checks;
+    this.leavesObject = leavesObject;
     this.column = column.strip();
     this.path = path;
     versionMapping =
@@ -142,6 +154,7 @@ public final class VersionRule {
     if (slot == null
         || slot.property() == null
         || slot.holder() instanceof ParamMap
+        || leavesObject
         || sharesObjects(statement)) {
       return Version.of(value, null, null, path.text);
     }
