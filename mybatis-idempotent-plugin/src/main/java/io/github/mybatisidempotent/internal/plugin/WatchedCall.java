@@ -90,10 +90,6 @@ final class WatchedCall implements DerivedStatement.Renderer {
     }
     CallCheck check = check(passed);
     if (check != null) {
-      if (passed != null) {
-        PropertyPath.Slot slot = check.path == null ? null : check.path.locate(parameter);
-        passed.takeBackRaises(slot == null ? null : slot.holder());
-      }
       return write(check, passed, null);
     }
     DerivedStatement derived =
@@ -181,6 +177,9 @@ final class WatchedCall implements DerivedStatement.Renderer {
     Write write = new Write(new DirectWriter(request));
     PropertyPath.Slot slot =
         passed == null || check.path == null ? null : check.path.locate(parameter);
+    if (passed != null) {
+      passed.takeBackRaises(slot == null ? null : slot.holder());
+    }
     Property property = slot == null ? null : slot.property();
     if (property == null) {
       return write.run((lead, rest) -> rest.run(lead));

@@ -5,11 +5,13 @@ import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
+import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.mapping.SqlSource;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +59,15 @@ public final class Findings {
       sources.put(statement.getId(), known);
     }
     return known;
+  }
+
+  /** Takes a statement of the configuration. A provider's select is taken to read. */
+  boolean mayWrite(MappedStatement statement) {
+    if (statement.getSqlCommandType() != SqlCommandType.SELECT) {
+      return true;
+    }
+    SqlTemplate template = of(statement).template;
+    return template != null && !template.onlyReads() && Mentions.namesAWrite(template.text);
   }
 
   /** Also takes a plugin's copy of a statement. */

@@ -81,6 +81,7 @@ public record HeldVersion(
       }
       String saved = arguments.savedVersion(write, guard.table(), primaryKey(keys));
       if (saved != null) {
+        // Against no values, any key at all is another.
         boolean hasKey =
             primaryKey(keys).stream()
                 .anyMatch(key -> arguments.hasOther(Arguments.holderOf(saved), key, List.of()));

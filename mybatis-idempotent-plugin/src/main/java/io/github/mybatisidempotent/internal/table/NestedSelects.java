@@ -1,8 +1,6 @@
 package io.github.mybatisidempotent.internal.table;
 
-import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
-import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import java.util.List;
 import java.util.Objects;
@@ -43,11 +41,8 @@ final class NestedSelects {
 
   private static boolean writesGuarded(
       MappedStatement statement, GuardedTables tables, Findings findings) {
-    SqlTemplate template = findings.of(statement).template;
-    return template != null
-        && !tables.ignores(statement)
-        && !template.onlyReads()
-        && Mentions.namesAWrite(template.text)
+    return !tables.ignores(statement)
+        && findings.mayWrite(statement)
         && findings.sketches(statement).stream()
             .flatMap(sketch -> sketch.writes().stream())
             .map(TableWrite::table)

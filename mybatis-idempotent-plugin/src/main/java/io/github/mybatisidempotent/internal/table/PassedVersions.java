@@ -54,9 +54,11 @@ public final class PassedVersions {
    */
   public void takeBackRaises(@Nullable Object kept) {
     for (Passed each : passed) {
+      if (each.holder == kept) {
+        continue;
+      }
       MetaObject holder = configuration.newMetaObject(each.holder);
-      if (each.holder != kept
-          && holder.hasSetter(each.name)
+      if (holder.hasSetter(each.name)
           && each.version instanceof Number before
           && holder.getValue(each.name) instanceof Number now
           && now.longValue() == before.longValue() + 1) {

@@ -10,7 +10,6 @@ import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.AnyDatabase;
-import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
@@ -24,7 +23,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -162,13 +160,9 @@ public final class Survey {
     return MyBatisInternals.statements(configuration).stream().filter(this::mayWrite).toList();
   }
 
-  /** Takes a statement of the configuration. A provider's select is taken to read. */
+  /** As {@link Findings#mayWrite}. */
   public boolean mayWrite(MappedStatement statement) {
-    if (statement.getSqlCommandType() != SqlCommandType.SELECT) {
-      return true;
-    }
-    SqlTemplate template = findings.of(statement).template;
-    return template != null && !template.onlyReads() && Mentions.namesAWrite(template.text);
+    return findings.mayWrite(statement);
   }
 
   /** Null if the statement cannot write a guarded table. */
