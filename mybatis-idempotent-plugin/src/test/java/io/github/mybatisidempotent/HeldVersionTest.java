@@ -407,4 +407,62 @@ class HeldVersionTest extends Contract {
     }
     assertThat(spy.seen).anyMatch(sent -> sent.endsWith("version = version + 1 WHERE id = ?"));
   }
+
+  static class Named extends Row {
+    String name = "a";
+    String target = "b";
+
+    Named() {
+      super(1, 7L);
+    }
+  }
+
+  interface Copies {
+    @Update("UPDATE account SET point = #{row.point} WHERE id = #{id} AND version = #{row.version}")
+    int byId(@Param("row") Row row, @Param("id") long id);
+
+    @Update("UPDATE account SET point = #{point} WHERE name = #{target} AND version = #{version}")
+    int byName(Named row);
+
+    @Update("UPDATE account SET point = #{point}, version = #{version} WHERE name = #{target}")
+    int byNameWithNoCheck(Named row);
+  }
+
+  @Test
+  void objectIsRaisedOnlyWithItsOwnRow() {
+    List<ToIntBiFunction<Copies, Named>> copies =
+        List.of(
+            (m, row) -> m.byId(row, row.target.equals("a") ? 1 : 2),
+            Copies::byName,
+            Copies::byNameWithNoCheck);
+    for (ToIntBiFunction<Copies, Named> copy : copies) {
+      db.execute("UPDATE account SET version = 7");
+      Named row = new Named();
+      assertThat(write(Copies.class, m -> copy.applyAsInt(m, row))).isOne();
+      assertAccount(2, 9, 8);
+      assertThat(row.version).isEqualTo(7);
+      stale(() -> write(Copies.class, m -> copy.applyAsInt(m, row)));
+
+      row.target = "a";
+      assertThat(write(Copies.class, m -> copy.applyAsInt(m, row))).isOne();
+      assertThat(row.version).isEqualTo(8);
+    }
+  }
+
+  @Test
+  void valueThatIsCalledNewIsNotTakenForTheOneThatWasRead() {
+    String set = "UPDATE account SET point = 9, version = #{newVersion} WHERE id = #{id}";
+    rivalWrites(1);
+    assertRefused(() -> rows(m -> m.run(row(set, "id", 1, "newVersion", 8))), "or the next");
+    stale(() -> rows(m -> m.run(row(set, "id", 1, "version", 7, "newVersion", 8))));
+    String checked = set + " AND version = #{old}";
+    assertThat(rows(m -> m.run(row(checked, "id", 1, "old", 8, "newVersion", 9)))).isOne();
+    assertAccount(1, 9, 9);
+  }
+
+  @Test
+  void callerWhoAddsOneIsToldNotTo() {
+    assertThat(stale(() -> rows(m -> m.saveByPair(new Row(1, 8L)))))
+        .hasMessageContaining("Pass the version as it was read");
+  }
 }

@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.session.SqlSession;
@@ -33,6 +34,16 @@ class OtherSchemasTest extends Contract {
 
     @Update("UPDATE ${schema}.account SET point = 5, version = version + 1 WHERE id = 1")
     int byHand(@Param("schema") String schema);
+  }
+
+  interface OfAnyTenant {
+    @Update("UPDATE ${schema}.account SET point = 5 WHERE id = 1")
+    int set(@Param("schema") String schema);
+  }
+
+  interface OfOneTenant {
+    @Update("UPDATE ${tenant}.account SET point = 5 WHERE id = 1")
+    int set();
   }
 
   private String tenant;
@@ -97,15 +108,8 @@ class OtherSchemasTest extends Contract {
   @ValueSource(strings = {"account", "members"})
   void updateFromOutsideAfterASaveLosesNothing(String table) throws SQLException {
     assertThat(asTenant(m -> m.save(0))).isOne();
-    // PostgreSQL's driver does not know in which schema that save was.
-    if (setup.vendor() == Vendor.POSTGRESQL) {
-      write(Accounts.class, m -> m.set(tenant, table));
-      assertRefused(() -> asTenant(m -> m.save(1)), "Accounts.set");
-      assertTenant(5, 1);
-    } else {
-      assertRefused(() -> write(Accounts.class, m -> m.set(tenant, table)), "Accounts.set");
-      assertThat(asTenant(m -> m.save(1))).isOne();
-    }
+    assertRefused(() -> write(Accounts.class, m -> m.set(tenant, table)), "Accounts.set");
+    assertThat(asTenant(m -> m.save(1))).isOne();
   }
 
   @Test
@@ -121,5 +125,68 @@ class OtherSchemasTest extends Contract {
     assertThat(asTenant(m -> m.save(0))).isOne();
     write(Accounts.class, m -> m.byHand(tenant));
     assertThat(asTenant(m -> m.save(2))).isOne();
+  }
+
+  /** Stands for another instance, or for a restart. */
+  private void start(String declared, Class<?> writer) {
+    useDeclaring(declared);
+    factory.getConfiguration().getVariables().setProperty("tenant", tenant);
+    Stream.of(Accounts.class, writer).distinct().forEach(factory.getConfiguration()::addMapper);
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {OfAnyTenant.class, OfOneTenant.class})
+  void instanceThatNeverRanTheUpdateRefusesTheSave(Class<?> writer) throws SQLException {
+    Runnable update =
+        writer == OfAnyTenant.class
+            ? () -> write(OfAnyTenant.class, m -> m.set(tenant))
+            : () -> write(OfOneTenant.class, OfOneTenant::set);
+    db.execute("CREATE TABLE " + tenant + ".orders (id INT)");
+    start("", writer);
+    update.run();
+    assertThat(write(Accounts.class, m -> m.save(7))).isOne();
+
+    start("", writer);
+    assertRefused(() -> asTenant(m -> m.save(0)), writer.getSimpleName() + ".set", "*.account");
+    assertTenant(5, 0);
+
+    for (String declared : List.of("*.account", "account, " + tenant + ".account")) {
+      start(declared, writer);
+      long read = db.number("SELECT version FROM " + tenant + ".account");
+      update.run();
+      stale(() -> asTenant(m -> m.save(read)));
+      assertThat(asTenant(m -> m.save(read + 1))).isOne();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"account", "members"})
+  void nameThatOnlyTheCallTellsIsRefusedInASchemaWithOurOtherTables(String table) {
+    db.execute("CREATE TABLE " + tenant + ".orders (id INT)");
+    assertRefused(() -> write(Accounts.class, m -> m.set(tenant, table)), "Accounts.set", "or *.");
+    assertTenant(100, 0);
+  }
+
+  @Test
+  void connectionThatHasMovedDoesNotUpdateTheSchemaThatItLeft() {
+    String home =
+        String.valueOf(
+            db.rows(setup.vendor().isMySqlFamily() ? "SELECT DATABASE()" : "SELECT CURRENT_SCHEMA")
+                .get(0)
+                .get(0));
+    assertRefused(() -> asTenant(m -> m.set(home, "account")), "Accounts.set", "or *.");
+    assertAccount(1, 100, 7);
+  }
+
+  @Test
+  void connectionWithNoSuchTableOfItsOwnUpdatesNoArchive() {
+    db.execute("ALTER TABLE account RENAME TO hidden");
+    try {
+      start("", OfOneTenant.class);
+      assertRefused(() -> write(OfOneTenant.class, OfOneTenant::set), "OfOneTenant.set", "or *.");
+    } finally {
+      db.execute("ALTER TABLE hidden RENAME TO account");
+    }
+    assertTenant(100, 0);
   }
 }

@@ -144,7 +144,7 @@ class SearchPathTest extends Contract {
   @Test
   void nameWithASchemaIsRaisedWheneverThatSchemaIsCurrent() {
     useDeclaring("", Guard.class, Any.class);
-    on("a", Any.class, m -> m.set("b.stock"));
+    assertRefused(() -> on("a", Any.class, m -> m.set("b.stock")), "Declare b.stock");
     on("b", Any.class, m -> m.set("b.stock"));
     assertStock("b", 5, 1);
   }

@@ -8,8 +8,10 @@ import com.mybatisflex.annotation.Id;
 import com.mybatisflex.annotation.KeyType;
 import com.mybatisflex.annotation.Table;
 import com.mybatisflex.core.BaseMapper;
+import com.mybatisflex.core.activerecord.Model;
 import com.mybatisflex.core.query.QueryWrapper;
 import com.mybatisflex.core.row.Db;
+import com.mybatisflex.core.row.Row;
 import com.mybatisflex.core.update.UpdateChain;
 import com.mybatisflex.core.util.UpdateEntity;
 import io.github.mybatisidempotent.InvalidGuardException;
@@ -71,6 +73,32 @@ public class DeclaredTablesTest {
     }
   }
 
+  @Table("ticket")
+  public static class Active extends Model<Active> {
+    @Id Long id;
+    Long version;
+  }
+
+  @Table("ticket")
+  public static class Cancellable {
+    @Id Long id;
+    Long version;
+
+    @Column(isLogicDelete = true)
+    Integer points;
+  }
+
+  public interface Actives extends BaseMapper<Active> {}
+
+  public interface Cancellables extends BaseMapper<Cancellable> {
+    @Override
+    default int delete(Cancellable entity) {
+      return BaseMapper.super.delete(entity);
+    }
+  }
+
+  public interface Logicals extends BaseMapper<Cancellable> {}
+
   public interface Zeros extends BaseMapper<StartsAtZero> {}
 
   public interface Lockeds extends BaseMapper<Locked> {}
@@ -92,6 +120,21 @@ public class DeclaredTablesTest {
     @Bean
     MapperFactoryBean<Zeros> zeroTickets(SqlSessionFactory factory) {
       return mapper(Zeros.class, factory);
+    }
+
+    @Bean
+    MapperFactoryBean<Actives> activeTickets(SqlSessionFactory factory) {
+      return mapper(Actives.class, factory);
+    }
+
+    @Bean
+    MapperFactoryBean<Cancellables> cancellableTickets(SqlSessionFactory factory) {
+      return mapper(Cancellables.class, factory);
+    }
+
+    @Bean
+    MapperFactoryBean<Logicals> logicalTickets(SqlSessionFactory factory) {
+      return mapper(Logicals.class, factory);
     }
 
     private static <M> MapperFactoryBean<M> mapper(Class<M> type, SqlSessionFactory factory) {
@@ -211,10 +254,91 @@ public class DeclaredTablesTest {
   }
 
   @Test
+  void deleteOfAnEntityIsChecked() {
+    db.execute("INSERT INTO ticket VALUES (2, 0, 0), (3, 0, 0), (4, 0, 0)");
+    Plain plain = plains.selectOneById(1);
+    Locked locked = lockeds.selectOneById(2);
+    Row row = Row.ofKey("id", 3).set("VERSION", 0);
+    db.execute("UPDATE ticket SET version = 1");
+
+    assertThatThrownBy(() -> plains.delete(plain)).isInstanceOf(StaleVersionException.class);
+    assertThatThrownBy(() -> lockeds.delete(locked)).isInstanceOf(StaleVersionException.class);
+    assertThatThrownBy(() -> Db.deleteById("ticket", row))
+        .isInstanceOf(StaleVersionException.class);
+    assertThatThrownBy(() -> Db.executeBatch(List.of(plain), Plains.class, Plains::delete))
+        .hasStackTraceContaining("StaleVersionException");
+    plain.version = null;
+    assertThatThrownBy(() -> plains.delete(plain)).hasMessageContaining("is null");
+    assertThat(db.number("SELECT COUNT(*) FROM ticket")).isEqualTo(4);
+
+    plain.version = locked.version = 1L;
+    plains.delete(plain);
+    lockeds.delete(locked);
+    Db.deleteById("ticket", row.set("VERSION", 1));
+    Db.deleteById("ticket", Row.ofKey("id", 4));
+    assertThat(db.number("SELECT COUNT(*) FROM ticket")).isZero();
+  }
+
+  @Test
+  void logicalDeleteOfAnEntityIsChecked() {
+    Logicals logicals = context.getBean(Logicals.class);
+    Cancellable read = logicals.selectOneById(1);
+    db.execute("UPDATE ticket SET version = 1");
+    assertThatThrownBy(() -> logicals.delete(read)).isInstanceOf(StaleVersionException.class);
+    assertThat(logicals.delete(logicals.selectOneById(1))).isOne();
+    assertTicket(1, 1, 2);
+  }
+
+  @Test
+  void deleteThatLeavesItsEntityBehindIsRefused() {
+    Actives actives = context.getBean(Actives.class);
+    Cancellables cancellables = context.getBean(Cancellables.class);
+    assertThatThrownBy(() -> actives.selectOneById(1).removeById())
+        .hasStackTraceContaining("only the key of an entity");
+    assertThatThrownBy(() -> cancellables.delete(cancellables.selectOneById(1)))
+        .hasMessageContaining("only the key of an entity");
+    assertTicket(1, 0, 0);
+    assertThat(actives.deleteById(1)).isOne();
+  }
+
+  @Test
+  void versionThatAChainSetsAndDoesNotCompareIsRefused() {
+    db.execute("UPDATE ticket SET version = 1");
+    assertThatThrownBy(
+            () ->
+                UpdateChain.create(plains).set("points", 7).set("version", 1).eq("id", 1).update())
+        .hasMessageContaining("or the next");
+    UpdateChain.create(plains)
+        .set("points", 7)
+        .set("version", 2)
+        .eq("id", 1)
+        .eq("version", 1)
+        .update();
+    assertTicket(1, 7, 2);
+  }
+
+  @Test
+  void patchThatMayBeFreshIsRefused() {
+    Zeros zeros = context.getBean(Zeros.class);
+    StartsAtZero patch = new StartsAtZero();
+    patch.setPoints(7);
+    db.execute("UPDATE ticket SET version = 5");
+    assertThatThrownBy(() -> zeros.updateByQuery(patch, first()))
+        .isInstanceOf(InvalidGuardException.class)
+        .hasMessageContaining("raiseOnNullVersion");
+    patch.id = 1L;
+    assertThatThrownBy(() -> zeros.updateByQuery(patch, first()))
+        .isInstanceOf(StaleVersionException.class);
+    assertTicket(1, 0, 5);
+  }
+
+  @Test
   void freshPatchOnlyRaisesUnlessItIsGivenAVersion() {
     db.execute("UPDATE ticket SET version = 5");
     Zeros zeros = context.getBean(Zeros.class);
-    for (StartsAtZero patch : List.of(new StartsAtZero(), UpdateEntity.of(StartsAtZero.class))) {
+    StartsAtZero withNoVersion = new StartsAtZero();
+    withNoVersion.setVersion(null);
+    for (StartsAtZero patch : List.of(withNoVersion, UpdateEntity.of(StartsAtZero.class))) {
       patch.setPoints(7);
       assertThat(zeros.updateByQuery(patch, first())).isOne();
       patch.setVersion(4L);

@@ -234,18 +234,34 @@ class WrappersTest {
     assertFirst("slip", 0, 6);
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void renamedTableIsNotUpdatedUnseenUnderItsRealName(boolean savesFirst) {
+  @Test
+  void renamedTableIsNotSavedWhileAStatementMayUpdateItUnderItsRealName() {
     start(ByYear.class);
     Slip read = slips.selectById(1);
-    Runnable save = () -> slips.updateById(read);
-    Runnable pay = () -> slips.pay("year_2024");
-    (savesFirst ? save : pay).run();
-    assertThatThrownBy((savesFirst ? pay : save)::run)
+    assertThatThrownBy(() -> slips.updateById(read))
         .isInstanceOf(InvalidGuardException.class)
-        .hasMessageContaining("Declare year_2024 or a pattern");
-    assertFirst("year_2024", savesFirst ? 0 : 50, savesFirst ? 6 : 5);
+        .hasMessageContainingAll("year_2024", ".pay", "Declare");
+    assertFirst("year_2024", 0, 5);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void entityKeepsItsVersionIfAConditionMayLeadToOtherRows(boolean locker) {
+    start(locker ? VersionedEntitiesTest.Locker.class : App.class);
+    db.execute("UPDATE slip SET version = 5");
+    Slip first = slips.selectById(1);
+    assertThat(slips.update(first, new UpdateWrapper<Slip>().gt("id", 1))).isPositive();
+    assertThat(first.version).isEqualTo(5);
+    assertThat(db.number("SELECT version FROM slip WHERE id = 2")).isEqualTo(6);
+  }
+
+  @Test
+  void versionThatAWrapperSetsAndDoesNotCompareIsRefused() {
+    start();
+    assertThatThrownBy(() -> slips.update(new UpdateWrapper<Slip>().set("version", 5).eq("id", 1)))
+        .isInstanceOf(InvalidGuardException.class)
+        .hasMessageContaining("or the next");
+    assertFirst("slip", 0, 5);
   }
 
   @Test

@@ -7,7 +7,9 @@ import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -97,6 +99,30 @@ public class Dialect {
   /** Which part of a server unqualified names refer to, where the driver knows that by itself. */
   @Nullable String currentPart(Connection connection) throws SQLException {
     return null;
+  }
+
+  /** Whether the connection has been moved from the schema that its URL or its user starts in. */
+  public boolean hasLeftItsSchema(Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return false;
+  }
+
+  /** Whether the table's schema and another one have some other table's name in common. */
+  public final boolean sharesAnotherName(TableName table, String schema, Jdbc.Preparer preparer)
+      throws SQLException {
+    if (syntax == Syntax.STANDARD) {
+      return true;
+    }
+    Set<String> names = new HashSet<>(tablesIn(schema, preparer));
+    names.remove(table.bare());
+    return tablesIn(table.schema().orElse(schema), preparer).stream().anyMatch(names::contains);
+  }
+
+  private static List<String> tablesIn(String schema, Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT LOWER(table_name) FROM information_schema.tables WHERE LOWER(table_schema) = ")
+        .value(schema.toLowerCase(Locale.ROOT))
+        .query(row -> row.getString(1));
   }
 
   /** Whether a name may lead to another table on another connection to one {@link Database}. */

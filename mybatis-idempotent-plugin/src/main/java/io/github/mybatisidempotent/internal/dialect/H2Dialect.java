@@ -70,6 +70,12 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
+  public boolean hasLeftItsSchema(Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return !"PUBLIC".equalsIgnoreCase(connection.getSchema());
+  }
+
+  @Override
   @Nullable TableShape readCatalog(String table, Jdbc.Preparer preparer) throws SQLException {
     return H2Catalog.read(table, version, preparer);
   }

@@ -52,6 +52,15 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
+  public boolean hasLeftItsSchema(Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    String current = currentPart(connection);
+    String address = String.valueOf(connection.getMetaData().getURL()).split("[?;]", 2)[0];
+    return current != null
+        && !address.substring(address.lastIndexOf('/') + 1).equalsIgnoreCase(current);
+  }
+
+  @Override
   public boolean countsUnchangedRows(Connection connection) throws SQLException {
     return MySqlDriver.isSurelyOff("useAffectedRows", connection);
   }

@@ -148,6 +148,20 @@ final class PostgreSqlDialect extends Dialect {
         .get(0);
   }
 
+  @Override
+  public boolean hasLeftItsSchema(Connection connection, Jdbc.Preparer preparer)
+      throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT setting, reset_val FROM pg_settings WHERE name = 'search_path'")
+        .query(row -> !schemasOf(row.getString(1)).equals(schemasOf(row.getString(2))))
+        .get(0);
+  }
+
+  /** Going back to public, as pools do, drops the default path's entry for the user. */
+  private static String schemasOf(String searchPath) {
+    return searchPath.replaceAll("[\"\\s]", "").replace("$user,", "");
+  }
+
   /** The search path may have several schemas. */
   @Override
   boolean needsNoSchema(

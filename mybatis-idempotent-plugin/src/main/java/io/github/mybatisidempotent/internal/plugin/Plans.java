@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.KeyTypes;
+import io.github.mybatisidempotent.internal.mapper.FlexDeletes;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
@@ -62,6 +63,7 @@ public final class Plans {
   final Supplier<GuardedTables> tables;
 
   private final Set<Class<?>> planned = new HashSet<>();
+  private final Set<Class<?>> passingObjects = new HashSet<>();
 
   /**
    * How many mappers there were when all were last found sound; -1 during a check or after a
@@ -201,6 +203,10 @@ public final class Plans {
       checkMappers();
       known = routes == before ? known : plans.get(statement.getId());
     }
+    if ((known == null || known.plan().version == null) && !findings.early.knows(statement)) {
+      checkMappers();
+      findings.early.runs(statement, known != null, routes.tables.all);
+    }
     return known == null ? null : routes.complete(known, statement, parameter);
   }
 
@@ -293,6 +299,11 @@ public final class Plans {
         new Survey(configuration, settings, mappers, annotated, planner.ignored, findings);
     requireNone(survey.mistakes);
     survey.undeclared.stream().filter(warned::add).forEach(Plans::askForDeclaration);
+    if (survey.tables.anyDeclared()) {
+      mappers.stream()
+          .filter(passingObjects::add)
+          .forEach(mapper -> FlexDeletes.passObjects(mapper, configuration));
+    }
     routes = new TableRoutes(survey);
     soundMappers = mappers.size();
   }

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +53,7 @@ final class TableRoutes {
 
   /** Null if the statement cannot write a guarded table. */
   @Nullable Watched watched(MappedStatement statement) {
-    if (tables.all.isEmpty()) {
+    if (tables.all.isEmpty() && statement.getSqlCommandType() == SqlCommandType.SELECT) {
       return null;
     }
     Watched known = registered.get(statement.getId());

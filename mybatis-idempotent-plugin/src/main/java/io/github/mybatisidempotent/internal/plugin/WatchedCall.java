@@ -176,7 +176,9 @@ final class WatchedCall implements DerivedStatement.Renderer {
             returned);
     Write write = new Write(new DirectWriter(request));
     PropertyPath.Slot slot =
-        passed == null || check.path == null ? null : check.path.locate(parameter);
+        passed == null || check.path == null || check.held.mayBeAnotherRows()
+            ? null
+            : check.path.locate(parameter);
     if (passed != null) {
       passed.takeBackRaises(slot == null ? null : slot.holder());
     }
@@ -204,7 +206,7 @@ final class WatchedCall implements DerivedStatement.Renderer {
     BoundSql bound = first != null ? first : statement.getBoundSql(arguments);
     try {
       // A name that another plugin replaces need not exist.
-      if (!TextCheck.mayRename(plans) && watch.writesUnforeseenTable(bound)) {
+      if (!TextCheck.mayRename(plans) && watch.writesUnforeseenTable(statement, bound)) {
         watch.requireUnshared(statement, bound, session.get().connection());
       }
       if (!(first != null && unconcerned) && watch.concerns(bound)) {

@@ -97,6 +97,11 @@ public final class TableName {
     return Optional.ofNullable(schema).map(Identifier::name);
   }
 
+  /** Whether a schema stands before it, be it one that only a call can tell. */
+  public boolean hasSchema() {
+    return schema != null || (anySchema && !table.name().isEmpty());
+  }
+
   /** Whether some database could take the two for one table. */
   public boolean mayBe(TableName other) {
     return (bare().equals(other.bare())

@@ -42,6 +42,11 @@ public record TableWrite(
       return this == UPDATE || this == UPSERT;
     }
 
+    /** Whether it may change a row that is there. */
+    public boolean overwrites() {
+      return updates() || this == REPLACE;
+    }
+
     public boolean inserts() {
       return this == INSERT || this == INSERT_OR_SKIP || this == UPSERT;
     }

@@ -9,6 +9,9 @@ interface Arguments {
   /** Starts the paths into the entity that a wrapper of MyBatis-Plus takes its conditions from. */
   String FILTER = "ew.entity.";
 
+  /** An object that was read, or may have been. {@code version} is a path. */
+  record Saved(String version, boolean mayBeFresh) {}
+
   /** The property path that a placeholder binds, or null. */
   @Nullable String path(int placeholder);
 
@@ -27,11 +30,16 @@ interface Arguments {
     return null;
   }
 
+  /** Whether a mapper library writes the SQL, for one of its entities. */
+  default boolean areOfALibrarysStatement() {
+    return false;
+  }
+
   /**
-   * The path to the version of the entity that a library's own UPDATE saves, unless that is a fresh
-   * object. With its version annotation, a library may leave the value out of the SQL.
+   * The object that a library's own statement saves or deletes, unless it is known to be fresh. The
+   * library may leave its version out of the SQL.
    */
-  default @Nullable String savedVersion(TableWrite write, GuardedTable table, List<String> key) {
+  default @Nullable Saved saved(TableWrite write, GuardedTable table, List<String> key) {
     return null;
   }
 

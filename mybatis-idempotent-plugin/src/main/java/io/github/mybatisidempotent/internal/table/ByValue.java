@@ -2,15 +2,18 @@ package io.github.mybatisidempotent.internal.table;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.mybatisidempotent.internal.mapper.FlexDeletes;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
+import io.github.mybatisidempotent.internal.table.Arguments.Saved;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -39,16 +42,35 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
     return null;
   }
 
-  /** The path to the version of such an entity among the arguments, unless it is a fresh object. */
-  @Nullable String versionThatWasRead(
-      Entity entity, Map<?, ?> arguments, String property, List<String> key) {
+  /** Such an entity among the arguments, unless it is known to be a fresh object. */
+  @Nullable Saved saved(Entity entity, Map<?, ?> arguments, String property, List<String> key) {
     for (Map.Entry<?, ?> argument : arguments.entrySet()) {
       Object saved = argument.getValue();
-      if (saved != null && entity.equals(entityOf(saved)) && wasRead(saved, property, key)) {
-        return argument.getKey() + "." + property;
+      Object version = entity.equals(entityOf(saved)) ? find(saved, property) : null;
+      if (saved == null || version == null) {
+        continue;
+      }
+      String path = argument.getKey() + "." + property;
+      // Flex's UpdateEntity lists what was set. Only a setter also changes the property.
+      if (!(find(saved, "updates") instanceof Map<?, ?> updates)) {
+        return new Saved(path, looksFresh(saved, property, key));
+      }
+      if (version.equals(updates.get(property))) {
+        return new Saved(path, false);
       }
     }
     return null;
+  }
+
+  /** The version of what Flex deletes: an entity, or a row whose keys are columns. */
+  @Nullable Saved deleted(@Nullable Object object, GuardedTable table) {
+    return (object instanceof Map<?, ?> row
+            ? row.keySet().stream().map(String::valueOf).filter(table::hasColumn)
+            : Stream.of(table.property())
+                .filter(property -> ArgumentValues.has(configuration, object, property)))
+        .findFirst()
+        .map(name -> new Saved(FlexDeletes.OBJECT + "." + name, false))
+        .orElse(null);
   }
 
   /** As {@link Arguments#hasOther}. */
@@ -81,19 +103,12 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
   }
 
   /** A fresh object has no key, and the version that its class starts with. */
-  private boolean wasRead(Object saved, String property, List<String> key) {
-    Object version = find(saved, property);
-    if (version == null) {
-      return false;
-    }
-    // Flex's UpdateEntity lists what was set. Only a setter also changes the property.
-    if (find(saved, "updates") instanceof Map<?, ?> updates) {
-      return version.equals(updates.get(property));
-    }
+  private boolean looksFresh(Object saved, String property, List<String> key) {
     Class<?> type = saved.getClass();
-    return key.stream().anyMatch(column -> keyOf(saved, column) != null)
-        || !MyBatisInternals.reflector(configuration, type).hasDefaultConstructor()
-        || !version.equals(find(configuration.getObjectFactory().create(type), property));
+    return key.stream().allMatch(column -> keyOf(saved, column) == null)
+        && MyBatisInternals.reflector(configuration, type).hasDefaultConstructor()
+        && Objects.equals(
+            find(saved, property), find(configuration.getObjectFactory().create(type), property));
   }
 
   /** A key of a primitive type is 0 until it is set. */

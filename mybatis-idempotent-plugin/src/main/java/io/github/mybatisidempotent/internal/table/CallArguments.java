@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.mapper.FlexDeletes;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
@@ -157,16 +158,27 @@ final class CallArguments implements Arguments {
   }
 
   @Override
-  public @Nullable String savedVersion(TableWrite write, GuardedTable table, List<String> key) {
-    Entity entity = entities.behind(statement);
-    if (entity == null
-        || entity.versionColumn() == null
-        || write.verb() != TableWrite.Verb.UPDATE
-        || !entity.isOf(write.table(), table)
-        || !(bound.getParameterObject() instanceof Map<?, ?> named)) {
+  public boolean areOfALibrarysStatement() {
+    return entities.behind(statement) != null;
+  }
+
+  @Override
+  public @Nullable Saved saved(TableWrite write, GuardedTable table, List<String> key) {
+    if (!(bound.getParameterObject() instanceof Map<?, ?> named)) {
       return null;
     }
-    return byValue().versionThatWasRead(entity, named, table.property(), key);
+    if (named.containsKey(FlexDeletes.OBJECT)) {
+      return byValue().deleted(named.get(FlexDeletes.OBJECT), table);
+    }
+    Entity entity = entities.behind(statement);
+    // MyBatis-Plus's logical deletes are UPDATEs too, with an object of its own.
+    return entity == null
+            || statement.getId().startsWith(".delete", statement.getId().lastIndexOf('.'))
+            || entity.versionColumn() == null
+            || write.verb() != TableWrite.Verb.UPDATE
+            || !entity.isOf(write.table(), table)
+        ? null
+        : byValue().saved(entity, named, table.property(), key);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.jdk.Frames;
+import io.github.mybatisidempotent.internal.mapper.FlexDeletes;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.version.VersionRule;
@@ -57,6 +58,11 @@ public final class CallCheck {
             .filter(Objects::nonNull)
             .limit(2)
             .toList();
+    if (held.isEmpty()) {
+      sql.checkable()
+          .forEach(
+              each -> requireNoneLeftBehind(each.guard().table(), statement, arguments, findings));
+    }
     if (held.size() > 1 && held.stream().allMatch(each -> each.kind() == HeldVersion.Kind.ONE)) {
       throw new InvalidGuardException(
           "Its arguments hold the versions of several rows, which one statement's count cannot check. Write each row with a call of its own, in one transaction.");
@@ -65,6 +71,21 @@ public final class CallCheck {
         .min(Comparator.comparing(each -> each.kind() == HeldVersion.Kind.ONLY_IF_NULL))
         .map(each -> new CallCheck(each, statement, findings))
         .orElse(null);
+  }
+
+  /** Refuses a delete by Flex of an entity whose version has not reached MyBatis. */
+  private static void requireNoneLeftBehind(
+      GuardedTable table, MappedStatement statement, CallArguments arguments, Findings findings) {
+    Entity entity = findings.entities.behind(statement);
+    if (entity != null
+        && entity.properties().containsValue(table.property())
+        && FlexDeletes.hasLostItsObject(
+            statement, entity.type(), arguments.bound.getParameterObject())) {
+      throw new InvalidGuardException(
+          "MyBatis-Flex has passed on only the key of an entity of the declared table "
+              + table.name()
+              + ", so its version cannot be checked. Call the mapper's delete(entity), or deleteById(id) to delete the row at any version.");
+    }
   }
 
   /** For a call that is past the point where a check can be added. */
@@ -127,6 +148,20 @@ public final class CallCheck {
               + Objects.requireNonNullElse(held.path(), held.column())
               + "' is null, so there is nothing to check. Pass the version that was read with the row."
               + " If it is meant to write from a fresh object, list the table in raiseOnNullVersion.");
+    }
+    if (version != null && held.kind() == HeldVersion.Kind.MAY_BE_NEXT) {
+      throw new InvalidGuardException(
+          "It sets the version of the declared table "
+              + held.table().name()
+              + " and checks none, so the value may be the version that was read, or the next."
+              + " Compare the version that was read in WHERE. For a write with no check, leave the version out: it is raised for you.");
+    }
+    if (held.kind() == HeldVersion.Kind.MAY_BE_FRESH && !raisesOnNull) {
+      throw new InvalidGuardException(
+          "It writes the declared table "
+              + held.table().name()
+              + " from an entity that has no key and the version that its class starts with, so it may be a fresh object or one that was read."
+              + " To check that version, give the entity its key. For a write with no check, set the version to null, or list the table in raiseOnNullVersion.");
     }
     return version != null
         && held.kind() == HeldVersion.Kind.ONE

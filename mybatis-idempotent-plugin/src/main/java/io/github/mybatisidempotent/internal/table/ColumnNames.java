@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.table;
 
+import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -28,5 +30,10 @@ final class ColumnNames {
     return WORD_START
         .matcher(bare(column))
         .replaceAll(start -> start.group(1).toUpperCase(Locale.ROOT));
+  }
+
+  /** Those that go with a column, which is given by its bare name. */
+  static List<Value> valuesOf(String column, List<Value> values) {
+    return values.stream().filter(value -> bare(value.column()).equals(column)).toList();
   }
 }

@@ -162,6 +162,7 @@ final class Entities {
       boolean fillsDeletes) {
     try {
       return new Entity(
+          use.entity,
           TableName.parse(table.toString()),
           properties,
           version == null || version.isBlank() ? null : version,

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param fillsDeletes whether MyBatis-Plus makes an object of its own for a logical delete by id
  */
 record Entity(
+    Class<?> type,
     TableName table,
     Map<String, String> properties,
     @Nullable String versionColumn,

@@ -44,7 +44,8 @@ public final class Findings {
 
   final Entities entities = new Entities();
 
-  final Namesakes namesakes = new Namesakes();
+  final Namesakes.Seen namesakes = new Namesakes.Seen();
+  public final EarlyWrites early = new EarlyWrites();
 
   /** By statement id: the tables that calls have written, and whether any call was checked. */
   final Map<String, Map<TableName, Treatment>> observed = new ConcurrentHashMap<>();

@@ -15,7 +15,12 @@ import org.jspecify.annotations.Nullable;
  */
 record Guard(GuardedTable table, @Nullable TableShape shape) {
   /** Columns that tell its rows apart, by their {@linkplain ColumnNames#bare bare} names. */
-  record Key(List<String> columns, boolean primary) {}
+  record Key(List<String> columns, boolean primary) {
+    /** A table with no primary key goes by its first unique one. */
+    static List<String> primaryOf(List<Key> keys) {
+      return keys.isEmpty() ? List.of() : keys.get(0).columns();
+    }
+  }
 
   /**
    * Its keys. Where they are not known, those that its name suggests.

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.table;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
@@ -47,8 +48,8 @@ public final class GuardedTables implements VersionedCall.Coverage {
   /**
    * Declared tables come first.
    *
-   * @param unversionedUpdates gives the tables that each statement without a version annotation may
-   *     update
+   * @param unversionedUpdates gives, by id, the tables that each statement without a version
+   *     annotation may update
    */
   GuardedTables(
       List<GuardedTable> all,
@@ -66,7 +67,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
 
     this.ignored = ignored;
     this.unversionedUpdates = unversionedUpdates;
-    unraised = new UnraisedWrites(all, unversionedUpdates);
+    unraised = new UnraisedWrites(all, unversionedUpdates, findings.early);
     mentions = new Mentions(all.stream().map(GuardedTable::name).toList());
   }
 
@@ -125,23 +126,28 @@ public final class GuardedTables implements VersionedCall.Coverage {
   /** Refuses SQL that only a call has shown, if it updates guarded rows under another name. */
   void requireUnshared(MappedStatement statement, String sql, SessionConnection connection)
       throws SQLException {
-    if (!all.isEmpty() && unraised.mayBeUnforeseen(sql) && !ignores(statement)) {
+    if (!all.isEmpty() && !ignores(statement) && unraised.mayBeUnforeseen(statement, sql)) {
       otherNames(statement, connection)
           .requireUnshared(sql, unraised.unforeseenIn(sql, connection.dialect().syntax()));
     }
   }
 
   /**
-   * Refuses a guarded table whose rows a statement updates under another name. The tables of a
-   * pattern are checked at their calls.
+   * Refuses a guarded table whose rows are updated with no raise: before it was guarded, under
+   * another name, or from another schema. The names of a pattern's tables are checked at their
+   * calls.
    *
    * @return whether this holds for all later calls on the same database
    */
   public boolean requireNoOtherWriter(
       TableName table, MappedStatement statement, SessionConnection connection)
       throws SQLException {
-    return table.isPattern()
-        || otherNames(statement, connection).requireNoneWritten(table, unraised);
+    unraised.requireNoneEarly(table);
+    if (table.isPattern()) {
+      return true;
+    }
+    boolean lasting = otherNames(statement, connection).requireNoneWritten(table, unraised);
+    return namesakes(statement, connection).beforeCheck(table) && lasting;
   }
 
   /** The version columns of the tables with these names. */
@@ -167,29 +173,24 @@ public final class GuardedTables implements VersionedCall.Coverage {
 
   @Override
   public boolean require(
-      VersionedSql guarded, boolean asSent, MappedStatement statement, SessionConnection connection)
+      VersionedSql guarded, MappedStatement statement, SessionConnection connection)
       throws SQLException {
     TableName table = TableName.of(guarded.table(), connection.dialect().syntax());
     boolean lasting = requireNoOtherWriter(table, statement, connection);
     Guards.Found found = guards(connection).of(table, connection, statement);
     lasting &= found.lasting();
-    lasting &= findings.namesakes.beforeCheck(table, statement, connection);
+
     for (Guard guard : found.guards()) {
       if (guard.table().hasColumn(guarded.column())) {
         findings.observe(statement, guard.table(), Treatment.CHECKED);
         return lasting;
       }
     }
-    // A statement that may write any table is usually renamed along with the guarded one. Namesakes
-    // sees those of its calls that are not.
     List<String> others =
         unversionedUpdates.get().entrySet().stream()
             .filter(
-                other ->
-                    other.getValue().stream()
-                        .filter(write -> !(asSent && write.table().bare().isEmpty()))
-                        .anyMatch(write -> write.table().mayBe(table)))
-            .map(Map.Entry::getKey)
+                other -> other.getValue().stream().anyMatch(write -> write.table().mayBe(table)))
+            .map(other -> StatementIds.nameOf(other.getKey()))
             .limit(3)
             .toList();
     if (!others.isEmpty()) {
@@ -254,7 +255,9 @@ public final class GuardedTables implements VersionedCall.Coverage {
             guards, connection.dialect().syntax(), sql, AtomicReference::new);
     TableSql read = kept.get();
     if (read == null) {
-      read = new TableSql(sql, mentions, guards, findings.namesakes, connection, statement);
+      read =
+          new TableSql(
+              sql, mentions, guards, namesakes(statement, connection), connection, statement);
       kept.set(read.lasting ? read : null);
     }
     return read;
@@ -262,7 +265,13 @@ public final class GuardedTables implements VersionedCall.Coverage {
 
   private OtherNames otherNames(MappedStatement statement, SessionConnection connection)
       throws SQLException {
-    return new OtherNames(guards(connection), findings.namesakes, statement, connection);
+    return new OtherNames(
+        guards(connection), namesakes(statement, connection), statement, connection);
+  }
+
+  private Namesakes namesakes(MappedStatement statement, SessionConnection connection)
+      throws SQLException {
+    return new Namesakes(findings.namesakes, guards(connection), unraised, statement, connection);
   }
 
   private Guards guards(SessionConnection connection) throws SQLException {

@@ -30,6 +30,12 @@ final class Guards {
   /** The other tables that have passed it. */
   final Passes sharingNoRows = new Passes();
 
+  /** The guarded tables that have passed the check of their {@link Namesakes}. */
+  final Passes withNoWriterElsewhere = new Passes();
+
+  /** The namesakes that have passed it. */
+  final Passes archives = new Passes();
+
   final LinkedNames linked;
 
   final List<GuardedTable> tables;

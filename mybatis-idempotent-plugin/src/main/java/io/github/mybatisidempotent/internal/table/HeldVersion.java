@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,18 +31,17 @@ public record HeldVersion(
     @Nullable String path,
     int placeholder,
     boolean mayBeAnotherRows) {
-  HeldVersion(
-      GuardedTable table, String column, Kind kind, @Nullable String path, int placeholder) {
-    this(table, column, kind, path, placeholder, false);
-  }
-
   /** How the version is held. */
   public enum Kind {
     ONE,
     /** Dynamic SQL would bind it if it were not null. If it is not null now, it is not held. */
     ONLY_IF_NULL,
     /** Each element of a collection has its own. */
-    MANY
+    MANY,
+    /** An entity with no key has the version that its class starts with. */
+    MAY_BE_FRESH,
+    /** SET alone binds it, and nothing shows that the caller has not added 1. */
+    MAY_BE_NEXT
   }
 
   static @Nullable HeldVersion find(
@@ -50,12 +50,24 @@ public record HeldVersion(
       Arguments arguments,
       Findings findings,
       List<GuardedTable> guarded) {
-    return new Search(
-            write, guard, arguments, new KeyOwners(write, guard, arguments, findings, guarded))
-        .run();
+    HeldVersion held =
+        new Search(
+                write, guard, arguments, new KeyOwners(write, guard, arguments, findings, guarded))
+            .run();
+    return held != null
+            && held.kind == Kind.ONE
+            && held.path != null
+            && new OwnRow(write, guard, arguments, Arguments.holderOf(held.path)).isInDoubt()
+        ? new HeldVersion(held.table, held.column, held.kind, held.path, held.placeholder, true)
+        : held;
   }
 
   private record Search(TableWrite write, Guard guard, Arguments arguments, KeyOwners owners) {
+    private static final String OF_FLEX = "_flex";
+    private static final String OF_WRAPPER = "paramNameValuePairs.";
+    private static final Pattern NAMED_NEXT =
+        Pattern.compile("(.*\\.)?(new|next)([A-Z_][^.]*)?|.*(New|Next)");
+
     @Nullable HeldVersion run() {
       String property = guard.table().property();
       Value checked = boundVersion(write.compared());
@@ -75,17 +87,12 @@ public record HeldVersion(
         return own;
       }
       if (assigned != null) {
-        return assigned.value().placeholders() == 1 && isOfAnotherRow(pathOf(assigned), keys)
-            ? atPlaceholder(assigned)
-            : bound(assigned);
+        HeldVersion held = bound(assigned);
+        return isCopy(pathOf(assigned)) && held.path != null ? held : unlessNext(held, assigned);
       }
-      String saved = arguments.savedVersion(write, guard.table(), primaryKey(keys));
+      Arguments.Saved saved = arguments.saved(write, guard.table(), Guard.Key.primaryOf(keys));
       if (saved != null) {
-        // Against no values, any key at all is another.
-        boolean hasKey =
-            primaryKey(keys).stream()
-                .anyMatch(key -> arguments.hasOther(Arguments.holderOf(saved), key, List.of()));
-        return new HeldVersion(guard.table(), column(), Kind.ONE, saved, -1, hasKey);
+        return held(saved.mayBeFresh() ? Kind.MAY_BE_FRESH : Kind.ONE, saved.version(), -1);
       }
       for (Value value : write.assigned()) {
         String holder =
@@ -94,7 +101,7 @@ public record HeldVersion(
             && arguments.has(holder, property)
             && !arguments.isElement(holder)
             && arguments.mayBind(holder + property)) {
-          return new HeldVersion(guard.table(), column(), Kind.ONLY_IF_NULL, holder + property, -1);
+          return held(Kind.ONLY_IF_NULL, holder + property, -1);
         }
       }
       return joinedElements(keys);
@@ -110,36 +117,23 @@ public record HeldVersion(
           }
         }
       }
-      return assigned == null || isCopy(pathOf(assigned)) || isOfAnotherRow(pathOf(assigned), keys)
+      return assigned == null || isCopy(pathOf(assigned)) || mayBeNext(assigned)
           ? null
           : bound(assigned);
     }
 
-    /** Whether the object with this version has a key, and WHERE asks for another. */
-    private boolean isOfAnotherRow(String version, List<Guard.Key> keys) {
-      for (String column : primaryKey(keys)) {
-        List<Value> sought = on(column, write.compared());
-        if (!sought.isEmpty()
-            && on(column, write.assigned()).isEmpty()
-            && arguments.hasOther(Arguments.holderOf(version), column, sought)) {
-          return true;
-        }
-      }
-      return false;
+    private HeldVersion unlessNext(HeldVersion held, Value assigned) {
+      return held.kind == Kind.ONE && mayBeNext(assigned)
+          ? held(Kind.MAY_BE_NEXT, held.path, held.placeholder)
+          : held;
     }
 
-    private static List<String> primaryKey(List<Guard.Key> keys) {
-      return keys.stream()
-          .filter(Guard.Key::primary)
-          .findFirst()
-          .map(Guard.Key::columns)
-          .orElse(List.of());
-    }
-
-    private static List<Value> on(String column, List<Value> values) {
-      return values.stream()
-          .filter(value -> ColumnNames.bare(value.column()).equals(column))
-          .toList();
+    /** Whoever sets a version in a wrapper, or calls it new, has usually added 1. */
+    private boolean mayBeNext(Value assigned) {
+      String path = pathOf(assigned);
+      return path.contains(OF_WRAPPER)
+          || (path.startsWith(OF_FLEX) && arguments.areOfALibrarysStatement())
+          || NAMED_NEXT.matcher(path).matches();
     }
 
     /**
@@ -174,13 +168,7 @@ public record HeldVersion(
         return at(path);
       }
       String own = arguments.pathByValue(write, guard.table(), value);
-      return own == null || isOfAnotherRow(own, guard.keys(write, false))
-          ? atPlaceholder(value)
-          : at(own);
-    }
-
-    private HeldVersion atPlaceholder(Value value) {
-      return new HeldVersion(guard.table(), column(), Kind.ONE, null, value.value().first());
+      return own == null ? held(Kind.ONE, null, value.value().first()) : at(own);
     }
 
     /**
@@ -188,8 +176,8 @@ public record HeldVersion(
      */
     private static boolean isCopy(String path) {
       return path.equals(VersionRule.PLUS_ORIGINAL)
-          || path.startsWith("_flex")
-          || path.contains("paramNameValuePairs.")
+          || path.startsWith(OF_FLEX)
+          || path.contains(OF_WRAPPER)
           || path.startsWith("parameters.")
           || path.startsWith(Variables.OF_LOOP + "criterion");
     }
@@ -200,7 +188,7 @@ public record HeldVersion(
       for (String column : key.columns()) {
         Set<String> holders = new LinkedHashSet<>();
         Set<String> tried = new HashSet<>();
-        for (Value value : on(column, write.compared())) {
+        for (Value value : ColumnNames.valuesOf(column, write.compared())) {
           String own = pathOf(value).startsWith(Arguments.FILTER) ? "" : pathOf(value);
           String path =
               byValue && (own.isEmpty() || isCopy(own))
@@ -247,16 +235,12 @@ public record HeldVersion(
     }
 
     private HeldVersion at(String path) {
-      return new HeldVersion(
-          guard.table(),
-          column(),
-          arguments.isElement(Arguments.holderOf(path)) ? Kind.MANY : Kind.ONE,
-          path,
-          -1);
+      return held(arguments.isElement(Arguments.holderOf(path)) ? Kind.MANY : Kind.ONE, path, -1);
     }
 
-    private String column() {
-      return write.qualifier() + guard.table().column();
+    private HeldVersion held(Kind kind, @Nullable String path, int placeholder) {
+      String column = write.qualifier() + guard.table().column();
+      return new HeldVersion(guard.table(), column, kind, path, placeholder, false);
     }
 
     private String pathOf(Value value) {

@@ -1,58 +1,61 @@
 package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.TableName;
+import io.github.mybatisidempotent.internal.table.Passes.Reach;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The tables that are not guarded and may yet have their versions checked: one with a guarded
- * table's name in another schema, or one with a version column, to which another plugin may lead a
- * guarded name. It may as well be an archive, which is left alone. Only the calls can tell, so the
- * later of an unraised update and a version check is refused. Its refusals lack the statement's
- * name. Thread-safe.
+ * Judges a table that has a guarded one's name in another schema. It is an archive, which is left
+ * alone, unless connections in that schema check its versions. It serves one call, and its refusals
+ * lack the statement's name.
+ *
+ * <p>The update and the check may run in different processes, so each is judged by what it can see
+ * alone. An update passes only from the schema that connections start in, and only if a statement
+ * shows the name beforehand, or the other schema has none of the application's other tables. A
+ * check in any other schema is refused if a statement shows its table.
  */
-final class Namesakes {
+record Namesakes(
+    Seen seen,
+    Guards guards,
+    UnraisedWrites unraised,
+    MappedStatement statement,
+    SessionConnection connection) {
   private static final int MAX_NAMES = 65_536;
 
-  /** Those that were updated without a raise, each with one statement that did so. */
-  private final Map<TableName, String> updated = new ConcurrentHashMap<>();
+  /**
+   * What one configuration has done. Behind a router, connections start in several schemas, and
+   * only this tells of the others. Thread-safe.
+   */
+  static final class Seen {
+    /** Those that were updated without a raise, each with one statement that did so. */
+    private final Map<TableName, String> updated = new ConcurrentHashMap<>();
 
-  /** Those whose version was checked. */
-  private final Set<String> checked = ConcurrentHashMap.newKeySet();
+    /** Those whose version is checked. */
+    private final Set<String> checked = ConcurrentHashMap.newKeySet();
 
-  private final AtomicInteger changes = new AtomicInteger();
+    private final AtomicInteger changes = new AtomicInteger();
 
-  /** Changes whenever {@link #beforeCheck} may refuse more. */
-  int changes() {
-    return changes.get();
+    /** Changes whenever {@link Namesakes#beforeCheck} may refuse more. */
+    int changes() {
+      return changes.get();
+    }
   }
 
   /** Takes such a table, whose rows are about to be updated without a raise. */
-  void beforeUpdate(TableName written, MappedStatement statement, SessionConnection connection)
-      throws SQLException {
-    if (checked.contains(key(written, connection))) {
-      throw refusal("It updates", written);
-    }
-    if (!updated.containsKey(written) && updated.size() >= MAX_NAMES) {
-      throw new InvalidGuardException(
-          "It updates "
-              + written
-              + ", and over "
-              + MAX_NAMES
-              + " tables that are not guarded have been updated without raising their version, which is too many to follow."
-              + " Nothing was written. Declare a pattern in versionedTables, or mark the statement @VersionIgnored.");
-    }
-    if (updated.putIfAbsent(written, StatementIds.nameOf(statement.getId())) == null) {
-      changes.incrementAndGet();
-    }
+  void beforeUpdate(TableName written) throws SQLException {
+    guards.archives.require(written, statement, connection, () -> requireArchive(written));
   }
 
   /**
@@ -60,42 +63,110 @@ final class Namesakes {
    *
    * @return whether it passes at all later calls on the same database, until the next change
    */
-  boolean beforeCheck(TableName table, MappedStatement statement, SessionConnection connection)
-      throws SQLException {
-    if (checked.size() >= MAX_NAMES) {
-      checked.clear();
-    }
-    checked.add(key(table, connection));
-    boolean lasting = true;
-    for (Map.Entry<TableName, String> other : updated.entrySet()) {
+  boolean beforeCheck(TableName table) throws SQLException {
+    boolean lasting =
+        guards.withNoWriterElsewhere.require(
+            table, statement, connection, () -> requireNoWriterElsewhere(table));
+    for (Map.Entry<TableName, String> other : seen.updated.entrySet()) {
       if (table.mayBe(other.getKey())) {
         if (connection.isSameTable(table, other.getKey(), statement)) {
-          throw refusal(other.getValue() + " has updated", other.getKey());
+          throw refusal(
+              other.getValue() + " has updated",
+              other.getKey(),
+              "this connection checks that version");
         }
-        lasting = !connection.hasSearchPath();
+        lasting &= !connection.hasSearchPath();
       }
     }
     return lasting;
   }
 
-  /** PostgreSQL's driver does not know the current schema. */
-  private static String key(TableName table, SessionConnection connection) throws SQLException {
-    return (table.schema().orElse(connection.database().schema) + "." + table.bare())
-        .toLowerCase(Locale.ROOT);
+  private Reach requireArchive(TableName written) throws SQLException {
+    if (seen.checked.contains(key(written))) {
+      throw refusal("It updates", written, "connections in that schema check that version");
+    }
+    if (ownTable(written) == null
+        || connection.hasLeftItsSchema(statement)
+        || (unraised.namedWithASchema(written).isEmpty()
+            && connection.sharesAnotherName(statement, written, currentSchema()))) {
+      throw refusal("It updates", written, "connections in that schema may check that version");
+    }
+    if (!seen.updated.containsKey(written) && seen.updated.size() >= MAX_NAMES) {
+      throw refusal(
+          "It updates", written, "over " + MAX_NAMES + " such tables are too many to follow");
+    }
+    if (seen.updated.putIfAbsent(written, StatementIds.nameOf(statement.getId())) == null) {
+      seen.changes.incrementAndGet();
+    }
+    return connection.hasSearchPath() ? Reach.THIS_SEARCH_PATH : Reach.ALL;
   }
 
-  private static InvalidGuardException refusal(String writer, TableName written) {
+  private Reach requireNoWriterElsewhere(TableName table) throws SQLException {
+    TableShape own = ownTable(table);
+    if (own == null) {
+      return table.schema().isPresent() ? Reach.ALL : Reach.NONE;
+    }
+    if (seen.checked.size() >= MAX_NAMES) {
+      seen.checked.clear();
+    }
+    seen.checked.add(key(table));
+    List<Map.Entry<TableName, String>> writers = unraised.namedWithASchema(table);
+    // With no namesake, an update from elsewhere has no table of its own, and is refused.
+    if (writers.isEmpty()
+        || (connection.hasSearchPath() && !own.is(TableShape.Trait.HAS_NAMESAKES))) {
+      return Reach.ALL;
+    }
+    if (!isGuardedWithItsSchema(table) && connection.hasLeftItsSchema(statement)) {
+      for (Map.Entry<TableName, String> writer : writers) {
+        if (connection.isSameTable(writer.getKey(), table, statement)) {
+          throw refusal(
+              writer.getValue() + " may update",
+              writer.getKey(),
+              "this connection has moved to that schema and checks that version");
+        }
+      }
+    }
+    return connection.hasSearchPath() ? Reach.THIS_SEARCH_PATH : Reach.ALL;
+  }
+
+  private boolean isGuardedWithItsSchema(TableName table) throws SQLException {
+    for (TableName guarded : guards.names) {
+      if (guarded.hasSchema()
+          && guarded.mayBe(table)
+          && connection.isSameTable(guarded, table, statement)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The table that this connection finds under the name without its schema. */
+  private @Nullable TableShape ownTable(TableName table) throws SQLException {
+    return connection.verify(
+        statement, table.bareSql(connection.dialect().syntax()), shape -> shape);
+  }
+
+  private String key(TableName table) throws SQLException {
+    String schema = table.schema().isPresent() ? table.schema().get() : currentSchema();
+    return (schema + "." + table.bare()).toLowerCase(Locale.ROOT);
+  }
+
+  private String currentSchema() throws SQLException {
+    return String.valueOf(
+        connection.hasSearchPath() ? connection.jdbc().getSchema() : connection.database().schema);
+  }
+
+  private static InvalidGuardException refusal(String writer, TableName written, String danger) {
+    String anywhere = "*." + written.spelling() + (written.isPrefix() ? "*" : "");
     return new InvalidGuardException(
         writer
             + " "
             + written
-            + " without raising its version. That version is checked too, "
-            + (written.schema().isPresent()
-                ? "on connections in that schema"
-                : "where another plugin replaces a guarded table's name")
+            + " from another schema without raising its version, and "
+            + danger
             + ". Nothing was written. Declare "
-            + written
-            + (written.schema().isPresent() ? " or *." + written.spelling() : " or a pattern")
-            + " in versionedTables.");
+            + (written.isPattern() ? "the table with its schema" : written)
+            + (written.spelling().isEmpty() ? "" : " or " + anywhere)
+            + " in versionedTables. If it only writes a copy, such as an archive, mark it @VersionIgnored.");
   }
 }

@@ -116,16 +116,14 @@ final class OtherNames {
       if (names == null) {
         return Reach.NONE;
       }
-      if (mayStandForAGuardedName(written)) {
-        namesakes.beforeUpdate(written, statement, connection);
-      }
+
       for (OtherName name : names) {
         TableName shared = name.name().isPattern() ? guarded.get(0) : name.name();
         if (name.name().isPattern() || isGuarded(shared)) {
           throw refusal("It", written, "the guarded table " + shared, name.sure());
         }
         if (!guards.of(shared, connection, statement).namesakes().isEmpty()) {
-          namesakes.beforeUpdate(shared, statement, connection);
+          namesakes.beforeUpdate(shared);
         }
       }
     }
@@ -152,21 +150,6 @@ final class OtherNames {
               "a guarded table through a view whose definition is hidden",
               "Grant SHOW VIEW, so that this can be checked.");
     }
-  }
-
-  /** Whether another plugin may lead a guarded name there, as from orders to orders_2024. */
-  private boolean mayStandForAGuardedName(TableName written) throws SQLException {
-    for (GuardedTable table : guards.tables) {
-      if (connection.shared.plugins.mayRewrite()
-          && !table.name().mayBe(written)
-          && connection.verify(
-              statement,
-              written.toString(),
-              shape -> shape != null && shape.column(table.column()) != null)) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private List<OtherName> onAnySearchPath(TableName table) throws SQLException {

@@ -167,14 +167,17 @@ public final class Survey {
 
   /** Null if the statement cannot write a guarded table. */
   public @Nullable Watch watch(MappedStatement statement, boolean registered) {
+    if (tables.ignores(statement)) {
+      return null;
+    }
     SqlTemplate template = registered ? findings.of(statement).template : null;
     return Watch.of(
         tables,
-        statement,
         template,
         template == null
             || (!template.onlyReads()
-                && tables.unraised.mayBeUnforeseen(template, () -> findings.sketches(statement))));
+                && tables.unraised.mayBeUnforeseen(
+                    statement, template, () -> findings.sketches(statement))));
   }
 
   /** Changes whenever {@link #heldBy} may give another answer. */
@@ -302,13 +305,10 @@ public final class Survey {
             findings.sketches(statement).stream()
                 .flatMap(sketch -> sketch.writes().stream())
                 .filter(
-                    write ->
-                        write.verb().updates()
-                            || write.verb() == Verb.REPLACE
-                            || (method != null && method.overwrites()))
+                    write -> write.verb().overwrites() || (method != null && method.overwrites()))
                 .toList();
         if (!updated.isEmpty()) {
-          known.put(StatementIds.nameOf(statement.getId()), updated);
+          known.put(statement.getId(), updated);
         }
       }
       unversionedUpdates = known;

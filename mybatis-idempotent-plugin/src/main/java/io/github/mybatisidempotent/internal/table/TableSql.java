@@ -70,11 +70,11 @@ final class TableSql {
       TableWrite write = read.writes().get(i);
       Guards.Found found = guards.of(write.table(), connection, statement);
       allLast &= found.lasting();
-      if ((write.verb().updates() || write.verb() == Verb.REPLACE)
+      if (write.verb().overwrites()
           && found.namesakes().stream()
               .anyMatch(table -> write.raised().stream().noneMatch(table::hasColumn))
           && new UnraisedWrites.Target(write).isUpdated(statement, connection)) {
-        namesakes.beforeUpdate(write.table(), statement, connection);
+        namesakes.beforeUpdate(write.table());
       }
       for (Guard guard : found.guards()) {
         TableShape shape = guard.shape();

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.AnyDatabase;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.SqlCache;
@@ -53,11 +54,17 @@ final class UnraisedWrites {
 
   private final List<GuardedTable> guarded;
   private final Supplier<Map<String, List<TableWrite>>> unversionedUpdates;
+  private final EarlyWrites early;
   private final SqlCache cache = new SqlCache();
   private volatile @Nullable Map<Target, String> foreseen;
+  private volatile @Nullable Map<TableName, String> withASchema;
+  private volatile @Nullable List<EarlyWrites.Missed> missed;
 
   UnraisedWrites(
-      List<GuardedTable> guarded, Supplier<Map<String, List<TableWrite>>> unversionedUpdates) {
+      List<GuardedTable> guarded,
+      Supplier<Map<String, List<TableWrite>>> unversionedUpdates,
+      EarlyWrites early) {
+    this.early = early;
     this.guarded = guarded;
     this.unversionedUpdates = unversionedUpdates;
   }
@@ -70,13 +77,44 @@ final class UnraisedWrites {
       for (Map.Entry<String, List<TableWrite>> statement : unversionedUpdates.get().entrySet()) {
         for (TableWrite write : statement.getValue()) {
           if (!write.table().isPattern() && !raisesByHand(write)) {
-            known.putIfAbsent(new Target(write), statement.getKey());
+            known.putIfAbsent(new Target(write), StatementIds.nameOf(statement.getKey()));
           }
         }
       }
       foreseen = known;
     }
     return known;
+  }
+
+  /** The same for the names with a schema that may be the table's, patterns included. */
+  List<Map.Entry<TableName, String>> namedWithASchema(TableName table) {
+    Map<TableName, String> known = withASchema;
+    if (known == null) {
+      known = new LinkedHashMap<>();
+      for (Map.Entry<String, List<TableWrite>> statement : unversionedUpdates.get().entrySet()) {
+        for (TableWrite write : statement.getValue()) {
+          if (write.table().hasSchema() && !raisesByHand(write)) {
+            known.putIfAbsent(write.table(), StatementIds.nameOf(statement.getKey()));
+          }
+        }
+      }
+      withASchema = known;
+    }
+    return known.entrySet().stream().filter(name -> name.getKey().mayBe(table)).toList();
+  }
+
+  /** Refuses a table that was updated before it was guarded. */
+  void requireNoneEarly(TableName table) {
+    List<EarlyWrites.Missed> known = missed;
+    if (known == null) {
+      known = early.missed(guarded, unversionedUpdates.get());
+      missed = known;
+    }
+    for (EarlyWrites.Missed each : known) {
+      if (each.table().name().mayBe(table)) {
+        throw each.refusal();
+      }
+    }
   }
 
   Unforeseen unforeseenIn(String sql, Syntax syntax) {
@@ -88,24 +126,28 @@ final class UnraisedWrites {
   }
 
   /** Whether {@link #unforeseenIn} finds something on any database. It needs no connection. */
-  boolean mayBeUnforeseen(String sql) {
+  boolean mayBeUnforeseen(MappedStatement statement, String sql) {
     return Mentions.mayOverwrite(sql)
-        && cache.<Boolean>get(
-            this,
-            sql,
-            () ->
-                AnyDatabase.everyReading(sql)
-                    .map(read -> unforeseenIn(sql, read))
-                    .anyMatch(found -> !found.targets.isEmpty() || !found.opaque.isEmpty()));
+        && cache.<Boolean>get(this, sql, () -> readNew(statement, sql));
+  }
+
+  private boolean readNew(MappedStatement statement, String sql) {
+    List<TableWrites> readings = AnyDatabase.everyReading(sql).toList();
+    readings.forEach(read -> early.sent(statement, read, guarded));
+    return !guarded.isEmpty()
+        && readings.stream()
+            .map(read -> unforeseenIn(sql, read))
+            .anyMatch(found -> !found.targets.isEmpty() || !found.opaque.isEmpty());
   }
 
   /**
    * The same for any call of a statement. A tag or a <code>${...}</code> may choose the table,
    * leave out the version's raise, or make an upsert of an INSERT.
    */
-  boolean mayBeUnforeseen(SqlTemplate template, Supplier<List<Sketch>> sketches) {
+  boolean mayBeUnforeseen(
+      MappedStatement statement, SqlTemplate template, Supplier<List<Sketch>> sketches) {
     if (template.isStatic()) {
-      return mayBeUnforeseen(template.text);
+      return mayBeUnforeseen(statement, template.text);
     }
     if (!(template.takesText() || Mentions.namesAnOverwrite(template.text))) {
       return false;
@@ -124,10 +166,7 @@ final class UnraisedWrites {
   private Unforeseen unforeseenIn(String sql, TableWrites read) {
     return new Unforeseen(
         read.writes().stream()
-            .filter(
-                write ->
-                    (write.verb().updates() || write.verb() == Verb.REPLACE)
-                        && !raisesByHand(write))
+            .filter(write -> write.verb().overwrites() && !raisesByHand(write))
             .map(Target::new)
             .filter(target -> !foreseen().containsKey(target))
             .distinct()

@@ -69,15 +69,13 @@ public final class Watch {
    * @param template null if each call may have other SQL
    */
   static @Nullable Watch of(
-      GuardedTables tables,
-      MappedStatement statement,
-      @Nullable SqlTemplate template,
-      boolean anyTable) {
-    return !tables.all.isEmpty()
-            && !tables.ignores(statement)
-            && (template == null || anyTable || mayWrite(template, tables.mentions))
-        ? new Watch(tables, template, anyTable)
-        : null;
+      GuardedTables tables, @Nullable SqlTemplate template, boolean anyTable) {
+    // With no guarded table, all that matters is which tables it writes before one is guarded.
+    boolean matters =
+        tables.all.isEmpty()
+            ? anyTable
+            : template == null || anyTable || mayWrite(template, tables.mentions);
+    return matters ? new Watch(tables, template, anyTable) : null;
   }
 
   private static boolean mayWrite(SqlTemplate template, Mentions mentions) {
@@ -100,10 +98,10 @@ public final class Watch {
    * Whether that SQL updates a table that has not been checked for sharing a guarded one's rows. It
    * needs no connection.
    */
-  public boolean writesUnforeseenTable(BoundSql bound) {
+  public boolean writesUnforeseenTable(MappedStatement statement, BoundSql bound) {
     String sql = bound.getSql();
     return (anyTable || (staticSql == null && sql.indexOf(';') >= 0))
-        && tables.unraised.mayBeUnforeseen(sql);
+        && tables.unraised.mayBeUnforeseen(statement, sql);
   }
 
   /** Makes that check. */

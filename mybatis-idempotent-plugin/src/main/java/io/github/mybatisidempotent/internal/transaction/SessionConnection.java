@@ -200,6 +200,24 @@ public final class SessionConnection {
     return dialect().hasSearchPath() && routing == null;
   }
 
+  /** As {@link Dialect#hasLeftItsSchema}. A routing layer has no schemas to move between. */
+  public boolean hasLeftItsSchema(MappedStatement statement) throws SQLException {
+    Dialect dialect = dialect();
+    return routing == null && dialect.hasLeftItsSchema(jdbc(), unseenPreparer(statement, null));
+  }
+
+  /** As {@link Dialect#sharesAnotherName}. */
+  public boolean sharesAnotherName(MappedStatement statement, TableName table, String schema)
+      throws SQLException {
+    Dialect dialect = dialect();
+    return requireNonNull(
+        readCatalog(
+            null,
+            () ->
+                Optional.of(
+                    dialect.sharesAnotherName(table, schema, unseenPreparer(statement, null)))));
+  }
+
   /** As {@link Dialect#searchPath}. */
   public String searchPath(MappedStatement statement) throws SQLException {
     return hasSearchPath() ? dialect().searchPath(unseenPreparer(statement, null)) : "";

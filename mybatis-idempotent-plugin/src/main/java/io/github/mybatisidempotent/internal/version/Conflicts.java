@@ -135,7 +135,9 @@ public final class Conflicts {
     }
     return ", but found "
         + conflict.actualVersion().getAsLong()
-        + ". The row has changed since it was read. Read it again in a new transaction, and repeat the change.";
+        + (conflict.actualVersion().getAsLong() + 1 == conflict.expectedVersion()
+            ? ". That is one ahead of the row. Pass the version as it was read: the plugin adds 1."
+            : ". The row has changed since it was read. Read it again in a new transaction, and repeat the change.");
   }
 
   /** Returns null if the probe fails, since the write is stale all the same. */

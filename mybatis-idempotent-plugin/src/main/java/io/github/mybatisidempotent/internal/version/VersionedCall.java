@@ -26,16 +26,12 @@ public final class VersionedCall {
   /** Knows whose writes raise which table's version. */
   public interface Coverage {
     /**
-     * {@code asSent} says that the SQL has passed the other plugins, which may rename its table.
+     * Takes the SQL both as it was rendered and as it is sent, since a plugin may rename its table.
      *
      * @return whether this holds for all later calls on the same database, until {@link #changes}
      *     gives another number
      */
-    boolean require(
-        VersionedSql guarded,
-        boolean asSent,
-        MappedStatement statement,
-        SessionConnection connection)
+    boolean require(VersionedSql guarded, MappedStatement statement, SessionConnection connection)
         throws SQLException;
 
     int changes();
@@ -209,15 +205,14 @@ public final class VersionedCall {
    */
   public void requireCovered(Coverage coverage, SessionConnection connection) throws SQLException {
     if (rule.checks) {
-      requireCovered(requireNonNull(rendered).guarded, false, coverage, connection);
+      requireCovered(requireNonNull(rendered).guarded, coverage, connection);
       if (sent != rendered) {
-        requireCovered(requireNonNull(sent).guarded, true, coverage, connection);
+        requireCovered(requireNonNull(sent).guarded, coverage, connection);
       }
     }
   }
 
-  private void requireCovered(
-      GuardedSql guarded, boolean asSent, Coverage coverage, SessionConnection connection)
+  private void requireCovered(GuardedSql guarded, Coverage coverage, SessionConnection connection)
       throws SQLException {
     GuardedSql.Covered known = guarded.covered;
     int changes = coverage.changes();
@@ -225,7 +220,7 @@ public final class VersionedCall {
         || known.tables() != coverage
         || known.database() != database
         || known.changes() != changes) {
-      boolean lasting = coverage.require(guarded.sql, asSent, statement, connection);
+      boolean lasting = coverage.require(guarded.sql, statement, connection);
       // A name that a plugin may replace need not exist. The one that is sent has its own check.
       if (lasting || guarded != requireNonNull(sent).guarded) {
         guarded.covered = new GuardedSql.Covered(coverage, changes, requireNonNull(database));

@@ -19,6 +19,7 @@ import org.mybatis.spring.support.SqlSessionDaoSupport;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.PlatformTransactionManager;
 
@@ -30,12 +31,15 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
   final IdempotentProperties properties;
   final StrayAnnotations strays = new StrayAnnotations(this::isMapper);
 
+  final MapperBeans mappers;
   private final ListableBeanFactory beans;
   private final Metrics metrics;
   private final TransactionTracker transactions;
   private final Map<Configuration, PluginTables> installed = new LinkedHashMap<>();
 
-  PluginInstaller(IdempotentProperties properties, ListableBeanFactory beans, Metrics metrics) {
+  PluginInstaller(
+      IdempotentProperties properties, ConfigurableListableBeanFactory beans, Metrics metrics) {
+    this.mappers = new MapperBeans(beans, this::needsAllMappers);
     this.beans = beans;
     this.metrics = metrics;
     this.properties = properties;
@@ -52,11 +56,12 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
     Configuration configuration = MyBatisBeans.configurationOf(bean, name);
     if (configuration != null) {
       install(configuration);
-      // tk.mybatis's factory bean writes its providers' SQL in this step, which may be repeated.
-      if (bean instanceof SqlSessionDaoSupport mapper
-          && bean instanceof FactoryBean
-          && Plans.of(configuration).addInheritedStatements()) {
-        mapper.afterPropertiesSet();
+      if (bean instanceof SqlSessionDaoSupport mapper && bean instanceof FactoryBean) {
+        // tk.mybatis's factory bean writes its providers' SQL in this step, which may be repeated.
+        if (Plans.of(configuration).addInheritedStatements()) {
+          mapper.afterPropertiesSet();
+        }
+        mappers.makeThoseLike(name);
       }
     }
     strays.checkBean(bean);
@@ -69,6 +74,14 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
 
   synchronized List<PluginTables> tables() {
     return List.copyOf(installed.values());
+  }
+
+  private boolean needsAllMappers() {
+    return properties.versionedEntities()
+        || !properties.versionIgnored().isEmpty()
+        || tables().stream()
+            .map(tables -> Plans.of(tables.configuration()).settings())
+            .anyMatch(settings -> settings.entities() || !settings.ignored().isEmpty());
   }
 
   private boolean isMapper(Class<?> type) {

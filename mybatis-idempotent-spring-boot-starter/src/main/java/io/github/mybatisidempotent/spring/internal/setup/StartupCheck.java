@@ -12,7 +12,6 @@ import java.util.List;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.mybatis.spring.SqlSessionFactoryBean;
-import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -37,7 +36,7 @@ final class StartupCheck
 
   @Override
   public void afterSingletonsInstantiated() {
-    wakeLazyMappers();
+    installer.mappers.makeTheRest();
     checkUnmadeBeans();
     catchUp(beans);
     installer.strays.mappersAreKnown();
@@ -96,25 +95,6 @@ final class StartupCheck
                 + " would do nothing, because that mapper is not a Spring bean.",
             "Make it a bean, with @Mapper or @MapperScan, and inject it.",
             null);
-      }
-    }
-  }
-
-  /**
-   * A lazy mapper is unknown to MyBatis until it is made. Those without annotations can wait,
-   * unless they may have a versioned entity or an exempt statement.
-   */
-  private void wakeLazyMappers() {
-    boolean all =
-        installer.tables().stream()
-                .map(tables -> Plans.of(tables.configuration()).settings())
-                .anyMatch(settings -> settings.entities() || !settings.ignored().isEmpty())
-            || installer.properties.versionedEntities()
-            || !installer.properties.versionIgnored().isEmpty();
-    for (String factoryName : beans.getBeanNamesForType(MapperFactoryBean.class, false, false)) {
-      Class<?> mapper = beans.getType(BeanFactoryUtils.transformedBeanName(factoryName));
-      if (mapper != null && (all || MyBatisBeans.isAnnotated(mapper))) {
-        beans.getBean(factoryName);
       }
     }
   }
