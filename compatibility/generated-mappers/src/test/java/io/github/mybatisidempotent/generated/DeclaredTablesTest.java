@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.generated;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.mybatisidempotent.IdempotentInterceptor;
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import java.util.function.Consumer;
@@ -158,5 +159,31 @@ class DeclaredTablesTest extends OnShop {
           .isInstanceOf(StaleVersionException.class);
     }
     assertItem(9, 7);
+  }
+
+  @Test
+  void patchThatMayBeFreshIsRefused() {
+    assertThat(thrown(() -> patchFirst(IdempotentInterceptor.builder().versionedTables("item"))))
+        .isInstanceOf(InvalidGuardException.class)
+        .hasMessageContaining("raiseOnNullVersion");
+    assertItem(10, 3);
+  }
+
+  @Test
+  void patchThatMayBeFreshRaisesWhereThatIsAllowed() {
+    db.execute("UPDATE item SET version = 8");
+    patchFirst(IdempotentInterceptor.builder().versionedTables("item").raiseOnNullVersion("item"));
+    assertItem(9, 9);
+  }
+
+  private void patchFirst(IdempotentInterceptor.Builder plugin) {
+    try (SqlSession session = declaring(plugin, VersionedItems.class).openSession(true)) {
+      new MapperHelper().processConfiguration(session.getConfiguration());
+      TkMapperTest.Versioned patch = new TkMapperTest.Versioned();
+      patch.id = null;
+      Example first = new Example(TkMapperTest.Versioned.class);
+      first.createCriteria().andEqualTo("id", 1L);
+      session.getMapper(VersionedItems.class).updateByExampleSelective(patch, first);
+    }
   }
 }

@@ -1,11 +1,13 @@
 package io.github.mybatisidempotent.internal.jdk;
 
 import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Member;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import org.jspecify.annotations.Nullable;
 
-/** What reflection may read, which is the same on every JDK. */
+/** Reflection, with the same reach on every JDK. */
 public final class Access {
   /** The platform's loader, whose stub is the application's. Null on Java 8. */
   private static final @Nullable ClassLoader PLATFORM = java.sql.Date.class.getClassLoader();
@@ -31,6 +33,16 @@ public final class Access {
       return true;
     } catch (RuntimeException closed) {
       return false;
+    }
+  }
+
+  /** Throws what the method throws, as a proxy that forwards a call has to. */
+  public static @Nullable Object invoke(
+      Method method, Object target, Object @Nullable ... arguments) throws Throwable {
+    try {
+      return method.invoke(target, arguments);
+    } catch (InvocationTargetException e) {
+      throw e.getTargetException();
     }
   }
 }

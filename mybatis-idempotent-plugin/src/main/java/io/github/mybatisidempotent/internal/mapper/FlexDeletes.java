@@ -1,8 +1,10 @@
 package io.github.mybatisidempotent.internal.mapper;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.internal.jdk.Access;
 import io.github.mybatisidempotent.internal.jdk.Frames;
 import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Map;
@@ -100,7 +102,8 @@ public final class FlexDeletes {
           }
           Object[] arguments = (Object[]) call[2];
           SqlSession session = adding(arguments[arguments.length - 1], (SqlSession) call[3]);
-          return run((Method) call[1], run(bind, untouched, session, configuration), arguments);
+          Object second = requireNonNull(Access.invoke(bind, untouched, session, configuration));
+          return Access.invoke((Method) call[1], second, arguments);
         });
   }
 
@@ -115,20 +118,12 @@ public final class FlexDeletes {
               && arguments[1] instanceof ParamMap<?> named) {
             ((Map<String, Object>) named).put(OBJECT, deleted);
           }
-          return run(method, session, arguments);
+          return Access.invoke(method, session, arguments);
         });
   }
 
   private static <T> T proxy(Class<T> type, InvocationHandler handler) {
     return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
-  }
-
-  private static Object run(Method method, Object target, Object... arguments) throws Throwable {
-    try {
-      return method.invoke(target, arguments);
-    } catch (InvocationTargetException e) {
-      throw e.getTargetException();
-    }
   }
 
   private static Object read(Object from, String property) {

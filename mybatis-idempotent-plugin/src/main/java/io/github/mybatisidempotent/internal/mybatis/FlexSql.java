@@ -3,7 +3,7 @@ package io.github.mybatisidempotent.internal.mybatis;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.jdbc.Libraries;
-import java.lang.reflect.InvocationTargetException;
+import io.github.mybatisidempotent.internal.jdk.Access;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
 import java.util.List;
@@ -56,14 +56,11 @@ public final class FlexSql implements SqlSource {
             Proxy.newProxyInstance(
                 type.getClassLoader(),
                 new Class<?>[] {KeyGenerator.class, type},
-                (proxy, method, arguments) -> {
-                  try {
-                    return method.invoke(
-                        method.getDeclaringClass() == type ? original : wrapper, arguments);
-                  } catch (InvocationTargetException e) {
-                    throw e.getTargetException();
-                  }
-                });
+                (proxy, method, arguments) ->
+                    Access.invoke(
+                        method,
+                        method.getDeclaringClass() == type ? original : wrapper,
+                        arguments));
       }
     }
     return wrapper;

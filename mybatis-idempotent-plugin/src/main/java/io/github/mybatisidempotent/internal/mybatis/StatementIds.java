@@ -1,10 +1,13 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
-/** Looks statements up by id, without making MyBatis finish those that it is still reading. */
+/**
+ * Names statements, and looks them up without making MyBatis finish those that it is still reading.
+ */
 public final class StatementIds {
   private StatementIds() {}
 
@@ -26,5 +29,10 @@ public final class StatementIds {
   public static String nameOf(String id) {
     return id.substring(
         Math.max(id.lastIndexOf('$'), id.lastIndexOf('.', id.lastIndexOf('.') - 1)) + 1);
+  }
+
+  /** The problem, as a refusal of the method that has this {@linkplain #nameOf name}. */
+  public static InvalidGuardException refusal(String name, RuntimeException problem) {
+    return new InvalidGuardException(name + ": " + problem.getMessage(), problem.getCause());
   }
 }

@@ -90,8 +90,7 @@ final class TextCheck {
 
   private static InvalidGuardException named(
       InvalidGuardException refusal, MappedStatement statement) {
-    return new InvalidGuardException(
-        StatementIds.nameOf(statement.getId()) + ": " + refusal.getMessage(), refusal.getCause());
+    return StatementIds.refusal(StatementIds.nameOf(statement.getId()), refusal);
   }
 
   /** Runs a query that may write, such as an UPDATE with RETURNING, past other plugins. */

@@ -92,6 +92,6 @@ final class Watched {
   }
 
   InvalidGuardException refusal(RuntimeException problem) {
-    return new InvalidGuardException(name + ": " + problem.getMessage(), problem.getCause());
+    return StatementIds.refusal(name, problem);
   }
 }

@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.OnDuplicate;
 import io.github.mybatisidempotent.internal.dedup.DedupRule;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.SpareStatements;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +60,7 @@ public final class Plan {
 
   /** Puts the method's name before a message from code that does not know it. */
   public InvalidGuardException refusal(RuntimeException problem) {
-    return new InvalidGuardException(name + ": " + problem.getMessage(), problem.getCause());
+    return StatementIds.refusal(name, problem);
   }
 
   public InvalidGuardException refusal(String problem) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.dedup.KeyEncoding;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.plugin.KeyRace;
 import io.github.mybatisidempotent.spring.Idempotent;
 import io.github.mybatisidempotent.spring.RequiresToken;
@@ -106,7 +107,7 @@ record OnceRules(
       Key whole = Key.of(scope, parts).withTtl(ttlMicros).withFingerprint(payload);
       return shardBy == null ? whole : whole.withShard(shard);
     } catch (InvalidGuardException e) {
-      throw new InvalidGuardException(name + ": " + e.getMessage(), e.getCause());
+      throw StatementIds.refusal(name, e);
     }
   }
 

@@ -1,7 +1,9 @@
 package io.github.mybatisidempotent.spring.internal.transaction;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.mybatisidempotent.internal.jdk.Access;
 import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.util.Collections;
@@ -52,7 +54,7 @@ final class SavepointWatch implements InvocationHandler {
     Object first = arguments == null ? null : arguments[0];
     switch (method.getName()) {
       case "setSavepoint" -> {
-        Object savepoint = forward(method, arguments);
+        Object savepoint = requireNonNull(Access.invoke(method, target, arguments));
         if (first instanceof String name
             && name.startsWith(ConnectionHolder.SAVEPOINT_NAME_PREFIX)) {
           afterSet.accept(savepoint);
@@ -68,14 +70,6 @@ final class SavepointWatch implements InvocationHandler {
       }
       default -> {}
     }
-    return forward(method, arguments);
-  }
-
-  private Object forward(Method method, Object @Nullable [] arguments) throws Throwable {
-    try {
-      return method.invoke(target, arguments);
-    } catch (InvocationTargetException e) {
-      throw e.getTargetException();
-    }
+    return Access.invoke(method, target, arguments);
   }
 }

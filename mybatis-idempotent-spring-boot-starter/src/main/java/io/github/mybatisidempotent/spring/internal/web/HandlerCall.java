@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.IdempotencyException;
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdk.Access;
 import io.github.mybatisidempotent.internal.transaction.Transactor;
 import io.github.mybatisidempotent.spring.Idempotent;
 import io.github.mybatisidempotent.spring.internal.json.Json;
@@ -198,7 +199,7 @@ public final class HandlerCall {
     attributes.setAttribute(ATTRIBUTE, this);
     RequestContextHolder.setRequestAttributes(inner);
     try {
-      return Servlets.invoke(Servlets.HANDLE, adapter, request, response.proxy, handler);
+      return Access.invoke(Servlets.HANDLE, adapter, request, response.proxy, handler);
     } catch (UndeclaredThrowableException e) {
       // The proxy wraps the checked exceptions of rendering, such as the one for a 406.
       throw e.getUndeclaredThrowable();

@@ -2,12 +2,12 @@ package io.github.mybatisidempotent.spring.internal.web;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.jdk.Access;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Collection;
@@ -123,7 +123,7 @@ final class Servlets {
         (proxy, method, arguments) ->
             method.getDeclaringClass() == type
                 ? strategy.call(method.getName(), arguments)
-                : invoke(method, strategy, arguments),
+                : Access.invoke(method, strategy, arguments),
         Ordered.class);
   }
 
@@ -140,21 +140,11 @@ final class Servlets {
                     : handler.invoke(proxy, method, arguments)));
   }
 
-  /** Throws what the method throws. */
-  static @Nullable Object invoke(Method method, Object target, Object... arguments)
-      throws Throwable {
-    try {
-      return method.invoke(target, arguments);
-    } catch (InvocationTargetException e) {
-      throw e.getTargetException();
-    }
-  }
-
   private static <T> T view(Class<T> view, Class<?> real, Object target) {
     return proxy(
         view,
         (proxy, method, arguments) ->
-            invoke(
+            Access.invoke(
                 real.getMethod(method.getName(), method.getParameterTypes()), target, arguments));
   }
 }

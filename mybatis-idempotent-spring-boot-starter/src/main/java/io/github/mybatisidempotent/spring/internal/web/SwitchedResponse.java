@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.spring.internal.web;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.jdk.Access;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -46,7 +47,7 @@ final class SwitchedResponse implements InvocationHandler {
   void sendCookies(Recording from) throws Throwable {
     from.cookieHeaders().forEach(header -> real.addHeader(header.name(), header.value()));
     for (Object cookie : from.cookies) {
-      Servlets.invoke(
+      Access.invoke(
           ClassUtils.getMethod(Servlets.RESPONSE, "addCookie", (Class<?>[]) null),
           original,
           cookie);
@@ -61,7 +62,7 @@ final class SwitchedResponse implements InvocationHandler {
     }
     Recording to = recording;
     if (to == null) {
-      return Servlets.invoke(method, original, arguments);
+      return Access.invoke(method, original, arguments);
     }
     return switch (name) {
       case "getStatus" -> to.status();
@@ -74,7 +75,7 @@ final class SwitchedResponse implements InvocationHandler {
       case "isCommitted" -> to.isEnded();
       default -> {
         if (method.getReturnType() != void.class) {
-          yield Servlets.invoke(method, original, arguments);
+          yield Access.invoke(method, original, arguments);
         }
         change(to, name, arguments);
         yield null;
