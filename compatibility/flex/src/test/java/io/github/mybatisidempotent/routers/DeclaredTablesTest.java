@@ -75,6 +75,8 @@ public class DeclaredTablesTest {
 
   @Table("ticket")
   public static class Active extends Model<Active> {
+    private static final long serialVersionUID = 1L;
+
     @Id Long id;
     Long version;
   }
