@@ -479,7 +479,8 @@ class GuardedTableTest extends Contract {
     @Override
     public Object intercept(Invocation invocation) throws Throwable {
       BoundSql sql = ((StatementHandler) invocation.getTarget()).getBoundSql();
-      SystemMetaObject.forObject(sql).setValue("sql", sql.getSql().replace("wallet", "account"));
+      SystemMetaObject.forObject(sql)
+          .setValue("sql", sql.getSql().replaceAll("wallet|purse", "account"));
       return invocation.proceed();
     }
   }
@@ -502,6 +503,22 @@ class GuardedTableTest extends Contract {
     guard();
     run("UPDATE wallet SET point = 9");
     assertAccount(1, 9, 8);
+  }
+
+  @Test
+  void checkIsRefusedOnceAPluginHasLedAnotherNameToItsTable() {
+    interface Wallets {
+      @VersionGuarded
+      @Update("UPDATE wallet SET point = 0 WHERE id = 1")
+      int save(@Param("version") long version);
+
+      @Update("UPDATE purse SET point = 5 WHERE id = 1")
+      int set();
+    }
+    factory = factory(new Configuration(), new IdempotentInterceptor(), new Renames());
+    write(Wallets.class, m -> m.save(7) + m.set());
+    assertRefused(() -> write(Wallets.class, m -> m.save(8)), "Wallets.set", "versionedTables");
+    assertAccount(1, 5, 8);
   }
 
   @Test

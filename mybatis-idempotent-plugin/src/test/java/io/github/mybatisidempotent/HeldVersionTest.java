@@ -15,9 +15,11 @@ import java.util.Properties;
 import java.util.function.ToIntBiFunction;
 import java.util.function.ToIntFunction;
 import java.util.stream.LongStream;
+import org.apache.ibatis.annotations.Delete;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Result;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.SelectKey;
 import org.apache.ibatis.annotations.Update;
@@ -408,47 +410,6 @@ class HeldVersionTest extends Contract {
     assertThat(spy.seen).anyMatch(sent -> sent.endsWith("version = version + 1 WHERE id = ?"));
   }
 
-  static class Named extends Row {
-    String name = "a";
-    String target = "b";
-
-    Named() {
-      super(1, 7L);
-    }
-  }
-
-  interface Copies {
-    @Update("UPDATE account SET point = #{row.point} WHERE id = #{id} AND version = #{row.version}")
-    int byId(@Param("row") Row row, @Param("id") long id);
-
-    @Update("UPDATE account SET point = #{point} WHERE name = #{target} AND version = #{version}")
-    int byName(Named row);
-
-    @Update("UPDATE account SET point = #{point}, version = #{version} WHERE name = #{target}")
-    int byNameWithNoCheck(Named row);
-  }
-
-  @Test
-  void objectIsRaisedOnlyWithItsOwnRow() {
-    List<ToIntBiFunction<Copies, Named>> copies =
-        List.of(
-            (m, row) -> m.byId(row, row.target.equals("a") ? 1 : 2),
-            Copies::byName,
-            Copies::byNameWithNoCheck);
-    for (ToIntBiFunction<Copies, Named> copy : copies) {
-      db.execute("UPDATE account SET version = 7");
-      Named row = new Named();
-      assertThat(write(Copies.class, m -> copy.applyAsInt(m, row))).isOne();
-      assertAccount(2, 9, 8);
-      assertThat(row.version).isEqualTo(7);
-      stale(() -> write(Copies.class, m -> copy.applyAsInt(m, row)));
-
-      row.target = "a";
-      assertThat(write(Copies.class, m -> copy.applyAsInt(m, row))).isOne();
-      assertThat(row.version).isEqualTo(8);
-    }
-  }
-
   @Test
   void valueThatIsCalledNewIsNotTakenForTheOneThatWasRead() {
     String set = "UPDATE account SET point = 9, version = #{newVersion} WHERE id = #{id}";
@@ -464,5 +425,105 @@ class HeldVersionTest extends Contract {
   void callerWhoAddsOneIsToldNotTo() {
     assertThat(stale(() -> rows(m -> m.saveByPair(new Row(1, 8L)))))
         .hasMessageContaining("Pass the version as it was read");
+  }
+
+  static class UpdateAccountRequest {
+    Long id;
+    int point = 9;
+    Long version = 7L;
+    Long parentId = 1L;
+  }
+
+  interface Requests {
+    @Update("UPDATE account SET point = #{body.point} WHERE id = #{id}")
+    int put(@Param("id") long id, @Param("body") Object body);
+
+    @Update("UPDATE account SET point = #{body.point} WHERE id = #{body.parentId}")
+    int putParent(@Param("body") UpdateAccountRequest body);
+
+    @Update(
+        "UPDATE account SET point = 9 WHERE id = (SELECT MIN(id) FROM (SELECT id FROM account) a WHERE id < #{id})")
+    int putPrevious(Row row);
+
+    @ExpectRows
+    @Update("UPDATE account SET point = #{body.point} WHERE id = #{id}")
+    int putOne(@Param("id") long id, @Param("body") UpdateAccountRequest body);
+  }
+
+  @Test
+  void objectOfTheTableIsCheckedWhenItsKeyComesApart() {
+    UpdateAccountRequest body = new UpdateAccountRequest();
+    write(Requests.class, m -> m.put(1, body));
+    body.id = 1L;
+    write(Requests.class, m -> m.put(1, body));
+    assertThat(body.version).isEqualTo(9);
+
+    stale(() -> write(Requests.class, m -> m.put(1, new UpdateAccountRequest())));
+    assertRefused(() -> write(Requests.class, m -> m.putOne(1, body)), "@VersionGuarded");
+    body.version = null;
+    assertRefused(() -> write(Requests.class, m -> m.put(1, body)), "is null");
+    assertAccount(1, 9, 9);
+  }
+
+  @Test
+  void objectOfAnotherRowOrTableOnlyGivesItsValues() {
+    UpdateAccountRequest child = new UpdateAccountRequest();
+    child.version = 3L;
+    write(Requests.class, m -> m.putParent(child));
+    child.id = 2L;
+    write(Requests.class, m -> m.put(1, child) + m.put(1, new Row(1, 3L)));
+    write(Requests.class, m -> m.putPrevious(new Row(2, 3L)));
+
+    assertThat(child.version).isEqualTo(3);
+    assertAccount(1, 9, 11);
+  }
+
+  @Test
+  void versionThatATestLeavesOutIsStillChecked() {
+    interface Optionals {
+      @Update(
+          "<script>UPDATE account SET point = 9 WHERE id = #{id}"
+              + "<if test=\"read != null and read != ''\"> AND version = #{read}</if></script>")
+      int byValue(@Param("id") long id, @Param("read") Long read);
+
+      @Update(
+          "<script>UPDATE account a SET point = 9 WHERE name = 'a'"
+              + "<if test=\"row.version != ''\"> AND a.version=#{row.version}</if></script>")
+      int byObject(@Param("row") Row row);
+
+      @Delete(
+          "<script>DELETE FROM account WHERE name = 'b'"
+              + "<if test='version != null'> AND version = #{version}</if></script>")
+      int byFilter(Row filter);
+    }
+    stale(() -> write(Optionals.class, m -> m.byValue(1, 0L)));
+    stale(() -> write(Optionals.class, m -> m.byObject(new Row(1, 0L))));
+    assertRefused(() -> write(Optionals.class, m -> m.byValue(1, null)), "'read' is null");
+    assertAccount(1, 100, 7);
+
+    db.execute("UPDATE account SET version = 0");
+    assertThat(write(Optionals.class, m -> m.byValue(1, 0L))).isOne();
+    assertAccount(1, 9, 1);
+    assertThat(write(Optionals.class, m -> m.byFilter(new Row(1, null)))).isOne();
+  }
+
+  @Test
+  void resultMapTellsWhatAClassCallsItsVersion() {
+    class Account {
+      long id = 1;
+      long revision = 7;
+    }
+    interface Accounts {
+      @Result(column = "version", property = "revision")
+      @Select("SELECT id, version FROM account WHERE id = 1")
+      Account read();
+
+      @Update("UPDATE account SET point = 9 WHERE id = #{id}")
+      int save(Account account);
+    }
+    Account account = new Account();
+    write(Accounts.class, m -> m.save(account));
+    assertThat(account.revision).isEqualTo(8);
+    stale(() -> write(Accounts.class, m -> m.save(new Account())));
   }
 }

@@ -27,6 +27,10 @@ class LateMappersTest extends Contract {
     @Update("UPDATE ${table} SET tenant_id = 5 WHERE id = 1")
     int named(@Param("table") String table);
 
+    @Update(
+        "<script>UPDATE account SET point = 5<if test='raise'>, version = version + 1</if> WHERE id = 1</script>")
+    int maybeRaising(@Param("raise") boolean raise);
+
     @UpdateProvider(type = Provider.class, method = "sql")
     int provided(@Param("table") String table);
 
@@ -64,6 +68,7 @@ class LateMappersTest extends Contract {
             switch (method) {
               case "fixed" -> early.fixed();
               case "dynamic" -> early.dynamic();
+              case "maybeRaising" -> early.maybeRaising(false);
               case "named" -> early.named("account");
               case "provided" -> early.provided("account");
               default -> early.once("r");
@@ -71,7 +76,7 @@ class LateMappersTest extends Contract {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"fixed", "dynamic", "named", "provided", "once"})
+  @ValueSource(strings = {"fixed", "dynamic", "maybeRaising", "named", "provided", "once"})
   void saveIsRefusedAfterAnUpdateThatRaisedNothing(String method) {
     runEarly(method);
     assertRefused(
@@ -80,7 +85,7 @@ class LateMappersTest extends Contract {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"fixed", "dynamic", "named", "provided", "once"})
+  @ValueSource(strings = {"fixed", "dynamic", "maybeRaising", "named", "provided", "once"})
   void declaredTableIsRaisedBeforeAnyMapperGuardsIt(String method) {
     useDeclaring("account");
     runEarly(method);

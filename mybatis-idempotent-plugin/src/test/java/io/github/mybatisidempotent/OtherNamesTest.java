@@ -7,6 +7,11 @@ import io.github.mybatisidempotent.fixtures.Vendor;
 import java.util.Map;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.scripting.xmltags.XMLLanguageDriver;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -275,5 +280,32 @@ class OtherNamesTest extends Contract {
     useDeclaring("stock*", Any.class);
     run(update);
     assertThat(db.number("SELECT version FROM stock WHERE id = 20")).isOne();
+  }
+
+  @Test
+  void saveIsRefusedIfACallUpdatedAViewBeforeTheTableWasGuarded() {
+    useDeclaring("", Any.class);
+    run("UPDATE members SET point = 5");
+    assertRefused(() -> write(Guard.class, m -> m.save(7)), "Any.run", "members");
+    assertAccount(1, 5, 7);
+  }
+
+  @Test
+  void viewIsRefusedInXmlThatIsLoadedLate() {
+    useDeclaring("", Guard.class);
+    write(Guard.class, m -> m.save(7));
+    Configuration configuration = factory.getConfiguration();
+    String sql = "<script>UPDATE members <set>point = 5</set></script>";
+    configuration.addMappedStatement(
+        new MappedStatement.Builder(
+                configuration,
+                "late.set",
+                new XMLLanguageDriver().createSqlSource(configuration, sql, Object.class),
+                SqlCommandType.UPDATE)
+            .build());
+
+    try (SqlSession session = factory.openSession(true)) {
+      assertRefused(() -> session.update("late.set"), "late.set", "members");
+    }
   }
 }

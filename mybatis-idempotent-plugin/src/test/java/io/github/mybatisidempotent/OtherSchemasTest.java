@@ -1,17 +1,23 @@
 package io.github.mybatisidempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.datasource.unpooled.UnpooledDataSource;
+import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -71,13 +77,17 @@ class OtherSchemasTest extends Contract {
       Connection connection = session.getConnection();
       String before =
           setup.vendor().isMySqlFamily() ? connection.getCatalog() : connection.getSchema();
-      enter(connection, setup.vendor() == Vendor.H2 ? tenant.toUpperCase(Locale.ROOT) : tenant);
+      enter(connection, tenantAsStored());
       try {
         return work.applyAsInt(mapper(session, Accounts.class));
       } finally {
         enter(connection, before);
       }
     }
+  }
+
+  private String tenantAsStored() {
+    return setup.vendor() == Vendor.H2 ? tenant.toUpperCase(Locale.ROOT) : tenant;
   }
 
   private void enter(Connection connection, String schema) throws SQLException {
@@ -141,7 +151,6 @@ class OtherSchemasTest extends Contract {
         writer == OfAnyTenant.class
             ? () -> write(OfAnyTenant.class, m -> m.set(tenant))
             : () -> write(OfOneTenant.class, OfOneTenant::set);
-    db.execute("CREATE TABLE " + tenant + ".orders (id INT)");
     start("", writer);
     update.run();
     assertThat(write(Accounts.class, m -> m.save(7))).isOne();
@@ -188,5 +197,94 @@ class OtherSchemasTest extends Contract {
       db.execute("ALTER TABLE hidden RENAME TO account");
     }
     assertTenant(100, 0);
+  }
+
+  @Test
+  void onlyANameThatTheSqlShowsIsAnArchiveInASchemaWithOurOtherTables() {
+    db.execute("CREATE TABLE " + tenant + ".orders (id INT)");
+    start("", OfAnyTenant.class);
+    assertRefused(() -> write(OfAnyTenant.class, m -> m.set(tenant)), "OfAnyTenant.set", "or *.");
+
+    start("", OfOneTenant.class);
+    assertThat(write(OfOneTenant.class, OfOneTenant::set)).isOne();
+    assertTenant(5, 0);
+  }
+
+  @Test
+  void applicationThatSendsUseHasNoArchives() {
+    interface Schemas {
+      @Update("use ${schema}")
+      int use(@Param("schema") String schema);
+    }
+    start("", OfOneTenant.class);
+    factory.getConfiguration().addMapper(Schemas.class);
+    assertRefused(() -> write(OfOneTenant.class, OfOneTenant::set), "OfOneTenant.set", "or *.");
+  }
+
+  @Test
+  void poolThatAlwaysSetsItsSchemaMayNameIt() throws SQLException {
+    db.execute("ALTER TABLE account RENAME TO hidden");
+    try (SqlSession session = newSession()) {
+      Connection connection = session.getConnection();
+      String before =
+          setup.vendor().isMySqlFamily() ? connection.getCatalog() : connection.getSchema();
+      enter(connection, tenantAsStored());
+      try {
+        mapper(session, OfOneTenant.class).set();
+        stale(() -> mapper(session, Accounts.class).save(0));
+        assertThat(mapper(session, Accounts.class).save(1)).isOne();
+      } finally {
+        enter(connection, before);
+      }
+    } finally {
+      db.execute("ALTER TABLE hidden RENAME TO account");
+    }
+  }
+
+  private SqlSession newSession() {
+    start("", OfOneTenant.class);
+    return factory.openSession(true);
+  }
+
+  @Test
+  void roleWithASchemaOfItsOwnHasMoved() throws SQLException {
+    assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
+    db.execute("CREATE ROLE " + tenant + " SUPERUSER");
+    try (SqlSession session = newSession();
+        Statement sql = session.getConnection().createStatement()) {
+      sql.execute("RESET search_path; SET ROLE " + tenant);
+      try {
+        assertRefused(() -> mapper(session, Accounts.class).save(0), "has moved");
+      } finally {
+        sql.execute("RESET ROLE");
+      }
+    } finally {
+      db.execute("DROP ROLE " + tenant);
+    }
+  }
+
+  @Test
+  void urlNeedNotNameADatabase() throws SQLException {
+    assumeTrue(setup.vendor().isMySqlFamily());
+    interface Qualified {
+      @VersionGuarded
+      @Update("UPDATE ${tenant}.account SET point = 1 WHERE id = 1")
+      int save(@Param("version") long version);
+    }
+    start("", OfOneTenant.class);
+    String url = db.url().replace(String.valueOf(db.rows("SELECT DATABASE()").get(0).get(0)), "");
+    String driver = DriverManager.getDriver(url).getClass().getName();
+    factory
+        .getConfiguration()
+        .setEnvironment(
+            new Environment(
+                "server",
+                new JdbcTransactionFactory(),
+                new UnpooledDataSource(driver, url, db.user(), db.password())));
+
+    write(Qualified.class, m -> m.save(0));
+    write(OfOneTenant.class, OfOneTenant::set);
+    stale(() -> write(Qualified.class, m -> m.save(1)));
+    assertTenant(5, 2);
   }
 }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.baomidou.mybatisplus.annotation.IdType;
+import com.baomidou.mybatisplus.annotation.TableField;
 import com.baomidou.mybatisplus.annotation.TableId;
 import com.baomidou.mybatisplus.annotation.TableName;
 import com.baomidou.mybatisplus.annotation.Version;
@@ -183,5 +184,21 @@ class PlusEntitiesTest extends Contract {
     stale(() -> write(Members.class, m -> m.updateById(new Member(1, 7L))));
     write(Members.class, Members::reset);
     assertAccount(1, 3, 9);
+  }
+
+  @TableName("account")
+  public static class Revised {
+    @TableId Long id = 1L;
+
+    @TableField("version")
+    Long revision = 6L;
+  }
+
+  @Test
+  void entityTellsWhatItCallsTheDeclaredColumn() {
+    interface Reviseds extends BaseMapper<Revised> {}
+    use("account");
+    stale(() -> write(Reviseds.class, m -> m.deleteById(new Revised())));
+    assertAccount(1, 100, 7);
   }
 }

@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.util.Collection;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.mapping.Environment;
@@ -19,22 +20,31 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.mybatis.spring.SqlSessionTemplate;
+import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.mybatis.spring.mapper.MapperScannerConfigurer;
 import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
 import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.assertj.AssertableApplicationContext;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.context.runner.ContextConsumer;
+import org.springframework.context.ApplicationContext;
 
 /** A bean may write while the application starts, before Spring has made every mapper. */
 class StartupWritesTest {
   interface Scanned {}
 
-  interface Jobs extends Scanned {
+  interface Unguarded {}
+
+  interface Guarded {}
+
+  interface Jobs extends Scanned, Unguarded {
     @Update("UPDATE job SET state = 'NEW'")
     int reset();
   }
 
-  interface Saves extends Scanned {
+  interface Saves extends Scanned, Guarded {
     @VersionGuarded
     @Update("UPDATE job SET state = 'DONE' WHERE id = 1")
     int finish(@Param("version") long version);
@@ -70,32 +80,48 @@ class StartupWritesTest {
     db.close();
   }
 
-  private ApplicationContextRunner app(boolean lazy) {
+  private MapperScannerConfigurer scan(Class<?> marker, boolean lazy) {
     MapperScannerConfigurer scanner = new MapperScannerConfigurer();
     scanner.setBasePackage(getClass().getPackage().getName());
-    scanner.setMarkerInterface(Scanned.class);
+    scanner.setMarkerInterface(marker);
     scanner.setLazyInitialization(String.valueOf(lazy));
+    return scanner;
+  }
+
+  private ApplicationContextRunner with(
+      ApplicationContextRunner app, MapperScannerConfigurer... scans) {
+    for (int i = 0; i < scans.length; i++) {
+      MapperScannerConfigurer scan = scans[i];
+      app = app.withBean("scan" + i, MapperScannerConfigurer.class, () -> scan);
+    }
     Configuration configuration =
         new Configuration(
             new Environment("test", new SpringManagedTransactionFactory(), db.dataSource()));
+    return app.withBean(
+        "factory",
+        SqlSessionFactory.class,
+        () -> new SqlSessionFactoryBuilder().build(configuration));
+  }
+
+  private static ApplicationContextRunner starter() {
     return new ApplicationContextRunner()
-        .withConfiguration(AutoConfigurations.of(IdempotentAutoConfiguration.class))
-        .withBean(MapperScannerConfigurer.class, () -> scanner)
-        .withBean(
-            SqlSessionFactory.class, () -> new SqlSessionFactoryBuilder().build(configuration));
+        .withConfiguration(AutoConfigurations.of(IdempotentAutoConfiguration.class));
+  }
+
+  private ApplicationContextRunner app(boolean lazy) {
+    return with(starter(), scan(Scanned.class, lazy));
+  }
+
+  private static void assertRaised(ApplicationContext context) {
+    Saves saves = context.getBean(Saves.class);
+    assertThatThrownBy(() -> saves.finish(0)).isInstanceOf(StaleVersionException.class);
+    assertThat(saves.finish(1)).isOne();
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void writeThroughOneMapperRaisesTheVersionThatAnotherChecks(boolean lazy) {
-    app(lazy)
-        .withBean(Recovery.class)
-        .run(
-            context -> {
-              Saves saves = context.getBean(Saves.class);
-              assertThatThrownBy(() -> saves.finish(0)).isInstanceOf(StaleVersionException.class);
-              assertThat(saves.finish(1)).isOne();
-            });
+    app(lazy).withBean(Recovery.class).run(StartupWritesTest::assertRaised);
   }
 
   @Test
@@ -107,5 +133,104 @@ class StartupWritesTest {
                 assertThat(context)
                     .getFailure()
                     .hasStackTraceContaining("Jobs.reset has updated job"));
+  }
+
+  @Test
+  void scansOfOneFactoryNeedNotBeWiredAlike() {
+    MapperScannerConfigurer named = scan(Guarded.class, false);
+    named.setSqlSessionFactoryBeanName("factory");
+    with(starter().withBean(Recovery.class), scan(Unguarded.class, false), named)
+        .run(StartupWritesTest::assertRaised);
+  }
+
+  record Repository(Jobs jobs) {}
+
+  static class NeedsARepository<T> extends MapperFactoryBean<T> {
+    @Autowired Repository repository;
+
+    NeedsARepository(Class<T> type) {
+      super(type);
+    }
+  }
+
+  @Test
+  void factoryBeanOfAnotherClassClosesNoCycle() {
+    MapperScannerConfigurer custom = scan(Guarded.class, false);
+    custom.setMapperFactoryBeanClass(NeedsARepository.class);
+    with(starter().withBean(Repository.class), scan(Unguarded.class, false), custom)
+        .run(context -> assertThat(context.getBean(Saves.class).finish(0)).isOne());
+  }
+
+  @Test
+  void scopedMappersGuardTheirTablesFromTheStart() {
+    MapperScannerConfigurer scan = scan(Scanned.class, false);
+    scan.setDefaultScope("prototype");
+    with(starter(), scan)
+        .run(
+            context -> {
+              context.getBean(Jobs.class).reset();
+              assertRaised(context);
+            });
+  }
+
+  @Test
+  void lazyWritersAreKnownOnceATableIsGuarded() {
+    app(true).run(context -> assertThat(mappersOf(context)).contains(Jobs.class, Saves.class));
+    with(starter(), scan(Unguarded.class, true))
+        .run(context -> assertThat(mappersOf(context)).isEmpty());
+  }
+
+  private static Collection<Class<?>> mappersOf(ApplicationContext context) {
+    return context
+        .getBean(SqlSessionFactory.class)
+        .getConfiguration()
+        .getMapperRegistry()
+        .getMappers();
+  }
+
+  private void inChild(
+      Class<?> bean, boolean lazy, ContextConsumer<AssertableApplicationContext> check) {
+    starter()
+        .run(
+            parent ->
+                with(new ApplicationContextRunner().withParent(parent), scan(Scanned.class, lazy))
+                    .withBean(bean)
+                    .run(check));
+  }
+
+  @Test
+  void lazyMappersOfAChildContextGuardTheirTables() {
+    inChild(
+        Repository.class,
+        true,
+        child -> {
+          child.getBean(Jobs.class).reset();
+          assertRaised(child);
+        });
+  }
+
+  @Test
+  void writeBeforeAChildContextGotThePluginIsNotOverwritten() {
+    inChild(
+        Recovery.class,
+        false,
+        child ->
+            assertThatThrownBy(() -> child.getBean(Saves.class).finish(0))
+                .hasStackTraceContaining("Jobs.reset has updated job"));
+  }
+
+  record Finisher(Saves saves) implements InitializingBean {
+    @Override
+    public void afterPropertiesSet() {
+      saves.finish(0);
+    }
+  }
+
+  @Test
+  void annotatedCallBeforeAChildContextGotThePluginStopsIt() {
+    inChild(
+        Finisher.class,
+        false,
+        child -> assertThat(child).getFailure().hasStackTraceContaining("Saves.finish was called"));
   }
 }

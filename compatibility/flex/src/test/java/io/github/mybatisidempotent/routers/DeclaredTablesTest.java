@@ -11,6 +11,7 @@ import com.mybatisflex.core.BaseMapper;
 import com.mybatisflex.core.activerecord.Model;
 import com.mybatisflex.core.query.QueryWrapper;
 import com.mybatisflex.core.row.Db;
+import com.mybatisflex.core.row.DbChain;
 import com.mybatisflex.core.row.Row;
 import com.mybatisflex.core.update.UpdateChain;
 import com.mybatisflex.core.util.UpdateEntity;
@@ -19,7 +20,10 @@ import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.fixtures.Race;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.io.Serializable;
 import java.util.List;
+import org.apache.ibatis.annotations.Delete;
+import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -101,6 +105,13 @@ public class DeclaredTablesTest {
 
   public interface Logicals extends BaseMapper<Cancellable> {}
 
+  public interface OwnDeletes extends BaseMapper<Plain> {
+    /** Flex passes an entity's key as an array. */
+    @Override
+    @Delete("DELETE FROM ticket WHERE id = #{id[0]}")
+    int deleteById(@Param("id") Serializable id);
+  }
+
   public interface Zeros extends BaseMapper<StartsAtZero> {}
 
   public interface Lockeds extends BaseMapper<Locked> {}
@@ -117,6 +128,11 @@ public class DeclaredTablesTest {
     @Bean
     MapperFactoryBean<Plains> plainTickets(SqlSessionFactory factory) {
       return mapper(Plains.class, factory);
+    }
+
+    @Bean
+    MapperFactoryBean<OwnDeletes> ownDeletes(SqlSessionFactory factory) {
+      return mapper(OwnDeletes.class, factory);
     }
 
     @Bean
@@ -399,5 +415,31 @@ public class DeclaredTablesTest {
         });
 
     assertTicket(1, 96, 96);
+  }
+
+  @Test
+  void versionThatAChainSetsAndDoesNotCompareIsRefusedWhateverItsTarget() {
+    for (Runnable chain :
+        List.<Runnable>of(
+            () ->
+                UpdateChain.create(lockeds)
+                    .set("points", 9)
+                    .set("version", 1)
+                    .where("id = 1")
+                    .update(),
+            () -> DbChain.table("ticket").set("points", 9).set("version", 1).eq("id", 1).update(),
+            () -> Db.updateBySql("UPDATE ticket SET points = 9, version = ? WHERE id = ?", 1, 1))) {
+      assertThatThrownBy(chain::run).hasStackTraceContaining("or the next");
+    }
+    assertTicket(1, 0, 0);
+  }
+
+  @Test
+  void mappersOwnDeleteIsCheckedAfterACallByKey() {
+    OwnDeletes deletes = context.getBean(OwnDeletes.class);
+    Plain stale = plains.selectOneById(1);
+    db.execute("UPDATE ticket SET version = 1");
+    assertThat(deletes.deleteById(new Object[] {2L})).isZero();
+    assertThatThrownBy(() -> deletes.delete(stale)).isInstanceOf(StaleVersionException.class);
   }
 }

@@ -186,4 +186,20 @@ class DeclaredTablesTest extends OnShop {
       session.getMapper(VersionedItems.class).updateByExampleSelective(patch, first);
     }
   }
+
+  @Test
+  void tkEntityThatIsSavedToAnotherRowKeepsItsVersion() {
+    db.execute("INSERT INTO item (id, code, stock, version) VALUES (2, 'other', 0, 3)");
+    try (SqlSession session =
+        declaring(IdempotentInterceptor.builder().versionedTables("item"), VersionedItems.class)
+            .openSession(true)) {
+      new MapperHelper().processConfiguration(session.getConfiguration());
+      TkMapperTest.Versioned item = new TkMapperTest.Versioned();
+      Example second = new Example(TkMapperTest.Versioned.class);
+      second.createCriteria().andEqualTo("id", 2L);
+
+      assertThat(session.getMapper(VersionedItems.class).updateByExample(item, second)).isOne();
+      assertThat(item.version).isEqualTo(3);
+    }
+  }
 }

@@ -213,6 +213,16 @@ class VersionedEntitiesTest {
     }
 
     @Test
+    void logicalDeleteOfAnEntityWithNoVersionIsRefused() {
+      Ticket request = plusOne(1);
+      request.revision = null;
+      assertThatThrownBy(() -> tickets.removeById(request)).hasStackTraceContaining("is null");
+      assertThatThrownBy(() -> tickets.removeByIds(List.of(plusOne(1), plusOne(2))))
+          .hasStackTraceContaining("a call of its own");
+      assertTicket(1, 0, 0, 0);
+    }
+
+    @Test
     void sixteenThreadsOfAllWritersLoseNothing() {
       Race.run(
           16,

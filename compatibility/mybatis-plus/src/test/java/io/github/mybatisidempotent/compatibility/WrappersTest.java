@@ -181,16 +181,18 @@ class WrappersTest {
   }
 
   @Test
-  void objectFollowsItsRowHoweverTheCallLeadsToIt() {
+  void objectFollowsItsRowWhereverTheCallShowsItsKey() {
     start(VersionedEntitiesTest.Locker.class);
     Command command = new Command();
     Slip read = slips.selectById(1);
     command.slip = read;
     slips.run(command);
     slips.update(read, new UpdateWrapper<Slip>().eq("id", "01"));
-    slips.update(read, new UpdateWrapper<Slip>().apply("id = (SELECT {0} - 4)", 5));
     slips.update(null, new UpdateWrapper<>(read).set("editor", "x"));
-    assertThat(read.version).isEqualTo(9);
+    assertThat(read.version).isEqualTo(8);
+
+    slips.update(read, new UpdateWrapper<Slip>().apply("id = (SELECT {0} - 4)", 5));
+    assertThat(read.version).as("a computed key may be any row's").isEqualTo(8);
     assertFirst("slip", 0, 9);
   }
 

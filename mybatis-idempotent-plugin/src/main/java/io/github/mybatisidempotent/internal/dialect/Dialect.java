@@ -7,7 +7,6 @@ import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -101,24 +100,27 @@ public class Dialect {
     return null;
   }
 
-  /** Whether the connection has been moved from the schema that its URL or its user starts in. */
-  public boolean hasLeftItsSchema(Connection connection, Jdbc.Preparer preparer)
+  /**
+   * The schemas that the connection's URL or user starts in, if it has been moved from there; else
+   * null.
+   */
+  public @Nullable List<String> schemasLeft(Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
+    return null;
+  }
+
+  /** Whether every name needs its schema on this connection. */
+  public boolean isInNoSchema(Connection connection) throws SQLException {
     return false;
   }
 
-  /** Whether the table's schema and another one have some other table's name in common. */
-  public final boolean sharesAnotherName(TableName table, String schema, Jdbc.Preparer preparer)
-      throws SQLException {
-    if (syntax == Syntax.STANDARD) {
-      return true;
-    }
-    Set<String> names = new HashSet<>(tablesIn(schema, preparer));
-    names.remove(table.bare());
-    return tablesIn(table.schema().orElse(schema), preparer).stream().anyMatch(names::contains);
+  /** Whether {@link #tablesIn} works. */
+  public final boolean listsTables() {
+    return syntax != Syntax.STANDARD;
   }
 
-  private static List<String> tablesIn(String schema, Jdbc.Preparer preparer) throws SQLException {
+  /** Their names, in lower case. */
+  public static List<String> tablesIn(String schema, Jdbc.Preparer preparer) throws SQLException {
     return new Jdbc(preparer)
         .sql("SELECT LOWER(table_name) FROM information_schema.tables WHERE LOWER(table_schema) = ")
         .value(schema.toLowerCase(Locale.ROOT))

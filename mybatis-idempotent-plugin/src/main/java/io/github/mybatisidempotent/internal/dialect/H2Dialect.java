@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,9 +71,9 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
-  public boolean hasLeftItsSchema(Connection connection, Jdbc.Preparer preparer)
+  public @Nullable List<String> schemasLeft(Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
-    return !"PUBLIC".equalsIgnoreCase(connection.getSchema());
+    return "PUBLIC".equalsIgnoreCase(connection.getSchema()) ? null : List.of("PUBLIC");
   }
 
   @Override

@@ -52,12 +52,19 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
-  public boolean hasLeftItsSchema(Connection connection, Jdbc.Preparer preparer)
+  public @Nullable List<String> schemasLeft(Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
     String current = currentPart(connection);
     String address = String.valueOf(connection.getMetaData().getURL()).split("[?;]", 2)[0];
-    return current != null
-        && !address.substring(address.lastIndexOf('/') + 1).equalsIgnoreCase(current);
+    String first = address.substring(address.lastIndexOf('/') + 1);
+    return current == null || first.equalsIgnoreCase(current) ? null : List.of(first);
+  }
+
+  /** A URL need not name a database. */
+  @Override
+  public boolean isInNoSchema(Connection connection) throws SQLException {
+    String current = currentPart(connection);
+    return current == null || current.isEmpty();
   }
 
   @Override

@@ -149,12 +149,21 @@ final class PostgreSqlDialect extends Dialect {
   }
 
   @Override
-  public boolean hasLeftItsSchema(Connection connection, Jdbc.Preparer preparer)
+  public @Nullable List<String> schemasLeft(Connection connection, Jdbc.Preparer preparer)
       throws SQLException {
-    return new Jdbc(preparer)
-        .sql("SELECT setting, reset_val FROM pg_settings WHERE name = 'search_path'")
-        .query(row -> !schemasOf(row.getString(1)).equals(schemasOf(row.getString(2))))
-        .get(0);
+    List<String> paths =
+        new Jdbc(preparer)
+            .sql(
+                "SELECT setting, reset_val, session_user, COALESCE(current_schema() = current_user AND current_user <> session_user, FALSE)")
+            .sql(" FROM pg_settings WHERE name = 'search_path'")
+            .query(
+                row ->
+                    // With SET ROLE, the same path may lead to the role's own schema.
+                    row.getBoolean(4)
+                            || !schemasOf(row.getString(1)).equals(schemasOf(row.getString(2)))
+                        ? row.getString(3) + "," + schemasOf(row.getString(2))
+                        : "");
+    return paths.get(0).isEmpty() ? null : List.of(paths.get(0).split(",", -1));
   }
 
   /** Going back to public, as pools do, drops the default path's entry for the user. */

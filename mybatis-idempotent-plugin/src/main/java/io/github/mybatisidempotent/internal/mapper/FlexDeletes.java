@@ -13,7 +13,6 @@ import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.reflection.ReflectionException;
-import org.apache.ibatis.reflection.SystemMetaObject;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
 import org.jspecify.annotations.Nullable;
@@ -38,26 +37,32 @@ public final class FlexDeletes {
   private FlexDeletes() {}
 
   /** Takes over those methods of a mapper, if it is one of Flex's. */
-  @SuppressWarnings("unchecked")
   public static void passObjects(Class<?> mapper, Configuration configuration) {
-    Object registry = configuration.getMapperRegistry();
-    if (!registry.getClass().getName().startsWith(FLEX)) {
+    if (!isFlex(configuration)) {
       return;
     }
     try {
-      Object factory = ((Map<?, ?>) read(registry, "knownMappers")).get(mapper);
+      Object factory = MapperCalls.factoryOf(mapper, configuration);
       for (Method method : mapper.getMethods()) {
-        if (factory != null
-            && method.isDefault()
+        if (method.isDefault()
             && TAKE_AN_OBJECT.contains(
                 method.getDeclaringClass().getName() + "." + method.getName())) {
-          ((Map<Method, Object>) read(factory, "methodCache"))
+          MapperCalls.entriesOf(factory)
               .put(method, invoker(mapper, factory.getClass(), configuration));
         }
       }
     } catch (ReflectiveOperationException | ReflectionException anotherRelease) {
       // Then hasLostItsObject finds its deletes.
     }
+  }
+
+  /** Whether calls of the statement with the same SQL may come with an object or without. */
+  public static boolean mayTakeAnObject(MappedStatement statement) {
+    return statement.getId().endsWith(BY_ID) && isFlex(statement.getConfiguration());
+  }
+
+  private static boolean isFlex(Configuration configuration) {
+    return configuration.getMapperRegistry().getClass().getName().startsWith(FLEX);
   }
 
   /**
@@ -124,9 +129,5 @@ public final class FlexDeletes {
 
   private static <T> T proxy(Class<T> type, InvocationHandler handler) {
     return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
-  }
-
-  private static Object read(Object from, String property) {
-    return SystemMetaObject.forObject(from).getValue(property);
   }
 }

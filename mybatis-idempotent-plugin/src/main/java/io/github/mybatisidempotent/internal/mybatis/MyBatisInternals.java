@@ -28,6 +28,7 @@ import org.apache.ibatis.executor.keygen.KeyGenerator;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
+import org.apache.ibatis.mapping.ResultMap;
 import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.InterceptorChain;
@@ -180,6 +181,13 @@ public final class MyBatisInternals {
     } catch (IllegalAccessException e) {
       throw unreachable(e);
     }
+  }
+
+  /** MyBatis's own collection also holds markers for short names that are ambiguous. */
+  public static Stream<ResultMap> resultMaps(Configuration configuration) {
+    return Stream.of(configuration.getResultMaps().toArray())
+        .filter(ResultMap.class::isInstance)
+        .map(ResultMap.class::cast);
   }
 
   public static Reflector reflector(Configuration configuration, Class<?> type) {

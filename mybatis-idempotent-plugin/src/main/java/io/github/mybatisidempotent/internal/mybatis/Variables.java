@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,14 +23,23 @@ public final class Variables {
   /** A value that goes into the SQL as text, after an equals sign. Its path is group 2. */
   static final Pattern TEXT_VALUE = Pattern.compile("=\\s*+('?)\\$\\{\\s*(" + PATH + ")\\s*}\\1");
 
-  private static final Pattern COLUMN_WITH_TEXT =
-      Pattern.compile("\\b(?<column>\\w++)[`\"]?\\s*+=\\s*+'?\\$\\{\\s*(?<path>" + PATH + ")\\s*}");
+  private static final Pattern COLUMN_WITH_VALUE =
+      Pattern.compile(
+          "\\b(?:(?<table>\\w++)[`\"]?\\.[`\"]?)?(?<column>\\w++)[`\"]?\\s*+=\\s*+'?(?<mark>[#$])\\{\\s*(?<path>"
+              + PATH
+              + ")\\s*[,:}]");
   private static final Pattern BOUND = Pattern.compile("#\\{\\s*(" + PATH + ")\\s*[,:}]");
+
+  /**
+   * A value that stands after a column and an equals sign.
+   *
+   * @param table the column's qualifier; empty if it has none
+   */
+  public record Given(String table, String path, boolean asText) {}
 
   private final Map<String, String> aliases = new HashMap<>();
   private final Map<String, Set<String>> loops;
-  private final Map<String, List<String>> texts = new HashMap<>();
-  private final Set<String> bound = new HashSet<>();
+  private final Map<String, List<Given>> givenByColumn = new HashMap<>();
 
   /** The loops' variables whose names are bound nowhere else. */
   private final Set<String> onlyInLoops;
@@ -57,14 +67,17 @@ public final class Variables {
 
   private void readText(String text) {
     for (Matcher each = BOUND.matcher(text); each.find(); ) {
-      bound.add(each.group(1));
       onlyInLoops.remove(head(each.group(1)));
     }
-    for (Matcher each = COLUMN_WITH_TEXT.matcher(text); each.find(); ) {
-      texts
+    for (Matcher each = COLUMN_WITH_VALUE.matcher(text); each.find(); ) {
+      givenByColumn
           .computeIfAbsent(
               each.group("column").toLowerCase(Locale.ROOT), unused -> new ArrayList<>())
-          .add(resolve(each.group("path")));
+          .add(
+              new Given(
+                  Objects.toString(each.group("table"), ""),
+                  resolve(each.group("path")),
+                  each.group("mark").equals("$")));
     }
   }
 
@@ -94,13 +107,8 @@ public final class Variables {
         loops.containsKey(item) ? item : item.replaceFirst("_\\d+$", ""), Set.of());
   }
 
-  /** The paths whose values the SQL puts beside a column, named in lower case, as text. */
-  public List<String> textsOf(String column) {
-    return texts.getOrDefault(column, List.of());
-  }
-
-  /** Whether some branch of the SQL binds the path. */
-  public boolean mayBind(String path) {
-    return bound.contains(path);
+  /** What any branch of the SQL gives a column, which is named in lower case. */
+  public List<Given> givenTo(String column) {
+    return givenByColumn.getOrDefault(column, List.of());
   }
 }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.plugin;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dedup.KeyTypes;
 import io.github.mybatisidempotent.internal.mapper.FlexDeletes;
+import io.github.mybatisidempotent.internal.mapper.MapperCalls;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.PluginChain;
@@ -15,6 +16,7 @@ import io.github.mybatisidempotent.internal.table.Survey;
 import io.github.mybatisidempotent.internal.table.TableSettings;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -161,6 +163,30 @@ public final class Plans {
   public boolean hasAnnotatedMethods() {
     checkMappers();
     return !plans.isEmpty();
+  }
+
+  /** Whether any table is declared, or any method checks a version. */
+  public boolean guardsTables() {
+    checkMappers();
+    return routes.tables.anyDeclared()
+        || plans.values().stream().anyMatch(method -> method.plan().checksVersion());
+  }
+
+  /**
+   * For a configuration that was in use before it got the plugin. Notes the writes among those
+   * calls, and returns the names of the annotated methods.
+   */
+  public List<String> takeEarlierCalls() {
+    checkMappers();
+    List<String> annotated = new ArrayList<>();
+    for (MappedStatement statement : MapperCalls.madeSoFar(configuration)) {
+      Planner.Planned method = plans.get(statement.getId());
+      if (method != null) {
+        annotated.add(method.plan().name);
+      }
+      findings.early.runs(statement, true, List.of());
+    }
+    return annotated;
   }
 
   /** Whether any call may be protected, with or without an annotation. */

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * All that some SQL writes, however many statements it has. Immutable.
@@ -134,7 +135,11 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
   }
 
   private static void add(Tokens t, WriteSite site, Span name, Span value, List<Value> found) {
-    if (!value.isEmpty() && site.mayOwn(t, name)) {
+    // What a subquery finds for a key is some other key.
+    boolean looksUp =
+        t.is(value.from(), '(')
+            && IntStream.range(value.from(), value.to()).anyMatch(i -> t.is(i, "FROM"));
+    if (!value.isEmpty() && !looksUp && site.mayOwn(t, name)) {
       Fragment fragment = Fragment.of(t, value);
       if (fragment.placeholders() == 1 || fragment.isConstant()) {
         found.add(new Value(t.text(name.last()), fragment));

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import java.util.List;
+import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /** A statement's arguments: those of one call, or what is declared of them. */
@@ -10,7 +11,20 @@ interface Arguments {
   String FILTER = "ew.entity.";
 
   /** An object that was read, or may have been. {@code version} is a path. */
-  record Saved(String version, boolean mayBeFresh) {}
+  record Saved(String version, HeldVersion.Kind kind) {}
+
+  /** How an object's value compares with those that the SQL has for its column. */
+  enum Match {
+    /** The object has none. */
+    UNSET,
+    /** There is at least one, and each is the object's. */
+    SAME,
+    OTHER,
+    /** Only a call can tell. */
+    UNKNOWN
+  }
+
+  Configuration configuration();
 
   /** The property path that a placeholder binds, or null. */
   @Nullable String path(int placeholder);
@@ -20,6 +34,15 @@ interface Arguments {
 
   /** Whether that object has the property, even if it is null. */
   boolean has(String holder, String property);
+
+  /** The name that the holder has, or would have, for the table's version. */
+  default String versionProperty(String holder, GuardedTable table) {
+    return table.property(name -> has(holder, name));
+  }
+
+  default boolean hasVersion(String holder, GuardedTable table) {
+    return has(holder, versionProperty(holder, table));
+  }
 
   /** Whether the holder is an element of a collection that the SQL loops over. */
   boolean isElement(String holder);
@@ -43,10 +66,12 @@ interface Arguments {
     return null;
   }
 
-  /**
-   * Whether the holder has a value for the column, and no database would take one of these for it.
-   */
-  default boolean hasOther(String holder, String column, List<TableWrite.Value> values) {
+  default Match match(String holder, String property, List<TableWrite.Value> values) {
+    return Match.UNKNOWN;
+  }
+
+  /** Whether a map among the arguments has a value for the column, as a Row of Flex may. */
+  default boolean hasRowWith(String column) {
     return false;
   }
 
@@ -60,9 +85,9 @@ interface Arguments {
     return null;
   }
 
-  /** Whether the SQL would bind the path in some other call. */
-  default boolean mayBind(String path) {
-    return false;
+  /** The paths that dynamic SQL may bind to the column, and has left out of this call. */
+  default List<String> leftOut(TableWrite write, String column) {
+    return List.of();
   }
 
   /** All of a path up to its last dot, and that dot. It is empty for the parameter itself. */

@@ -1,19 +1,18 @@
 package io.github.mybatisidempotent.internal.table;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.github.mybatisidempotent.internal.mapper.FlexDeletes;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
+import io.github.mybatisidempotent.internal.table.Arguments.Match;
 import io.github.mybatisidempotent.internal.table.Arguments.Saved;
+import io.github.mybatisidempotent.internal.table.HeldVersion.Kind;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -43,20 +42,33 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
   }
 
   /** Such an entity among the arguments, unless it is known to be a fresh object. */
-  @Nullable Saved saved(Entity entity, Map<?, ?> arguments, String property, List<String> key) {
+  @Nullable Saved saved(Entity entity, Map<?, ?> arguments, GuardedTable table, List<String> key) {
     for (Map.Entry<?, ?> argument : arguments.entrySet()) {
       Object saved = argument.getValue();
-      Object version = entity.equals(entityOf(saved)) ? find(saved, property) : null;
-      if (saved == null || version == null) {
+      if (saved == null || !entity.equals(entityOf(saved))) {
         continue;
       }
+      String property = table.propertyOf(configuration, saved);
       String path = argument.getKey() + "." + property;
+      Object version = find(saved, property);
       // Flex's UpdateEntity lists what was set. Only a setter also changes the property.
-      if (!(find(saved, "updates") instanceof Map<?, ?> updates)) {
-        return new Saved(path, looksFresh(saved, property, key));
-      }
-      if (version.equals(updates.get(property))) {
-        return new Saved(path, false);
+      if (find(saved, "updates") instanceof Map<?, ?> updates) {
+        if (version != null && version.equals(updates.get(property))) {
+          return new Saved(path, Kind.ONE);
+        }
+        for (String name : List.of(property, table.column())) {
+          if (updates.get(name) instanceof Number) {
+            return new Saved(argument.getKey() + ".updates." + name, Kind.MAY_BE_NEXT);
+          }
+        }
+      } else if (version != null) {
+        boolean keyless =
+            key.stream()
+                .map(
+                    column ->
+                        entity.properties().getOrDefault(column, ColumnNames.propertyOf(column)))
+                .allMatch(each -> keyAt(saved, each) == null);
+        return new Saved(path, keyless && isAsNew(saved, property) ? Kind.MAY_BE_FRESH : Kind.ONE);
       }
     }
     return null;
@@ -66,24 +78,29 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
   @Nullable Saved deleted(@Nullable Object object, GuardedTable table) {
     return (object instanceof Map<?, ?> row
             ? row.keySet().stream().map(String::valueOf).filter(table::hasColumn)
-            : Stream.of(table.property())
+            : table.properties().stream()
                 .filter(property -> ArgumentValues.has(configuration, object, property)))
         .findFirst()
-        .map(name -> new Saved(FlexDeletes.OBJECT + "." + name, false))
+        .map(name -> new Saved(FlexDeletes.OBJECT + "." + name, Kind.ONE))
         .orElse(null);
   }
 
-  /** As {@link Arguments#hasOther}. */
-  boolean hasOther(Object object, String column, List<Value> values) {
-    Object own = keyOf(object, column);
-    return own != null && values.stream().noneMatch(value -> mayBeSame(own, value));
+  Match match(Object object, String property, List<Value> values) {
+    Object own = keyAt(object, property);
+    return own == null
+        ? Match.UNSET
+        : !values.isEmpty() && values.stream().allMatch(value -> isTakenFor(own, value))
+            ? Match.SAME
+            : Match.OTHER;
   }
 
-  /** A database may ignore case, read text as a number, or compute the value. */
-  private boolean mayBeSame(Object own, Value value) {
+  /** A database may ignore case, or read text as a number. */
+  private boolean isTakenFor(Object own, Value value) {
     Fragment fragment = value.value();
-    if (isSame(own, value)
-        || !(fragment.sql().equals("?") || fragment.form() == Fragment.Form.LITERAL)) {
+    if (fragment.placeholders() != 1 && !fragment.isConstant()) {
+      return false;
+    }
+    if (isSame(own, value)) {
       return true;
     }
     String one = own.toString().strip();
@@ -102,20 +119,17 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
         : BoundValues.read(configuration, bound, value.first());
   }
 
-  /** A fresh object has no key, and the version that its class starts with. */
-  private boolean looksFresh(Object saved, String property, List<String> key) {
-    Class<?> type = saved.getClass();
-    return key.stream().allMatch(column -> keyOf(saved, column) == null)
-        && MyBatisInternals.reflector(configuration, type).hasDefaultConstructor()
+  /** Whether the property has the value that the class starts with. */
+  private boolean isAsNew(Object object, String property) {
+    Class<?> type = object.getClass();
+    return MyBatisInternals.reflector(configuration, type).hasDefaultConstructor()
         && Objects.equals(
-            find(saved, property), find(configuration.getObjectFactory().create(type), property));
+            find(object, property), find(configuration.getObjectFactory().create(type), property));
   }
 
   /** A key of a primitive type is 0 until it is set. */
-  private @Nullable Object keyOf(Object object, String column) {
-    Entity entity = entityOf(object);
-    String property = entity == null ? null : entity.properties().get(column);
-    Object value = find(object, requireNonNullElse(property, ColumnNames.propertyOf(column)));
+  private @Nullable Object keyAt(Object object, String property) {
+    Object value = find(object, property);
     return value instanceof Number number && number.longValue() == 0 ? null : value;
   }
 

@@ -105,6 +105,11 @@ final class CallArguments implements Arguments {
   }
 
   @Override
+  public Configuration configuration() {
+    return configuration;
+  }
+
+  @Override
   public @Nullable String path(int placeholder) {
     String path = bound.getParameterMappings().get(placeholder).getProperty();
     asked.put(placeholder, path);
@@ -113,18 +118,44 @@ final class CallArguments implements Arguments {
 
   @Override
   public @Nullable String pathOfText(TableWrite.Value value) {
-    for (String path : variables.textsOf(ColumnNames.bare(value.column()))) {
-      if (byValue()
-          .isSame(ArgumentValues.find(configuration, bound.getParameterObject(), path), value)) {
-        return path;
+    for (Variables.Given given : variables.givenTo(ColumnNames.bare(value.column()))) {
+      if (given.asText() && byValue().isSame(valueAt(given.path()), value)) {
+        return given.path();
       }
     }
     return null;
   }
 
   @Override
-  public boolean mayBind(String path) {
-    return variables.mayBind(path);
+  public List<String> leftOut(TableWrite write, String column) {
+    String label = ColumnNames.bare(write.qualifier().replaceFirst("\\.$", ""));
+    return variables.givenTo(ColumnNames.bare(column)).stream()
+        .filter(
+            given ->
+                label.isEmpty() || given.table().isEmpty() || given.table().equalsIgnoreCase(label))
+        .map(Variables.Given::path)
+        .filter(
+            path ->
+                bound.getParameterMappings().stream()
+                    .noneMatch(mapping -> variables.resolve(mapping.getProperty()).equals(path)))
+        .toList();
+  }
+
+  @Override
+  public boolean hasRowWith(String column) {
+    restsOnValues = true;
+    return arguments()
+        .flatMap(one -> Stream.concat(Stream.of(one), ArgumentValues.elementsOf(one, false)))
+        .anyMatch(
+            one ->
+                one instanceof Map<?, ?> row
+                    && row.keySet().stream()
+                        .map(String::valueOf)
+                        .anyMatch(column::equalsIgnoreCase));
+  }
+
+  private @Nullable Object valueAt(String path) {
+    return ArgumentValues.find(configuration, bound.getParameterObject(), path);
   }
 
   @Nullable Entity entityOf(Object object) {
@@ -167,6 +198,7 @@ final class CallArguments implements Arguments {
     if (!(bound.getParameterObject() instanceof Map<?, ?> named)) {
       return null;
     }
+    restsOnValues |= FlexDeletes.mayTakeAnObject(statement);
     if (named.containsKey(FlexDeletes.OBJECT)) {
       return byValue().deleted(named.get(FlexDeletes.OBJECT), table);
     }
@@ -178,13 +210,14 @@ final class CallArguments implements Arguments {
             || write.verb() != TableWrite.Verb.UPDATE
             || !entity.isOf(write.table(), table)
         ? null
-        : byValue().saved(entity, named, table.property(), key);
+        : byValue().saved(entity, named, table, key);
   }
 
   @Override
-  public boolean hasOther(String holder, String column, List<TableWrite.Value> values) {
+  public Match match(String holder, String property, List<TableWrite.Value> values) {
+    ByValue byValue = byValue();
     Object object = isElement(holder) ? null : object(holder);
-    return object != null && byValue().hasOther(object, column, values);
+    return object == null ? Match.UNKNOWN : byValue.match(object, property, values);
   }
 
   @Override
@@ -209,9 +242,7 @@ final class CallArguments implements Arguments {
     String path = holder.isEmpty() ? "" : holder.substring(0, holder.length() - 1);
     return !path.isEmpty() && bound.hasAdditionalParameter(path)
         ? bound.getAdditionalParameter(path)
-        : path.startsWith(Variables.OF_LOOP)
-            ? null
-            : ArgumentValues.find(configuration, bound.getParameterObject(), path);
+        : path.startsWith(Variables.OF_LOOP) ? null : valueAt(path);
   }
 
   /** The objects with this property that are arguments themselves. */

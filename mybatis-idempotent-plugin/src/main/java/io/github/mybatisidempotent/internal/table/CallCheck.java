@@ -3,12 +3,11 @@ package io.github.mybatisidempotent.internal.table;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.jdk.Frames;
 import io.github.mybatisidempotent.internal.mapper.FlexDeletes;
+import io.github.mybatisidempotent.internal.mapper.PlusDeletes;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.version.VersionRule;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.apache.ibatis.mapping.BoundSql;
@@ -42,7 +41,7 @@ public final class CallCheck {
     Entity entity = findings.entities.behind(statement);
     mayBeLibrarysObject =
         entity != null && entity.fillsDeletes() && statement.getId().endsWith(".deleteById");
-    raisesOnNull = held.table().raisesOnNull() || mayBeLibrarysObject;
+    raisesOnNull = held.table().raisesOnNull();
   }
 
   /** Null if the arguments hold no version of a row that the SQL writes. */
@@ -67,10 +66,7 @@ public final class CallCheck {
       throw new InvalidGuardException(
           "Its arguments hold the versions of several rows, which one statement's count cannot check. Write each row with a call of its own, in one transaction.");
     }
-    return held.stream()
-        .min(Comparator.comparing(each -> each.kind() == HeldVersion.Kind.ONLY_IF_NULL))
-        .map(each -> new CallCheck(each, statement, findings))
-        .orElse(null);
+    return held.isEmpty() ? null : new CallCheck(held.get(0), statement, findings);
   }
 
   /** Refuses a delete by Flex of an entity whose version has not reached MyBatis. */
@@ -78,7 +74,7 @@ public final class CallCheck {
       GuardedTable table, MappedStatement statement, CallArguments arguments, Findings findings) {
     Entity entity = findings.entities.behind(statement);
     if (entity != null
-        && entity.properties().containsValue(table.property())
+        && table.properties().stream().anyMatch(entity.properties()::containsValue)
         && FlexDeletes.hasLostItsObject(
             statement, entity.type(), arguments.bound.getParameterObject())) {
       throw new InvalidGuardException(
@@ -116,10 +112,10 @@ public final class CallCheck {
       @Nullable Object parameter, @Nullable BoundSql bound, @Nullable PassedVersions passed) {
     Configuration configuration = statement.getConfiguration();
     if (held.kind() == HeldVersion.Kind.MANY) {
-      String property = held.table().property();
+      String holder = Arguments.holderOf(requireNonNull(held.path()));
+      String property = requireNonNull(held.path()).substring(holder.length());
       List<Object> elements =
-          new CallArguments(statement, requireNonNull(bound), findings)
-              .elements(Arguments.holderOf(requireNonNull(held.path())), property);
+          new CallArguments(statement, requireNonNull(bound), findings).elements(holder, property);
       if (raisesOnNull
           && !elements.isEmpty()
           && elements.stream()
@@ -130,7 +126,12 @@ public final class CallCheck {
         return false;
       }
       throw new InvalidGuardException(
-          "It writes the declared table " + held.table().name() + ". " + VersionRule.ownVersions());
+          "It writes the declared table "
+              + held.table().name()
+              + ". "
+              + (findings.entities.behind(statement) == null
+                  ? VersionRule.ownVersions()
+                  : "The entities have their own versions, which one statement's count cannot check. Write each with a call of its own, in one transaction."));
     }
     Object version;
     if (path == null) {
@@ -139,6 +140,9 @@ public final class CallCheck {
       PropertyPath.Slot slot = path.locate(parameter);
       version =
           slot == null ? null : passed == null ? slot.get() : passed.in(slot, path.lastName());
+    }
+    if (mayBeLibrarysObject && PlusDeletes.hasMadeTheObject(version == null)) {
+      return false;
     }
     if (version == null && !raisesOnNull) {
       throw new InvalidGuardException(
@@ -163,24 +167,6 @@ public final class CallCheck {
               + " from an entity that has no key and the version that its class starts with, so it may be a fresh object or one that was read."
               + " To check that version, give the entity its key. For a write with no check, set the version to null, or list the table in raiseOnNullVersion.");
     }
-    return version != null
-        && held.kind() == HeldVersion.Kind.ONE
-        && !(mayBeLibrarysObject && isCalledByBaseMapper());
-  }
-
-  /**
-   * Only the callers tell MyBatis-Plus's own object from one that was read at the version that its
-   * class starts with: its default method makes the object, and then calls the mapper again.
-   */
-  private static boolean isCalledByBaseMapper() {
-    List<String> callers =
-        Frames.walk(
-            frames ->
-                frames
-                    .filter(frame -> frame.getMethodName().equals("deleteById"))
-                    .limit(2)
-                    .map(Frames.Frame::getClassName)
-                    .toList());
-    return callers.indexOf("com.baomidou.mybatisplus.core.mapper.BaseMapper") == 1;
+    return version != null && held.kind() == HeldVersion.Kind.ONE;
   }
 }

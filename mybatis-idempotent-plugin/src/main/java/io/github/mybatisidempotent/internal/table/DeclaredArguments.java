@@ -44,6 +44,11 @@ final class DeclaredArguments implements Arguments {
   }
 
   @Override
+  public Configuration configuration() {
+    return configuration;
+  }
+
+  @Override
   public @Nullable String path(int placeholder) {
     // Few calls give a wrapper a filter.
     return placeholder < paths.size() && !paths.get(placeholder).startsWith(FILTER)

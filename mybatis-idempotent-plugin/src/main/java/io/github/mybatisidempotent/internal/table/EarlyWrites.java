@@ -1,14 +1,18 @@
 package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrites;
+import io.github.mybatisidempotent.internal.table.UnraisedWrites.Target;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
@@ -21,10 +25,15 @@ public final class EarlyWrites {
   private static final int MAX_TABLES = 16_384;
 
   /** A table that was updated, and the columns to which the SQL itself added 1. */
-  private record Update(TableName table, List<String> raised) {}
+  private record Update(Target target, List<String> raised) {
+    TableName table() {
+      return target.table();
+    }
+  }
 
   /** {@code showsItsSql} says that each call's SQL comes to {@link #sent}. */
-  private record Run(String id, List<GuardedTable> guarded, boolean showsItsSql) {}
+  private record Run(
+      String id, List<GuardedTable> guarded, boolean showsItsSql, boolean isStatic) {}
 
   /** A guarded table that a statement has, or may have, updated with no raise. */
   record Missed(GuardedTable table, String id, boolean sure) {
@@ -45,22 +54,32 @@ public final class EarlyWrites {
     return firstRuns.containsKey(statement.getId());
   }
 
-  /** Call before a statement with no version annotation runs. */
-  public void runs(MappedStatement statement, boolean annotated, List<GuardedTable> guarded) {
+  /**
+   * Call before a statement with no version annotation runs.
+   *
+   * @param unwatched whether its SQL does not come to {@link #sent}
+   */
+  public void runs(MappedStatement statement, boolean unwatched, List<GuardedTable> guarded) {
     String id = statement.getId();
     if (statement.getConfiguration().hasStatement(id, false)) {
-      boolean showsItsSql = !annotated && statement.getSqlCommandType() != SqlCommandType.SELECT;
-      firstRuns.putIfAbsent(id, new Run(id, guarded, showsItsSql));
+      boolean showsItsSql = !unwatched && statement.getSqlCommandType() != SqlCommandType.SELECT;
+      firstRuns.putIfAbsent(
+          id,
+          new Run(
+              id,
+              guarded,
+              showsItsSql,
+              MyBatisInternals.staticSql(statement.getSqlSource()) != null));
     }
   }
 
   /** Takes SQL whose tables only a call could tell. */
   void sent(MappedStatement statement, TableWrites read, List<GuardedTable> guarded) {
-    Run run = new Run(statement.getId(), guarded, true);
-    Update any = new Update(TableName.ANY, List.of());
+    Run run = new Run(statement.getId(), guarded, true, false);
+    Update any = new Update(new Target(TableName.ANY, List.of()), List.of());
     for (TableWrite write : read.writes()) {
       if (write.verb().overwrites()) {
-        Update update = new Update(write.table(), write.raised());
+        Update update = new Update(new Target(write), write.raised());
         toldByCalls.putIfAbsent(
             toldByCalls.size() < MAX_TABLES || toldByCalls.containsKey(update) ? update : any, run);
       }
@@ -70,6 +89,28 @@ public final class EarlyWrites {
     }
   }
 
+  /** Changes whenever {@link #before} may give more. */
+  int changes() {
+    return toldByCalls.size();
+  }
+
+  /**
+   * The names that calls have updated while the table was not guarded, each with one statement that
+   * did so. Those whose SQL raised one of the columns are left out.
+   */
+  Map<Target, String> before(TableName table, Predicate<String> isVersion) {
+    Map<Target, String> names = new LinkedHashMap<>();
+    toldByCalls.forEach(
+        (update, run) -> {
+          if (!update.table().isPattern()
+              && update.raised.stream().noneMatch(isVersion)
+              && run.guarded.stream().noneMatch(then -> then.name().mayBe(table))) {
+            names.putIfAbsent(update.target, StatementIds.nameOf(run.id));
+          }
+        });
+    return names;
+  }
+
   /** {@code updates} gives, by id, the tables that each statement may update. */
   List<Missed> missed(List<GuardedTable> guarded, Map<String, List<TableWrite>> updates) {
     List<Missed> missed = new ArrayList<>();
@@ -77,7 +118,9 @@ public final class EarlyWrites {
     for (Run run : firstRuns.values()) {
       for (TableWrite write : updates.getOrDefault(run.id, List.of())) {
         if (!(run.showsItsSql && write.table().isPattern())) {
-          missed(new Update(write.table(), write.raised()), run, guarded).forEach(missed::add);
+          // A tag may have left out the raise.
+          List<String> raised = run.isStatic ? write.raised() : List.of();
+          missed(new Update(new Target(write), raised), run, guarded).forEach(missed::add);
         }
       }
     }
@@ -86,7 +129,7 @@ public final class EarlyWrites {
 
   private static Stream<Missed> missed(Update update, Run run, List<GuardedTable> guarded) {
     return guarded.stream()
-        .filter(table -> table.name().mayBe(update.table))
+        .filter(table -> table.name().mayBe(update.table()))
         .filter(table -> update.raised.stream().noneMatch(table::hasColumn))
         .filter(
             table ->
@@ -94,8 +137,8 @@ public final class EarlyWrites {
                     .noneMatch(
                         then ->
                             then.name().mayBe(table.name())
-                                && then.name().mayBe(update.table)
+                                && then.name().mayBe(update.table())
                                 && then.hasColumn(table.column())))
-        .map(table -> new Missed(table, run.id, !update.table.isPattern()));
+        .map(table -> new Missed(table, run.id, !update.table().isPattern()));
   }
 }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.table;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Mentions;
@@ -10,6 +11,7 @@ import io.github.mybatisidempotent.internal.sql.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
 import org.apache.ibatis.mapping.SqlSource;
@@ -39,6 +41,8 @@ public final class Findings {
     }
   }
 
+  private static final Pattern USE = Pattern.compile("(?i)\\s*USE\\b");
+
   /** The definition that each declared table was last seen to have, on any database. */
   final Map<TableName, TableShape> shapes = new ConcurrentHashMap<>();
 
@@ -62,13 +66,24 @@ public final class Findings {
     return known;
   }
 
-  /** Takes a statement of the configuration. A provider's select is taken to read. */
+  /**
+   * Takes a statement of the configuration. A provider's select reads, unless it says otherwise.
+   */
   boolean mayWrite(MappedStatement statement) {
     if (statement.getSqlCommandType() != SqlCommandType.SELECT) {
       return true;
     }
     SqlTemplate template = of(statement).template;
-    return template != null && !template.onlyReads() && Mentions.namesAWrite(template.text);
+    return template == null
+        ? MyBatisInternals.isDirtySelect(statement)
+        : !template.onlyReads()
+            && (Mentions.namesAWrite(template.text) || template.text.strip().startsWith("${"));
+  }
+
+  /** Whether some statement starts with USE, which a driver need not notice. */
+  boolean anyStatementChoosesASchema() {
+    return sources.values().stream()
+        .anyMatch(each -> each.template != null && USE.matcher(each.template.text).lookingAt());
   }
 
   /** Also takes a plugin's copy of a statement. */

@@ -19,6 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +62,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
     properties =
         all.stream()
             .filter(GuardedTable::declared)
-            .map(GuardedTable::property)
+            .flatMap(table -> table.properties().stream())
             .collect(Collectors.toUnmodifiableSet());
     this.findings = findings;
 
@@ -168,7 +169,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
 
   @Override
   public int changes() {
-    return findings.namesakes.changes();
+    return findings.namesakes.changes() + findings.early.changes();
   }
 
   @Override
@@ -186,13 +187,22 @@ public final class GuardedTables implements VersionedCall.Coverage {
         return lasting;
       }
     }
-    List<String> others =
+    Stream<String> seen =
+        findings
+            .early
+            .before(
+                table,
+                column -> ColumnNames.bare(column).equals(ColumnNames.bare(guarded.column())))
+            .entrySet()
+            .stream()
+            .filter(update -> update.getKey().table().mayBe(table))
+            .map(Map.Entry::getValue);
+    Stream<String> possible =
         unversionedUpdates.get().entrySet().stream()
             .filter(
                 other -> other.getValue().stream().anyMatch(write -> write.table().mayBe(table)))
-            .map(other -> StatementIds.nameOf(other.getKey()))
-            .limit(3)
-            .toList();
+            .map(other -> StatementIds.nameOf(other.getKey()));
+    List<String> others = Stream.concat(seen, possible).distinct().limit(3).toList();
     if (!others.isEmpty()) {
       throw new InvalidGuardException(
           "Its table, "
@@ -271,7 +281,7 @@ public final class GuardedTables implements VersionedCall.Coverage {
 
   private Namesakes namesakes(MappedStatement statement, SessionConnection connection)
       throws SQLException {
-    return new Namesakes(findings.namesakes, guards(connection), unraised, statement, connection);
+    return new Namesakes(findings, guards(connection), unraised, statement, connection);
   }
 
   private Guards guards(SessionConnection connection) throws SQLException {

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.version.VersionRule;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -34,8 +35,6 @@ public record HeldVersion(
   /** How the version is held. */
   public enum Kind {
     ONE,
-    /** Dynamic SQL would bind it if it were not null. If it is not null now, it is not held. */
-    ONLY_IF_NULL,
     /** Each element of a collection has its own. */
     MANY,
     /** An entity with no key has the version that its class starts with. */
@@ -50,26 +49,30 @@ public record HeldVersion(
       Arguments arguments,
       Findings findings,
       List<GuardedTable> guarded) {
-    HeldVersion held =
+    Search search =
         new Search(
-                write, guard, arguments, new KeyOwners(write, guard, arguments, findings, guarded))
-            .run();
+            write,
+            guard,
+            arguments,
+            new KeyOwners(write, guard, arguments, findings, guarded),
+            findings.entities);
+    HeldVersion held = search.run();
     return held != null
             && held.kind == Kind.ONE
             && held.path != null
-            && new OwnRow(write, guard, arguments, Arguments.holderOf(held.path)).isInDoubt()
+            && search.rowOf(Arguments.holderOf(held.path)).isInDoubt()
         ? new HeldVersion(held.table, held.column, held.kind, held.path, held.placeholder, true)
         : held;
   }
 
-  private record Search(TableWrite write, Guard guard, Arguments arguments, KeyOwners owners) {
+  private record Search(
+      TableWrite write, Guard guard, Arguments arguments, KeyOwners owners, Entities entities) {
     private static final String OF_FLEX = "_flex";
     private static final String OF_WRAPPER = "paramNameValuePairs.";
     private static final Pattern NAMED_NEXT =
         Pattern.compile("(.*\\.)?(new|next)([A-Z_][^.]*)?|.*(New|Next)");
 
     @Nullable HeldVersion run() {
-      String property = guard.table().property();
       Value checked = boundVersion(write.compared());
       Value assigned = boundVersion(write.assigned());
       // A check by hand knows best which value was read, but a library's has only a copy.
@@ -92,19 +95,82 @@ public record HeldVersion(
       }
       Arguments.Saved saved = arguments.saved(write, guard.table(), Guard.Key.primaryOf(keys));
       if (saved != null) {
-        return held(saved.mayBeFresh() ? Kind.MAY_BE_FRESH : Kind.ONE, saved.version(), -1);
+        return held(saved.kind(), saved.version(), -1);
       }
-      for (Value value : write.assigned()) {
-        String holder =
-            value.value().placeholders() == 0 ? null : Arguments.holderOf(pathOf(value));
-        if (holder != null
-            && arguments.has(holder, property)
-            && !arguments.isElement(holder)
-            && arguments.mayBind(holder + property)) {
-          return held(Kind.ONLY_IF_NULL, holder + property, -1);
+      HeldVersion other = leftOut();
+      other = other != null ? other : joinedElements(keys);
+      return other != null ? other : besideItsKey();
+    }
+
+    OwnRow rowOf(String holder) {
+      return new OwnRow(write, guard, arguments, entities, holder);
+    }
+
+    /** A version that a test has kept out of the SQL. {@code version != ''} does that to 0. */
+    private @Nullable HeldVersion leftOut() {
+      // A DELETE with optional conditions is a filter.
+      if (write.verb() == TableWrite.Verb.DELETE && !picksByKey()) {
+        return null;
+      }
+      for (String path : arguments.leftOut(write, guard.table().column())) {
+        String holder = Arguments.holderOf(path);
+        Class<?> type = arguments.type(holder);
+        if (type != null
+            && !isCopy(path)
+            && !path.startsWith(Arguments.FILTER)
+            && !path.startsWith(Variables.OF_LOOP)
+            && !NAMED_NEXT.matcher(path).matches()
+            && (arguments.has(holder, path.substring(holder.length()))
+                || Map.class.isAssignableFrom(type))
+            && (!arguments.areOfALibrarysStatement() || giversToSet().anyMatch(holder::equals))) {
+          return held(Kind.ONE, path, -1);
         }
       }
-      return joinedElements(keys);
+      return null;
+    }
+
+    /** SET saves an object of the table, and the key comes apart from it, as in a PUT request. */
+    private @Nullable HeldVersion besideItsKey() {
+      if (!(arguments instanceof CallArguments)
+          || arguments.areOfALibrarysStatement()
+          || !picksByKey()) {
+        return null;
+      }
+      return write.assigned().stream()
+          .filter(
+              value -> {
+                String path = pathOf(value);
+                return ColumnNames.correspond(
+                    value.column(), path.substring(Arguments.holderOf(path).length()));
+              })
+          .map(value -> Arguments.holderOf(pathOf(value)))
+          .distinct()
+          .filter(holder -> !holder.isEmpty() && !arguments.isElement(holder))
+          .filter(holder -> arguments.hasVersion(holder, guard.table()))
+          .filter(holder -> owners.isOfTheTable(holder) && !rowOf(holder).isAnother())
+          .findFirst()
+          .map(this::of)
+          .orElse(null);
+    }
+
+    private Stream<String> giversToSet() {
+      return write.assigned().stream()
+          .filter(value -> value.value().placeholders() > 0)
+          .map(value -> Arguments.holderOf(pathOf(value)))
+          .distinct();
+    }
+
+    private boolean picksByKey() {
+      return guard.keys(write, false).stream()
+          .anyMatch(
+              key ->
+                  key.columns().stream()
+                      .allMatch(
+                          column -> ColumnNames.valuesOf(column, write.compared()).size() == 1));
+    }
+
+    private HeldVersion of(String holder) {
+      return at(holder + arguments.versionProperty(holder, guard.table()));
     }
 
     /** The version of the object that gives the key, or else of the one that SET takes it from. */
@@ -113,7 +179,7 @@ public record HeldVersion(
         for (Guard.Key key : keys) {
           String holder = giverOf(key, byValue);
           if (holder != null) {
-            return at(holder + guard.table().property());
+            return of(holder);
           }
         }
       }
@@ -132,7 +198,9 @@ public record HeldVersion(
     private boolean mayBeNext(Value assigned) {
       String path = pathOf(assigned);
       return path.contains(OF_WRAPPER)
-          || (path.startsWith(OF_FLEX) && arguments.areOfALibrarysStatement())
+          || (path.startsWith(OF_FLEX)
+              && Guard.Key.primaryOf(guard.keys(write, false)).stream()
+                  .noneMatch(arguments::hasRowWith))
           || NAMED_NEXT.matcher(path).matches();
     }
 
@@ -159,8 +227,8 @@ public record HeldVersion(
     private HeldVersion bound(Value value) {
       String path = pathOf(value);
       String holder = Arguments.holderOf(path);
-      if (arguments.isElement(holder) && arguments.has(holder, guard.table().property())) {
-        return at(holder + guard.table().property());
+      if (arguments.isElement(holder) && arguments.hasVersion(holder, guard.table())) {
+        return of(holder);
       }
       if (!isCopy(path)
           && !arguments.isElement(holder)
@@ -226,7 +294,7 @@ public record HeldVersion(
             if (key.primary()
                 && ColumnNames.correspond(column, path.substring(holder.length()))
                 && holder.equals(owners.of(path, column, key))) {
-              return at(holder + guard.table().property());
+              return of(holder);
             }
           }
         }

@@ -2,13 +2,9 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
-import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.jspecify.annotations.Nullable;
 
@@ -23,17 +19,14 @@ record KeyOwners(
     Arguments arguments,
     Findings findings,
     List<GuardedTable> guarded) {
-  /** What an object usually calls a key that is an object too. */
-  private static final Set<String> KEY_OBJECTS = Set.of("id", "key", "pk");
-
-  private static final Pattern CLASS_SUFFIX = Pattern.compile("(DO|Do|PO|Po|Entity)$");
-  private static final Pattern TABLE_PREFIX = Pattern.compile("^(t|tb|tbl)_");
+  /** What an object calls its key, if not after the column. */
+  static final List<String> USUAL_NAMES = List.of("id", "key", "pk");
 
   /** The object with a version whose own key is at the path, or else null. */
   @Nullable String of(String path, String column, Guard.Key key) {
     String holder = Arguments.holderOf(path);
     // A key may be an object of its own, inside the one with the version.
-    while (!arguments.has(holder, guard.table().property())) {
+    while (!arguments.hasVersion(holder, guard.table())) {
       String outer =
           holder.isEmpty() ? "" : Arguments.holderOf(holder.substring(0, holder.length() - 1));
       if (holder.isEmpty() || (outer.isEmpty() && arguments.isElement(holder))) {
@@ -50,10 +43,11 @@ record KeyOwners(
     boolean nested = !name.equals(path);
     boolean alike =
         ColumnNames.correspond(column, name)
-            || (nested && key.primary() && KEY_OBJECTS.contains(name));
+            || (nested && key.primary() && USUAL_NAMES.contains(name));
     // Where SET gives the row a new key, the old one has to come from another property.
     boolean moves =
         write.assigned().stream()
+            .filter(value -> value.value().placeholders() > 0 || value.value().isConstant())
             .anyMatch(value -> ColumnNames.bare(value.column()).equals(column));
     Class<?> type = arguments.type(holder);
     Entity entity = findings.entities.of(type);
@@ -77,11 +71,11 @@ record KeyOwners(
 
   /** Whether its class is named after another declared table, and it has that table's own key. */
   private boolean isRowOfAnotherTable(Class<?> type, String holder, Guard.Key key) {
-    if (isNamedAfter(type, write.table())) {
+    if (ClassNames.isNamedAfter(type, write.table())) {
       return false;
     }
     return findings.shapes.entrySet().stream()
-        .filter(table -> isNamedAfter(type, table.getKey()))
+        .filter(table -> ClassNames.isNamedAfter(type, table.getKey()))
         .flatMap(table -> table.getValue().uniqueIndexes().stream())
         .filter(UniqueIndex::primary)
         .map(index -> index.columns().stream().map(ColumnNames::bare).toList())
@@ -92,14 +86,13 @@ record KeyOwners(
                         .allMatch(column -> arguments.has(holder, ColumnNames.propertyOf(column))));
   }
 
-  /** As OrderItemDO is after t_order_items. */
-  private static boolean isNamedAfter(Class<?> type, TableName table) {
-    String name = CLASS_SUFFIX.matcher(type.getSimpleName()).replaceFirst("");
-    String bare = TABLE_PREFIX.matcher(table.bare()).replaceFirst("");
-    return Stream.of(name, name + "s")
-        .anyMatch(
-            each ->
-                ColumnNames.correspond(bare, each) || ColumnNames.correspond(table.bare(), each));
+  /** Whether the class alone shows that the object stands for a row of the table. */
+  boolean isOfTheTable(String holder) {
+    Class<?> type = arguments.type(holder);
+    Entity entity = findings.entities.of(type);
+    return entity != null
+        ? entity.isOf(write.table(), guard.table())
+        : type != null && ClassNames.isNamedAfter(type, write.table());
   }
 
   private boolean hasOwnVersion(Entity entity) {

@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.table;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
@@ -7,6 +9,7 @@ import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.table.Passes.Reach;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -23,11 +26,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The update and the check may run in different processes, so each is judged by what it can see
  * alone. An update passes only from the schema that connections start in, and only if a statement
- * shows the name beforehand, or the other schema has none of the application's other tables. A
- * check in any other schema is refused if a statement shows its table.
+ * shows all of the name beforehand, or the other schema has none of the application's other tables.
+ * A check in any other schema is refused if a statement shows its table.
  */
 record Namesakes(
-    Seen seen,
+    Findings findings,
     Guards guards,
     UnraisedWrites unraised,
     MappedStatement statement,
@@ -67,7 +70,7 @@ record Namesakes(
     boolean lasting =
         guards.withNoWriterElsewhere.require(
             table, statement, connection, () -> requireNoWriterElsewhere(table));
-    for (Map.Entry<TableName, String> other : seen.updated.entrySet()) {
+    for (Map.Entry<TableName, String> other : findings.namesakes.updated.entrySet()) {
       if (table.mayBe(other.getKey())) {
         if (connection.isSameTable(table, other.getKey(), statement)) {
           throw refusal(
@@ -82,13 +85,15 @@ record Namesakes(
   }
 
   private Reach requireArchive(TableName written) throws SQLException {
+    Seen seen = findings.namesakes;
     if (seen.checked.contains(key(written))) {
       throw refusal("It updates", written, "connections in that schema check that version");
     }
     if (ownTable(written) == null
-        || connection.hasLeftItsSchema(statement)
-        || (unraised.namedWithASchema(written).isEmpty()
-            && connection.sharesAnotherName(statement, written, currentSchema()))) {
+        || connection.schemasLeft(statement) != null
+        || findings.anyStatementChoosesASchema()
+        || (unraised.namedWithASchema(written).stream().allMatch(name -> name.getKey().isPattern())
+            && sharesAnotherName(written))) {
       throw refusal("It updates", written, "connections in that schema may check that version");
     }
     if (!seen.updated.containsKey(written) && seen.updated.size() >= MAX_NAMES) {
@@ -106,6 +111,7 @@ record Namesakes(
     if (own == null) {
       return table.schema().isPresent() ? Reach.ALL : Reach.NONE;
     }
+    Seen seen = findings.namesakes;
     if (seen.checked.size() >= MAX_NAMES) {
       seen.checked.clear();
     }
@@ -113,10 +119,12 @@ record Namesakes(
     List<Map.Entry<TableName, String>> writers = unraised.namedWithASchema(table);
     // With no namesake, an update from elsewhere has no table of its own, and is refused.
     if (writers.isEmpty()
-        || (connection.hasSearchPath() && !own.is(TableShape.Trait.HAS_NAMESAKES))) {
+        || (connection.hasSearchPath()
+            && !own.is(TableShape.Trait.HAS_NAMESAKES)
+            && writers.stream().noneMatch(name -> name.getKey().isPattern()))) {
       return Reach.ALL;
     }
-    if (!isGuardedWithItsSchema(table) && connection.hasLeftItsSchema(statement)) {
+    if (!isGuardedWithItsSchema(table) && hasLeftANamesake(table)) {
       for (Map.Entry<TableName, String> writer : writers) {
         if (connection.isSameTable(writer.getKey(), table, statement)) {
           throw refusal(
@@ -127,6 +135,27 @@ record Namesakes(
       }
     }
     return connection.hasSearchPath() ? Reach.THIS_SEARCH_PATH : Reach.ALL;
+  }
+
+  /** Only a connection that has stayed with a table of that name may update others as archives. */
+  private boolean hasLeftANamesake(TableName table) throws SQLException {
+    for (String schema : requireNonNullElse(connection.schemasLeft(statement), List.<String>of())) {
+      if (connection.tablesIn(statement, schema).contains(table.bare())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean sharesAnotherName(TableName written) throws SQLException {
+    if (!connection.dialect().listsTables()) {
+      return true;
+    }
+    String current = currentSchema();
+    Set<String> names = new HashSet<>(connection.tablesIn(statement, current));
+    names.remove(written.bare());
+    return connection.tablesIn(statement, written.schema().orElse(current)).stream()
+        .anyMatch(names::contains);
   }
 
   private boolean isGuardedWithItsSchema(TableName table) throws SQLException {
@@ -142,6 +171,9 @@ record Namesakes(
 
   /** The table that this connection finds under the name without its schema. */
   private @Nullable TableShape ownTable(TableName table) throws SQLException {
+    if (table.schema().isPresent() && connection.dialect().isInNoSchema(connection.jdbc())) {
+      return null;
+    }
     return connection.verify(
         statement, table.bareSql(connection.dialect().syntax()), shape -> shape);
   }

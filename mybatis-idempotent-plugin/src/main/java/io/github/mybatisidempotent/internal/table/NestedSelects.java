@@ -1,13 +1,12 @@
 package io.github.mybatisidempotent.internal.table;
 
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.mapping.ResultMap;
 import org.apache.ibatis.mapping.ResultMapping;
 import org.apache.ibatis.session.Configuration;
 
@@ -21,10 +20,8 @@ final class NestedSelects {
     if (annotated.isEmpty() && tables.all.isEmpty()) {
       return List.of();
     }
-    // The collection also holds markers for short names that are ambiguous.
-    return Stream.of(configuration.getResultMaps().toArray())
-        .filter(ResultMap.class::isInstance)
-        .flatMap(map -> ((ResultMap) map).getResultMappings().stream())
+    return MyBatisInternals.resultMaps(configuration)
+        .flatMap(map -> map.getResultMappings().stream())
         .map(ResultMapping::getNestedQueryId)
         .filter(Objects::nonNull)
         .distinct()

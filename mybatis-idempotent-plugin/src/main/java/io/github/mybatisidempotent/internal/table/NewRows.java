@@ -78,7 +78,8 @@ final class NewRows {
       Property property =
           holder == null
               ? null
-              : PropertyPath.property(configuration, holder, ofWrite.table.property());
+              : PropertyPath.property(
+                  configuration, holder, ofWrite.table.propertyOf(configuration, holder));
       StartingVersion version =
           new StartingVersion(
               holder, property, literal ? Long.valueOf(requireNonNull(given).sql()) : null);

@@ -9,7 +9,6 @@ import io.github.mybatisidempotent.internal.table.UnraisedWrites.Target;
 import io.github.mybatisidempotent.internal.table.UnraisedWrites.Unforeseen;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -71,7 +70,7 @@ final class OtherNames {
   }
 
   private Reach checkWriters(TableName table, UnraisedWrites writes) throws SQLException {
-    Map<Target, String> others = new LinkedHashMap<>(writes.foreseen());
+    Map<Target, String> others = writes.foreseenOrEarly(table);
     others.keySet().removeIf(other -> table.isSpelledAs(other.table()));
     if (others.isEmpty()) {
       return Reach.ALL;

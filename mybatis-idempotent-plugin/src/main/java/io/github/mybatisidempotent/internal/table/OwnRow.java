@@ -1,74 +1,205 @@
 package io.github.mybatisidempotent.internal.table;
 
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
+import io.github.mybatisidempotent.internal.table.Arguments.Match;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells whether a write picks the row of the object whose version it checks. If it picks another, a
  * raise would put the object ahead of its own row, where it would match a rival's next write.
  */
-record OwnRow(TableWrite write, Guard guard, Arguments arguments, String holder) {
+final class OwnRow {
+  private final TableWrite write;
+  private final Guard guard;
+  private final Arguments arguments;
+  private final String holder;
+  private final List<Guard.Key> keys;
+  private final List<String> primary;
+  private final @Nullable Class<?> type;
+  private final @Nullable Entity entity;
+
+  OwnRow(TableWrite write, Guard guard, Arguments arguments, Entities entities, String holder) {
+    this.write = write;
+    this.guard = guard;
+    this.arguments = arguments;
+    this.holder = holder;
+    keys = guard.keys(write, false);
+    primary = Guard.Key.primaryOf(keys);
+    type = arguments.type(holder);
+    entity = entities.of(type);
+  }
+
+  /** True unless something shows that the row is the object's, or that it has no row. */
   boolean isInDoubt() {
-    Class<?> type = arguments.type(holder);
-    List<Guard.Key> keys = guard.keys(write, false);
-    // The paths come first, since an answer that rests on no value is kept for later calls.
-    if (type == null
-        || ParamMap.class.isAssignableFrom(type)
-        || keys.stream().anyMatch(key -> key.columns().stream().allMatch(this::givesByPath))) {
+    if (type == null || ParamMap.class.isAssignableFrom(type)) {
       return false;
     }
-    List<String> primary = Guard.Key.primaryOf(keys);
-    if (primary.stream().anyMatch(this::contradicts)) {
+    // The paths come first, since an answer that rests on no value is kept for later calls.
+    return !(picksIt(this::givesByPath)
+        || isLookedUpByItself()
+        || picksIt(this::agrees)
+        || namesNoOtherRow(type));
+  }
+
+  /** Whether WHERE takes a key from other properties of the object, or has another value for it. */
+  boolean isAnother() {
+    return keys.stream()
+        .flatMap(key -> key.columns().stream())
+        .filter(column -> !sought(column).isEmpty() && !agrees(column, assigned(column)))
+        .anyMatch(
+            column ->
+                match(column, sought(column)) == Match.OTHER
+                    || (!givesByPath(column, sought(column))
+                        && sought(column).stream().anyMatch(value -> nameOf(value) != null)));
+  }
+
+  private interface Source {
+    boolean gives(String column, List<Value> values);
+  }
+
+  /** WHERE names a key of the object, or SET gives the row the object's primary one. */
+  private boolean picksIt(Source source) {
+    return keys.stream()
+        .anyMatch(
+            key ->
+                key.columns().stream().allMatch(column -> source.gives(column, sought(column)))
+                    || ((key.primary() || key.columns().equals(primary))
+                        && key.columns().stream()
+                            .allMatch(column -> source.gives(column, assigned(column)))));
+  }
+
+  private boolean givesByPath(String column, List<Value> values) {
+    String own = propertyOf(column);
+    return !values.isEmpty()
+        && values.stream()
+            .map(this::nameOf)
+            .allMatch(
+                name ->
+                    name != null
+                        && ((own == null && !isKeyOfAnother(name, column))
+                            || Variables.head(name).equals(own)
+                            || ColumnNames.correspond(column, name)
+                            // Where SET changes a column, WHERE has the old value.
+                            || (own != null
+                                && assigned(column).stream()
+                                    .map(this::nameOf)
+                                    .anyMatch(own::equals))));
+  }
+
+  /** As in {@code parent_id = #{id}}, which picks the rows that refer to the object. */
+  private boolean isKeyOfAnother(String name, String column) {
+    return !primary.contains(column)
+        && primary.stream().map(this::propertyOf).anyMatch(name::equals);
+  }
+
+  /**
+   * Hand-written SQL may go by columns that have no unique index. It is believed if WHERE binds
+   * nothing that speaks against the object. A library's takes any condition.
+   */
+  private boolean isLookedUpByItself() {
+    if (arguments.areOfALibrarysStatement()) {
+      return false;
+    }
+    Set<Integer> known = new HashSet<>();
+    for (Value value : write.assigned()) {
+      IntStream.range(0, value.value().placeholders())
+          .forEach(i -> known.add(value.value().first() + i));
+    }
+    for (Value value : write.compared()) {
+      String column = ColumnNames.bare(value.column());
+      if (!guard.table().hasColumn(column) && !fits(column, value)) {
+        return false;
+      }
+      if (value.value().placeholders() > 0) {
+        known.add(value.value().first());
+      }
+    }
+    return known.size() == write.placeholders();
+  }
+
+  private boolean fits(String column, Value value) {
+    List<Value> one = List.of(value);
+    if (givesByPath(column, one)) {
       return true;
     }
-    if (primary.stream().noneMatch(this::has)
-        || primary.stream().allMatch(this::isAssigned)
-        || keys.stream().anyMatch(key -> key.columns().stream().allMatch(this::agrees))) {
+    if (propertyOf(column) == null) {
+      return !primary.contains(column) && nameOf(value) == null;
+    }
+    // Where SET changes a column, the object has the new value, and WHERE the old one.
+    return (!primary.contains(column) && !assigned(column).isEmpty())
+        || agrees(column, one)
+        || (value.value().placeholders() == 0
+            && !primary.contains(column)
+            && match(column, one) != Match.OTHER);
+  }
+
+  /** Whether each of its keys is unset, or is one that SET gives the row. */
+  private boolean namesNoOtherRow(Class<?> type) {
+    if (entity == null
+        && !Map.class.isAssignableFrom(type)
+        && primary.stream().anyMatch(column -> propertyOf(column) == null)
+        && mayHaveAKey(type)) {
       return false;
     }
-    // SQL that was written for the purpose is believed. A library's takes any condition.
-    return arguments.areOfALibrarysStatement()
-        || write.compared().stream()
-            .filter(value -> value.value().placeholders() > 0)
-            .map(value -> ColumnNames.bare(value.column()))
-            .distinct()
-            .anyMatch(column -> !guard.table().hasColumn(column) && contradicts(column));
+    return keys.stream()
+        .allMatch(
+            key ->
+                key.columns().stream().anyMatch(column -> match(column, List.of()) == Match.UNSET)
+                    || key.columns().stream().allMatch(column -> agrees(column, assigned(column))));
   }
 
-  private boolean givesByPath(String column) {
-    return sought(column).stream()
-        .filter(value -> value.value().placeholders() == 1)
-        .map(value -> arguments.path(value.value().first()))
-        .anyMatch(
-            path ->
-                path != null
-                    && path.startsWith(holder)
-                    && (ColumnNames.correspond(column, path.substring(holder.length()))
-                        || !arguments.has(holder, ColumnNames.propertyOf(column))));
+  /** A result map may give the key any name. */
+  private boolean mayHaveAKey(Class<?> type) {
+    return Stream.of(
+            MyBatisInternals.reflector(arguments.configuration(), type).getGetablePropertyNames())
+        .anyMatch(name -> name.toLowerCase(Locale.ROOT).endsWith("id"));
   }
 
-  /** Against no values, any value at all is another. */
-  private boolean has(String column) {
-    return arguments.hasOther(holder, column, List.of());
+  private boolean agrees(String column, List<Value> values) {
+    return !values.isEmpty() && match(column, values) == Match.SAME;
   }
 
-  private boolean agrees(String column) {
-    return has(column) && !arguments.hasOther(holder, column, sought(column));
+  private Match match(String column, List<Value> values) {
+    String property = propertyOf(column);
+    return property == null ? Match.UNSET : arguments.match(holder, property, values);
   }
 
-  /** Where SET changes a column, the object has the new value, and WHERE the old one. */
-  private boolean contradicts(String column) {
-    List<Value> sought = sought(column);
-    return !sought.isEmpty() && !isAssigned(column) && arguments.hasOther(holder, column, sought);
+  private @Nullable String propertyOf(String column) {
+    if (entity != null && entity.properties().containsKey(column)) {
+      return entity.properties().get(column);
+    }
+    return Stream.concat(
+            Stream.of(ColumnNames.propertyOf(column), column),
+            KeyOwners.USUAL_NAMES.stream().filter(name -> primary.equals(List.of(column))))
+        .filter(name -> arguments.has(holder, name))
+        .findFirst()
+        .orElse(null);
   }
 
-  private boolean isAssigned(String column) {
-    return !ColumnNames.valuesOf(column, write.assigned()).isEmpty();
+  /** The path inside the holder that gives the value, or null. */
+  private @Nullable String nameOf(Value value) {
+    String path = value.value().placeholders() == 1 ? arguments.path(value.value().first()) : null;
+    return path != null && path.startsWith(holder) && !arguments.isElement(Arguments.holderOf(path))
+        ? path.substring(holder.length())
+        : null;
   }
 
   private List<Value> sought(String column) {
     return ColumnNames.valuesOf(column, write.compared());
+  }
+
+  private List<Value> assigned(String column) {
+    return ColumnNames.valuesOf(column, write.assigned());
   }
 }

@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,15 @@ final class RowObjects {
 
   /** The row is at {@code index} among all the {@code rows} of the SQL. */
   @Nullable Object of(Row row, int index, int rows, CallArguments arguments) {
-    String property = table.property();
+    return table.properties().stream()
+        .map(property -> of(row, index, rows, arguments, property))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
+  }
+
+  private @Nullable Object of(
+      Row row, int index, int rows, CallArguments arguments, String property) {
     String holder = giverOfMost(row, arguments);
     List<Object> owners = arguments.owners(property);
     List<@Nullable Object> candidates = new ArrayList<>();
@@ -55,7 +64,7 @@ final class RowObjects {
         .forEach(candidates::add);
     for (Object candidate : candidates) {
       if (candidate != null
-          && hasVersion(candidate, arguments)
+          && hasVersion(candidate, property, arguments)
           && fits(candidate, row, arguments)) {
         return holder != null && refersToIt(candidate, holder, row, arguments) ? null : candidate;
       }
@@ -79,12 +88,12 @@ final class RowObjects {
   }
 
   /** A property of that name may also be text, such as the release of a program. */
-  private boolean hasVersion(Object candidate, CallArguments arguments) {
+  private static boolean hasVersion(Object candidate, String property, CallArguments arguments) {
     if (candidate instanceof ParamMap
-        || !ArgumentValues.has(arguments.configuration, candidate, table.property())) {
+        || !ArgumentValues.has(arguments.configuration, candidate, property)) {
       return false;
     }
-    var version = PropertyPath.property(arguments.configuration, candidate, table.property());
+    var version = PropertyPath.property(arguments.configuration, candidate, property);
     Object value = version.get(candidate);
     return VersionType.mayBe(value == null ? version.type() : value.getClass());
   }

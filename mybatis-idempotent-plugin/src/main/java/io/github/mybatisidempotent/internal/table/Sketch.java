@@ -11,25 +11,35 @@ import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a statement writes, as far as that shows before a call.
  *
  * @param paths what each placeholder binds
+ * @param hidesUpdates whether a call may also update tables that the writes do not show
  */
-record Sketch(List<TableWrite> writes, List<String> paths) {
+record Sketch(List<TableWrite> writes, List<String> paths, boolean hidesUpdates) {
   private static final Pattern HEAD_END = Pattern.compile("(?i)\\s(SET|WHERE|VALUES?)\\b|\\(");
 
   /** One for each branch of its SQL. A table that only a call can tell is a pattern. */
   static List<Sketch> of(
       MappedStatement statement, @Nullable SqlTemplate template, Entities entities) {
     if (template != null) {
-      return template.drafts().stream().map(draft -> read(draft, statement)).toList();
+      boolean tagChoosesTable = template.fixedStart().strip().equalsIgnoreCase("UPDATE");
+      return template.drafts().stream()
+          .map(draft -> read(draft, statement))
+          .map(sketch -> sketch.hiding(tagChoosesTable && !template.takesText()))
+          .toList();
     }
     Entity entity = entities.behind(statement);
-    return List.of(unread(statement, entity == null ? TableName.ANY : entity.table()));
+    // A provider's insert may be an upsert.
+    return List.of(
+        unread(statement, entity == null ? TableName.ANY : entity.table())
+            .hiding(entity == null && statement.getSqlCommandType() != SqlCommandType.DELETE));
   }
 
   /** What a provider writes for empty arguments. Other arguments may lead it to other tables. */
@@ -43,8 +53,19 @@ record Sketch(List<TableWrite> writes, List<String> paths) {
         : sketch;
   }
 
+  /** Its writes that may change a row that is there. */
+  Stream<TableWrite> overwrites(boolean insertsToo) {
+    return Stream.concat(
+        writes.stream().filter(write -> insertsToo || write.verb().overwrites()),
+        hidesUpdates ? Stream.of(TableWrite.of(Verb.UPDATE, TableName.ANY)) : Stream.empty());
+  }
+
   boolean onlyInserts() {
     return !writes.isEmpty() && writes.stream().allMatch(write -> write.verb().inserts());
+  }
+
+  private Sketch hiding(boolean more) {
+    return new Sketch(writes, paths, hidesUpdates || more);
   }
 
   private static Sketch read(SqlTemplate.Draft draft, MappedStatement statement) {
@@ -63,13 +84,18 @@ record Sketch(List<TableWrite> writes, List<String> paths) {
       try {
         TableWrites read = AnyDatabase.read(text);
         // A value inside quotes or a comment has a path, and no placeholder.
-        return new Sketch(
-            read.writes(), read.placeholders() == draft.paths().size() ? draft.paths() : List.of());
+        Sketch sketch =
+            new Sketch(
+                read.writes(),
+                read.placeholders() == draft.paths().size() ? draft.paths() : List.of(),
+                !read.opaque().isEmpty());
+        // Text at the end of an insert may make an upsert of it.
+        return sketch.hiding(sketch.onlyInserts() && sql.endsWith(TableName.UNKNOWN));
       } catch (UnsafeSqlException e) {
         // On to the head alone.
       }
     }
-    return unread(statement, TableName.ANY);
+    return unread(statement, TableName.ANY).hiding(sql.startsWith(TableName.UNKNOWN));
   }
 
   private static Sketch unread(MappedStatement statement, TableName table) {
@@ -80,6 +106,6 @@ record Sketch(List<TableWrite> writes, List<String> paths) {
           case INSERT -> List.of(TableWrite.of(Verb.INSERT, table));
           default -> List.of();
         };
-    return new Sketch(writes, List.of());
+    return new Sketch(writes, List.of(), false);
   }
 }

@@ -198,15 +198,16 @@ public final class Survey {
             new GuardedTable(
                 entity.table(),
                 column,
-                requireNonNull(entity.properties().get(ColumnNames.bare(column))),
+                List.of(requireNonNull(entity.properties().get(ColumnNames.bare(column)))),
                 true,
                 false));
       }
     }
     List<GuardedTable> all = new ArrayList<>();
+    VersionProperties properties = new VersionProperties(configuration, findings.entities, named);
     for (GuardedTable table : named) {
       boolean raises = settings.raiseOnNull().stream().anyMatch(table.name()::mayBe);
-      add(new GuardedTable(table.name(), table.column(), table.property(), true, raises), all);
+      add(new GuardedTable(table.name(), table.column(), properties.of(table), true, raises), all);
     }
     for (TableName name : settings.raiseOnNull()) {
       if (!settings.entities() && all.stream().noneMatch(table -> table.name().mayBe(name))) {
@@ -242,7 +243,7 @@ public final class Survey {
       if (table != null && table.isPrefix()) {
         unknown.add(id);
       } else if (table != null) {
-        add(new GuardedTable(table, column.substring(dot + 1), "", false, false), all);
+        add(new GuardedTable(table, column.substring(dot + 1), List.of(""), false, false), all);
       }
     }
   }
@@ -303,9 +304,7 @@ public final class Survey {
         }
         List<TableWrite> updated =
             findings.sketches(statement).stream()
-                .flatMap(sketch -> sketch.writes().stream())
-                .filter(
-                    write -> write.verb().overwrites() || (method != null && method.overwrites()))
+                .flatMap(sketch -> sketch.overwrites(method != null && method.overwrites()))
                 .toList();
         if (!updated.isEmpty()) {
           known.put(statement.getId(), updated);

@@ -74,7 +74,7 @@ public record TableSettings(
               + item
               + "] does not declare a table. Write table, table:column or table:column:property, with commas between tables.");
     }
-    return new GuardedTable(name(parts[0]), column, property, true, false);
+    return new GuardedTable(name(parts[0]), column, List.of(property), true, false);
   }
 
   private static TableName name(String written) {

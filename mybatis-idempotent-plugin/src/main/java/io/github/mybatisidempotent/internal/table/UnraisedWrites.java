@@ -86,7 +86,16 @@ final class UnraisedWrites {
     return known;
   }
 
-  /** The same for the names with a schema that may be the table's, patterns included. */
+  /** Those, and the names that calls have updated before the table was guarded. */
+  Map<Target, String> foreseenOrEarly(TableName table) {
+    Map<Target, String> all = new LinkedHashMap<>(foreseen());
+    early.before(table, this::isVersion).forEach(all::putIfAbsent);
+    return all;
+  }
+
+  /**
+   * As {@link #foreseen}, for the names with a schema that may be the table's, patterns included.
+   */
   List<Map.Entry<TableName, String>> namedWithASchema(TableName table) {
     Map<TableName, String> known = withASchema;
     if (known == null) {
@@ -177,11 +186,18 @@ final class UnraisedWrites {
 
   private boolean isForeseen(TableWrite write) {
     return !write.table().isPattern()
-        && (write.verb() == Verb.DELETE || (write.verb().updates() && !raisesByHand(write)));
+        && (write.verb() == Verb.DELETE
+            || (write.verb().updates()
+                && !raisesByHand(write)
+                // XML with no interface may be added with no new survey.
+                && (guarded.isEmpty() || foreseen().containsKey(new Target(write)))));
   }
 
   private boolean raisesByHand(TableWrite write) {
-    return write.raised().stream()
-        .anyMatch(column -> guarded.stream().anyMatch(table -> table.hasColumn(column)));
+    return write.raised().stream().anyMatch(this::isVersion);
+  }
+
+  private boolean isVersion(String column) {
+    return guarded.stream().anyMatch(table -> table.hasColumn(column));
   }
 }

@@ -200,22 +200,17 @@ public final class SessionConnection {
     return dialect().hasSearchPath() && routing == null;
   }
 
-  /** As {@link Dialect#hasLeftItsSchema}. A routing layer has no schemas to move between. */
-  public boolean hasLeftItsSchema(MappedStatement statement) throws SQLException {
+  /** As {@link Dialect#schemasLeft}. A routing layer has no schemas to move between. */
+  public @Nullable List<String> schemasLeft(MappedStatement statement) throws SQLException {
     Dialect dialect = dialect();
-    return routing == null && dialect.hasLeftItsSchema(jdbc(), unseenPreparer(statement, null));
+    return routing == null ? dialect.schemasLeft(jdbc(), unseenPreparer(statement, null)) : null;
   }
 
-  /** As {@link Dialect#sharesAnotherName}. */
-  public boolean sharesAnotherName(MappedStatement statement, TableName table, String schema)
-      throws SQLException {
-    Dialect dialect = dialect();
+  /** As {@link Dialect#tablesIn}. */
+  public List<String> tablesIn(MappedStatement statement, String schema) throws SQLException {
     return requireNonNull(
         readCatalog(
-            null,
-            () ->
-                Optional.of(
-                    dialect.sharesAnotherName(table, schema, unseenPreparer(statement, null)))));
+            null, () -> Optional.of(Dialect.tablesIn(schema, unseenPreparer(statement, null)))));
   }
 
   /** As {@link Dialect#searchPath}. */

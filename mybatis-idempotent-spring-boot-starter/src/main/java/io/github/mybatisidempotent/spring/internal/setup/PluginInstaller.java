@@ -72,11 +72,16 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
     return installed.computeIfAbsent(configuration, this::addPlugin);
   }
 
+  /** Whether any configuration has, or may have, a guarded table. */
+  boolean guardsTables() {
+    return tables().stream().anyMatch(tables -> Plans.of(tables.configuration()).guardsTables());
+  }
+
   synchronized List<PluginTables> tables() {
     return List.copyOf(installed.values());
   }
 
-  private boolean needsAllMappers() {
+  boolean needsAllMappers() {
     return properties.versionedEntities()
         || !properties.versionIgnored().isEmpty()
         || tables().stream()

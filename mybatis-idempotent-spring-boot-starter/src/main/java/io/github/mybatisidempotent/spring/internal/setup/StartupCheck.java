@@ -8,9 +8,13 @@ import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import io.github.mybatisidempotent.spring.internal.tables.DeclaredTables;
 import io.github.mybatisidempotent.spring.internal.tables.PluginTables;
 import java.lang.reflect.Method;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSessionFactory;
 import org.mybatis.spring.SqlSessionFactoryBean;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -39,6 +43,9 @@ final class StartupCheck
     installer.mappers.makeTheRest();
     checkUnmadeBeans();
     catchUp(beans);
+    if (installer.guardsTables()) {
+      installer.mappers.makeAll();
+    }
     installer.strays.mappersAreKnown();
     for (PluginTables tables : installer.tables()) {
       Plans.of(tables.configuration()).checkMappers();
@@ -62,7 +69,35 @@ final class StartupCheck
   public void onApplicationEvent(ContextRefreshedEvent event) {
     ConfigurableListableBeanFactory child = BeanTypes.childWithout(StartupCheck.class, event);
     if (child != null) {
+      checkChild(child);
+    }
+  }
+
+  private void checkChild(ConfigurableListableBeanFactory child) {
+    Set<Configuration> unprotected = new LinkedHashSet<>();
+    for (SqlSessionFactory factory :
+        child.getBeansOfType(SqlSessionFactory.class, false, false).values()) {
+      if (!MyBatisBeans.hasPlugin(factory.getConfiguration())) {
+        unprotected.add(factory.getConfiguration());
+      }
+    }
+    MapperBeans mappers = new MapperBeans(child, installer::needsAllMappers);
+    mappers.makeTheRest();
+    catchUp(child);
+    if (installer.guardsTables()) {
+      mappers.makeAll();
       catchUp(child);
+    }
+    for (Configuration configuration : unprotected) {
+      installer.install(configuration);
+      List<String> called = Plans.of(configuration).takeEarlierCalls();
+      if (!called.isEmpty()) {
+        throw new SetupException(
+            called.get(0)
+                + " was called while a child context started, before its factory had the plugin, so it was not protected.",
+            "Give that context auto-configuration, or add an IdempotentInterceptor to its factory.",
+            null);
+      }
     }
   }
 

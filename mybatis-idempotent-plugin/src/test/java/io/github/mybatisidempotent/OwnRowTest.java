@@ -1,0 +1,155 @@
+package io.github.mybatisidempotent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.function.ToIntBiFunction;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.session.Configuration;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** An object that is ahead of its own row would match a rival's next write. */
+@ParameterizedClass
+@MethodSource("io.github.mybatisidempotent.Setup#databases")
+class OwnRowTest extends Contract {
+  @BeforeEach
+  void declare() {
+    db.execute(
+        "DROP TABLE IF EXISTS usr",
+        "CREATE TABLE usr (usr_id INT PRIMARY KEY, point INT, version INT)",
+        "INSERT INTO usr VALUES (1, 0, 7), (2, 0, 7)");
+    factory =
+        factory(
+            new Configuration(),
+            IdempotentInterceptor.builder().versionedTables("account, usr").build());
+  }
+
+  static class Named {
+    Long id = 1L;
+    int point = 9;
+    Long version = 7L;
+    String name = "a";
+    String target = "b";
+    Long tenantId;
+  }
+
+  interface Copies {
+    @Update("UPDATE account SET point = #{row.point} WHERE id = #{id} AND version = #{row.version}")
+    int byId(@Param("row") Named row, @Param("id") long id);
+
+    @Update("UPDATE account SET point = #{point} WHERE name = #{target} AND version = #{version}")
+    int byName(Named row);
+
+    @Update("UPDATE account SET point = #{point}, version = #{version} WHERE name = #{target}")
+    int byNameWithNoCheck(Named row);
+  }
+
+  @Test
+  void objectIsRaisedOnlyWithItsOwnRow() {
+    List<ToIntBiFunction<Copies, Named>> copies =
+        List.of(
+            (m, row) -> m.byId(row, row.target.equals("a") ? 1 : 2),
+            Copies::byName,
+            Copies::byNameWithNoCheck);
+    for (ToIntBiFunction<Copies, Named> copy : copies) {
+      db.execute("UPDATE account SET version = 7");
+      Named row = new Named();
+      assertThat(write(Copies.class, m -> copy.applyAsInt(m, row))).isOne();
+      assertAccount(2, 9, 8);
+      assertThat(row.version).isEqualTo(7);
+      stale(() -> write(Copies.class, m -> copy.applyAsInt(m, row)));
+
+      row.target = "a";
+      assertThat(write(Copies.class, m -> copy.applyAsInt(m, row))).isOne();
+      assertThat(row.version).isEqualTo(8);
+    }
+  }
+
+  interface Others {
+    String SAVE = "UPDATE account SET point = #{row.point} WHERE version = #{row.version} AND ";
+
+    @Update("UPDATE account SET id = id, point = 9 WHERE id = #{id} AND version = #{row.version}")
+    int keepingItsKey(@Param("row") Named row, @Param("id") long id);
+
+    @Update(SAVE + "id IN (#{one}, #{two}) AND name <> 'a'")
+    int inAList(@Param("row") Named row, @Param("one") long one, @Param("two") long two);
+
+    @Update(SAVE + "tenant_id = #{row.id} AND name LIKE 'b'")
+    int children(@Param("row") Named row);
+
+    @Update(SAVE + "name = #{row.name} AND id <> #{row.id}")
+    int siblings(@Param("row") Named row);
+
+    @ExpectRows
+    @Update(SAVE + "id = #{id}")
+    int counted(@Param("row") Named row, @Param("id") long id);
+
+    @Update(SAVE + "id = #{id}")
+    int each(@Each @Param("row") List<Named> rows, @Param("id") long id);
+
+    @ExpectRows
+    @Update(SAVE + "name = #{row.name}")
+    int itself(@Param("row") Named row);
+
+    @Update("UPDATE usr SET point = 9 WHERE usr_id = #{id} AND version = #{row.version}")
+    int user(@Param("row") Object row, @Param("id") long id);
+  }
+
+  @Test
+  void objectKeepsItsVersionUnlessTheRowIsKnownToBeItsOwn() {
+    List<ToIntBiFunction<Others, Named>> saves =
+        List.of(
+            (m, row) -> m.keepingItsKey(row, 2),
+            (m, row) -> m.inAList(row, 1, 2),
+            Others::children,
+            (m, row) -> {
+              row.name = "b";
+              return m.siblings(row);
+            },
+            (m, row) -> m.counted(row, 2),
+            (m, row) -> m.each(List.of(row), 2));
+    for (ToIntBiFunction<Others, Named> save : saves) {
+      db.execute("UPDATE account SET version = 7, tenant_id = 1");
+      Named row = new Named();
+      assertThat(write(Others.class, m -> save.applyAsInt(m, row))).isOne();
+      assertAccount(2, 9, 8);
+      assertThat(row.version).as("save %d", saves.indexOf(save)).isEqualTo(7);
+    }
+  }
+
+  @Test
+  void objectThatLooksItselfUpNeedsNoUniqueKey() {
+    Named row = new Named();
+    write(Others.class, m -> m.itself(row) + m.itself(row));
+    assertThat(row.version).isEqualTo(9);
+  }
+
+  @Test
+  void keyMayHaveAnotherNameThanItsColumn() {
+    class User {
+      long uid = 1;
+      long version = 7;
+    }
+    class Patch {
+      long version = 8;
+    }
+    Named row = new Named();
+    write(Others.class, m -> m.user(row, 2));
+    assertThat(row.version).isEqualTo(7);
+    write(Others.class, m -> m.user(row, 1));
+    assertThat(row.version).isEqualTo(8);
+
+    Patch keyless = new Patch();
+    write(Others.class, m -> m.user(keyless, 1));
+    assertThat(keyless.version).isEqualTo(9);
+
+    User user = new User();
+    user.version = 8;
+    write(Others.class, m -> m.user(user, 2));
+    assertThat(user).extracting(each -> each.uid, each -> each.version).containsExactly(1L, 8L);
+  }
+}
