@@ -15,7 +15,6 @@ import java.util.Properties;
 import java.util.function.ToIntBiFunction;
 import java.util.function.ToIntFunction;
 import java.util.stream.LongStream;
-import org.apache.ibatis.annotations.Delete;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Param;
@@ -425,86 +424,6 @@ class HeldVersionTest extends Contract {
   void callerWhoAddsOneIsToldNotTo() {
     assertThat(stale(() -> rows(m -> m.saveByPair(new Row(1, 8L)))))
         .hasMessageContaining("Pass the version as it was read");
-  }
-
-  static class UpdateAccountRequest {
-    Long id;
-    int point = 9;
-    Long version = 7L;
-    Long parentId = 1L;
-  }
-
-  interface Requests {
-    @Update("UPDATE account SET point = #{body.point} WHERE id = #{id}")
-    int put(@Param("id") long id, @Param("body") Object body);
-
-    @Update("UPDATE account SET point = #{body.point} WHERE id = #{body.parentId}")
-    int putParent(@Param("body") UpdateAccountRequest body);
-
-    @Update(
-        "UPDATE account SET point = 9 WHERE id = (SELECT MIN(id) FROM (SELECT id FROM account) a WHERE id < #{id})")
-    int putPrevious(Row row);
-
-    @ExpectRows
-    @Update("UPDATE account SET point = #{body.point} WHERE id = #{id}")
-    int putOne(@Param("id") long id, @Param("body") UpdateAccountRequest body);
-  }
-
-  @Test
-  void objectOfTheTableIsCheckedWhenItsKeyComesApart() {
-    UpdateAccountRequest body = new UpdateAccountRequest();
-    write(Requests.class, m -> m.put(1, body));
-    body.id = 1L;
-    write(Requests.class, m -> m.put(1, body));
-    assertThat(body.version).isEqualTo(9);
-
-    stale(() -> write(Requests.class, m -> m.put(1, new UpdateAccountRequest())));
-    assertRefused(() -> write(Requests.class, m -> m.putOne(1, body)), "@VersionGuarded");
-    body.version = null;
-    assertRefused(() -> write(Requests.class, m -> m.put(1, body)), "is null");
-    assertAccount(1, 9, 9);
-  }
-
-  @Test
-  void objectOfAnotherRowOrTableOnlyGivesItsValues() {
-    UpdateAccountRequest child = new UpdateAccountRequest();
-    child.version = 3L;
-    write(Requests.class, m -> m.putParent(child));
-    child.id = 2L;
-    write(Requests.class, m -> m.put(1, child) + m.put(1, new Row(1, 3L)));
-    write(Requests.class, m -> m.putPrevious(new Row(2, 3L)));
-
-    assertThat(child.version).isEqualTo(3);
-    assertAccount(1, 9, 11);
-  }
-
-  @Test
-  void versionThatATestLeavesOutIsStillChecked() {
-    interface Optionals {
-      @Update(
-          "<script>UPDATE account SET point = 9 WHERE id = #{id}"
-              + "<if test=\"read != null and read != ''\"> AND version = #{read}</if></script>")
-      int byValue(@Param("id") long id, @Param("read") Long read);
-
-      @Update(
-          "<script>UPDATE account a SET point = 9 WHERE name = 'a'"
-              + "<if test=\"row.version != ''\"> AND a.version=#{row.version}</if></script>")
-      int byObject(@Param("row") Row row);
-
-      @Delete(
-          "<script>DELETE FROM account WHERE name = 'b'"
-              + "<if test='version != null'> AND version = #{version}</if></script>")
-      int byFilter(Row filter);
-    }
-    stale(() -> write(Optionals.class, m -> m.byValue(1, 0L)));
-    stale(() -> write(Optionals.class, m -> m.byObject(new Row(1, 0L))));
-    assertRefused(() -> write(Optionals.class, m -> m.byValue(1, null)), "'read' is null");
-    assertAccount(1, 100, 7);
-
-    db.execute("UPDATE account SET version = 0");
-    assertThat(write(Optionals.class, m -> m.byValue(1, 0L))).isOne();
-    assertAccount(1, 9, 1);
-    assertThat(write(Optionals.class, m -> m.byFilter(new Row(1, null)))).isOne();
   }
 
   @Test

@@ -152,4 +152,30 @@ class OwnRowTest extends Contract {
     write(Others.class, m -> m.user(user, 2));
     assertThat(user).extracting(each -> each.uid, each -> each.version).containsExactly(1L, 8L);
   }
+
+  @Test
+  void zeroMayBePartOfAKey() {
+    class Line {
+      long orderId = 1;
+      int lineNo;
+      long version = 7;
+    }
+    interface Lines {
+      @Update(
+          "UPDATE line SET point = 9 WHERE order_id = #{l.orderId} AND line_no = #{no} AND version = #{l.version}")
+      int save(@Param("l") Line line, @Param("no") int no);
+    }
+    db.execute(
+        "CREATE TABLE line (order_id INT, line_no INT, point INT, version INT, PRIMARY KEY (order_id, line_no))",
+        "INSERT INTO line VALUES (1, 0, 0, 7), (1, 1, 0, 7)");
+    useDeclaring("line");
+    Line first = new Line();
+
+    write(Lines.class, m -> m.save(first, 1));
+    assertThat(first.version).isEqualTo(7);
+    write(Lines.class, m -> m.save(first, first.lineNo));
+    assertThat(first)
+        .extracting(line -> line.orderId, line -> line.version)
+        .containsExactly(1L, 8L);
+  }
 }

@@ -13,6 +13,7 @@ import com.mybatisflex.core.query.QueryWrapper;
 import com.mybatisflex.core.row.Db;
 import com.mybatisflex.core.row.DbChain;
 import com.mybatisflex.core.row.Row;
+import com.mybatisflex.core.row.RowKey;
 import com.mybatisflex.core.update.UpdateChain;
 import com.mybatisflex.core.util.UpdateEntity;
 import io.github.mybatisidempotent.InvalidGuardException;
@@ -428,6 +429,7 @@ public class DeclaredTablesTest {
                     .where("id = 1")
                     .update(),
             () -> DbChain.table("ticket").set("points", 9).set("version", 1).eq("id", 1).update(),
+            () -> DbChain.table("ticket").setId(RowKey.of("id"), 1).set("version", 1).updateById(),
             () -> Db.updateBySql("UPDATE ticket SET points = 9, version = ? WHERE id = ?", 1, 1))) {
       assertThatThrownBy(chain::run).hasStackTraceContaining("or the next");
     }

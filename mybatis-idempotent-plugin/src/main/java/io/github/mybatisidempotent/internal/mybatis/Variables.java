@@ -25,17 +25,18 @@ public final class Variables {
 
   private static final Pattern COLUMN_WITH_VALUE =
       Pattern.compile(
-          "\\b(?:(?<table>\\w++)[`\"]?\\.[`\"]?)?(?<column>\\w++)[`\"]?\\s*+=\\s*+'?(?<mark>[#$])\\{\\s*(?<path>"
+          "(?i)\\b(?<condition>(?:AND|WHERE)[\\s(`\"]++)?(?:(?<table>\\w++)[`\"]?\\.[`\"]?)?(?<column>\\w++)[`\"]?\\s*+=\\s*+'?(?<mark>[#$])\\{\\s*(?<path>"
               + PATH
               + ")\\s*[,:}]");
+  private static final Pattern SUBQUERY = Pattern.compile("(?i)\\(\\s*+SELECT\\b");
   private static final Pattern BOUND = Pattern.compile("#\\{\\s*(" + PATH + ")\\s*[,:}]");
 
   /**
-   * A value that stands after a column and an equals sign.
+   * A value that stands after a column and an equals sign, outside any subquery.
    *
    * @param table the column's qualifier; empty if it has none
    */
-  public record Given(String table, String path, boolean asText) {}
+  public record Given(String table, String path, boolean asText, boolean isCondition) {}
 
   private final Map<String, String> aliases = new HashMap<>();
   private final Map<String, Set<String>> loops;
@@ -69,7 +70,7 @@ public final class Variables {
     for (Matcher each = BOUND.matcher(text); each.find(); ) {
       onlyInLoops.remove(head(each.group(1)));
     }
-    for (Matcher each = COLUMN_WITH_VALUE.matcher(text); each.find(); ) {
+    for (Matcher each = COLUMN_WITH_VALUE.matcher(withoutSubqueries(text)); each.find(); ) {
       givenByColumn
           .computeIfAbsent(
               each.group("column").toLowerCase(Locale.ROOT), unused -> new ArrayList<>())
@@ -77,8 +78,22 @@ public final class Variables {
               new Given(
                   Objects.toString(each.group("table"), ""),
                   resolve(each.group("path")),
-                  each.group("mark").equals("$")));
+                  each.group("mark").equals("$"),
+                  each.group("condition") != null));
     }
+  }
+
+  private static String withoutSubqueries(String text) {
+    StringBuilder outside = new StringBuilder();
+    int from = 0;
+    for (Matcher start = SUBQUERY.matcher(text); start.find(from); ) {
+      outside.append(text, from, start.start()).append(' ');
+      from = start.end();
+      for (int depth = 1; depth > 0 && from < text.length(); from++) {
+        depth += text.charAt(from) == '(' ? 1 : text.charAt(from) == ')' ? -1 : 0;
+      }
+    }
+    return outside.append(text, from, text.length()).toString();
   }
 
   /** A path up to its first dot. */

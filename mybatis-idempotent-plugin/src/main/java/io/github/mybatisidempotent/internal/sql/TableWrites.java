@@ -135,15 +135,20 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
   }
 
   private static void add(Tokens t, WriteSite site, Span name, Span value, List<Value> found) {
-    // What a subquery finds for a key is some other key.
-    boolean looksUp =
-        t.is(value.from(), '(')
-            && IntStream.range(value.from(), value.to()).anyMatch(i -> t.is(i, "FROM"));
-    if (!value.isEmpty() && !looksUp && site.mayOwn(t, name)) {
+    if (!value.isEmpty() && !findsAnotherColumn(t, name, value) && site.mayOwn(t, name)) {
       Fragment fragment = Fragment.of(t, value);
       if (fragment.placeholders() == 1 || fragment.isConstant()) {
         found.add(new Value(t.text(name.last()), fragment));
       }
     }
+  }
+
+  /** As {@code id = (SELECT parent_id FROM …)} does, whose placeholder is not this row's key. */
+  private static boolean findsAnotherColumn(Tokens t, Span name, Span value) {
+    return t.is(value.from(), '(')
+        && IntStream.range(value.from(), value.to())
+            .filter(i -> t.is(i, "FROM"))
+            .limit(1)
+            .anyMatch(from -> !t.text(from - 1).equalsIgnoreCase(t.text(name.last())));
   }
 }

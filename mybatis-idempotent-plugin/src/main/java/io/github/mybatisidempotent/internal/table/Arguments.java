@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.table;
 
+import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import java.util.List;
 import org.apache.ibatis.session.Configuration;
@@ -70,8 +71,12 @@ interface Arguments {
     return Match.UNKNOWN;
   }
 
-  /** Whether a map among the arguments has a value for the column, as a Row of Flex may. */
-  default boolean hasRowWith(String column) {
+  default boolean isNull(String path) {
+    return false;
+  }
+
+  /** Whether the caller has given Flex the SET clause's values one by one, and in no object. */
+  default boolean areLooseValues() {
     return false;
   }
 
@@ -85,8 +90,8 @@ interface Arguments {
     return null;
   }
 
-  /** The paths that dynamic SQL may bind to the column, and has left out of this call. */
-  default List<String> leftOut(TableWrite write, String column) {
+  /** What dynamic SQL may bind to the column, and has left out of this call. */
+  default List<Variables.Given> leftOut(TableWrite write, String column) {
     return List.of();
   }
 

@@ -86,15 +86,16 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
   }
 
   Match match(Object object, String property, List<Value> values) {
-    Object own = keyAt(object, property);
-    return own == null
-        ? Match.UNSET
-        : !values.isEmpty() && values.stream().allMatch(value -> isTakenFor(own, value))
-            ? Match.SAME
-            : Match.OTHER;
+    Object own = find(object, property);
+    if (own != null
+        && !values.isEmpty()
+        && values.stream().allMatch(value -> isTakenFor(own, value))) {
+      return Match.SAME;
+    }
+    return keyAt(object, property) == null ? Match.UNSET : Match.OTHER;
   }
 
-  /** A database may ignore case, or read text as a number. */
+  /** A database may ignore case, and read text or a boolean as a number. */
   private boolean isTakenFor(Object own, Value value) {
     Fragment fragment = value.value();
     if (fragment.placeholders() != 1 && !fragment.isConstant()) {
@@ -103,14 +104,19 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
     if (isSame(own, value)) {
       return true;
     }
-    String one = own.toString().strip();
-    String other = String.valueOf(read(fragment)).strip();
+    String one = plain(own);
+    String other = plain(read(fragment));
     try {
       return one.equalsIgnoreCase(other)
           || new BigDecimal(one).compareTo(new BigDecimal(other)) == 0;
     } catch (NumberFormatException text) {
       return false;
     }
+  }
+
+  private static String plain(@Nullable Object value) {
+    String text = String.valueOf(value).strip();
+    return text.equalsIgnoreCase("true") ? "1" : text.equalsIgnoreCase("false") ? "0" : text;
   }
 
   private @Nullable Object read(Fragment value) {

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.mybatisidempotent.internal.jdk.Frames;
 import io.github.mybatisidempotent.internal.mapper.FlexDeletes;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
@@ -69,6 +70,8 @@ final class CallArguments implements Arguments {
     }
   }
 
+  private static final String FLEX_CHAIN = "com.mybatisflex.core.row.DbChain";
+
   final Configuration configuration;
   final BoundSql bound;
   private final MappedStatement statement;
@@ -127,31 +130,32 @@ final class CallArguments implements Arguments {
   }
 
   @Override
-  public List<String> leftOut(TableWrite write, String column) {
+  public List<Variables.Given> leftOut(TableWrite write, String column) {
     String label = ColumnNames.bare(write.qualifier().replaceFirst("\\.$", ""));
     return variables.givenTo(ColumnNames.bare(column)).stream()
         .filter(
             given ->
                 label.isEmpty() || given.table().isEmpty() || given.table().equalsIgnoreCase(label))
-        .map(Variables.Given::path)
         .filter(
-            path ->
+            given ->
                 bound.getParameterMappings().stream()
-                    .noneMatch(mapping -> variables.resolve(mapping.getProperty()).equals(path)))
+                    .noneMatch(
+                        mapping -> variables.resolve(mapping.getProperty()).equals(given.path())))
         .toList();
   }
 
   @Override
-  public boolean hasRowWith(String column) {
+  public boolean isNull(String path) {
     restsOnValues = true;
-    return arguments()
-        .flatMap(one -> Stream.concat(Stream.of(one), ArgumentValues.elementsOf(one, false)))
-        .anyMatch(
-            one ->
-                one instanceof Map<?, ?> row
-                    && row.keySet().stream()
-                        .map(String::valueOf)
-                        .anyMatch(column::equalsIgnoreCase));
+    return valueAt(path) == null;
+  }
+
+  @Override
+  public boolean areLooseValues() {
+    restsOnValues = true;
+    return areOfALibrarysStatement()
+        || statement.getId().endsWith("BySql")
+        || Frames.walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(FLEX_CHAIN)));
   }
 
   private @Nullable Object valueAt(String path) {

@@ -1,24 +1,46 @@
 package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.sql.TableName;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Compares the names of classes with those of tables. */
 final class ClassNames {
+  private static final Pattern LAYER = Pattern.compile("(DO|Do|PO|Po|Entity|DTO|Dto|VO|Vo|BO|Bo)$");
   private static final Pattern ROLE =
       Pattern.compile(
-          "^(Update|Edit|Save|Patch)(?=[A-Z])|(Update|Edit|Save|Patch)?(Req|Request)?"
-              + "(DO|Do|PO|Po|Entity|DTO|Dto|VO|Vo|BO|Bo|Form|Param|Cmd|Command)?$");
+          "^(Update|Edit|Save|Patch)(?=[A-Z])|(Update|Edit|Save|Patch)?(Req|Request|Form|Param|Cmd|Command)?$");
   private static final Pattern TABLE_PREFIX = Pattern.compile("^(t|tb|tbl)_");
 
   private ClassNames() {}
 
-  /** As OrderItemDO and UpdateOrderItemRequest are after t_order_items. */
-  static boolean isNamedAfter(Class<?> type, TableName table) {
+  /**
+   * The table that the class or a superclass is named after, as OrderItemDO and
+   * UpdateOrderItemRequest are after t_order_items. The closest name wins, and then the first
+   * table.
+   */
+  static @Nullable TableName tableOf(@Nullable Class<?> type, List<TableName> tables) {
+    if (type == null || type == Object.class) {
+      return null;
+    }
+    String inAnyLayer = LAYER.matcher(type.getSimpleName()).replaceFirst("");
+    for (String name :
+        List.of(type.getSimpleName(), inAnyLayer, ROLE.matcher(inAnyLayer).replaceAll(""))) {
+      for (TableName table : tables) {
+        if (names(name, table)) {
+          return table;
+        }
+      }
+    }
+    return tableOf(type.getSuperclass(), tables);
+  }
+
+  /** Whether the word is the table's name, or its singular. */
+  static boolean names(String word, TableName table) {
     String bare = TABLE_PREFIX.matcher(table.bare()).replaceFirst("");
-    return Stream.of(type.getSimpleName(), ROLE.matcher(type.getSimpleName()).replaceAll(""))
-        .flatMap(name -> Stream.of(name, name + "s"))
+    return Stream.of(word, word + "s", word + "es", word.replaceFirst("y$", "ies"))
         .anyMatch(
             each ->
                 ColumnNames.correspond(bare, each) || ColumnNames.correspond(table.bare(), each));

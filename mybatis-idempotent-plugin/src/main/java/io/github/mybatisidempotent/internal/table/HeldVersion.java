@@ -81,6 +81,10 @@ public record HeldVersion(
           && !pathOf(checked).startsWith(Arguments.FILTER)) {
         return bound(checked);
       }
+      HeldVersion omitted = checked == null ? leftOut(true) : null;
+      if (omitted != null) {
+        return omitted;
+      }
       List<Guard.Key> keys = guard.keys(write, arguments instanceof CallArguments);
       HeldVersion own = ofObject(keys, assigned);
       if (checked != null) {
@@ -97,7 +101,7 @@ public record HeldVersion(
       if (saved != null) {
         return held(saved.kind(), saved.version(), -1);
       }
-      HeldVersion other = leftOut();
+      HeldVersion other = leftOut(false);
       other = other != null ? other : joinedElements(keys);
       return other != null ? other : besideItsKey();
     }
@@ -107,26 +111,38 @@ public record HeldVersion(
     }
 
     /** A version that a test has kept out of the SQL. {@code version != ''} does that to 0. */
-    private @Nullable HeldVersion leftOut() {
-      // A DELETE with optional conditions is a filter.
-      if (write.verb() == TableWrite.Verb.DELETE && !picksByKey()) {
-        return null;
-      }
-      for (String path : arguments.leftOut(write, guard.table().column())) {
-        String holder = Arguments.holderOf(path);
-        Class<?> type = arguments.type(holder);
-        if (type != null
+    private @Nullable HeldVersion leftOut(boolean ofWhere) {
+      for (Variables.Given given : arguments.leftOut(write, guard.table().column())) {
+        String path = given.path();
+        if (given.isCondition() == ofWhere
             && !isCopy(path)
             && !path.startsWith(Arguments.FILTER)
             && !path.startsWith(Variables.OF_LOOP)
             && !NAMED_NEXT.matcher(path).matches()
-            && (arguments.has(holder, path.substring(holder.length()))
-                || Map.class.isAssignableFrom(type))
-            && (!arguments.areOfALibrarysStatement() || giversToSet().anyMatch(holder::equals))) {
+            && isMeantToBeChecked(path, ofWhere)) {
           return held(Kind.ONE, path, -1);
         }
       }
       return null;
+    }
+
+    private boolean isMeantToBeChecked(String path, boolean ofWhere) {
+      String holder = Arguments.holderOf(path);
+      Class<?> type = arguments.type(holder);
+      if (type == null) {
+        return false;
+      }
+      boolean there = arguments.has(holder, path.substring(holder.length()));
+      if (arguments.areOfALibrarysStatement()) {
+        return there && !ofWhere && giversToSet().anyMatch(holder::equals);
+      }
+      if (picksByKey()) {
+        return there || Map.class.isAssignableFrom(type);
+      }
+      // With no key, an optional condition may be only a filter.
+      return there
+          && write.verb() != TableWrite.Verb.DELETE
+          && !(ofWhere && arguments.isNull(path));
     }
 
     /** SET saves an object of the table, and the key comes apart from it, as in a PUT request. */
@@ -198,9 +214,7 @@ public record HeldVersion(
     private boolean mayBeNext(Value assigned) {
       String path = pathOf(assigned);
       return path.contains(OF_WRAPPER)
-          || (path.startsWith(OF_FLEX)
-              && Guard.Key.primaryOf(guard.keys(write, false)).stream()
-                  .noneMatch(arguments::hasRowWith))
+          || (path.startsWith(OF_FLEX) && arguments.areLooseValues())
           || NAMED_NEXT.matcher(path).matches();
     }
 

@@ -2,9 +2,11 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
+import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.jspecify.annotations.Nullable;
 
@@ -71,11 +73,12 @@ record KeyOwners(
 
   /** Whether its class is named after another declared table, and it has that table's own key. */
   private boolean isRowOfAnotherTable(Class<?> type, String holder, Guard.Key key) {
-    if (ClassNames.isNamedAfter(type, write.table())) {
+    TableName named = tableOf(type);
+    if (named == null || named.equals(write.table())) {
       return false;
     }
     return findings.shapes.entrySet().stream()
-        .filter(table -> ClassNames.isNamedAfter(type, table.getKey()))
+        .filter(table -> table.getKey().equals(named))
         .flatMap(table -> table.getValue().uniqueIndexes().stream())
         .filter(UniqueIndex::primary)
         .map(index -> index.columns().stream().map(ColumnNames::bare).toList())
@@ -92,7 +95,13 @@ record KeyOwners(
     Entity entity = findings.entities.of(type);
     return entity != null
         ? entity.isOf(write.table(), guard.table())
-        : type != null && ClassNames.isNamedAfter(type, write.table());
+        : write.table().equals(tableOf(type));
+  }
+
+  private @Nullable TableName tableOf(@Nullable Class<?> type) {
+    return ClassNames.tableOf(
+        type,
+        Stream.concat(Stream.of(write.table()), guarded.stream().map(GuardedTable::name)).toList());
   }
 
   private boolean hasOwnVersion(Entity entity) {

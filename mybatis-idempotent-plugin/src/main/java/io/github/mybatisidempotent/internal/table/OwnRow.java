@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * raise would put the object ahead of its own row, where it would match a rival's next write.
  */
 final class OwnRow {
+  private static final Pattern LOOKS_UP = Pattern.compile("(?is)\\(.*\\bFROM\\b");
+
   private final TableWrite write;
   private final Guard guard;
   private final Arguments arguments;
@@ -49,19 +52,23 @@ final class OwnRow {
     return !(picksIt(this::givesByPath)
         || isLookedUpByItself()
         || picksIt(this::agrees)
-        || namesNoOtherRow(type));
+        || namesNoOtherRow());
   }
 
   /** Whether WHERE takes a key from other properties of the object, or has another value for it. */
   boolean isAnother() {
-    return keys.stream()
-        .flatMap(key -> key.columns().stream())
-        .filter(column -> !sought(column).isEmpty() && !agrees(column, assigned(column)))
-        .anyMatch(
-            column ->
-                match(column, sought(column)) == Match.OTHER
-                    || (!givesByPath(column, sought(column))
-                        && sought(column).stream().anyMatch(value -> nameOf(value) != null)));
+    return !picksIt(this::givesByPath)
+        && !picksIt(this::agrees)
+        && keys.stream()
+            .map(Guard.Key::columns)
+            .filter(key -> key.stream().noneMatch(column -> sought(column).isEmpty()))
+            .flatMap(List::stream)
+            .filter(column -> !agrees(column, assigned(column)))
+            .anyMatch(
+                column ->
+                    match(column, sought(column)) == Match.OTHER
+                        || (!givesByPath(column, sought(column))
+                            && sought(column).stream().anyMatch(value -> nameOf(value) != null)));
   }
 
   private interface Source {
@@ -145,29 +152,33 @@ final class OwnRow {
   }
 
   /** Whether each of its keys is unset, or is one that SET gives the row. */
-  private boolean namesNoOtherRow(Class<?> type) {
+  private boolean namesNoOtherRow() {
     if (entity == null
-        && !Map.class.isAssignableFrom(type)
         && primary.stream().anyMatch(column -> propertyOf(column) == null)
-        && mayHaveAKey(type)) {
+        && mayHaveAKey()) {
       return false;
     }
     return keys.stream()
         .allMatch(
             key ->
-                key.columns().stream().anyMatch(column -> match(column, List.of()) == Match.UNSET)
+                key.columns().stream().allMatch(column -> match(column, List.of()) == Match.UNSET)
                     || key.columns().stream().allMatch(column -> agrees(column, assigned(column))));
   }
 
   /** A result map may give the key any name. */
-  private boolean mayHaveAKey(Class<?> type) {
-    return Stream.of(
-            MyBatisInternals.reflector(arguments.configuration(), type).getGetablePropertyNames())
-        .anyMatch(name -> name.toLowerCase(Locale.ROOT).endsWith("id"));
+  private boolean mayHaveAKey() {
+    return properties().anyMatch(name -> name.toLowerCase(Locale.ROOT).endsWith("id"));
   }
 
   private boolean agrees(String column, List<Value> values) {
-    return !values.isEmpty() && match(column, values) == Match.SAME;
+    return !values.isEmpty()
+        && values.stream().noneMatch(OwnRow::isLookedUp)
+        && match(column, values) == Match.SAME;
+  }
+
+  /** A subquery may find any row. */
+  private static boolean isLookedUp(Value value) {
+    return LOOKS_UP.matcher(value.value().sql()).lookingAt();
   }
 
   private Match match(String column, List<Value> values) {
@@ -181,15 +192,34 @@ final class OwnRow {
     }
     return Stream.concat(
             Stream.of(ColumnNames.propertyOf(column), column),
-            KeyOwners.USUAL_NAMES.stream().filter(name -> primary.equals(List.of(column))))
+            primary.equals(List.of(column)) ? otherNamesOfAKey() : Stream.empty())
         .filter(name -> arguments.has(holder, name))
         .findFirst()
         .orElse(null);
   }
 
+  /** Such as id, or orderId for the table orders. */
+  private Stream<String> otherNamesOfAKey() {
+    return Stream.concat(
+        KeyOwners.USUAL_NAMES.stream(),
+        properties()
+            .filter(name -> name.endsWith("Id"))
+            .filter(name -> ClassNames.names(name.substring(0, name.length() - 2), write.table())));
+  }
+
+  private Stream<String> properties() {
+    return type == null || Map.class.isAssignableFrom(type)
+        ? Stream.empty()
+        : Stream.of(
+            MyBatisInternals.reflector(arguments.configuration(), type).getGetablePropertyNames());
+  }
+
   /** The path inside the holder that gives the value, or null. */
   private @Nullable String nameOf(Value value) {
-    String path = value.value().placeholders() == 1 ? arguments.path(value.value().first()) : null;
+    String path =
+        value.value().placeholders() == 1 && !isLookedUp(value)
+            ? arguments.path(value.value().first())
+            : null;
     return path != null && path.startsWith(holder) && !arguments.isElement(Arguments.holderOf(path))
         ? path.substring(holder.length())
         : null;

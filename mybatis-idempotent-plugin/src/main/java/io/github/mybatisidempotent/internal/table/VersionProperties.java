@@ -52,7 +52,7 @@ final class VersionProperties {
     }
     mapped.stream()
         .filter(each -> table.hasColumn(each.column))
-        .filter(each -> ClassNames.isNamedAfter(each.type, table.name()))
+        .filter(each -> ClassNames.tableOf(each.type, List.of(table.name())) != null)
         .forEach(each -> names.add(each.property));
     return List.copyOf(names);
   }
