@@ -1,9 +1,14 @@
 package io.github.mybatisidempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.mybatisidempotent.fixtures.Vendor;
+import java.util.List;
+import java.util.function.Consumer;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.annotations.SelectProvider;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.annotations.UpdateProvider;
 import org.apache.ibatis.session.SqlSession;
@@ -112,5 +117,27 @@ class LateMappersTest extends Contract {
       early.once("r");
       stale(() -> late.save(7));
     }
+  }
+
+  interface Queries {
+    @Select("${sql}")
+    List<Long> text(@Param("sql") String sql);
+
+    @SelectProvider(type = UnknownTableTest.Provider.class, method = "sql")
+    List<Long> provided(String sql);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void queryIsJudgedByTheSqlThatItSent(boolean provided) {
+    Consumer<String> query =
+        sql -> call(Queries.class, m -> provided ? m.provided(sql) : m.text(sql));
+    query.accept("SELECT id FROM account");
+    assertThat(write(Late.class, m -> m.save(7))).isOne();
+
+    assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
+    useDeclaring("");
+    query.accept("UPDATE account SET point = 5 RETURNING id");
+    assertRefused(() -> write(Late.class, m -> m.save(8)), "Queries.", "Add all");
   }
 }

@@ -249,7 +249,10 @@ class OtherSchemasTest extends Contract {
   @Test
   void roleWithASchemaOfItsOwnHasMoved() throws SQLException {
     assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
-    db.execute("CREATE ROLE " + tenant + " SUPERUSER");
+    db.execute(
+        "CREATE ROLE " + tenant,
+        "GRANT USAGE ON SCHEMA " + tenant + " TO " + tenant,
+        "GRANT ALL ON " + tenant + ".account TO " + tenant);
     try (SqlSession session = newSession();
         Statement sql = session.getConnection().createStatement()) {
       sql.execute("RESET search_path; SET ROLE " + tenant);
@@ -259,7 +262,7 @@ class OtherSchemasTest extends Contract {
         sql.execute("RESET ROLE");
       }
     } finally {
-      db.execute("DROP ROLE " + tenant);
+      db.execute("DROP OWNED BY " + tenant, "DROP ROLE " + tenant);
     }
   }
 

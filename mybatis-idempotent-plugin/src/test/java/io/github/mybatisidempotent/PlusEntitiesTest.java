@@ -201,4 +201,12 @@ class PlusEntitiesTest extends Contract {
     stale(() -> write(Reviseds.class, m -> m.deleteById(new Revised())));
     assertAccount(1, 100, 7);
   }
+
+  @Test
+  void queryBeforeAGuardIsAddedIsNoWrite() {
+    use("");
+    assertThat(this.<Members, List<Member>>call(Members.class, m -> m.selectList(null)))
+        .isNotEmpty();
+    assertThat(write(LateMappersTest.Late.class, m -> m.save(7))).isOne();
+  }
 }

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Map;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.InsertProvider;
 import org.apache.ibatis.annotations.Param;
@@ -36,8 +37,14 @@ class UnknownTableTest extends Contract {
   }
 
   interface WithATail {
-    @Insert("INSERT INTO account (id, point) VALUES (1, 5) ${tail}")
+    @Insert("INSERT INTO account (id, point) VALUES (1, 5) ${tail};")
     int write(@Param("tail") String tail);
+  }
+
+  interface GenericUpsert {
+    @Insert(
+        "INSERT INTO ${table} (${columns}) VALUES (${values}) ON CONFLICT (${key}) DO UPDATE SET ${sets} WHERE 1 = 1")
+    int write(Map<String, Object> parts);
   }
 
   interface AnyInsert {
@@ -67,6 +74,14 @@ class UnknownTableTest extends Contract {
 
     @Select("SELECT id FROM ${table} ORDER BY ${order}")
     List<Long> ids(@Param("table") String table, @Param("order") String order);
+
+    @Insert("INSERT INTO orders (amount) VALUES ${rows}")
+    int insertRows(@Param("rows") String rows);
+
+    /** MyBatis-Plus's queries start so. */
+    @Select(
+        "<script><if test='first != null'>${first}</if> SELECT id FROM account FOR UPDATE</script>")
+    List<Long> locked(@Param("first") String first);
   }
 
   @ParameterizedTest
@@ -74,6 +89,7 @@ class UnknownTableTest extends Contract {
       classes = {
         Provided.class,
         WithATail.class,
+        GenericUpsert.class,
         AnyInsert.class,
         AnyQuery.class,
         ByTags.class,

@@ -12,6 +12,7 @@ import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.apache.ibatis.session.SqlSessionFactoryBuilder;
 import org.junit.jupiter.api.AfterEach;
@@ -30,6 +31,8 @@ import org.springframework.boot.test.context.assertj.AssertableApplicationContex
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.context.runner.ContextConsumer;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.web.context.request.RequestScope;
 
 /** A bean may write while the application starts, before Spring has made every mapper. */
 class StartupWritesTest {
@@ -165,12 +168,40 @@ class StartupWritesTest {
   void scopedMappersGuardTheirTablesFromTheStart() {
     MapperScannerConfigurer scan = scan(Scanned.class, false);
     scan.setDefaultScope("prototype");
+    with(starter().withBean(Recovery.class), scan).run(StartupWritesTest::assertRaised);
+  }
+
+  @Test
+  void mappersOfAScopeThatIsNotActiveAreKnownToo() {
+    MapperScannerConfigurer scan = scan(Scanned.class, false);
+    scan.setDefaultScope("request");
     with(starter(), scan)
-        .run(
-            context -> {
-              context.getBean(Jobs.class).reset();
-              assertRaised(context);
-            });
+        .withInitializer(
+            context -> context.getBeanFactory().registerScope("request", new RequestScope()))
+        .run(context -> assertThat(mappersOf(context)).contains(Jobs.class, Saves.class));
+  }
+
+  @Test
+  void templateThatNeedsAMapperClosesNoCycle() {
+    MapperScannerConfigurer first = scan(Unguarded.class, false);
+    first.setSqlSessionFactoryBeanName("factory");
+    MapperScannerConfigurer second = scan(Guarded.class, false);
+    second.setSqlSessionTemplateBeanName("batch");
+    with(starter().withBean("repository", Repository.class), first, second)
+        .withInitializer(
+            context ->
+                ((GenericApplicationContext) context)
+                    .registerBean(
+                        "batch",
+                        SqlSessionTemplate.class,
+                        () ->
+                            new SqlSessionTemplate(
+                                context.getBean(SqlSessionFactory.class), ExecutorType.BATCH),
+                        bean -> {
+                          bean.setLazyInit(true);
+                          bean.setDependsOn("repository");
+                        }))
+        .run(context -> assertThat(context).hasNotFailed());
   }
 
   @Test
@@ -209,16 +240,6 @@ class StartupWritesTest {
         });
   }
 
-  @Test
-  void writeBeforeAChildContextGotThePluginIsNotOverwritten() {
-    inChild(
-        Recovery.class,
-        false,
-        child ->
-            assertThatThrownBy(() -> child.getBean(Saves.class).finish(0))
-                .hasStackTraceContaining("Jobs.reset has updated job"));
-  }
-
   record Finisher(Saves saves) implements InitializingBean {
     @Override
     public void afterPropertiesSet() {
@@ -226,11 +247,13 @@ class StartupWritesTest {
     }
   }
 
-  @Test
-  void annotatedCallBeforeAChildContextGotThePluginStopsIt() {
+  @ParameterizedTest
+  @ValueSource(classes = {Recovery.class, Finisher.class})
+  void writeBeforeAChildContextGotThePluginStopsIt(Class<?> bean) {
     inChild(
-        Finisher.class,
+        bean,
         false,
-        child -> assertThat(child).getFailure().hasStackTraceContaining("Saves.finish was called"));
+        child ->
+            assertThat(child).getFailure().hasStackTraceContaining("was called while a child"));
   }
 }

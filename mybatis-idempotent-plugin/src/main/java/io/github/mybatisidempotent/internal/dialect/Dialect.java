@@ -120,7 +120,7 @@ public class Dialect {
   }
 
   /** Their names, in lower case. */
-  public static List<String> tablesIn(String schema, Jdbc.Preparer preparer) throws SQLException {
+  public List<String> tablesIn(String schema, Jdbc.Preparer preparer) throws SQLException {
     return new Jdbc(preparer)
         .sql("SELECT LOWER(table_name) FROM information_schema.tables WHERE LOWER(table_schema) = ")
         .value(schema.toLowerCase(Locale.ROOT))

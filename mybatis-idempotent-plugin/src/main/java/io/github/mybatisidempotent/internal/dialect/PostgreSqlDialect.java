@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -164,6 +165,16 @@ final class PostgreSqlDialect extends Dialect {
                         ? row.getString(3) + "," + schemasOf(row.getString(2))
                         : "");
     return paths.get(0).isEmpty() ? null : List.of(paths.get(0).split(",", -1));
+  }
+
+  /** The standard view hides the tables on which the role has no rights. */
+  @Override
+  public List<String> tablesIn(String schema, Jdbc.Preparer preparer) throws SQLException {
+    return new Jdbc(preparer)
+        .sql("SELECT LOWER(relname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace")
+        .sql(" WHERE relkind IN ('r', 'p', 'v', 'f') AND LOWER(nspname) = ")
+        .value(schema.toLowerCase(Locale.ROOT))
+        .query(row -> row.getString(1));
   }
 
   /** Going back to public, as pools do, drops the default path's entry for the user. */

@@ -16,7 +16,6 @@ import io.github.mybatisidempotent.internal.table.Survey;
 import io.github.mybatisidempotent.internal.table.TableSettings;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -172,21 +171,13 @@ public final class Plans {
         || plans.values().stream().anyMatch(method -> method.plan().checksVersion());
   }
 
-  /**
-   * For a configuration that was in use before it got the plugin. Notes the writes among those
-   * calls, and returns the names of the annotated methods.
-   */
-  public List<String> takeEarlierCalls() {
-    checkMappers();
-    List<String> annotated = new ArrayList<>();
-    for (MappedStatement statement : MapperCalls.madeSoFar(configuration)) {
-      Planner.Planned method = plans.get(statement.getId());
-      if (method != null) {
-        annotated.add(method.plan().name);
-      }
-      findings.early.runs(statement, true, List.of());
-    }
-    return annotated;
+  /** For a configuration that was in use before it got the plugin: the methods that needed it. */
+  public List<String> calledWithoutThePlugin() {
+    Survey survey = survey();
+    return MapperCalls.madeSoFar(configuration).stream()
+        .filter(called -> plans.containsKey(called.getId()) || survey.mayNeedAGuard(called))
+        .map(called -> StatementIds.nameOf(called.getId()))
+        .toList();
   }
 
   /** Whether any call may be protected, with or without an annotation. */
@@ -231,7 +222,7 @@ public final class Plans {
     }
     if ((known == null || known.plan().version == null) && !findings.early.knows(statement)) {
       checkMappers();
-      findings.early.runs(statement, known != null, routes.tables.all);
+      findings.runsFirst(statement, known != null, routes.tables.all);
     }
     return known == null ? null : routes.complete(known, statement, parameter);
   }

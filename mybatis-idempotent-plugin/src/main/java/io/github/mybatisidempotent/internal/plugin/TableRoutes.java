@@ -53,7 +53,9 @@ final class TableRoutes {
 
   /** Null if the statement cannot write a guarded table. */
   @Nullable Watched watched(MappedStatement statement) {
-    if (tables.all.isEmpty() && statement.getSqlCommandType() == SqlCommandType.SELECT) {
+    if (tables.all.isEmpty()
+        && statement.getSqlCommandType() == SqlCommandType.SELECT
+        && !survey.watchesEarly(statement)) {
       return null;
     }
     Watched known = registered.get(statement.getId());

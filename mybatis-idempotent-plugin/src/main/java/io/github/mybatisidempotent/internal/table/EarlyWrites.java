@@ -15,7 +15,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.mapping.SqlCommandType;
 
 /**
  * What a configuration has run, and which tables were guarded then. A mapper that is added later
@@ -54,23 +53,16 @@ public final class EarlyWrites {
     return firstRuns.containsKey(statement.getId());
   }
 
-  /**
-   * Call before a statement with no version annotation runs.
-   *
-   * @param unwatched whether its SQL does not come to {@link #sent}
-   */
-  public void runs(MappedStatement statement, boolean unwatched, List<GuardedTable> guarded) {
+  /** Whether the SQL of the statement's calls has to come to {@link #sent}. */
+  public boolean watches(MappedStatement statement) {
+    Run run = firstRuns.get(statement.getId());
+    return run != null && run.showsItsSql;
+  }
+
+  void runs(MappedStatement statement, boolean showsItsSql, List<GuardedTable> guarded) {
     String id = statement.getId();
-    if (statement.getConfiguration().hasStatement(id, false)) {
-      boolean showsItsSql = !unwatched && statement.getSqlCommandType() != SqlCommandType.SELECT;
-      firstRuns.putIfAbsent(
-          id,
-          new Run(
-              id,
-              guarded,
-              showsItsSql,
-              MyBatisInternals.staticSql(statement.getSqlSource()) != null));
-    }
+    boolean isStatic = MyBatisInternals.staticSql(statement.getSqlSource()) != null;
+    firstRuns.putIfAbsent(id, new Run(id, guarded, showsItsSql, isStatic));
   }
 
   /** Takes SQL whose tables only a call could tell. */

@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.MapperInternals;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
+import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
@@ -41,6 +42,7 @@ public final class Findings {
     }
   }
 
+  private static final Pattern ALL_TEXT = Pattern.compile("\\s*\\$\\{[^}]*}\\s*");
   private static final Pattern USE = Pattern.compile("(?i)\\s*USE\\b");
 
   /** The definition that each declared table was last seen to have, on any database. */
@@ -77,7 +79,16 @@ public final class Findings {
     return template == null
         ? MyBatisInternals.isDirtySelect(statement)
         : !template.onlyReads()
-            && (Mentions.namesAWrite(template.text) || template.text.strip().startsWith("${"));
+            && (Mentions.namesAWrite(template.text) || ALL_TEXT.matcher(template.text).matches());
+  }
+
+  /** Call before a statement with no version annotation runs for the first time. */
+  public void runsFirst(MappedStatement passed, boolean annotated, List<GuardedTable> guarded) {
+    MappedStatement statement = StatementIds.find(passed.getConfiguration(), passed.getId());
+    if (statement != null) {
+      boolean watched = !annotated && (mayWrite(statement) || of(statement).template == null);
+      early.runs(statement, watched, guarded);
+    }
   }
 
   /** Whether some statement starts with USE, which a driver need not notice. */

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.table;
 import io.github.mybatisidempotent.internal.mapper.MapperMethodInfo;
 import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.sql.AnyDatabase;
+import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Verb;
@@ -25,14 +26,21 @@ import org.jspecify.annotations.Nullable;
 record Sketch(List<TableWrite> writes, List<String> paths, boolean hidesUpdates) {
   private static final Pattern HEAD_END = Pattern.compile("(?i)\\s(SET|WHERE|VALUES?)\\b|\\(");
 
+  /** It may make an upsert of an insert. */
+  private static final Pattern TEXT_AFTER_VALUES = Pattern.compile("[)?]\\s*+" + TableName.UNKNOWN);
+
   /** One for each branch of its SQL. A table that only a call can tell is a pattern. */
   static List<Sketch> of(
       MappedStatement statement, @Nullable SqlTemplate template, Entities entities) {
     if (template != null) {
-      boolean tagChoosesTable = template.fixedStart().strip().equalsIgnoreCase("UPDATE");
-      return template.drafts().stream()
+      List<SqlTemplate.Draft> drafts = template.drafts();
+      boolean tagChoosesTable =
+          drafts.size() == 1
+              && !template.takesText()
+              && template.fixedStart().strip().equalsIgnoreCase("UPDATE");
+      return drafts.stream()
           .map(draft -> read(draft, statement))
-          .map(sketch -> sketch.hiding(tagChoosesTable && !template.takesText()))
+          .map(sketch -> sketch.hiding(tagChoosesTable))
           .toList();
     }
     Entity entity = entities.behind(statement);
@@ -89,13 +97,18 @@ record Sketch(List<TableWrite> writes, List<String> paths, boolean hidesUpdates)
                 read.writes(),
                 read.placeholders() == draft.paths().size() ? draft.paths() : List.of(),
                 !read.opaque().isEmpty());
-        // Text at the end of an insert may make an upsert of it.
-        return sketch.hiding(sketch.onlyInserts() && sql.endsWith(TableName.UNKNOWN));
+        return sketch.hiding(
+            sketch.onlyInserts()
+                && (TEXT_AFTER_VALUES.matcher(sql).find()
+                    || (!text.equals(sql) && Mentions.namesAnOverwrite(sql))));
       } catch (UnsafeSqlException e) {
         // On to the head alone.
       }
     }
-    return unread(statement, TableName.ANY).hiding(sql.startsWith(TableName.UNKNOWN));
+    return unread(statement, TableName.ANY)
+        .hiding(
+            sql.equals(TableName.UNKNOWN)
+                || statement.getSqlCommandType() == SqlCommandType.INSERT);
   }
 
   private static Sketch unread(MappedStatement statement, TableName table) {

@@ -208,9 +208,10 @@ public final class SessionConnection {
 
   /** As {@link Dialect#tablesIn}. */
   public List<String> tablesIn(MappedStatement statement, String schema) throws SQLException {
+    Dialect dialect = dialect();
     return requireNonNull(
         readCatalog(
-            null, () -> Optional.of(Dialect.tablesIn(schema, unseenPreparer(statement, null)))));
+            null, () -> Optional.of(dialect.tablesIn(schema, unseenPreparer(statement, null)))));
   }
 
   /** As {@link Dialect#searchPath}. */

@@ -1,27 +1,43 @@
 package io.github.mybatisidempotent.spring.internal.setup;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.apache.ibatis.session.SqlSessionFactory;
+import org.jspecify.annotations.Nullable;
+import org.mybatis.spring.SqlSessionTemplate;
 import org.mybatis.spring.support.SqlSessionDaoSupport;
 import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanReference;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 
 /**
  * Makes mappers before Spring would. MyBatis does not know a mapper until its bean is made, and
  * until then its annotations guard no table.
  */
 final class MapperBeans {
+  private static final List<String> LIBRARIES = List.of("org.mybatis.", "tk.mybatis.");
+
+  /** Spring Boot's own, which needs only the factory. */
+  private static final String USUAL_TEMPLATE = "sqlSessionTemplate";
+
+  /** {@code needs} has the names of a factory or a template, and is empty if they are autowired. */
+  private record Wiring(String beanClass, List<String> needs) {}
+
   private final ConfigurableListableBeanFactory beans;
   private final BooleanSupplier needsAll;
-  private final Set<List<String>> madeWirings = ConcurrentHashMap.newKeySet();
+  private final Set<Wiring> madeWirings = ConcurrentHashMap.newKeySet();
 
   /** {@code needsAll} says that any mapper may have a versioned entity or an exempt statement. */
   MapperBeans(ConfigurableListableBeanFactory beans, BooleanSupplier needsAll) {
@@ -30,46 +46,42 @@ final class MapperBeans {
   }
 
   /**
-   * Call when a mapper's factory bean has been made, before another bean can write through it.
-   * Those that are wired like it need no bean that it did not need, so they close no cycle.
+   * Call when a mapper's factory bean has been made, before another bean can write through it. It
+   * makes those that need no bean that is yet to be made, since they close no cycle.
    */
   void makeThoseLike(String name) {
-    boolean oneFactory =
-        beans.getBeanNamesForType(SqlSessionFactory.class, true, false).length == 1;
-    List<String> wiring = wiring(name, oneFactory);
-    if (wiring.isEmpty() || !madeWirings.add(wiring)) {
+    Wiring made = wiring(name);
+    if (made == null || !madeWirings.add(made)) {
       return;
     }
-    List<String> alike = new ArrayList<>(names());
-    alike.removeIf(
-        other ->
-            !isSingleton(other)
-                || beans.isCurrentlyInCreation(other)
-                || !wiring(other, oneFactory).equals(wiring));
+    Map<Wiring, Boolean> ready = new HashMap<>();
+    List<String> alike = new ArrayList<>();
+    for (String other : names()) {
+      Wiring wiring = beans.isCurrentlyInCreation(other) ? null : wiring(other);
+      if (wiring != null && ready.computeIfAbsent(wiring, unused -> isReady(wiring, made))) {
+        alike.add(other);
+      }
+    }
     if (alike.stream().anyMatch(this::matters)) {
       // One mapper's XML may refer to another's, so all go that would have gone at start-up.
-      alike.stream()
-          .filter(other -> !beans.getMergedBeanDefinition(other).isLazyInit() || matters(other))
-          .forEach(this::make);
+      alike.stream().filter(other -> isEager(other) || matters(other)).forEach(this::make);
     }
   }
 
   /** Makes the lazy and the scoped ones that matter. */
   void makeTheRest() {
-    for (String name : names()) {
-      if (matters(name)) {
-        if (isSingleton(name)) {
-          make(name);
-        } else {
-          tryToMake(name);
-        }
-      }
-    }
+    names().stream().filter(this::matters).forEach(this::make);
   }
 
   /** For a guarded table, any statement may be a reason to refuse its checks. */
   void makeAll() {
-    names().forEach(this::tryToMake);
+    for (String name : names()) {
+      try {
+        make(name);
+      } catch (BeanCreationException unusable) {
+        // It is lazy, and writes nothing unless it can be made later.
+      }
+    }
   }
 
   private List<String> names() {
@@ -79,25 +91,44 @@ final class MapperBeans {
         .toList();
   }
 
-  /** Empty for a bean that may need any other, as one from a method does. */
-  private List<String> wiring(String name, boolean oneFactory) {
-    BeanDefinition bean =
-        beans.containsBeanDefinition(name) ? beans.getMergedBeanDefinition(name) : null;
+  /** Null for a bean that may need any other, as one from a method does. */
+  private @Nullable Wiring wiring(String name) {
+    BeanDefinition bean = definition(name);
     if (bean == null || bean.getFactoryMethodName() != null || bean.getDependsOn() != null) {
-      return List.of();
+      return null;
     }
-    // With one factory, it is the same whether a scan names it or has it autowired.
-    return Stream.concat(
-            Stream.of(String.valueOf(bean.getBeanClassName())),
-            Stream.of("sqlSessionFactory", "sqlSessionTemplate")
-                .filter(property -> !oneFactory)
-                .map(property -> String.valueOf(bean.getPropertyValues().get(property))))
-        .toList();
+    return new Wiring(
+        String.valueOf(bean.getBeanClassName()),
+        Stream.of("sqlSessionFactory", "sqlSessionTemplate")
+            .map(bean.getPropertyValues()::get)
+            .filter(Objects::nonNull)
+            .map(value -> value instanceof BeanReference other ? other.getBeanName() : "")
+            .toList());
   }
 
-  /** Asking the bean factory would make the bean. */
-  private boolean isSingleton(String name) {
-    return !beans.containsBeanDefinition(name) || beans.getMergedBeanDefinition(name).isSingleton();
+  /** A class of the application's own may have any bean injected. */
+  private boolean isReady(Wiring wiring, Wiring made) {
+    if (!wiring.beanClass.equals(made.beanClass)
+        && LIBRARIES.stream().noneMatch(wiring.beanClass::startsWith)) {
+      return false;
+    }
+    Stream<String> needs =
+        !wiring.needs.isEmpty()
+            ? wiring.needs.stream()
+            : Stream.of(SqlSessionFactory.class, SqlSessionTemplate.class)
+                .flatMap(type -> Stream.of(beans.getBeanNamesForType(type, true, false)))
+                .filter(name -> !name.equals(USUAL_TEMPLATE));
+    return wiring.needs.equals(made.needs)
+        || needs.allMatch(name -> name.isEmpty() || beans.containsSingleton(name));
+  }
+
+  private @Nullable BeanDefinition definition(String name) {
+    return beans.containsBeanDefinition(name) ? beans.getMergedBeanDefinition(name) : null;
+  }
+
+  private boolean isEager(String name) {
+    BeanDefinition bean = beans.getMergedBeanDefinition(name);
+    return bean.isSingleton() && !bean.isLazyInit();
   }
 
   private boolean matters(String name) {
@@ -105,15 +136,18 @@ final class MapperBeans {
     return mapper != null && (needsAll.getAsBoolean() || MyBatisBeans.isAnnotated(mapper));
   }
 
-  private void tryToMake(String name) {
-    try {
-      make(name);
-    } catch (BeanCreationException notNow) {
-      // Its scope is not active, or nothing uses it. MyBatis learns of it if it is ever made.
-    }
-  }
-
   private void make(String name) {
-    beans.getBean(BeanFactory.FACTORY_BEAN_PREFIX + name);
+    BeanDefinition bean = definition(name);
+    if (bean == null || bean.isSingleton() || bean.isPrototype()) {
+      beans.getBean(BeanFactory.FACTORY_BEAN_PREFIX + name);
+      return;
+    }
+    // Its scope need not be active, so a copy with none is made in a factory of its own.
+    RootBeanDefinition unscoped = ((RootBeanDefinition) bean).cloneBeanDefinition();
+    unscoped.setScope(BeanDefinition.SCOPE_PROTOTYPE);
+    DefaultListableBeanFactory aside = new DefaultListableBeanFactory(beans);
+    aside.copyConfigurationFrom(beans);
+    aside.registerBeanDefinition(name, unscoped);
+    aside.getBean(BeanFactory.FACTORY_BEAN_PREFIX + name);
   }
 }

@@ -39,7 +39,7 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
 
   PluginInstaller(
       IdempotentProperties properties, ConfigurableListableBeanFactory beans, Metrics metrics) {
-    this.mappers = new MapperBeans(beans, this::needsAllMappers);
+    this.mappers = mappersOf(beans);
     this.beans = beans;
     this.metrics = metrics;
     this.properties = properties;
@@ -68,6 +68,10 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
     return bean instanceof PlatformTransactionManager manager ? transactions.follow(manager) : bean;
   }
 
+  MapperBeans mappersOf(ConfigurableListableBeanFactory context) {
+    return new MapperBeans(context, this::needsAllMappers);
+  }
+
   synchronized PluginTables install(Configuration configuration) {
     return installed.computeIfAbsent(configuration, this::addPlugin);
   }
@@ -81,7 +85,7 @@ final class PluginInstaller implements BeanPostProcessor, PriorityOrdered {
     return List.copyOf(installed.values());
   }
 
-  boolean needsAllMappers() {
+  private boolean needsAllMappers() {
     return properties.versionedEntities()
         || !properties.versionIgnored().isEmpty()
         || tables().stream()

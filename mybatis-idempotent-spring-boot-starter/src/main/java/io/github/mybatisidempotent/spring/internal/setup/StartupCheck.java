@@ -81,7 +81,7 @@ final class StartupCheck
         unprotected.add(factory.getConfiguration());
       }
     }
-    MapperBeans mappers = new MapperBeans(child, installer::needsAllMappers);
+    MapperBeans mappers = installer.mappersOf(child);
     mappers.makeTheRest();
     catchUp(child);
     if (installer.guardsTables()) {
@@ -90,7 +90,7 @@ final class StartupCheck
     }
     for (Configuration configuration : unprotected) {
       installer.install(configuration);
-      List<String> called = Plans.of(configuration).takeEarlierCalls();
+      List<String> called = Plans.of(configuration).calledWithoutThePlugin();
       if (!called.isEmpty()) {
         throw new SetupException(
             called.get(0)
