@@ -37,6 +37,10 @@ class KeyBesideObjectTest extends Contract {
         "UPDATE account SET point = 9 WHERE id = (SELECT MIN(id) FROM (SELECT id FROM account) a WHERE id < #{id})")
     int putPrevious(Row row);
 
+    @Update(
+        "UPDATE account SET point = 9 WHERE id = (SELECT id FROM (SELECT MIN(id) id FROM account) a WHERE id < #{id})")
+    int putFirst(Row row);
+
     @ExpectRows
     @Update("UPDATE account SET point = #{body.point} WHERE id = #{id}")
     int putOne(@Param("id") long id, @Param("body") UpdateAccountRequest body);
@@ -64,10 +68,10 @@ class KeyBesideObjectTest extends Contract {
     write(Requests.class, m -> m.putParent(child));
     child.id = 2L;
     write(Requests.class, m -> m.put(1, child) + m.put(1, new Row(1, 3L)));
-    write(Requests.class, m -> m.putPrevious(new Row(2, 3L)));
+    write(Requests.class, m -> m.putPrevious(new Row(2, 3L)) + m.putFirst(new Row(2, 3L)));
 
     assertThat(child.version).isEqualTo(3);
-    assertAccount(1, 9, 11);
+    assertAccount(1, 9, 12);
   }
 
   static class Company {
@@ -78,7 +82,7 @@ class KeyBesideObjectTest extends Contract {
   }
 
   @Test
-  void classIsKnownByAPluralOrASuperclassAndItsPrimaryKeyDecides() {
+  void classIsKnownByAPluralOrBehindAProxyAndItsPrimaryKeyDecides() {
     interface Companies {
       @Update("UPDATE companies SET code = #{c.code} WHERE id = #{id} AND deleted = 0")
       int put(@Param("id") long id, @Param("c") Company company);
@@ -135,5 +139,34 @@ class KeyBesideObjectTest extends Contract {
     Row row = new Row(1, 7L);
     assertThat(write(Locked.class, m -> m.save(row))).isOne();
     stale(() -> write(Locked.class, m -> m.save(row)));
+  }
+
+  static class TenantEntity {
+    long tenantId = 1;
+    long version = 6;
+  }
+
+  static class Invoice extends TenantEntity {
+    long id = 1;
+  }
+
+  static class AccountDraft extends UpdateAccountRequest {}
+
+  static class AccountRequestForm extends UpdateAccountRequest {}
+
+  @Test
+  void nameOfASuperclassDecidesNothing() {
+    interface Invoices {
+      @Update("UPDATE account SET point = 9 WHERE id = #{id}")
+      int save(Invoice invoice);
+    }
+    db.execute("CREATE TABLE tenant (tenant_id INT PRIMARY KEY, version INT)");
+    useDeclaring("account, tenant");
+    stale(() -> write(Invoices.class, m -> m.save(new Invoice())));
+
+    AccountDraft draft = new AccountDraft();
+    write(Requests.class, m -> m.put(1, draft));
+    assertThat(draft.version).isEqualTo(7);
+    stale(() -> write(Requests.class, m -> m.put(1, new AccountRequestForm())));
   }
 }

@@ -35,6 +35,11 @@ class LeftOutVersionTest extends Contract {
               + "<if test=\"row.version != ''\"> AND a.version=#{row.version}</if></script>")
       int byObject(@Param("row") Row row);
 
+      @Update(
+          "<script>UPDATE account SET point = #{point} WHERE name = 'a'"
+              + "<if test='version != null'> AND version = #{version}</if></script>")
+      int byName(Row row);
+
       @Delete(
           "<script>DELETE FROM account WHERE name = 'b'"
               + "<if test='version != null'> AND version = #{version}</if></script>")
@@ -43,6 +48,7 @@ class LeftOutVersionTest extends Contract {
     stale(() -> write(Optionals.class, m -> m.byValue(1, 0L)));
     stale(() -> write(Optionals.class, m -> m.byObject(new Row(1, 0L))));
     assertRefused(() -> write(Optionals.class, m -> m.byValue(1, null)), "'read' is null");
+    assertRefused(() -> write(Optionals.class, m -> m.byName(new Row(1, null))), "is null");
     assertAccount(1, 100, 7);
 
     db.execute("UPDATE account SET version = 0");

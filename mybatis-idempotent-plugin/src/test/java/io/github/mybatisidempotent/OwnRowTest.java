@@ -84,6 +84,9 @@ class OwnRowTest extends Contract {
     @Update(SAVE + "name = #{row.name} AND id <> #{row.id}")
     int siblings(@Param("row") Named row);
 
+    @Update(SAVE + "name <> 'a' AND id < 3")
+    int allButItself(@Param("row") Object row);
+
     @ExpectRows
     @Update(SAVE + "id = #{id}")
     int counted(@Param("row") Named row, @Param("id") long id);
@@ -92,7 +95,7 @@ class OwnRowTest extends Contract {
     int each(@Each @Param("row") List<Named> rows, @Param("id") long id);
 
     @ExpectRows
-    @Update(SAVE + "name = #{row.name}")
+    @Update(SAVE + "1=1 AND name = #{row.name}")
     int itself(@Param("row") Named row);
 
     @Update("UPDATE usr SET point = 9 WHERE usr_id = #{id} AND version = #{row.version}")
@@ -106,6 +109,7 @@ class OwnRowTest extends Contract {
             (m, row) -> m.keepingItsKey(row, 2),
             (m, row) -> m.inAList(row, 1, 2),
             Others::children,
+            Others::allButItself,
             (m, row) -> {
               row.name = "b";
               return m.siblings(row);

@@ -8,6 +8,7 @@ import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.InsertProvider;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.annotations.SelectProvider;
 import org.apache.ibatis.annotations.Update;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -28,6 +29,11 @@ class UnknownTableTest extends Contract {
   interface Provided {
     @InsertProvider(type = Provider.class, method = "sql")
     int write(String sql);
+  }
+
+  interface ProvidedQuery {
+    @SelectProvider(type = Provider.class, method = "sql")
+    List<Long> write(String sql);
   }
 
   public static class Provider {
@@ -88,6 +94,7 @@ class UnknownTableTest extends Contract {
   @ValueSource(
       classes = {
         Provided.class,
+        ProvidedQuery.class,
         WithATail.class,
         GenericUpsert.class,
         AnyInsert.class,

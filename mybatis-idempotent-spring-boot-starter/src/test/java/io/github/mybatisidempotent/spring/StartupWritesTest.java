@@ -146,6 +146,23 @@ class StartupWritesTest {
         .run(StartupWritesTest::assertRaised);
   }
 
+  static class Template extends SqlSessionTemplate {
+    Template(SqlSessionFactory factory) {
+      super(factory);
+    }
+  }
+
+  @Test
+  void templateIsMadeForAScanThatNamesIt() {
+    MapperScannerConfigurer first = scan(Unguarded.class, false);
+    first.setSqlSessionFactoryBeanName("factory");
+    MapperScannerConfigurer second = scan(Guarded.class, false);
+    second.setSqlSessionTemplateBeanName("own");
+    with(starter().withBean(Recovery.class), first, second)
+        .withBean("own", Template.class)
+        .run(StartupWritesTest::assertRaised);
+  }
+
   record Repository(Jobs jobs) {}
 
   static class NeedsARepository<T> extends MapperFactoryBean<T> {
@@ -240,6 +257,14 @@ class StartupWritesTest {
         });
   }
 
+  record RecoveryById(SqlSessionFactory factory) implements InitializingBean {
+    @Override
+    public void afterPropertiesSet() {
+      factory.getConfiguration().addMapper(Jobs.class);
+      new SqlSessionTemplate(factory).update(Jobs.class.getName() + ".reset");
+    }
+  }
+
   record Finisher(Saves saves) implements InitializingBean {
     @Override
     public void afterPropertiesSet() {
@@ -248,12 +273,14 @@ class StartupWritesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(classes = {Recovery.class, Finisher.class})
+  @ValueSource(classes = {Recovery.class, Finisher.class, RecoveryById.class})
   void writeBeforeAChildContextGotThePluginStopsIt(Class<?> bean) {
     inChild(
         bean,
         false,
         child ->
-            assertThat(child).getFailure().hasStackTraceContaining("was called while a child"));
+            assertThat(child)
+                .getFailure()
+                .hasStackTraceContaining("while a child context started"));
   }
 }

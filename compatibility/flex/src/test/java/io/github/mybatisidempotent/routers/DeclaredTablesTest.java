@@ -430,6 +430,7 @@ public class DeclaredTablesTest {
                     .update(),
             () -> DbChain.table("ticket").set("points", 9).set("version", 1).eq("id", 1).update(),
             () -> DbChain.table("ticket").setId(RowKey.of("id"), 1).set("version", 1).updateById(),
+            () -> Db.updateByQuery("ticket", Row.of("version", 1), first()),
             () -> Db.updateBySql("UPDATE ticket SET points = 9, version = ? WHERE id = ?", 1, 1))) {
       assertThatThrownBy(chain::run).hasStackTraceContaining("or the next");
     }

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /**
@@ -78,10 +79,24 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
         site.isJoined() ? site.table().labelSql(t) + "." : "",
         named ? List.of() : unqualified,
         compared,
+        clauses != null && !site.isJoined() && conditions(t, clauses.where) == compared.size(),
         assigned,
         raised,
         first,
         t.placeholderAt(site.statement().to()) - first);
+  }
+
+  /** How many it joins by AND, apart from {@code 1 = 1}; or -1 if it has an OR or a NOT. */
+  private static int conditions(Tokens t, Span where) {
+    int count = where.isEmpty() ? 0 : 1;
+    for (int i = where.from(); i < where.to(); i++) {
+      if (t.is(i, "OR") || t.is(i, "NOT")) {
+        return -1;
+      }
+      count += t.is(i, "AND") ? 1 : 0;
+      count -= t.is(i, '=') && t.text(i - 1).equals("1") ? 1 : 0;
+    }
+    return count;
   }
 
   /** Finds {@code column = value} and {@code column IN (values)}, outside subqueries. */
@@ -135,7 +150,7 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
   }
 
   private static void add(Tokens t, WriteSite site, Span name, Span value, List<Value> found) {
-    if (!value.isEmpty() && !findsAnotherColumn(t, name, value) && site.mayOwn(t, name)) {
+    if (!value.isEmpty() && !findsAnotherKey(t, name, value) && site.mayOwn(t, name)) {
       Fragment fragment = Fragment.of(t, value);
       if (fragment.placeholders() == 1 || fragment.isConstant()) {
         found.add(new Value(t.text(name.last()), fragment));
@@ -143,12 +158,21 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
     }
   }
 
-  /** As {@code id = (SELECT parent_id FROM …)} does, whose placeholder is not this row's key. */
-  private static boolean findsAnotherColumn(Tokens t, Span name, Span value) {
-    return t.is(value.from(), '(')
-        && IntStream.range(value.from(), value.to())
-            .filter(i -> t.is(i, "FROM"))
-            .limit(1)
-            .anyMatch(from -> !t.text(from - 1).equalsIgnoreCase(t.text(name.last())));
+  /** A subquery passes a key on only if it selects the column, and compares it with its value. */
+  private static boolean findsAnotherKey(Tokens t, Span name, Span value) {
+    IntPredicate isColumn = i -> t.text(i).equalsIgnoreCase(t.text(name.last()));
+    int from =
+        t.is(value.from(), '(')
+            ? IntStream.range(value.from(), value.to())
+                .filter(i -> t.is(i, "FROM"))
+                .findFirst()
+                .orElse(-1)
+            : -1;
+    return from >= 0
+        && !(isColumn.test(from - 1)
+            && IntStream.range(from, value.to())
+                .anyMatch(
+                    i ->
+                        t.kind(i) == Kind.PLACEHOLDER && t.is(i - 1, '=') && isColumn.test(i - 2)));
   }
 }

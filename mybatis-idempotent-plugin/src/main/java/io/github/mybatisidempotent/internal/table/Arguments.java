@@ -75,8 +75,11 @@ interface Arguments {
     return false;
   }
 
-  /** Whether the caller has given Flex the SET clause's values one by one, and in no object. */
-  default boolean areLooseValues() {
+  /**
+   * Whether the caller has given Flex the SET clause's values one by one, and in no row with this
+   * key.
+   */
+  default boolean areLooseValues(List<String> key) {
     return false;
   }
 

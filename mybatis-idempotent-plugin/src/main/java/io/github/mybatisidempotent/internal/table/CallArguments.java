@@ -151,11 +151,22 @@ final class CallArguments implements Arguments {
   }
 
   @Override
-  public boolean areLooseValues() {
+  public boolean areLooseValues(List<String> key) {
     restsOnValues = true;
     return areOfALibrarysStatement()
-        || statement.getId().endsWith("BySql")
+        || key.stream().noneMatch(this::hasRowWith)
         || Frames.walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(FLEX_CHAIN)));
+  }
+
+  private boolean hasRowWith(String column) {
+    return arguments()
+        .flatMap(one -> Stream.concat(Stream.of(one), ArgumentValues.elementsOf(one, false)))
+        .anyMatch(
+            one ->
+                one instanceof Map<?, ?> row
+                    && row.keySet().stream()
+                        .map(String::valueOf)
+                        .anyMatch(column::equalsIgnoreCase));
   }
 
   private @Nullable Object valueAt(String path) {

@@ -11,19 +11,22 @@ final class ClassNames {
   private static final Pattern LAYER = Pattern.compile("(DO|Do|PO|Po|Entity|DTO|Dto|VO|Vo|BO|Bo)$");
   private static final Pattern ROLE =
       Pattern.compile(
-          "^(Update|Edit|Save|Patch)(?=[A-Z])|(Update|Edit|Save|Patch)?(Req|Request|Form|Param|Cmd|Command)?$");
+          "^(Update|Edit|Save|Patch)(?=[A-Z])|(Update|Edit|Save|Patch)?(Req|Request)?(Form|Param|Cmd|Command)?$");
   private static final Pattern TABLE_PREFIX = Pattern.compile("^(t|tb|tbl)_");
 
   private ClassNames() {}
 
   /**
-   * The table that the class or a superclass is named after, as OrderItemDO and
-   * UpdateOrderItemRequest are after t_order_items. The closest name wins, and then the first
-   * table.
+   * The table that the class is named after, as OrderItemDO and UpdateOrderItemRequest are after
+   * t_order_items. The closest name wins, and then the first table.
    */
   static @Nullable TableName tableOf(@Nullable Class<?> type, List<TableName> tables) {
-    if (type == null || type == Object.class) {
+    if (type == null) {
       return null;
+    }
+    // A proxy or an anonymous class stands for its superclass. Another subclass may be any table's.
+    if (type.isAnonymousClass() || type.getName().contains("$$")) {
+      return tableOf(type.getSuperclass(), tables);
     }
     String inAnyLayer = LAYER.matcher(type.getSimpleName()).replaceFirst("");
     for (String name :
@@ -34,7 +37,7 @@ final class ClassNames {
         }
       }
     }
-    return tableOf(type.getSuperclass(), tables);
+    return null;
   }
 
   /** Whether the word is the table's name, or its singular. */

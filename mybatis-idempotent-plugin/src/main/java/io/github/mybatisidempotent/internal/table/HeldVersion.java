@@ -139,10 +139,10 @@ public record HeldVersion(
       if (picksByKey()) {
         return there || Map.class.isAssignableFrom(type);
       }
-      // With no key, an optional condition may be only a filter.
+      // With no key, an optional condition may be only a filter, unless its object is being saved.
       return there
           && write.verb() != TableWrite.Verb.DELETE
-          && !(ofWhere && arguments.isNull(path));
+          && (!ofWhere || giversToSet().anyMatch(holder::equals) || !arguments.isNull(path));
     }
 
     /** SET saves an object of the table, and the key comes apart from it, as in a PUT request. */
@@ -214,7 +214,8 @@ public record HeldVersion(
     private boolean mayBeNext(Value assigned) {
       String path = pathOf(assigned);
       return path.contains(OF_WRAPPER)
-          || (path.startsWith(OF_FLEX) && arguments.areLooseValues())
+          || (path.startsWith(OF_FLEX)
+              && arguments.areLooseValues(Guard.Key.primaryOf(guard.keys(write, false))))
           || NAMED_NEXT.matcher(path).matches();
     }
 

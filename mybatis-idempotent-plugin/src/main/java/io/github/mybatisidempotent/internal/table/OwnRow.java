@@ -5,13 +5,10 @@ import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
 import io.github.mybatisidempotent.internal.table.Arguments.Match;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.jspecify.annotations.Nullable;
@@ -111,28 +108,15 @@ final class OwnRow {
   }
 
   /**
-   * Hand-written SQL may go by columns that have no unique index. It is believed if WHERE binds
-   * nothing that speaks against the object. A library's takes any condition.
+   * Hand-written SQL may go by columns that have no unique index. It is believed if WHERE only
+   * compares them, with values that fit the object. A library's takes any condition.
    */
   private boolean isLookedUpByItself() {
-    if (arguments.areOfALibrarysStatement()) {
-      return false;
-    }
-    Set<Integer> known = new HashSet<>();
-    for (Value value : write.assigned()) {
-      IntStream.range(0, value.value().placeholders())
-          .forEach(i -> known.add(value.value().first() + i));
-    }
-    for (Value value : write.compared()) {
-      String column = ColumnNames.bare(value.column());
-      if (!guard.table().hasColumn(column) && !fits(column, value)) {
-        return false;
-      }
-      if (value.value().placeholders() > 0) {
-        known.add(value.value().first());
-      }
-    }
-    return known.size() == write.placeholders();
+    return !arguments.areOfALibrarysStatement()
+        && write.onlyCompares()
+        && write.compared().stream()
+            .filter(value -> !guard.table().hasColumn(value.column()))
+            .allMatch(value -> fits(ColumnNames.bare(value.column()), value));
   }
 
   private boolean fits(String column, Value value) {
@@ -161,8 +145,16 @@ final class OwnRow {
     return keys.stream()
         .allMatch(
             key ->
-                key.columns().stream().allMatch(column -> match(column, List.of()) == Match.UNSET)
+                isUnset(key.columns())
                     || key.columns().stream().allMatch(column -> agrees(column, assigned(column))));
+  }
+
+  /** A 0 may be a value of a key that has several columns. */
+  private boolean isUnset(List<String> key) {
+    return key.stream()
+            .map(this::propertyOf)
+            .anyMatch(name -> name == null || arguments.isNull(holder + name))
+        || key.stream().allMatch(column -> match(column, List.of()) == Match.UNSET);
   }
 
   /** A result map may give the key any name. */

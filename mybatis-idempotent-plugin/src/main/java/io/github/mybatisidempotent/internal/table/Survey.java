@@ -317,11 +317,13 @@ public final class Survey {
     Map<String, List<TableWrite>> known = unversionedUpdates;
     if (known == null) {
       known = new TreeMap<>();
-      for (MappedStatement statement : statements()) {
+      for (MappedStatement statement : MyBatisInternals.statements(configuration)) {
         Annotated method = annotated.get(statement.getId());
         if (tables.ignores(statement)
             || (method != null && method.version != null)
-            || findings.of(statement).unfinished) {
+            || findings.of(statement).unfinished
+            // A provider's select may be an UPDATE with RETURNING.
+            || (!mayWrite(statement) && findings.of(statement).template != null)) {
           continue;
         }
         List<TableWrite> updated =

@@ -116,10 +116,24 @@ final class MapperBeans {
         !wiring.needs.isEmpty()
             ? wiring.needs.stream()
             : Stream.of(SqlSessionFactory.class, SqlSessionTemplate.class)
-                .flatMap(type -> Stream.of(beans.getBeanNamesForType(type, true, false)))
-                .filter(name -> !name.equals(USUAL_TEMPLATE));
+                .flatMap(type -> Stream.of(beans.getBeanNamesForType(type, true, false)));
     return wiring.needs.equals(made.needs)
-        || needs.allMatch(name -> name.isEmpty() || beans.containsSingleton(name));
+        || needs.allMatch(
+            name -> name.isEmpty() || beans.containsSingleton(name) || isReadyTemplate(name));
+  }
+
+  /** One that its configuration can make from the factories that are there. */
+  private boolean isReadyTemplate(String name) {
+    BeanDefinition bean = definition(name);
+    return bean != null
+        && bean.getDependsOn() == null
+        && !beans.isCurrentlyInCreation(name)
+        && (name.equals(USUAL_TEMPLATE)
+            || bean.getFactoryBeanName() == null
+            || beans.containsSingleton(bean.getFactoryBeanName()))
+        && List.of(beans.getBeanNamesForType(SqlSessionTemplate.class, true, false)).contains(name)
+        && Stream.of(beans.getBeanNamesForType(SqlSessionFactory.class, true, false))
+            .allMatch(beans::containsSingleton);
   }
 
   private @Nullable BeanDefinition definition(String name) {
@@ -148,6 +162,10 @@ final class MapperBeans {
     DefaultListableBeanFactory aside = new DefaultListableBeanFactory(beans);
     aside.copyConfigurationFrom(beans);
     aside.registerBeanDefinition(name, unscoped);
-    aside.getBean(BeanFactory.FACTORY_BEAN_PREFIX + name);
+    try {
+      aside.getBean(BeanFactory.FACTORY_BEAN_PREFIX + name);
+    } catch (BeanCreationException needsItsScope) {
+      // Its mapper counts as one that is added late.
+    }
   }
 }

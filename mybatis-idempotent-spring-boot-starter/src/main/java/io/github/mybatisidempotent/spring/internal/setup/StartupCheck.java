@@ -8,15 +8,17 @@ import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import io.github.mybatisidempotent.spring.internal.tables.DeclaredTables;
 import io.github.mybatisidempotent.spring.internal.tables.PluginTables;
 import java.lang.reflect.Method;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.mybatis.spring.SqlSessionFactoryBean;
 import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ApplicationListener;
@@ -74,13 +76,9 @@ final class StartupCheck
   }
 
   private void checkChild(ConfigurableListableBeanFactory child) {
-    Set<Configuration> unprotected = new LinkedHashSet<>();
-    for (SqlSessionFactory factory :
-        child.getBeansOfType(SqlSessionFactory.class, false, false).values()) {
-      if (!MyBatisBeans.hasPlugin(factory.getConfiguration())) {
-        unprotected.add(factory.getConfiguration());
-      }
-    }
+    Map<String, SqlSessionFactory> unprotected =
+        new LinkedHashMap<>(child.getBeansOfType(SqlSessionFactory.class, false, false));
+    unprotected.values().removeIf(factory -> MyBatisBeans.hasPlugin(factory.getConfiguration()));
     MapperBeans mappers = installer.mappersOf(child);
     mappers.makeTheRest();
     catchUp(child);
@@ -88,17 +86,37 @@ final class StartupCheck
       mappers.makeAll();
       catchUp(child);
     }
-    for (Configuration configuration : unprotected) {
-      installer.install(configuration);
-      List<String> called = Plans.of(configuration).calledWithoutThePlugin();
-      if (!called.isEmpty()) {
-        throw new SetupException(
-            called.get(0)
-                + " was called while a child context started, before its factory had the plugin, so it was not protected.",
-            "Give that context auto-configuration, or add an IdempotentInterceptor to its factory.",
-            null);
-      }
-    }
+    unprotected.forEach(
+        (name, factory) -> {
+          installer.install(factory.getConfiguration());
+          Plans plans = Plans.of(factory.getConfiguration());
+          plans.calledWithoutThePlugin().forEach(method -> refuse(method + " was called"));
+          if (plans.guardsTables()) {
+            usersOfSessions(name, child)
+                .forEach(bean -> refuse("The bean '" + bean + "' could send statements"));
+          }
+        });
+  }
+
+  /** A call by statement id leaves no trace. */
+  private static Stream<String> usersOfSessions(
+      String name, ConfigurableListableBeanFactory child) {
+    return Stream.of(child.getDependentBeans(name))
+        .flatMap(
+            user -> {
+              Object bean = child.getSingleton(user);
+              return bean instanceof SqlSession
+                  ? usersOfSessions(user, child)
+                  : bean == null || bean instanceof FactoryBean ? Stream.empty() : Stream.of(user);
+            });
+  }
+
+  private static void refuse(String problem) {
+    throw new SetupException(
+        problem
+            + " while a child context started, before its factory had the plugin, so nothing protected that.",
+        "Give that context auto-configuration, or add an IdempotentInterceptor to its factory.",
+        null);
   }
 
   /** Lazy, prototype and scoped beans, and what factory beans have yet to make. */
