@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells quickly, without lexing it, that SQL cannot write any of some tables. It errs only towards
@@ -64,6 +65,20 @@ public final class Mentions {
   /** As {@link #in}, but of one plain statement only the part that names its tables is read. */
   public boolean inTargetsOf(String sql) {
     return in(sql, namedSet ? sql.length() : allTargetsEnd(sql));
+  }
+
+  /**
+   * For SQL in whose {@linkplain #inTargetsOf targets} no name stands: a start that shows the same
+   * of any {@linkplain #isOneThatStarts one statement}. Null if only all of it does.
+   */
+  public @Nullable String harmlessStartOf(String sql) {
+    // The keyword that ends the targets is part of it, with the character after it.
+    int end = targetsEnd(sql) + "SELECT ".length();
+    return namedSet || end > sql.length() || sql.charAt(0) <= ' ' ? null : sql.substring(0, end);
+  }
+
+  public static boolean isOneThatStarts(String sql, String start) {
+    return sql.startsWith(start) && !mayHoldAnother(sql);
   }
 
   /** The part of some SQL that may name the tables that it writes. */

@@ -49,6 +49,9 @@ public final class Watch {
 
   private final @Nullable String staticSql;
 
+  /** Most calls of a statement start alike, and comparing costs less than reading. */
+  private volatile @Nullable String harmlessStart;
+
   private Watch(GuardedTables tables, @Nullable SqlTemplate template, boolean anyTable) {
     this.tables = tables;
     staticSql = template != null && template.isStatic() ? template.text : null;
@@ -91,7 +94,16 @@ public final class Watch {
 
   /** Whether SQL that was rendered for a call may write a guarded table. It needs no connection. */
   public boolean concerns(BoundSql bound) {
-    return namesTable || tables.mentions.inTargetsOf(bound.getSql());
+    String sql = bound.getSql();
+    String start = harmlessStart;
+    if (start != null && Mentions.isOneThatStarts(sql, start)) {
+      return false;
+    }
+    boolean concerns = namesTable || tables.mentions.inTargetsOf(sql);
+    if (!concerns && start == null) {
+      harmlessStart = tables.mentions.harmlessStartOf(sql);
+    }
+    return concerns;
   }
 
   /**

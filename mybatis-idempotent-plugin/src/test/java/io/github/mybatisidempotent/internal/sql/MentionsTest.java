@@ -82,4 +82,39 @@ class MentionsTest {
     assertThat(of("订单", "Ärger").inTargetsOf("UPDATE äRGER SET a = 1")).isTrue();
     assertThat(of("订单").inTargetsOf("UPDATE 库存 SET a = 1")).isFalse();
   }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "UPDATE items SET a = 1 WHERE id = 1",
+        "UPDATE items",
+        "UPDATE items, x SET",
+        "DELETE FROM items WHERE id = 1",
+        "INSERT INTO items (a, b, c) VALUES (1, 2, 3)",
+        "SELECT a FROM items",
+        "        SELECT a FROM items"
+      })
+  void harmlessStartHidesNoTableWhateverFollows(String harmless) {
+    String start = ORDERS.harmlessStartOf(harmless);
+    for (int cut = 0; cut <= harmless.length(); cut++) {
+      for (String rest :
+          List.of(
+              ", orders SET a = 1",
+              "x, orders",
+              "; DELETE FROM orders",
+              "UPDATE orders SET a = 1",
+              " FINAL TABLE (UPDATE orders SET a = 1)")) {
+        String sql = harmless.substring(0, cut) + rest;
+        assertThat(start != null && Mentions.isOneThatStarts(sql, start) && ORDERS.inTargetsOf(sql))
+            .as(sql)
+            .isFalse();
+      }
+    }
+  }
+
+  @Test
+  void harmlessStartServesOtherValues() {
+    String start = ORDERS.harmlessStartOf("UPDATE items SET a = 1 WHERE id = 1");
+    assertThat(Mentions.isOneThatStarts("UPDATE items SET a = 1 WHERE id = 22", start)).isTrue();
+  }
 }
