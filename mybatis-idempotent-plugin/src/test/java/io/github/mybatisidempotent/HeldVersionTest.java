@@ -426,20 +426,22 @@ class HeldVersionTest extends Contract {
         .hasMessageContaining("Pass the version as it was read");
   }
 
+  static class Account {
+    long id = 1;
+    long revision = 7;
+  }
+
+  interface Accounts {
+    @Result(column = "version", property = "revision")
+    @Select("SELECT id, version FROM account WHERE id = 1")
+    Account read();
+
+    @Update("UPDATE account SET point = 9 WHERE id = #{id}")
+    int save(Account account);
+  }
+
   @Test
   void resultMapTellsWhatAClassCallsItsVersion() {
-    class Account {
-      long id = 1;
-      long revision = 7;
-    }
-    interface Accounts {
-      @Result(column = "version", property = "revision")
-      @Select("SELECT id, version FROM account WHERE id = 1")
-      Account read();
-
-      @Update("UPDATE account SET point = 9 WHERE id = #{id}")
-      int save(Account account);
-    }
     Account account = new Account();
     write(Accounts.class, m -> m.save(account));
     assertThat(account.revision).isEqualTo(8);

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.mybatisidempotent.HeldVersionTest.Row;
+import java.util.List;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.junit.jupiter.api.BeforeEach;
@@ -150,12 +151,16 @@ class KeyBesideObjectTest extends Contract {
     long id = 1;
   }
 
-  static class AccountDraft extends UpdateAccountRequest {}
+  static class Account extends UpdateAccountRequest {}
+
+  static class AccountDraft extends Account {}
+
+  static class AccountWithBLOBs extends Account {}
 
   static class AccountRequestForm extends UpdateAccountRequest {}
 
   @Test
-  void nameOfASuperclassDecidesNothing() {
+  void superclassDropsNoCheckAndRaisesNoObject() {
     interface Invoices {
       @Update("UPDATE account SET point = 9 WHERE id = #{id}")
       int save(Invoice invoice);
@@ -167,6 +172,8 @@ class KeyBesideObjectTest extends Contract {
     AccountDraft draft = new AccountDraft();
     write(Requests.class, m -> m.put(1, draft));
     assertThat(draft.version).isEqualTo(7);
-    stale(() -> write(Requests.class, m -> m.put(1, new AccountRequestForm())));
+    for (Object read : List.of(draft, new AccountWithBLOBs(), new AccountRequestForm())) {
+      stale(() -> write(Requests.class, m -> m.put(1, read)));
+    }
   }
 }

@@ -210,12 +210,13 @@ class OtherSchemasTest extends Contract {
     assertTenant(5, 0);
   }
 
+  interface Schemas {
+    @Update("use ${schema}")
+    int use(@Param("schema") String schema);
+  }
+
   @Test
   void applicationThatSendsUseHasNoArchives() {
-    interface Schemas {
-      @Update("use ${schema}")
-      int use(@Param("schema") String schema);
-    }
     start("", OfOneTenant.class);
     factory.getConfiguration().addMapper(Schemas.class);
     assertRefused(() -> write(OfOneTenant.class, OfOneTenant::set), "OfOneTenant.set", "or *.");

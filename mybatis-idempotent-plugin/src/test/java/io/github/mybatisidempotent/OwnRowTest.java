@@ -95,7 +95,7 @@ class OwnRowTest extends Contract {
     int each(@Each @Param("row") List<Named> rows, @Param("id") long id);
 
     @ExpectRows
-    @Update(SAVE + "1=1 AND name = #{row.name}")
+    @Update(SAVE + "1=1 AND name = #{row.name} AND NULL IS NULL")
     int itself(@Param("row") Named row);
 
     @Update("UPDATE usr SET point = 9 WHERE usr_id = #{id} AND version = #{row.version}")
@@ -158,9 +158,9 @@ class OwnRowTest extends Contract {
   }
 
   @Test
-  void zeroMayBePartOfAKey() {
+  void keyMayHaveAZeroOrBeReadInPart() {
     class Line {
-      long orderId = 1;
+      Long orderId = 1L;
       int lineNo;
       long version = 7;
     }
@@ -168,6 +168,10 @@ class OwnRowTest extends Contract {
       @Update(
           "UPDATE line SET point = 9 WHERE order_id = #{l.orderId} AND line_no = #{no} AND version = #{l.version}")
       int save(@Param("l") Line line, @Param("no") int no);
+
+      @Update(
+          "UPDATE line SET point = 9 WHERE order_id = #{order} AND line_no = 1 AND version = #{l.version}")
+      int saveToSecond(@Param("l") Line line, @Param("order") long order);
     }
     db.execute(
         "CREATE TABLE line (order_id INT, line_no INT, point INT, version INT, PRIMARY KEY (order_id, line_no))",
@@ -181,5 +185,10 @@ class OwnRowTest extends Contract {
     assertThat(first)
         .extracting(line -> line.orderId, line -> line.version)
         .containsExactly(1L, 8L);
+
+    first.orderId = null;
+    first.lineNo = 2;
+    write(Lines.class, m -> m.saveToSecond(first, 1));
+    assertThat(first.version).isEqualTo(8);
   }
 }

@@ -31,7 +31,8 @@ import org.springframework.boot.test.context.assertj.AssertableApplicationContex
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.context.runner.ContextConsumer;
 import org.springframework.context.ApplicationContext;
-import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Scope;
 import org.springframework.web.context.request.RequestScope;
 
 /** A bean may write while the application starts, before Spring has made every mapper. */
@@ -204,20 +205,10 @@ class StartupWritesTest {
     first.setSqlSessionFactoryBeanName("factory");
     MapperScannerConfigurer second = scan(Guarded.class, false);
     second.setSqlSessionTemplateBeanName("batch");
-    with(starter().withBean("repository", Repository.class), first, second)
-        .withInitializer(
-            context ->
-                ((GenericApplicationContext) context)
-                    .registerBean(
-                        "batch",
-                        SqlSessionTemplate.class,
-                        () ->
-                            new SqlSessionTemplate(
-                                context.getBean(SqlSessionFactory.class), ExecutorType.BATCH),
-                        bean -> {
-                          bean.setLazyInit(true);
-                          bean.setDependsOn("repository");
-                        }))
+    with(
+            starter().withBean(TemplateThatNeedsAMapper.class).withBean(Repository.class),
+            first,
+            second)
         .run(context -> assertThat(context).hasNotFailed());
   }
 
@@ -282,5 +273,33 @@ class StartupWritesTest {
             assertThat(child)
                 .getFailure()
                 .hasStackTraceContaining("while a child context started"));
+  }
+
+  @org.springframework.context.annotation.Configuration
+  static class ScopedByHand {
+    @Bean
+    @Scope("request")
+    MapperFactoryBean<Saves> saves(SqlSessionFactory factory) {
+      MapperFactoryBean<Saves> bean = new MapperFactoryBean<>(Saves.class);
+      bean.setSqlSessionFactory(factory);
+      return bean;
+    }
+  }
+
+  @Test
+  void guardedMapperThatCannotBeMadeStopsStartUp() {
+    with(starter().withUserConfiguration(ScopedByHand.class))
+        .withInitializer(
+            context -> context.getBeanFactory().registerScope("request", new RequestScope()))
+        .run(
+            context ->
+                assertThat(context).getFailure().hasStackTraceContaining("outside its scope"));
+  }
+
+  static class TemplateThatNeedsAMapper {
+    @Bean
+    SqlSessionTemplate batch(SqlSessionFactory factory, Repository unused) {
+      return new SqlSessionTemplate(factory, ExecutorType.BATCH);
+    }
   }
 }

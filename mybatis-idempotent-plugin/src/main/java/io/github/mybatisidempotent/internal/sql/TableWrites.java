@@ -86,7 +86,9 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
         t.placeholderAt(site.statement().to()) - first);
   }
 
-  /** How many it joins by AND, apart from {@code 1 = 1}; or -1 if it has an OR or a NOT. */
+  /**
+   * How many it joins by AND, apart from IS NULL and {@code 1 = 1}; or -1 if it has an OR or a NOT.
+   */
   private static int conditions(Tokens t, Span where) {
     int count = where.isEmpty() ? 0 : 1;
     for (int i = where.from(); i < where.to(); i++) {
@@ -94,7 +96,7 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
         return -1;
       }
       count += t.is(i, "AND") ? 1 : 0;
-      count -= t.is(i, '=') && t.text(i - 1).equals("1") ? 1 : 0;
+      count -= t.is(i, "IS") || (t.is(i, '=') && t.text(i - 1).equals("1")) ? 1 : 0;
     }
     return count;
   }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Compares the names of classes with those of tables. */
 final class ClassNames {
-  private static final Pattern LAYER = Pattern.compile("(DO|Do|PO|Po|Entity|DTO|Dto|VO|Vo|BO|Bo)$");
+  private static final Pattern LAYER =
+      Pattern.compile("(DO|Do|PO|Po|Entity|DTO|Dto|VO|Vo|BO|Bo|WithBLOBs)$");
   private static final Pattern ROLE =
       Pattern.compile(
           "^(Update|Edit|Save|Patch)(?=[A-Z])|(Update|Edit|Save|Patch)?(Req|Request)?(Form|Param|Cmd|Command)?$");
@@ -38,6 +39,18 @@ final class ClassNames {
       }
     }
     return null;
+  }
+
+  /**
+   * Whether it is named after the table, or extends such a class and its name, as OrderExt does.
+   */
+  static boolean mayBeOf(Class<?> type, TableName table) {
+    Class<?> parent = type.getSuperclass();
+    return tableOf(type, List.of(table)) != null
+        || (parent != null
+            && type.getSimpleName()
+                .startsWith(LAYER.matcher(parent.getSimpleName()).replaceFirst(""))
+            && mayBeOf(parent, table));
   }
 
   /** Whether the word is the table's name, or its singular. */

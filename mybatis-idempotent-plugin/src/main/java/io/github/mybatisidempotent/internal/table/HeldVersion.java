@@ -61,8 +61,12 @@ public record HeldVersion(
             && held.kind == Kind.ONE
             && held.path != null
             && search.rowOf(Arguments.holderOf(held.path)).isInDoubt()
-        ? new HeldVersion(held.table, held.column, held.kind, held.path, held.placeholder, true)
+        ? held.leavingTheObject()
         : held;
+  }
+
+  private HeldVersion leavingTheObject() {
+    return new HeldVersion(table, column, kind, path, placeholder, true);
   }
 
   private record Search(
@@ -163,9 +167,9 @@ public record HeldVersion(
           .distinct()
           .filter(holder -> !holder.isEmpty() && !arguments.isElement(holder))
           .filter(holder -> arguments.hasVersion(holder, guard.table()))
-          .filter(holder -> owners.isOfTheTable(holder) && !rowOf(holder).isAnother())
+          .filter(holder -> owners.mayBeOfTheTable(holder) && !rowOf(holder).isAnother())
           .findFirst()
-          .map(this::of)
+          .map(holder -> owners.isOfTheTable(holder) ? of(holder) : of(holder).leavingTheObject())
           .orElse(null);
     }
 

@@ -98,6 +98,16 @@ record KeyOwners(
         : write.table().equals(tableOf(type));
   }
 
+  /** A subclass with no table of its own here may add to the row's class, or be another table's. */
+  boolean mayBeOfTheTable(String holder) {
+    Class<?> type = arguments.type(holder);
+    return isOfTheTable(holder)
+        || (type != null
+            && findings.entities.of(type) == null
+            && tableOf(type) == null
+            && ClassNames.mayBeOf(type, write.table()));
+  }
+
   private @Nullable TableName tableOf(@Nullable Class<?> type) {
     return ClassNames.tableOf(
         type,

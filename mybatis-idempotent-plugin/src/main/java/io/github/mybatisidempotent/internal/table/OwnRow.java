@@ -149,8 +149,13 @@ final class OwnRow {
                     || key.columns().stream().allMatch(column -> agrees(column, assigned(column))));
   }
 
-  /** A 0 may be a value of a key that has several columns. */
+  /** A key with several columns may have a 0 for a value, and may be read in part. */
   private boolean isUnset(List<String> key) {
+    if (key.stream()
+        .anyMatch(
+            column -> !sought(column).isEmpty() && match(column, sought(column)) == Match.OTHER)) {
+      return false;
+    }
     return key.stream()
             .map(this::propertyOf)
             .anyMatch(name -> name == null || arguments.isNull(holder + name))

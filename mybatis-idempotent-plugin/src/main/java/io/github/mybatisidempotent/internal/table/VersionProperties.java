@@ -52,7 +52,7 @@ final class VersionProperties {
     }
     mapped.stream()
         .filter(each -> table.hasColumn(each.column))
-        .filter(each -> ClassNames.tableOf(each.type, List.of(table.name())) != null)
+        .filter(each -> ClassNames.mayBeOf(each.type, table.name()))
         .forEach(each -> names.add(each.property));
     return List.copyOf(names);
   }

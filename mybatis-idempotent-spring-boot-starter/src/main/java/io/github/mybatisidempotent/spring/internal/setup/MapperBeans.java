@@ -1,5 +1,8 @@
 package io.github.mybatisidempotent.spring.internal.setup;
 
+import io.github.mybatisidempotent.VersionGuarded;
+import io.github.mybatisidempotent.spring.internal.failure.SetupException;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -132,8 +135,15 @@ final class MapperBeans {
             || bean.getFactoryBeanName() == null
             || beans.containsSingleton(bean.getFactoryBeanName()))
         && List.of(beans.getBeanNamesForType(SqlSessionTemplate.class, true, false)).contains(name)
+        && takesOnlyFactories(bean)
         && Stream.of(beans.getBeanNamesForType(SqlSessionFactory.class, true, false))
             .allMatch(beans::containsSingleton);
+  }
+
+  private static boolean takesOnlyFactories(BeanDefinition bean) {
+    Method maker = bean instanceof RootBeanDefinition root ? root.getResolvedFactoryMethod() : null;
+    return maker == null
+        || Stream.of(maker.getParameterTypes()).allMatch(SqlSessionFactory.class::isAssignableFrom);
   }
 
   private @Nullable BeanDefinition definition(String name) {
@@ -165,7 +175,17 @@ final class MapperBeans {
     try {
       aside.getBean(BeanFactory.FACTORY_BEAN_PREFIX + name);
     } catch (BeanCreationException needsItsScope) {
-      // Its mapper counts as one that is added late.
+      Class<?> mapper = beans.getType(name);
+      if (mapper != null
+          && Stream.of(mapper.getMethods())
+              .anyMatch(method -> method.isAnnotationPresent(VersionGuarded.class))) {
+        throw new SetupException(
+            "The mapper bean '"
+                + name
+                + "' cannot be made outside its scope, so its tables would not be guarded until its first use.",
+            "Make it a singleton.",
+            needsItsScope);
+      }
     }
   }
 }
