@@ -155,6 +155,8 @@ class KeyBesideObjectTest extends Contract {
 
   static class AccountDraft extends Account {}
 
+  static class VipAccount extends Account {}
+
   static class AccountWithBLOBs extends Account {}
 
   static class AccountRequestForm extends UpdateAccountRequest {}
@@ -172,8 +174,22 @@ class KeyBesideObjectTest extends Contract {
     AccountDraft draft = new AccountDraft();
     write(Requests.class, m -> m.put(1, draft));
     assertThat(draft.version).isEqualTo(7);
-    for (Object read : List.of(draft, new AccountWithBLOBs(), new AccountRequestForm())) {
+    for (Object read :
+        List.of(draft, new VipAccount(), new AccountWithBLOBs(), new AccountRequestForm())) {
       stale(() -> write(Requests.class, m -> m.put(1, read)));
     }
+  }
+
+  @Test
+  void objectOfTheTableItselfComesBeforeASubclass() {
+    interface Merges {
+      @Update("UPDATE account SET point = #{draft.point}, id = #{own.id} WHERE id = #{id}")
+      int merge(
+          @Param("id") long id, @Param("draft") AccountDraft draft, @Param("own") Account own);
+    }
+    Account own = new Account();
+    own.id = 1L;
+    own.version = 6L;
+    stale(() -> write(Merges.class, m -> m.merge(1, new AccountDraft(), own)));
   }
 }

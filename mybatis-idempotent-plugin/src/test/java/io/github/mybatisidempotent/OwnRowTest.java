@@ -87,6 +87,9 @@ class OwnRowTest extends Contract {
     @Update(SAVE + "name <> 'a' AND id < 3")
     int allButItself(@Param("row") Object row);
 
+    @Update(SAVE + "name = #{row.name} AND tenant_id IS NULL")
+    int shared(@Param("row") Named row);
+
     @ExpectRows
     @Update(SAVE + "id = #{id}")
     int counted(@Param("row") Named row, @Param("id") long id);
@@ -95,7 +98,7 @@ class OwnRowTest extends Contract {
     int each(@Each @Param("row") List<Named> rows, @Param("id") long id);
 
     @ExpectRows
-    @Update(SAVE + "1=1 AND name = #{row.name} AND NULL IS NULL")
+    @Update(SAVE + "1=1 AND name = #{row.name}")
     int itself(@Param("row") Named row);
 
     @Update("UPDATE usr SET point = 9 WHERE usr_id = #{id} AND version = #{row.version}")
@@ -109,6 +112,12 @@ class OwnRowTest extends Contract {
             (m, row) -> m.keepingItsKey(row, 2),
             (m, row) -> m.inAList(row, 1, 2),
             Others::children,
+            (m, row) -> {
+              db.execute("UPDATE account SET tenant_id = NULL WHERE id = 2");
+              row.name = "b";
+              row.tenantId = 1L;
+              return m.shared(row);
+            },
             Others::allButItself,
             (m, row) -> {
               row.name = "b";
@@ -129,7 +138,9 @@ class OwnRowTest extends Contract {
   void objectThatLooksItselfUpNeedsNoUniqueKey() {
     Named row = new Named();
     write(Others.class, m -> m.itself(row) + m.itself(row));
-    assertThat(row.version).isEqualTo(9);
+    db.execute("UPDATE account SET tenant_id = NULL");
+    write(Others.class, m -> m.shared(row));
+    assertThat(row.version).isEqualTo(10);
   }
 
   @Test

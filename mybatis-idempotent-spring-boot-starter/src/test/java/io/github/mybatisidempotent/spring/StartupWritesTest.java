@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.mybatisidempotent.ExpectRows;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
@@ -27,9 +28,7 @@ import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.test.context.assertj.AssertableApplicationContext;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.boot.test.context.runner.ContextConsumer;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Scope;
@@ -227,52 +226,53 @@ class StartupWritesTest {
         .getMappers();
   }
 
-  private void inChild(
-      Class<?> bean, boolean lazy, ContextConsumer<AssertableApplicationContext> check) {
+  @Test
+  void lazyMappersOfAChildContextGuardTheirTables() {
+    with(starter())
+        .run(
+            parent ->
+                new ApplicationContextRunner()
+                    .withParent(parent)
+                    .withBean(MapperScannerConfigurer.class, () -> scan(Scanned.class, true))
+                    .run(
+                        child -> {
+                          child.getBean(Jobs.class).reset();
+                          assertRaised(child);
+                        }));
+  }
+
+  private void assertChildStops(Class<?> mappers, Class<?> bean, String reason) {
     starter()
         .run(
             parent ->
-                with(new ApplicationContextRunner().withParent(parent), scan(Scanned.class, lazy))
+                with(new ApplicationContextRunner().withParent(parent), scan(mappers, false))
                     .withBean(bean)
-                    .run(check));
+                    .run(child -> assertThat(child).getFailure().hasStackTraceContaining(reason)));
   }
 
   @Test
-  void lazyMappersOfAChildContextGuardTheirTables() {
-    inChild(
-        Repository.class,
-        true,
-        child -> {
-          child.getBean(Jobs.class).reset();
-          assertRaised(child);
-        });
+  void childContextThatStartsWithNoPluginCannotGuardTables() {
+    assertChildStops(Scanned.class, Recovery.class, "may have been written");
   }
 
-  record RecoveryById(SqlSessionFactory factory) implements InitializingBean {
+  interface Counted {}
+
+  interface Counts extends Counted {
+    @ExpectRows
+    @Update("UPDATE job SET state = 'DONE' WHERE id = 2")
+    int finish();
+  }
+
+  record Finisher(Counts counts) implements InitializingBean {
     @Override
     public void afterPropertiesSet() {
-      factory.getConfiguration().addMapper(Jobs.class);
-      new SqlSessionTemplate(factory).update(Jobs.class.getName() + ".reset");
+      counts.finish();
     }
   }
 
-  record Finisher(Saves saves) implements InitializingBean {
-    @Override
-    public void afterPropertiesSet() {
-      saves.finish(0);
-    }
-  }
-
-  @ParameterizedTest
-  @ValueSource(classes = {Recovery.class, Finisher.class, RecoveryById.class})
-  void writeBeforeAChildContextGotThePluginStopsIt(Class<?> bean) {
-    inChild(
-        bean,
-        false,
-        child ->
-            assertThat(child)
-                .getFailure()
-                .hasStackTraceContaining("while a child context started"));
+  @Test
+  void annotatedCallBeforeAChildContextGotThePluginStopsIt() {
+    assertChildStops(Counted.class, Finisher.class, "Counts.finish was called");
   }
 
   @org.springframework.context.annotation.Configuration

@@ -171,11 +171,11 @@ public final class Plans {
         || plans.values().stream().anyMatch(method -> method.plan().checksVersion());
   }
 
-  /** For a configuration that was in use before it got the plugin: the methods that needed it. */
-  public List<String> calledWithoutThePlugin() {
-    Survey survey = survey();
+  /** For a configuration that was in use before it got the plugin. */
+  public List<String> annotatedMethodsCalled() {
+    checkMappers();
     return MapperCalls.madeSoFar(configuration).stream()
-        .filter(called -> plans.containsKey(called.getId()) || survey.mayNeedAGuard(called))
+        .filter(called -> plans.containsKey(called.getId()))
         .map(called -> StatementIds.nameOf(called.getId()))
         .toList();
   }

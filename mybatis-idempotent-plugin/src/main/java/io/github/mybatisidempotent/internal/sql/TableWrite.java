@@ -9,7 +9,9 @@ import java.util.List;
  * @param onlyIfItHas for a table in a join that no assignment names: the columns that are assigned
  *     without a qualifier, one of which may be its own
  * @param compared the values that pick its rows
- * @param onlyCompares whether it has no join, and no condition but those, joined by AND
+ * @param onlyCompares whether it has no join, and no condition but those and the next, joined by
+ *     AND
+ * @param testedForNull the columns that stand before IS NULL
  * @param assigned the values that SET gives it
  * @param raised the columns to which every SET adds 1
  * @param firstPlaceholder the first one of its statement, among those of the whole SQL
@@ -22,6 +24,7 @@ public record TableWrite(
     List<String> onlyIfItHas,
     List<Value> compared,
     boolean onlyCompares,
+    List<String> testedForNull,
     List<Value> assigned,
     List<String> raised,
     int firstPlaceholder,
@@ -59,6 +62,7 @@ public record TableWrite(
 
   /** For a write of which no more is known. */
   public static TableWrite of(Verb verb, TableName table) {
-    return new TableWrite(verb, table, "", List.of(), List.of(), false, List.of(), List.of(), 0, 0);
+    return new TableWrite(
+        verb, table, "", List.of(), List.of(), false, List.of(), List.of(), List.of(), 0, 0);
   }
 }

@@ -41,16 +41,10 @@ final class ClassNames {
     return null;
   }
 
-  /**
-   * Whether it is named after the table, or extends such a class and its name, as OrderExt does.
-   */
-  static boolean mayBeOf(Class<?> type, TableName table) {
-    Class<?> parent = type.getSuperclass();
-    return tableOf(type, List.of(table)) != null
-        || (parent != null
-            && type.getSimpleName()
-                .startsWith(LAYER.matcher(parent.getSimpleName()).replaceFirst(""))
-            && mayBeOf(parent, table));
+  /** Whether it or a superclass is named after the table. */
+  static boolean mayBeOf(@Nullable Class<?> type, TableName table) {
+    return type != null
+        && (tableOf(type, List.of(table)) != null || mayBeOf(type.getSuperclass(), table));
   }
 
   /** Whether the word is the table's name, or its singular. */

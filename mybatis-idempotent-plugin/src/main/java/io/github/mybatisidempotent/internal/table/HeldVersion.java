@@ -5,6 +5,7 @@ import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
 import io.github.mybatisidempotent.internal.version.VersionRule;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -168,7 +169,7 @@ public record HeldVersion(
           .filter(holder -> !holder.isEmpty() && !arguments.isElement(holder))
           .filter(holder -> arguments.hasVersion(holder, guard.table()))
           .filter(holder -> owners.mayBeOfTheTable(holder) && !rowOf(holder).isAnother())
-          .findFirst()
+          .min(Comparator.comparing(holder -> !owners.isOfTheTable(holder)))
           .map(holder -> owners.isOfTheTable(holder) ? of(holder) : of(holder).leavingTheObject())
           .orElse(null);
     }

@@ -114,6 +114,9 @@ final class OwnRow {
   private boolean isLookedUpByItself() {
     return !arguments.areOfALibrarysStatement()
         && write.onlyCompares()
+        && write.testedForNull().stream()
+            .map(column -> propertyOf(ColumnNames.bare(column)))
+            .allMatch(name -> name == null || arguments.isNull(holder + name))
         && write.compared().stream()
             .filter(value -> !guard.table().hasColumn(value.column()))
             .allMatch(value -> fits(ColumnNames.bare(value.column()), value));

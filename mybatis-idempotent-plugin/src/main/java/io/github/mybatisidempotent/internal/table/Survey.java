@@ -22,7 +22,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -169,22 +168,6 @@ public final class Survey {
   /** As {@link EarlyWrites#watches}. */
   public boolean watchesEarly(MappedStatement statement) {
     return findings.early.watches(statement);
-  }
-
-  /** Whether a statement of the configuration may need a raise or a check. */
-  public boolean mayNeedAGuard(MappedStatement statement) {
-    return mayWrite(statement)
-        && !tables.ignores(statement)
-        && findings.sketches(statement).stream()
-            .flatMap(sketch -> Stream.concat(sketch.writes().stream(), sketch.overwrites(false)))
-            .anyMatch(
-                write ->
-                    tables.all.stream()
-                        .filter(table -> table.name().mayBe(write.table()))
-                        .anyMatch(
-                            table ->
-                                write.verb().overwrites()
-                                    || (write.verb() == Verb.DELETE && table.declared())));
   }
 
   /** Null if the statement cannot write a guarded table. */

@@ -135,15 +135,18 @@ final class MapperBeans {
             || bean.getFactoryBeanName() == null
             || beans.containsSingleton(bean.getFactoryBeanName()))
         && List.of(beans.getBeanNamesForType(SqlSessionTemplate.class, true, false)).contains(name)
-        && takesOnlyFactories(bean)
+        && hasItsArguments(bean)
         && Stream.of(beans.getBeanNamesForType(SqlSessionFactory.class, true, false))
             .allMatch(beans::containsSingleton);
   }
 
-  private static boolean takesOnlyFactories(BeanDefinition bean) {
+  private boolean hasItsArguments(BeanDefinition bean) {
     Method maker = bean instanceof RootBeanDefinition root ? root.getResolvedFactoryMethod() : null;
     return maker == null
-        || Stream.of(maker.getParameterTypes()).allMatch(SqlSessionFactory.class::isAssignableFrom);
+        || Stream.of(maker.getParameterTypes())
+            .map(type -> beans.getBeanNamesForType(type, true, false))
+            .allMatch(
+                names -> names.length > 0 && Stream.of(names).allMatch(beans::containsSingleton));
   }
 
   private @Nullable BeanDefinition definition(String name) {

@@ -8,17 +8,13 @@ import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import io.github.mybatisidempotent.spring.internal.tables.DeclaredTables;
 import io.github.mybatisidempotent.spring.internal.tables.PluginTables;
 import java.lang.reflect.Method;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.mybatis.spring.SqlSessionFactoryBean;
 import org.springframework.beans.factory.BeanFactoryUtils;
-import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ApplicationListener;
@@ -76,9 +72,11 @@ final class StartupCheck
   }
 
   private void checkChild(ConfigurableListableBeanFactory child) {
-    Map<String, SqlSessionFactory> unprotected =
-        new LinkedHashMap<>(child.getBeansOfType(SqlSessionFactory.class, false, false));
-    unprotected.values().removeIf(factory -> MyBatisBeans.hasPlugin(factory.getConfiguration()));
+    List<Configuration> unprotected =
+        child.getBeansOfType(SqlSessionFactory.class, false, false).values().stream()
+            .map(SqlSessionFactory::getConfiguration)
+            .filter(configuration -> !MyBatisBeans.hasPlugin(configuration))
+            .toList();
     MapperBeans mappers = installer.mappersOf(child);
     mappers.makeTheRest();
     catchUp(child);
@@ -86,29 +84,14 @@ final class StartupCheck
       mappers.makeAll();
       catchUp(child);
     }
-    unprotected.forEach(
-        (name, factory) -> {
-          installer.install(factory.getConfiguration());
-          Plans plans = Plans.of(factory.getConfiguration());
-          plans.calledWithoutThePlugin().forEach(method -> refuse(method + " was called"));
-          if (plans.guardsTables()) {
-            usersOfSessions(name, child)
-                .forEach(bean -> refuse("The bean '" + bean + "' could send statements"));
-          }
-        });
-  }
-
-  /** A call by statement id leaves no trace. */
-  private static Stream<String> usersOfSessions(
-      String name, ConfigurableListableBeanFactory child) {
-    return Stream.of(child.getDependentBeans(name))
-        .flatMap(
-            user -> {
-              Object bean = child.getSingleton(user);
-              return bean instanceof SqlSession
-                  ? usersOfSessions(user, child)
-                  : bean == null || bean instanceof FactoryBean ? Stream.empty() : Stream.of(user);
-            });
+    for (Configuration configuration : unprotected) {
+      Plans plans = Plans.of(configuration);
+      // A write by statement id leaves no trace.
+      if (plans.guardsTables()) {
+        refuse("A guarded table may have been written");
+      }
+      plans.annotatedMethodsCalled().forEach(method -> refuse(method + " was called"));
+    }
   }
 
   private static void refuse(String problem) {
