@@ -181,7 +181,7 @@ class KeyBesideObjectTest extends Contract {
   }
 
   @Test
-  void objectOfTheTableItselfComesBeforeASubclass() {
+  void twoObjectsThatMayBothBeTheRowsAreRefused() {
     interface Merges {
       @Update("UPDATE account SET point = #{draft.point}, id = #{own.id} WHERE id = #{id}")
       int merge(
@@ -190,6 +190,7 @@ class KeyBesideObjectTest extends Contract {
     Account own = new Account();
     own.id = 1L;
     own.version = 6L;
-    stale(() -> write(Merges.class, m -> m.merge(1, new AccountDraft(), own)));
+    assertRefused(
+        () -> write(Merges.class, m -> m.merge(1, new AccountDraft(), own)), "several objects");
   }
 }

@@ -90,6 +90,10 @@ class OwnRowTest extends Contract {
     @Update(SAVE + "name = #{row.name} AND tenant_id IS NULL")
     int shared(@Param("row") Named row);
 
+    @Update(
+        "UPDATE account SET tenant_id = #{tenantId} WHERE name = #{name} AND tenant_id IS NULL AND version = #{version}")
+    int claim(Named row);
+
     @ExpectRows
     @Update(SAVE + "id = #{id}")
     int counted(@Param("row") Named row, @Param("id") long id);
@@ -140,7 +144,9 @@ class OwnRowTest extends Contract {
     write(Others.class, m -> m.itself(row) + m.itself(row));
     db.execute("UPDATE account SET tenant_id = NULL");
     write(Others.class, m -> m.shared(row));
-    assertThat(row.version).isEqualTo(10);
+    row.tenantId = 3L;
+    write(Others.class, m -> m.claim(row));
+    assertThat(row.version).isEqualTo(11);
   }
 
   @Test

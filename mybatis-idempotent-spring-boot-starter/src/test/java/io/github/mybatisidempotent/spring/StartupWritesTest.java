@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.mybatisidempotent.ExpectRows;
+import io.github.mybatisidempotent.IdempotentInterceptor;
 import io.github.mybatisidempotent.StaleVersionException;
 import io.github.mybatisidempotent.VersionGuarded;
 import io.github.mybatisidempotent.fixtures.TestDatabase;
@@ -253,6 +254,28 @@ class StartupWritesTest {
   @Test
   void childContextThatStartsWithNoPluginCannotGuardTables() {
     assertChildStops(Scanned.class, Recovery.class, "may have been written");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "job"})
+  void childsOwnPluginNeedsTheParentsTables(String declared) {
+    Configuration configuration =
+        new Configuration(
+            new Environment("child", new SpringManagedTransactionFactory(), db.dataSource()));
+    configuration.addInterceptor(IdempotentInterceptor.builder().versionedTables(declared).build());
+    starter()
+        .withPropertyValues("mybatis-idempotent.versioned-tables=job")
+        .run(
+            parent ->
+                new ApplicationContextRunner()
+                    .withParent(parent)
+                    .withBean(
+                        SqlSessionFactory.class,
+                        () -> new SqlSessionFactoryBuilder().build(configuration))
+                    .run(
+                        child ->
+                            assertThat(child.getStartupFailure() == null)
+                                .isEqualTo(!declared.isEmpty())));
   }
 
   interface Counted {}

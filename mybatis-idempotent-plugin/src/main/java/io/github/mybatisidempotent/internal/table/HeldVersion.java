@@ -1,11 +1,11 @@
 package io.github.mybatisidempotent.internal.table;
 
+import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
 import io.github.mybatisidempotent.internal.version.VersionRule;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -169,7 +169,13 @@ public record HeldVersion(
           .filter(holder -> !holder.isEmpty() && !arguments.isElement(holder))
           .filter(holder -> arguments.hasVersion(holder, guard.table()))
           .filter(holder -> owners.mayBeOfTheTable(holder) && !rowOf(holder).isAnother())
-          .min(Comparator.comparing(holder -> !owners.isOfTheTable(holder)))
+          .reduce(
+              (one, other) -> {
+                throw new InvalidGuardException(
+                    "It saves several objects of the declared table "
+                        + guard.table().name()
+                        + ", and any of them may have the row's version. Name that one with @VersionGuarded(property = ...).");
+              })
           .map(holder -> owners.isOfTheTable(holder) ? of(holder) : of(holder).leavingTheObject())
           .orElse(null);
     }

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.table;
 
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -41,7 +42,10 @@ final class VersionProperties {
             });
   }
 
-  /** The declared property, then those of its entities and of its classes' result maps. */
+  /**
+   * The declared property, then those of its entities and of its classes' result maps. A subclass
+   * may have another table's version too, and so comes last.
+   */
   List<String> of(GuardedTable table) {
     Set<String> names = new LinkedHashSet<>(table.properties());
     for (Entity entity : entities.all()) {
@@ -53,6 +57,9 @@ final class VersionProperties {
     mapped.stream()
         .filter(each -> table.hasColumn(each.column))
         .filter(each -> ClassNames.mayBeOf(each.type, table.name()))
+        .sorted(
+            Comparator.comparing(
+                each -> ClassNames.tableOf(each.type, List.of(table.name())) == null))
         .forEach(each -> names.add(each.property));
     return List.copyOf(names);
   }

@@ -2,13 +2,16 @@ package io.github.mybatisidempotent.spring.internal.setup;
 
 import io.github.mybatisidempotent.VersionCoverage;
 import io.github.mybatisidempotent.internal.plugin.Plans;
+import io.github.mybatisidempotent.internal.table.TableSettings;
 import io.github.mybatisidempotent.spring.internal.advice.AnnotatedMethods;
 import io.github.mybatisidempotent.spring.internal.advice.BeanTypes;
 import io.github.mybatisidempotent.spring.internal.failure.SetupException;
 import io.github.mybatisidempotent.spring.internal.tables.DeclaredTables;
 import io.github.mybatisidempotent.spring.internal.tables.PluginTables;
 import java.lang.reflect.Method;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.apache.ibatis.session.Configuration;
@@ -72,11 +75,18 @@ final class StartupCheck
   }
 
   private void checkChild(ConfigurableListableBeanFactory child) {
-    List<Configuration> unprotected =
-        child.getBeansOfType(SqlSessionFactory.class, false, false).values().stream()
-            .map(SqlSessionFactory::getConfiguration)
-            .filter(configuration -> !MyBatisBeans.hasPlugin(configuration))
-            .toList();
+    // Whether each had a plugin, if it has started without the plugin or the declared tables.
+    Map<Configuration, Boolean> unprepared = new LinkedHashMap<>();
+    for (SqlSessionFactory factory :
+        child.getBeansOfType(SqlSessionFactory.class, false, false).values()) {
+      Configuration configuration = factory.getConfiguration();
+      boolean hadPlugin = MyBatisBeans.hasPlugin(configuration);
+      TableSettings own = hadPlugin ? Plans.of(configuration).settings() : null;
+      if (own == null || !own.equals(own.and(installer.properties.tables()))) {
+        unprepared.put(configuration, hadPlugin);
+      }
+      installer.install(configuration);
+    }
     MapperBeans mappers = installer.mappersOf(child);
     mappers.makeTheRest();
     catchUp(child);
@@ -84,21 +94,24 @@ final class StartupCheck
       mappers.makeAll();
       catchUp(child);
     }
-    for (Configuration configuration : unprotected) {
-      Plans plans = Plans.of(configuration);
-      // A write by statement id leaves no trace.
-      if (plans.guardsTables()) {
-        refuse("A guarded table may have been written");
-      }
-      plans.annotatedMethodsCalled().forEach(method -> refuse(method + " was called"));
-    }
+    unprepared.forEach(
+        (configuration, hadPlugin) -> {
+          Plans plans = Plans.of(configuration);
+          // A write by statement id leaves no trace.
+          if (plans.guardsTables()) {
+            refuse("A guarded table may have been written");
+          }
+          if (!hadPlugin) {
+            plans.annotatedMethodsCalled().forEach(method -> refuse(method + " was called"));
+          }
+        });
   }
 
   private static void refuse(String problem) {
     throw new SetupException(
         problem
-            + " while a child context started, before its factory had the plugin, so nothing protected that.",
-        "Give that context auto-configuration, or add an IdempotentInterceptor to its factory.",
+            + " while a child context started, before its factory had the plugin and its settings, so nothing protected that.",
+        "Give that context auto-configuration, or add an IdempotentInterceptor with the parent's table settings to its factory.",
         null);
   }
 
