@@ -131,7 +131,7 @@ class KeyBesideObjectTest extends Contract {
   }
 
   @Test
-  void keyThatASubqueryPassesOnIsCheckedAndRaisesNoObject() {
+  void keyThatASubqueryPassesOnIsChecked() {
     interface Locked {
       @Update(
           "UPDATE account SET point = 9 WHERE id = (SELECT id FROM (SELECT MIN(id) id FROM account WHERE id = #{id}) a)")
@@ -139,7 +139,8 @@ class KeyBesideObjectTest extends Contract {
     }
     Row row = new Row(1, 7L);
     assertThat(write(Locked.class, m -> m.save(row))).isOne();
-    stale(() -> write(Locked.class, m -> m.save(row)));
+    assertThat(row.version).isEqualTo(8);
+    stale(() -> write(Locked.class, m -> m.save(new Row(1, 7L))));
   }
 
   static class TenantEntity {

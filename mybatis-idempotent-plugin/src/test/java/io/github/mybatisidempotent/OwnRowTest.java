@@ -7,6 +7,8 @@ import java.util.function.ToIntBiFunction;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -66,6 +68,18 @@ class OwnRowTest extends Contract {
       row.target = "a";
       assertThat(write(Copies.class, m -> copy.applyAsInt(m, row))).isOne();
       assertThat(row.version).isEqualTo(8);
+    }
+  }
+
+  @Test
+  void eachCallIsJudgedByItsOwnKeys() {
+    long[][] ownAndWritten = {{1, 1}, {1, 2}, {2, 2}, {0, 1}, {2, 1}, {0, 2}, {1, 1}, {1, 2}};
+    for (long[] keys : ownAndWritten) {
+      db.execute("UPDATE account SET version = 7");
+      Named row = new Named();
+      row.id = keys[0] == 0 ? null : keys[0];
+      write(Copies.class, m -> m.byId(row, keys[1]));
+      assertThat(row.version).isEqualTo(keys[0] == 0 || keys[0] == keys[1] ? 8 : 7);
     }
   }
 
@@ -147,6 +161,105 @@ class OwnRowTest extends Contract {
     row.tenantId = 3L;
     write(Others.class, m -> m.claim(row));
     assertThat(row.version).isEqualTo(11);
+  }
+
+  interface Groups {
+    String SAVE = "UPDATE account SET point = #{point} WHERE version = #{version} AND ";
+
+    @Update("UPDATE account SET name = 'c' WHERE name = 'b' AND version = #{version}")
+    int byAColumnThatItChanges(Named row);
+
+    @Update(SAVE + "point = 0 AND name = 'b'")
+    int byAColumnThatItLacks(Keyed row);
+
+    @Update(SAVE + "name = #{name}")
+    int byItsName(Named row);
+
+    @Update(SAVE + "((id = #{id} AND name = 'b') OR name = #{name})")
+    int byItsKeyOrName(Named row);
+
+    @Update(SAVE + "NOT (id = #{id})")
+    int allOthers(Named row);
+
+    @Update(SAVE + "id = ABS(#{id})")
+    int byItsConvertedKey(Named row);
+
+    @Update(SAVE + "id > 0")
+    int all(Named row);
+
+    @Update(SAVE + "name = #{name}")
+    int eachByItsName(@Each List<Named> rows);
+
+    @Update(SAVE + "name = #{name}")
+    int byAForm(Form form);
+  }
+
+  static class Keyed {
+    int id = 1;
+    int point = 9;
+    long version = 7;
+  }
+
+  static class Form {
+    Long tenantId = 1L;
+    String name = "a";
+    int point = 9;
+    long version = 7;
+  }
+
+  @Test
+  void rowsThatLeaveOutTheObjectsOwnDoNotRaiseIt() {
+    db.execute("DELETE FROM account WHERE id = 3");
+    List<ToIntBiFunction<Groups, Named>> saves =
+        List.of(
+            Groups::byAColumnThatItChanges,
+            Groups::byItsName,
+            Groups::byItsKeyOrName,
+            Groups::allOthers,
+            (m, row) -> m.eachByItsName(List.of(row)));
+    for (ToIntBiFunction<Groups, Named> save : saves) {
+      db.execute("UPDATE account SET version = 7, name = 'b' WHERE id = 2");
+      Named row = new Named();
+      row.name = "b";
+      assertThat(write(Groups.class, m -> save.applyAsInt(m, row))).isOne();
+      assertThat(row.version).as("save %d", saves.indexOf(save)).isEqualTo(7);
+    }
+    db.execute("UPDATE account SET version = 7, point = 0");
+    Keyed keyed = new Keyed();
+    assertThat(write(Groups.class, m -> m.byAColumnThatItLacks(keyed))).isOne();
+    assertThat(keyed.version).isEqualTo(7);
+  }
+
+  @Test
+  void objectIsRaisedWithAnyRowsThatIncludeItsOwn() {
+    Named row = new Named();
+    assertThat(write(Groups.class, m -> m.all(row))).isEqualTo(3);
+    write(Groups.class, m -> m.byItsKeyOrName(row) + m.byItsConvertedKey(row));
+    write(Groups.class, m -> m.eachByItsName(List.of(row, row)));
+    factory.getConfiguration().addMapper(Copies.class);
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      batch.getMapper(Copies.class).byId(row, 1);
+      batch.getMapper(Groups.class).byItsName(row);
+      batch.getMapper(Copies.class).byId(row, 1);
+      batch.commit();
+    }
+    assertThat(row.version).isEqualTo(15);
+    assertAccount(1, 9, 15);
+
+    try (SqlSession session = factory.openSession()) {
+      session.getMapper(Groups.class).byItsName(row);
+      assertThat(row.version).isEqualTo(16);
+    }
+    assertThat(row.version).isEqualTo(15);
+  }
+
+  @Test
+  void propertyOfAnotherColumnIsNotTheObjectsKey() {
+    Form form = new Form();
+    write(Groups.class, m -> m.byAForm(form) + m.byAForm(form));
+    assertThat(form)
+        .extracting(each -> each.tenantId, each -> each.version)
+        .containsExactly(1L, 9L);
   }
 
   @Test

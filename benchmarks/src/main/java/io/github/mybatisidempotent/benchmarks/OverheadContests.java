@@ -86,6 +86,10 @@ final class OverheadContests {
         otherTable("SQL with ${}", Rows.Unannotated::saveWithText),
         declaredTable("static SQL", Rows.Unannotated::save, Rows.Guarded::save),
         declaredTable("dynamic SQL", Rows.Unannotated::saveSelective, Rows.Guarded::saveSelective),
+        declaredTable(
+            "key beside the object",
+            (m, row) -> m.put(row.id, row),
+            (m, row) -> m.put(row.id, row)),
         new Contest(
             "no-op Spring transaction",
             Kind.SOLO,

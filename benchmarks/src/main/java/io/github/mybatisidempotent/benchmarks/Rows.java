@@ -11,6 +11,7 @@ import io.github.mybatisidempotent.fixtures.Vendor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 
@@ -21,6 +22,9 @@ public final class Rows {
   private static final String SET_IF =
       "<script>UPDATE account <set><if test='name != null'>name = #{name},</if><if test='point != null'>point = #{point},</if>"
           + "<if test='state != null'>state = #{state},</if><if test='note != null'>note = #{note},</if>";
+  private static final String PUT =
+      "UPDATE account SET name = #{row.name}, point = #{row.point}, state = #{row.state}, note = #{row.note}"
+          + " WHERE id = #{id} AND version = #{row.version}";
   private static final String FIND =
       "SELECT id, name, point, state, note, version FROM account WHERE id = #{id}";
 
@@ -96,6 +100,10 @@ public final class Rows {
     int saveSelective(Row row);
 
     @VersionGuarded
+    @Update(PUT)
+    int put(@Param("id") Long id, @Param("row") Row row);
+
+    @VersionGuarded
     @Update(SET + " WHERE id = #{id}")
     int saveAll(@Each List<Row> rows);
   }
@@ -119,6 +127,9 @@ public final class Rows {
 
     @Update(SET_IF + "</set> WHERE id = #{id}</script>")
     int saveSelective(Row row);
+
+    @Update(PUT)
+    int put(@Param("id") Long id, @Param("row") Row row);
 
     /** Only its rendered SQL shows what it writes, as with most of MyBatis-Plus's statements. */
     @Update(SET_IF + "</set> WHERE id = ${id}</script>")

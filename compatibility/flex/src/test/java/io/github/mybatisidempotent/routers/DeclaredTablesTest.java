@@ -253,7 +253,7 @@ public class DeclaredTablesTest {
     Locked locked = lockeds.selectOneById(1);
     QueryWrapper byPoints = QueryWrapper.create().ge("points", 0);
     lockeds.updateByQuery(locked, byPoints);
-    assertThat(locked.version).isZero(); // Nothing shows that the row was its own.
+    assertThat(locked.version).isOne();
     Db.updateBySql("UPDATE ticket SET points = 50");
 
     assertThatThrownBy(

@@ -192,8 +192,13 @@ class WrappersTest {
     assertThat(read.version).isEqualTo(8);
 
     slips.update(read, new UpdateWrapper<Slip>().apply("id = (SELECT {0} - 4)", 5));
-    assertThat(read.version).as("a computed key may be any row's").isEqualTo(8);
+    assertThat(read.version).isEqualTo(9);
     assertFirst("slip", 0, 9);
+
+    read.version = 5;
+    assertThat(slips.update(read, new UpdateWrapper<Slip>().apply("id = (SELECT {0} - 4)", 6)))
+        .isOne();
+    assertThat(read.version).as("the computed key is another row's").isEqualTo(5);
   }
 
   @Test

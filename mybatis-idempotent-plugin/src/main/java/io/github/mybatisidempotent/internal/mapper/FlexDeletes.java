@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.jdk.Access;
 import io.github.mybatisidempotent.internal.jdk.Frames;
+import io.github.mybatisidempotent.internal.mybatis.FlexSql;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -25,7 +26,7 @@ public final class FlexDeletes {
   /** The object's name among the arguments. */
   public static final String OBJECT = "_deleted";
 
-  private static final String FLEX = "com.mybatisflex.core.";
+  private static final String FLEX = FlexSql.PACKAGE;
   private static final String BY_ID = ".deleteById";
   private static final String OF_ENTITY = FLEX + "BaseMapper.delete";
   private static final String ACTIVE_RECORD = FLEX + "activerecord.MapperModel";
@@ -38,7 +39,7 @@ public final class FlexDeletes {
 
   /** Takes over those methods of a mapper, if it is one of Flex's. */
   public static void passObjects(Class<?> mapper, Configuration configuration) {
-    if (!isFlex(configuration)) {
+    if (!FlexSql.isFlex(configuration)) {
       return;
     }
     try {
@@ -58,11 +59,7 @@ public final class FlexDeletes {
 
   /** Whether calls of the statement with the same SQL may come with an object or without. */
   public static boolean mayTakeAnObject(MappedStatement statement) {
-    return statement.getId().endsWith(BY_ID) && isFlex(statement.getConfiguration());
-  }
-
-  private static boolean isFlex(Configuration configuration) {
-    return configuration.getMapperRegistry().getClass().getName().startsWith(FLEX);
+    return statement.getId().endsWith(BY_ID) && FlexSql.isFlex(statement.getConfiguration());
   }
 
   /**

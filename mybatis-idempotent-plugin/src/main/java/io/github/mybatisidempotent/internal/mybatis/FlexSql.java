@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.internal.jdbc.Libraries;
 import io.github.mybatisidempotent.internal.jdk.Access;
+import io.github.mybatisidempotent.internal.jdk.Frames;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
 import java.util.List;
@@ -27,9 +28,12 @@ import org.jspecify.annotations.Nullable;
  * mappings, so that the statement can be read and spliced like any other.
  */
 public final class FlexSql implements SqlSource {
-  private static final String COMPOSITE_KEYS = "com.mybatisflex.core.keygen.IMultiKeyGenerator";
+  public static final String PACKAGE = "com.mybatisflex.core.";
+
+  private static final String COMPOSITE_KEYS = PACKAGE + "keygen.IMultiKeyGenerator";
   private static final String VALUES = "$$sql_args";
-  private static final String VALUE_WITH_HANDLER = "com.mybatisflex.core.mybatis.TypeHandlerObject";
+  private static final String VALUE_WITH_HANDLER = PACKAGE + "mybatis.TypeHandlerObject";
+  private static final String CHAIN = PACKAGE + "row.DbChain";
 
   private final Configuration configuration;
   private final SqlSource provider;
@@ -43,6 +47,15 @@ public final class FlexSql implements SqlSource {
     this.provider = provider;
     this.names = names;
     dialect = new FlexDialect(flex);
+  }
+
+  public static boolean isFlex(Configuration configuration) {
+    return configuration.getMapperRegistry().getClass().getName().startsWith(PACKAGE);
+  }
+
+  /** Whether the call comes from {@code DbChain}, which passes its values as if they were a row. */
+  public static boolean isCalledByAChain() {
+    return Frames.walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(CHAIN)));
   }
 
   /**

@@ -130,8 +130,7 @@ final class TableRoutes {
     }
     PropertyPath path = held.path() == null ? null : method.check().path(held.path());
     VersionRule rule =
-        VersionRule.checking(
-            held.column(), path, held.mayBeAnotherRows(), statement.getConfiguration());
+        VersionRule.checking(held.column(), path, held.objectKey(), statement.getConfiguration());
     return new Implied(
         tablesSeen,
         method.with(method.plan().checking(rule)),

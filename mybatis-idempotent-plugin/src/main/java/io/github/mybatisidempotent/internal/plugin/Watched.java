@@ -8,10 +8,12 @@ import io.github.mybatisidempotent.internal.mybatis.SpareStatements;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.table.CallCheck;
 import io.github.mybatisidempotent.internal.table.Watch;
+import io.github.mybatisidempotent.internal.version.ObjectKey;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import io.github.mybatisidempotent.internal.write.Plan;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlSource;
@@ -37,7 +39,7 @@ final class Watched {
 
   private final String name;
 
-  /** By the version's column and path, of which a statement has only a few. */
+  /** By the version's column and path and the object's key, of which a statement has only a few. */
   private final Map<List<Object>, Plan> plans = new ConcurrentHashMap<>();
 
   private volatile @Nullable Checked latest;
@@ -56,14 +58,14 @@ final class Watched {
     Checked known = latest;
     if (known == null || known.check != check) {
       String column = check.held.column();
-      boolean leavesObject = check.held.mayBeAnotherRows();
+      ObjectKey key = check.held.objectKey();
       Plan plan =
           plans.computeIfAbsent(
-              List.of(column, check.path == null ? "" : check.path.text, leavesObject),
+              List.of(column, check.path == null ? "" : check.path.text, Optional.ofNullable(key)),
               unused ->
                   new Plan(
                       name,
-                      VersionRule.checking(column, check.path, leavesObject, configuration),
+                      VersionRule.checking(column, check.path, key, configuration),
                       null,
                       null));
       known = new Checked(check, plan);

@@ -176,7 +176,7 @@ final class WatchedCall implements DerivedStatement.Renderer {
             returned);
     Write write = new Write(new DirectWriter(request));
     PropertyPath.Slot slot =
-        passed == null || check.path == null || check.held.mayBeAnotherRows()
+        passed == null || check.path == null || check.held.objectKey() != null
             ? null
             : check.path.locate(parameter);
     if (passed != null) {

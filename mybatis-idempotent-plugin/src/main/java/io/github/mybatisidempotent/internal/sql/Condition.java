@@ -146,6 +146,11 @@ public record Condition(
 
   /** The terms {@code column = constant} of a condition, for the columns that are wanted. */
   static List<Equality> equalities(Tokens t, Span span, Predicate<Span> wanted) {
+    return equalities(t, span, wanted, false);
+  }
+
+  /** With {@code converted}, also such terms as {@code id = UUID_TO_BIN(?)}. */
+  static List<Equality> equalities(Tokens t, Span span, Predicate<Span> wanted, boolean converted) {
     List<Equality> all = new ArrayList<>();
     BiConsumer<Span, Span> found =
         (column, value) -> {
@@ -154,7 +159,8 @@ public record Condition(
               && t.nameEnd(column.from()) == column.to()
               && wanted.test(column)) {
             Fragment fragment = Fragment.of(t, value);
-            if (fragment.isConstant()) {
+            if (fragment.isConstant()
+                || (converted && fragment.placeholders() == 1 && isCall(t, value))) {
               all.add(new Equality(t.text(column.last()), fragment, true));
             }
           }
@@ -165,6 +171,13 @@ public record Condition(
       }
     }
     return all;
+  }
+
+  private static boolean isCall(Tokens t, Span value) {
+    int open = t.nameEnd(value.from());
+    return open > value.from()
+        && t.isBracketed(new Span(open, value.to()))
+        && IntStream.range(open, value.to()).noneMatch(i -> t.is(i, "SELECT"));
   }
 
   private static void collect(Tokens t, Span term, BiConsumer<Span, Span> found) {

@@ -18,12 +18,16 @@ final class ProbeSql {
   /** Refuses now what {@link #of} would refuse after a miss. Only an executable comment can. */
   static void requireCopyable(Clauses clauses, VersionColumn version) {
     if (!clauses.t.executable.avoid(new Span(0, clauses.end))) {
-      of(clauses, version, Lock.NONE);
+      of(clauses, version, Lock.NONE, List.of());
     }
   }
 
-  /** With a lock it finds just the rows that the write would, and keeps them from changing. */
-  static Splice of(Clauses clauses, VersionColumn version, Lock lock) {
+  /**
+   * With a lock it finds just the rows that the write would, and keeps them from changing.
+   *
+   * @param more columns to read after the version, by their stored names
+   */
+  static Splice of(Clauses clauses, VersionColumn version, Lock lock, List<String> more) {
     boolean locking = lock != Lock.NONE;
     Tokens t = clauses.t;
     Span where = clauses.where;
@@ -44,7 +48,9 @@ final class ProbeSql {
           "FOR PORTION OF may write several rows, whose versions no SELECT can check first",
           "Pick one row by a unique key");
     }
-    selectFrom(version.reference(), clauses, version.tables(), out);
+    StringBuilder columns = new StringBuilder(version.reference());
+    more.forEach(name -> columns.append(", " + version.qualifier() + Names.quote(name, t.syntax)));
+    selectFrom(columns.toString(), clauses, version.tables(), out);
     // Druid's wall filter takes 1 = 1 for an injection.
     String anyVersion =
         "(" + version.reference() + " IS NULL OR " + version.reference() + " IS NOT NULL)";

@@ -9,9 +9,7 @@ import java.util.List;
  * @param onlyIfItHas for a table in a join that no assignment names: the columns that are assigned
  *     without a qualifier, one of which may be its own
  * @param compared the values that pick its rows
- * @param onlyCompares whether it has no join, and no condition but those and the next, joined by
- *     AND
- * @param testedForNull the columns that stand before IS NULL
+ * @param pinned the one value that WHERE leaves a column, as {@code id = ?} does outside any OR
  * @param assigned the values that SET gives it
  * @param raised the columns to which every SET adds 1
  * @param firstPlaceholder the first one of its statement, among those of the whole SQL
@@ -23,8 +21,7 @@ public record TableWrite(
     String qualifier,
     List<String> onlyIfItHas,
     List<Value> compared,
-    boolean onlyCompares,
-    List<String> testedForNull,
+    List<Value> pinned,
     List<Value> assigned,
     List<String> raised,
     int firstPlaceholder,
@@ -60,9 +57,14 @@ public record TableWrite(
   /** A value that goes with a column. */
   public record Value(String column, Fragment value) {}
 
+  /** The qualifier without its dot. */
+  public String label() {
+    return qualifier.replaceFirst("\\.$", "");
+  }
+
   /** For a write of which no more is known. */
   public static TableWrite of(Verb verb, TableName table) {
     return new TableWrite(
-        verb, table, "", List.of(), List.of(), false, List.of(), List.of(), List.of(), 0, 0);
+        verb, table, "", List.of(), List.of(), List.of(), List.of(), List.of(), 0, 0);
   }
 }

@@ -66,12 +66,11 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
       raised.retainAll(raisedHere);
     }
     List<Value> compared = new ArrayList<>();
-    List<String> testedForNull = new ArrayList<>();
+    List<Value> pinned = new ArrayList<>();
     Clauses clauses = site.clauses();
     if (clauses != null) {
-      IntStream.range(clauses.where.from(), clauses.where.to())
-          .filter(i -> t.is(i, "IS") && t.is(i + 1, "NULL") && t.isName(i - 1))
-          .forEach(i -> testedForNull.add(t.text(i - 1)));
+      Condition.equalities(t, clauses.where, column -> site.mayOwn(t, column), true)
+          .forEach(pin -> pinned.add(new Value(pin.column(), pin.value())));
       for (Span span : List.of(clauses.tables, clauses.sources, clauses.where)) {
         findCompared(t, span, site, compared);
       }
@@ -83,27 +82,11 @@ public record TableWrites(List<TableWrite> writes, List<String> opaque, int plac
         site.isJoined() ? site.table().labelSql(t) + "." : "",
         named ? List.of() : unqualified,
         compared,
-        clauses != null
-            && !site.isJoined()
-            && conditions(t, clauses.where) == compared.size() + testedForNull.size(),
-        testedForNull,
+        pinned,
         assigned,
         raised,
         first,
         t.placeholderAt(site.statement().to()) - first);
-  }
-
-  /** How many it joins by AND, apart from {@code 1 = 1}; or -1 if it has an OR or a NOT. */
-  private static int conditions(Tokens t, Span where) {
-    int count = where.isEmpty() ? 0 : 1;
-    for (int i = where.from(); i < where.to(); i++) {
-      if (t.is(i, "OR") || t.is(i, "NOT")) {
-        return -1;
-      }
-      count += t.is(i, "AND") ? 1 : 0;
-      count -= t.is(i, '=') && t.text(i - 1).equals("1") ? 1 : 0;
-    }
-    return count;
   }
 
   /** Finds {@code column = value} and {@code column IN (values)}, outside subqueries. */

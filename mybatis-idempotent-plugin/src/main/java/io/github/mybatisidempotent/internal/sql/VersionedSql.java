@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  * hints included. Immutable, and it keeps no tokens, so it is fit for a cache.
  */
 public final class VersionedSql {
+  private record Locking(boolean plain, List<String> more, Splice select) {}
+
   private final String sql;
   private final Syntax syntax;
   private final Escapes escapes;
@@ -28,8 +30,7 @@ public final class VersionedSql {
   private final boolean probeSeesChangedRows;
   private final boolean replacesOtherArithmetic;
   private volatile @Nullable Splice probe;
-  private volatile @Nullable Splice lock;
-  private volatile @Nullable Splice plainLock;
+  private volatile @Nullable Locking lock;
 
   /**
    * Checks the version, and raises it if the statement is an UPDATE.
@@ -229,25 +230,18 @@ public final class VersionedSql {
    * A SELECT that locks the very rows that the statement would write if it checked no version, and
    * gives their versions.
    *
+   * @param plain whether to use a bare FOR UPDATE, which may lock more than the write does
+   * @param more columns to read after the version, by their stored names
    * @throws UnsafeSqlException if no SELECT is sure to find the same rows
    */
-  public Splice lock() {
-    Splice built = lock;
-    if (built == null) {
-      built = select(ProbeSql.Lock.AS_THE_WRITE);
+  public Splice lock(boolean plain, List<String> more) {
+    Locking built = lock;
+    if (built == null || built.plain != plain || !built.more.equals(more)) {
+      Splice select = select(plain ? ProbeSql.Lock.PLAIN : ProbeSql.Lock.AS_THE_WRITE, more);
+      built = new Locking(plain, more, select);
       lock = built;
     }
-    return built;
-  }
-
-  /** As {@link #lock}, with a bare FOR UPDATE, which may lock more than the write does. */
-  public Splice plainLock() {
-    Splice built = plainLock;
-    if (built == null) {
-      built = select(ProbeSql.Lock.PLAIN);
-      plainLock = built;
-    }
-    return built;
+    return built.select;
   }
 
   /**
@@ -257,9 +251,10 @@ public final class VersionedSql {
     return probeSeesChangedRows;
   }
 
-  private Splice select(ProbeSql.Lock locking) {
+  private Splice select(ProbeSql.Lock locking, List<String> more) {
     Clauses clauses = new Clauses(Lexer.lex(sql, syntax, escapes));
-    return ProbeSql.of(clauses, new VersionColumn(clauses, clauses.assignments(), column), locking);
+    return ProbeSql.of(
+        clauses, new VersionColumn(clauses, clauses.assignments(), column), locking, more);
   }
 
   /**
@@ -282,7 +277,7 @@ public final class VersionedSql {
     }
     Splice built = probe;
     if (built == null) {
-      built = select(ProbeSql.Lock.NONE);
+      built = select(ProbeSql.Lock.NONE, List.of());
       probe = built;
     }
     return built;

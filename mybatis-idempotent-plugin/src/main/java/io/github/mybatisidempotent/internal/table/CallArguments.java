@@ -2,14 +2,14 @@ package io.github.mybatisidempotent.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.mybatisidempotent.internal.jdk.Frames;
 import io.github.mybatisidempotent.internal.mapper.FlexDeletes;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.BoundValues;
+import io.github.mybatisidempotent.internal.mybatis.FlexSql;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
-import java.util.Collection;
+import io.github.mybatisidempotent.internal.table.Likeness.Seen;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -25,53 +25,11 @@ import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments of one call. It notes what is asked of them, so that an answer can be kept. */
 final class CallArguments implements Arguments {
-  /** What an answer rests on. For a map, {@code property} is one that it has or lacks. */
-  private record Seen(
-      String path, @Nullable Class<?> type, @Nullable String property, boolean present) {}
-
-  /** Tells whether another call of the same SQL would give the same answers. Immutable. */
-  static final class Likeness {
-    private final Seen[] seen;
-    private final int[] placeholders;
-    private final String[] paths;
-
-    private Likeness(Collection<Seen> seen, Map<Integer, String> asked) {
-      this.seen = seen.toArray(Seen[]::new);
-      placeholders = asked.keySet().stream().mapToInt(Integer::intValue).toArray();
-      paths = asked.values().toArray(String[]::new);
-    }
-
-    /** {@code bound} may be null for static SQL. */
-    boolean holds(
-        Configuration configuration, @Nullable Object parameter, @Nullable BoundSql bound) {
-      for (int i = 0; bound != null && i < paths.length; i++) {
-        List<ParameterMapping> mappings = bound.getParameterMappings();
-        if (placeholders[i] >= mappings.size()
-            || !paths[i].equals(mappings.get(placeholders[i]).getProperty())) {
-          return false;
-        }
-      }
-      for (Seen each : seen) {
-        Object holder = ArgumentValues.find(configuration, parameter, each.path);
-        if ((holder == null ? null : holder.getClass()) != each.type
-            || (each.property != null
-                && holder instanceof Map<?, ?> map
-                && ArgumentValues.hasKey(map, each.property) != each.present)) {
-          return false;
-        }
-      }
-      return true;
-    }
-  }
-
-  private static final String FLEX_CHAIN = "com.mybatisflex.core.row.DbChain";
-
   final Configuration configuration;
   final BoundSql bound;
   private final MappedStatement statement;
@@ -82,6 +40,7 @@ final class CallArguments implements Arguments {
   private final Map<String, List<Object>> owners = new HashMap<>();
   private final IdentityHashMap<List<Object>, Iterator<Object>> unmatched = new IdentityHashMap<>();
   private final Set<Seen> seen = new LinkedHashSet<>();
+  private final Map<String, String> equal = new LinkedHashMap<>();
   private final Map<Integer, String> asked = new LinkedHashMap<>();
   private boolean restsOnValues;
 
@@ -104,7 +63,7 @@ final class CallArguments implements Arguments {
 
   /** Null if the answers so far rest on more than it can compare. */
   @Nullable Likeness likeness() {
-    return restsOnValues ? null : new Likeness(seen, asked);
+    return restsOnValues ? null : new Likeness(configuration, seen, equal, asked);
   }
 
   @Override
@@ -131,7 +90,7 @@ final class CallArguments implements Arguments {
 
   @Override
   public List<Variables.Given> leftOut(TableWrite write, String column) {
-    String label = ColumnNames.bare(write.qualifier().replaceFirst("\\.$", ""));
+    String label = ColumnNames.bare(write.label());
     return variables.givenTo(ColumnNames.bare(column)).stream()
         .filter(
             given ->
@@ -146,7 +105,7 @@ final class CallArguments implements Arguments {
 
   @Override
   public boolean isNull(String path) {
-    restsOnValues = true;
+    at(path + ".", null);
     return valueAt(path) == null;
   }
 
@@ -155,7 +114,7 @@ final class CallArguments implements Arguments {
     restsOnValues = true;
     return areOfALibrarysStatement()
         || key.stream().noneMatch(this::hasRowWith)
-        || Frames.walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(FLEX_CHAIN)));
+        || FlexSql.isCalledByAChain();
   }
 
   private boolean hasRowWith(String column) {
@@ -230,9 +189,29 @@ final class CallArguments implements Arguments {
 
   @Override
   public Match match(String holder, String property, List<TableWrite.Value> values) {
-    ByValue byValue = byValue();
-    Object object = isElement(holder) ? null : object(holder);
-    return object == null ? Match.UNKNOWN : byValue.match(object, property, values);
+    Object object = at(holder, null);
+    if (object == null || isElement(holder)) {
+      return Match.UNKNOWN;
+    }
+    Match match = new ByValue(configuration, bound, entities).match(object, property, values);
+    String other = match == Match.SAME && values.size() == 1 ? argumentOf(values.get(0)) : null;
+    if (other != null) {
+      restsOnValues |= !other.equals(equal.computeIfAbsent(holder + property, own -> other));
+    } else {
+      restsOnValues |= !isNull(holder + property);
+    }
+    return match;
+  }
+
+  /** The path that a value binds, if that leads into the arguments and to no variable. */
+  private @Nullable String argumentOf(TableWrite.Value value) {
+    int placeholder = value.value().first();
+    String path = value.value().placeholders() == 1 ? path(placeholder) : null;
+    return path != null
+            && path.equals(asked.get(placeholder))
+            && !bound.hasAdditionalParameter(path)
+        ? path
+        : null;
   }
 
   @Override

@@ -53,7 +53,9 @@ public final class CallCheck {
       List<GuardedTable> guarded) {
     List<HeldVersion> held =
         sql.checkable()
-            .map(each -> HeldVersion.find(each.write(), each.guard(), arguments, findings, guarded))
+            .map(
+                each ->
+                    VersionSearch.find(each.write(), each.guard(), arguments, findings, guarded))
             .filter(Objects::nonNull)
             .limit(2)
             .toList();

@@ -62,6 +62,16 @@ record Guard(GuardedTable table, @Nullable TableShape shape) {
         .toList();
   }
 
+  /** Whether the write compares each column of a key with one value. */
+  boolean isPickedByKey(TableWrite write) {
+    return keys(write, false).stream()
+        .anyMatch(
+            key ->
+                key.columns().stream()
+                    .allMatch(
+                        column -> ColumnNames.valuesOf(column, write.compared()).size() == 1));
+  }
+
   private static boolean isFilledIn(String column, TableWrite write) {
     return column.contains("tenant")
         || write.compared().stream()

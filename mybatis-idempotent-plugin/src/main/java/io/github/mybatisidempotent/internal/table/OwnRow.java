@@ -1,14 +1,16 @@
 package io.github.mybatisidempotent.internal.table;
 
+import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
 import io.github.mybatisidempotent.internal.table.Arguments.Match;
+import io.github.mybatisidempotent.internal.version.ObjectKey;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +20,6 @@ import org.jspecify.annotations.Nullable;
  * raise would put the object ahead of its own row, where it would match a rival's next write.
  */
 final class OwnRow {
-  private static final Pattern LOOKS_UP = Pattern.compile("(?is)\\(.*\\bFROM\\b");
-
   private final TableWrite write;
   private final Guard guard;
   private final Arguments arguments;
@@ -40,16 +40,27 @@ final class OwnRow {
     entity = entities.of(type);
   }
 
-  /** True unless something shows that the row is the object's, or that it has no row. */
-  boolean isInDoubt() {
-    if (type == null || ParamMap.class.isAssignableFrom(type)) {
-      return false;
-    }
+  /**
+   * Null if the SQL shows that the row is the object's, or if the object has no row. Otherwise the
+   * key to look for among the rows that are locked for the write.
+   */
+  @Nullable ObjectKey doubt() {
     // The paths come first, since an answer that rests on no value is kept for later calls.
-    return !(picksIt(this::givesByPath)
-        || isLookedUpByItself()
+    if (type == null
+        || ParamMap.class.isAssignableFrom(type)
+        || picksIt(this::givesByPath)
         || picksIt(this::agrees)
-        || namesNoOtherRow());
+        || namesNoOtherRow()) {
+      return null;
+    }
+    List<String> properties =
+        primary.stream().map(this::propertyOf).filter(Objects::nonNull).toList();
+    // A write by a unique key locks nothing first.
+    return properties.size() < primary.size()
+            || keys.stream()
+                .anyMatch(key -> key.columns().stream().noneMatch(one -> pinned(one).isEmpty()))
+        ? ObjectKey.UNKNOWN
+        : new ObjectKey(primary, properties);
   }
 
   /** Whether WHERE takes a key from other properties of the object, or has another value for it. */
@@ -60,7 +71,7 @@ final class OwnRow {
             .map(Guard.Key::columns)
             .filter(key -> key.stream().noneMatch(column -> sought(column).isEmpty()))
             .flatMap(List::stream)
-            .filter(column -> !agrees(column, assigned(column)))
+            .filter(column -> !agrees(column, given(column)))
             .anyMatch(
                 column ->
                     match(column, sought(column)) == Match.OTHER
@@ -77,10 +88,10 @@ final class OwnRow {
     return keys.stream()
         .anyMatch(
             key ->
-                key.columns().stream().allMatch(column -> source.gives(column, sought(column)))
+                key.columns().stream().allMatch(column -> source.gives(column, pinned(column)))
                     || ((key.primary() || key.columns().equals(primary))
                         && key.columns().stream()
-                            .allMatch(column -> source.gives(column, assigned(column)))));
+                            .allMatch(column -> source.gives(column, given(column)))));
   }
 
   private boolean givesByPath(String column, List<Value> values) {
@@ -107,39 +118,6 @@ final class OwnRow {
         && primary.stream().map(this::propertyOf).anyMatch(name::equals);
   }
 
-  /**
-   * Hand-written SQL may go by columns that have no unique index. It is believed if WHERE only
-   * compares them, with values that fit the object. A library's takes any condition.
-   */
-  private boolean isLookedUpByItself() {
-    return !arguments.areOfALibrarysStatement()
-        && write.onlyCompares()
-        && write.testedForNull().stream()
-            .map(ColumnNames::bare)
-            .filter(column -> assigned(column).isEmpty())
-            .map(this::propertyOf)
-            .allMatch(name -> name == null || arguments.isNull(holder + name))
-        && write.compared().stream()
-            .filter(value -> !guard.table().hasColumn(value.column()))
-            .allMatch(value -> fits(ColumnNames.bare(value.column()), value));
-  }
-
-  private boolean fits(String column, Value value) {
-    List<Value> one = List.of(value);
-    if (givesByPath(column, one)) {
-      return true;
-    }
-    if (propertyOf(column) == null) {
-      return !primary.contains(column) && nameOf(value) == null;
-    }
-    // Where SET changes a column, the object has the new value, and WHERE the old one.
-    return (!primary.contains(column) && !assigned(column).isEmpty())
-        || agrees(column, one)
-        || (value.value().placeholders() == 0
-            && !primary.contains(column)
-            && match(column, one) != Match.OTHER);
-  }
-
   /** Whether each of its keys is unset, or is one that SET gives the row. */
   private boolean namesNoOtherRow() {
     if (entity == null
@@ -151,7 +129,7 @@ final class OwnRow {
         .allMatch(
             key ->
                 isUnset(key.columns())
-                    || key.columns().stream().allMatch(column -> agrees(column, assigned(column))));
+                    || key.columns().stream().allMatch(column -> agrees(column, given(column))));
   }
 
   /** A key with several columns may have a 0 for a value, and may be read in part. */
@@ -167,20 +145,23 @@ final class OwnRow {
         || key.stream().allMatch(column -> match(column, List.of()) == Match.UNSET);
   }
 
-  /** A result map may give the key any name. */
+  /** A result map may give the key any name, but will not give it another column's. */
   private boolean mayHaveAKey() {
-    return properties().anyMatch(name -> name.toLowerCase(Locale.ROOT).endsWith("id"));
+    TableShape shape = guard.shape();
+    List<TableShape.Column> columns = shape == null ? List.of() : shape.columns();
+    return properties()
+        .filter(name -> name.toLowerCase(Locale.ROOT).endsWith("id"))
+        .anyMatch(
+            name ->
+                columns.stream()
+                    .map(column -> ColumnNames.bare(column.name()))
+                    .noneMatch(
+                        column ->
+                            !primary.contains(column) && ColumnNames.correspond(column, name)));
   }
 
   private boolean agrees(String column, List<Value> values) {
-    return !values.isEmpty()
-        && values.stream().noneMatch(OwnRow::isLookedUp)
-        && match(column, values) == Match.SAME;
-  }
-
-  /** A subquery may find any row. */
-  private static boolean isLookedUp(Value value) {
-    return LOOKS_UP.matcher(value.value().sql()).lookingAt();
+    return !values.isEmpty() && match(column, values) == Match.SAME;
   }
 
   private Match match(String column, List<Value> values) {
@@ -218,10 +199,7 @@ final class OwnRow {
 
   /** The path inside the holder that gives the value, or null. */
   private @Nullable String nameOf(Value value) {
-    String path =
-        value.value().placeholders() == 1 && !isLookedUp(value)
-            ? arguments.path(value.value().first())
-            : null;
+    String path = value.value().placeholders() == 1 ? arguments.path(value.value().first()) : null;
     return path != null && path.startsWith(holder) && !arguments.isElement(Arguments.holderOf(path))
         ? path.substring(holder.length())
         : null;
@@ -229,6 +207,15 @@ final class OwnRow {
 
   private List<Value> sought(String column) {
     return ColumnNames.valuesOf(column, write.compared());
+  }
+
+  private List<Value> pinned(String column) {
+    return ColumnNames.valuesOf(column, write.pinned());
+  }
+
+  /** What SET assigns, unless it works that out. */
+  private List<Value> given(String column) {
+    return assigned(column).stream().filter(value -> value.value().isConstant()).toList();
   }
 
   private List<Value> assigned(String column) {

@@ -141,7 +141,7 @@ public final class Survey {
       TableWrite write,
       GuardedTable table) {
     return table.declared() && (write.verb() == Verb.UPDATE || write.verb() == Verb.DELETE)
-        ? HeldVersion.find(
+        ? VersionSearch.find(
             write,
             new Guard(table, findings.shapes.get(table.name())),
             new DeclaredArguments(statement, method, sketch.paths()),
@@ -263,7 +263,7 @@ public final class Survey {
                 label.isEmpty()
                     || write.qualifier().isEmpty()
                     || label.equals(write.table().bare())
-                    || label.equals(ColumnNames.bare(write.qualifier().replaceFirst("\\.$", ""))))
+                    || label.equals(ColumnNames.bare(write.label())))
         .findFirst();
   }
 

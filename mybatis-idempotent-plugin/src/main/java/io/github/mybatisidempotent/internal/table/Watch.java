@@ -22,8 +22,7 @@ public final class Watch {
       Pattern.compile("(?i)\\bDELETE\\b|\\bUPDATE\\b(?<!\\b(?:KEY|DO)\\s{1,99}UPDATE)");
 
   /** What has been found out of one text on one database, for arguments like those of one call. */
-  private record Known(
-      Database database, CallArguments.Likeness likeness, @Nullable CallCheck check) {}
+  private record Known(Database database, Likeness likeness, @Nullable CallCheck check) {}
 
   /**
    * One call, once its SQL is known to write a guarded table.
@@ -149,9 +148,7 @@ public final class Watch {
                 this, database.dialect.syntax(), rendered.getSql(), AtomicReference::new);
     Known known = kept.get();
     BoundSql bound = rendered;
-    if (known != null
-        && known.database == database
-        && known.likeness.holds(configuration, parameter, bound)) {
+    if (known != null && known.database == database && known.likeness.holds(parameter, bound)) {
       CallCheck check = known.check;
       return new Look(
           bound == null && check != null && check.path == null
@@ -172,7 +169,7 @@ public final class Watch {
     if (check != null && check.held.kind() == HeldVersion.Kind.ONE) {
       tables.findings.observe(statement, check.held.table(), Treatment.CHECKED);
     }
-    CallArguments.Likeness likeness = arguments.likeness();
+    Likeness likeness = arguments.likeness();
     if (likeness != null && sql.lasting && readable == bound) {
       kept.set(new Known(database, likeness, check));
     }

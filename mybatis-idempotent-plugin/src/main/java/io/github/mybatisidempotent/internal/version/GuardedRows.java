@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.version;
 
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
+import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.ResultSet;
@@ -25,6 +26,9 @@ final class GuardedRows {
    */
   private boolean cascades;
 
+  /** Whether {@link #lock} has found the key that it was given. */
+  boolean hasKey;
+
   GuardedRows(GuardedSql guarded, BoundStatement bound, MappedStatement statement) {
     this.guarded = guarded;
     this.bound = bound;
@@ -32,17 +36,31 @@ final class GuardedRows {
   }
 
   /** Locks the rows, and returns whether there are some and all have the version. */
-  boolean lock(long expected, SessionConnection connection) throws SQLException {
-    locked = lockOnly(connection);
+  boolean lock(long expected, ObjectKey.@Nullable Values key, SessionConnection connection)
+      throws SQLException {
+    List<String> columns =
+        key == null
+            ? List.of()
+            : key.key()
+                .among(guarded.facts(connection.database(), connection, statement).columns());
+    locked =
+        versions(
+            guarded.sql.lock(connection.passesDruidFilters(), columns),
+            connection,
+            row -> {
+              hasKey |= key != null && !columns.isEmpty() && key.areOf(row);
+              return version(row);
+            });
     cascades = !guarded.sql.raises() && connection.dialect().hasEngines();
     return !locked.isEmpty()
         && locked.stream().allMatch(version -> version != null && version == expected);
   }
 
-  /** Locks the rows, and returns their versions. */
-  List<@Nullable Long> lockOnly(SessionConnection connection) throws SQLException {
-    return versions(
-        connection.passesDruidFilters() ? guarded.sql.plainLock() : guarded.sql.lock(), connection);
+  void lockOnly(SessionConnection connection) throws SQLException {
+    versions(
+        guarded.sql.lock(connection.passesDruidFilters(), List.of()),
+        connection,
+        GuardedRows::version);
   }
 
   /** Whether the write has counted other rows than were locked, since a rival has added some. */
@@ -55,7 +73,9 @@ final class GuardedRows {
 
   /** The version of each row that the method's own WHERE matches; null for a NULL. */
   List<@Nullable Long> versions(SessionConnection connection) throws SQLException {
-    return locked != null ? locked : versions(guarded.sql.probe(), connection);
+    return locked != null
+        ? locked
+        : versions(guarded.sql.probe(), connection, GuardedRows::version);
   }
 
   /** The same for every statement that picks its rows by the same SQL and values. */
@@ -70,11 +90,10 @@ final class GuardedRows {
     return hash;
   }
 
-  private List<@Nullable Long> versions(Splice select, SessionConnection connection)
+  private List<@Nullable Long> versions(
+      Splice select, SessionConnection connection, Jdbc.RowReader<Optional<Long>> reader)
       throws SQLException {
-    return bound
-        .query(select, connection.unseenPreparer(statement, null), GuardedRows::version)
-        .stream()
+    return bound.query(select, connection.unseenPreparer(statement, null), reader).stream()
         .<@Nullable Long>map(version -> version.orElse(null))
         .toList();
   }

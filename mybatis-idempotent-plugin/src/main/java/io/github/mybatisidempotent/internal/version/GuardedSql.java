@@ -24,9 +24,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class GuardedSql {
   /** What a table allows. */
-  record Facts(String table, long largestVersion, RowKey key, boolean locksRows) {
+  record Facts(
+      String table, List<String> columns, long largestVersion, RowKey key, boolean locksRows) {
     /** The write will fail, or a plugin will send it to another table. */
-    static final Facts NO_TABLE = new Facts("", Long.MAX_VALUE, RowKey.NONE, true);
+    static final Facts NO_TABLE = new Facts("", List.of(), Long.MAX_VALUE, RowKey.NONE, true);
 
     /** The table, and the values of its unique key. */
     List<@Nullable Object> identity(BoundStatement values) {
@@ -130,6 +131,7 @@ final class GuardedSql {
     }
     return new Facts(
         table.name(),
+        table.columns().stream().map(Column::name).toList(),
         version.largestInteger(),
         RowKey.of(pins, table, dialect),
         !table.is(Trait.CANNOT_ROLL_BACK));

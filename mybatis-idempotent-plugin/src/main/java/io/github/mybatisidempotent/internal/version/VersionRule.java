@@ -56,8 +56,8 @@ public final class VersionRule {
 
   public final String column;
 
-  /** Whether the object keeps its version after a success. */
-  private final boolean leavesObject;
+  /** Null if the object gets the new version after every success. */
+  final @Nullable ObjectKey objectKey;
 
   private final ParameterMapping versionMapping;
 
@@ -80,7 +80,7 @@ public final class VersionRule {
 
   private VersionRule(
       boolean checks, String column, @Nullable PropertyPath path, MethodCheck check) {
-    this(checks, column, path, false, check.configuration);
+    this(checks, column, path, null, check.configuration);
     check.verify(() -> VersionedSql.checkColumn(this.column));
   }
 
@@ -88,19 +88,19 @@ public final class VersionRule {
   public static VersionRule checking(
       String column,
       @Nullable PropertyPath path,
-      boolean leavesObject,
+      @Nullable ObjectKey objectKey,
       Configuration configuration) {
-    return new VersionRule(true, column, path, leavesObject, configuration);
+    return new VersionRule(true, column, path, objectKey, configuration);
   }
 
   private VersionRule(
       boolean checks,
       String column,
       @Nullable PropertyPath path,
-      boolean leavesObject,
+      @Nullable ObjectKey objectKey,
       Configuration configuration) {
     this.checks = checks;
-    this.leavesObject = leavesObject;
+    this.objectKey = objectKey;
     this.column = column.strip();
     this.path = path;
     versionMapping =
@@ -154,7 +154,7 @@ public final class VersionRule {
     if (slot == null
         || slot.property() == null
         || slot.holder() instanceof ParamMap
-        || leavesObject
+        || ObjectKey.UNKNOWN.equals(objectKey)
         || sharesObjects(statement)) {
       return Version.of(value, null, null, path.text);
     }

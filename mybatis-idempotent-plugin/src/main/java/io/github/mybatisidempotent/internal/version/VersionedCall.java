@@ -48,6 +48,9 @@ public final class VersionedCall {
   /** Ahead of the passed one if earlier saves of the same object have not been settled yet. */
   private @Nullable Version version;
 
+  /** As the caller passed it, if only the locked rows can show that one is the object's. */
+  private final ObjectKey.@Nullable Values objectKey;
+
   /** The user's SQL as it was last rendered. */
   private @Nullable GuardedRows rendered;
 
@@ -72,6 +75,11 @@ public final class VersionedCall {
     this.statement = statement;
     passed = rule.read(statement, parameter);
     version = passed;
+    Object holder = passed == null ? null : passed.holder();
+    objectKey =
+        rule.objectKey == null || holder == null
+            ? null
+            : rule.objectKey.read(statement.getConfiguration().newMetaObject(holder));
   }
 
   /**
@@ -133,7 +141,7 @@ public final class VersionedCall {
     }
     rendered = new GuardedRows(spliced.guarded(), own, statement);
     sent = null;
-    raises = version != null && sql.raises();
+    raises = version != null && sql.raises() && rule.objectKey == null;
     returnsRows = sql.returnsRows();
     return guarded;
   }
@@ -230,7 +238,10 @@ public final class VersionedCall {
 
   /** Returns whether the statement may go: it matches rows, and all have the expected version. */
   public boolean lockRows(SessionConnection connection) throws SQLException {
-    return requireNonNull(sent).lock(expected(), connection);
+    GuardedRows rows = requireNonNull(sent);
+    boolean current = rows.lock(expected(), objectKey, connection);
+    raises |= rows.hasKey && rows.guarded.sql.raises();
+    return current;
   }
 
   /** Whether the count shows rows that nobody has checked. */
@@ -310,6 +321,9 @@ public final class VersionedCall {
     }
     if (raises()) {
       requireNonNull(version).raise(transaction);
+    } else if (rule.objectKey != null) {
+      // Another plugin may have raised it.
+      requireNonNull(version).restore();
     }
   }
 

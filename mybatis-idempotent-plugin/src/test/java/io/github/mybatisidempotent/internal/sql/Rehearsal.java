@@ -114,8 +114,8 @@ final class Rehearsal implements AutoCloseable {
     if (guarded.probeSeesChangedRows()
         && !sql.contains("FOR PORTION")
         && !(syntax.isMySqlFamily() && sql.toUpperCase(Locale.ROOT).contains("UNION"))) {
-      assertThat(probe(guarded.lock(), names))
-          .as("lock: %s", guarded.lock())
+      assertThat(probe(guarded.lock(false, List.of()), names))
+          .as("lock: %s", guarded.lock(false, List.of()))
           .isEqualTo(plain.count() > 0 ? FRESH : null);
     }
     if (guarded.raises()) {

@@ -54,7 +54,7 @@ public final class SqlFuzzTarget {
     VersionedSql guarded = unlessRefused(() -> VersionedSql.guard(sql, syntax, column));
     if (guarded != null) {
       checkSplice(guarded.probe(), guarded, syntax, 0);
-      Splice lock = unlessRefused(guarded::lock);
+      Splice lock = unlessRefused(() -> guarded.lock(false, List.of("id")));
       if (lock != null) {
         checkSplice(lock, guarded, syntax, 0);
       }
