@@ -195,10 +195,10 @@ class WrappersTest {
     assertThat(read.version).isEqualTo(9);
     assertFirst("slip", 0, 9);
 
-    read.version = 5;
+    read.version = 0;
     assertThat(slips.update(read, new UpdateWrapper<Slip>().apply("id = (SELECT {0} - 4)", 6)))
         .isOne();
-    assertThat(read.version).as("the computed key is another row's").isEqualTo(5);
+    assertThat(read.version).as("the computed key is another row's").isZero();
   }
 
   @Test
