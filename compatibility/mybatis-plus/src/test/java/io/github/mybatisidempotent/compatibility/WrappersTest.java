@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.baomidou.mybatisplus.annotation.FieldFill;
+import com.baomidou.mybatisplus.annotation.FieldStrategy;
 import com.baomidou.mybatisplus.annotation.TableField;
 import com.baomidou.mybatisplus.annotation.TableId;
 import com.baomidou.mybatisplus.annotation.TableLogic;
@@ -44,6 +45,9 @@ class WrappersTest {
 
     @TableField(fill = FieldFill.UPDATE)
     String editor;
+
+    @TableField(updateStrategy = FieldStrategy.NEVER)
+    String lang;
   }
 
   public static class Command {
@@ -99,7 +103,8 @@ class WrappersTest {
   void create() {
     db = TestDatabase.create(Vendor.MYSQL);
     db.execute(
-        "CREATE TABLE slip (id BIGINT PRIMARY KEY, points INT, version INT, deleted INT DEFAULT 0, editor VARCHAR(9))",
+        "CREATE TABLE slip (id BIGINT PRIMARY KEY, points INT, version INT, deleted INT DEFAULT 0, editor VARCHAR(9),"
+            + " lang CHAR(2) DEFAULT 'de')",
         "INSERT INTO slip (id, points, version) VALUES (1, 0, 5), (2, 0, 0)",
         "CREATE TABLE year_2024 LIKE slip",
         "INSERT INTO year_2024 SELECT * FROM slip");
@@ -260,6 +265,24 @@ class WrappersTest {
     assertThat(slips.update(first, new UpdateWrapper<Slip>().gt("id", 1))).isPositive();
     assertThat(first.version).isEqualTo(5);
     assertThat(db.number("SELECT version FROM slip WHERE id = 2")).isEqualTo(6);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void entityWithAWiderKeyThanItsIdFollowsItsOwnRow(boolean locker) {
+    db.execute("ALTER TABLE slip DROP PRIMARY KEY, ADD PRIMARY KEY (id, lang)");
+    start(locker ? VersionedEntitiesTest.Locker.class : App.class);
+    Slip german = slips.selectById(1);
+    slips.updateById(german);
+    slips.updateById(List.of(german, german));
+    slips.updateById(german);
+    assertThat(german.version).isEqualTo(9);
+    assertFirst("slip", 0, 9);
+
+    db.execute("INSERT INTO slip (id, lang, version) VALUES (1, 'en', 9)");
+    assertThat(slips.update(german, new UpdateWrapper<Slip>().eq("id", 1).eq("lang", "en")))
+        .isOne();
+    assertThat(german.version).isEqualTo(9);
   }
 
   @Test

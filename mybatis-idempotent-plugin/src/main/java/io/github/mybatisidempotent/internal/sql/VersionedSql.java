@@ -21,6 +21,7 @@ public final class VersionedSql {
   private final int placeholders;
   private final String table;
   private final boolean joins;
+  private final boolean limits;
   private final boolean nestsWrite;
   private final List<Condition.Equality> pins;
   private final List<Fragment> replaced;
@@ -110,6 +111,7 @@ public final class VersionedSql {
     placeholders = t.placeholders();
     table = version.tableSql();
     joins = version.isJoined();
+    limits = !clauses.tail.isEmpty() && !Outline.isReturning(t, clauses.tail.from());
     nestsWrite = Outline.nestedWrite(t) >= 0;
     pins = Condition.equalities(t, where, version::isOfTable);
     replaced = increment.replaced();
@@ -191,6 +193,11 @@ public final class VersionedSql {
   /** Whether the statement has other tables too, so that its count may include their rows. */
   public boolean joins() {
     return joins;
+  }
+
+  /** Whether it may write only some of the rows that match, as with a LIMIT. */
+  public boolean limits() {
+    return limits;
   }
 
   /** Whether it may write other tables too. */

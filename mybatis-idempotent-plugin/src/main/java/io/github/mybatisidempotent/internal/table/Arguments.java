@@ -20,6 +20,8 @@ interface Arguments {
     UNSET,
     /** There is at least one, and each is the object's. */
     SAME,
+    /** They are texts that differ, though a database may take them for the same. */
+    ALIKE,
     OTHER,
     /** Only a call can tell. */
     UNKNOWN

@@ -90,7 +90,9 @@ record ByValue(Configuration configuration, BoundSql bound, Entities entities) {
     if (own != null
         && !values.isEmpty()
         && values.stream().allMatch(value -> isTakenFor(own, value))) {
-      return Match.SAME;
+      return own instanceof CharSequence && values.stream().anyMatch(value -> !isSame(own, value))
+          ? Match.ALIKE
+          : Match.SAME;
     }
     return keyAt(object, property) == null ? Match.UNSET : Match.OTHER;
   }

@@ -41,6 +41,7 @@ final class CallArguments implements Arguments {
   private final IdentityHashMap<List<Object>, Iterator<Object>> unmatched = new IdentityHashMap<>();
   private final Set<Seen> seen = new LinkedHashSet<>();
   private final Map<String, String> equal = new LinkedHashMap<>();
+  private final Map<String, String> fixed = new LinkedHashMap<>();
   private final Map<Integer, String> asked = new LinkedHashMap<>();
   private boolean restsOnValues;
 
@@ -63,7 +64,7 @@ final class CallArguments implements Arguments {
 
   /** Null if the answers so far rest on more than it can compare. */
   @Nullable Likeness likeness() {
-    return restsOnValues ? null : new Likeness(configuration, seen, equal, asked);
+    return restsOnValues ? null : new Likeness(configuration, seen, equal, fixed, asked);
   }
 
   @Override
@@ -194,9 +195,14 @@ final class CallArguments implements Arguments {
       return Match.UNKNOWN;
     }
     Match match = new ByValue(configuration, bound, entities).match(object, property, values);
-    String other = match == Match.SAME && values.size() == 1 ? argumentOf(values.get(0)) : null;
-    if (other != null) {
-      restsOnValues |= !other.equals(equal.computeIfAbsent(holder + property, own -> other));
+    boolean same = match == Match.SAME && values.size() == 1;
+    String other = same ? argumentOf(values.get(0)) : null;
+    Object own =
+        same && values.get(0).value().placeholders() == 0 ? valueAt(holder + property) : null;
+    if (own != null && PropertyPath.isValue(own.getClass())) {
+      fixed.put(holder + property, own.toString());
+    } else if (other != null) {
+      restsOnValues |= !other.equals(equal.computeIfAbsent(holder + property, unused -> other));
     } else {
       restsOnValues |= !isNull(holder + property);
     }

@@ -6,6 +6,7 @@ import io.github.mybatisidempotent.internal.sql.TableWrite;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,8 +15,23 @@ import org.jspecify.annotations.Nullable;
  * @param shape null if no table has the name there, as when another plugin is yet to replace it
  */
 record Guard(GuardedTable table, @Nullable TableShape shape) {
-  /** Columns that tell its rows apart, by their {@linkplain ColumnNames#bare bare} names. */
-  record Key(List<String> columns, boolean primary) {
+  /**
+   * Columns that tell its rows apart, by their {@linkplain ColumnNames#bare bare} names.
+   *
+   * @param omitted the rest of their index, which SQL that picks one row often leaves out
+   */
+  record Key(List<String> columns, boolean primary, List<String> omitted) {
+    Key(List<String> columns, boolean primary) {
+      this(columns, primary, List.of());
+    }
+
+    private Key only(Predicate<String> kept) {
+      return new Key(
+          columns.stream().filter(kept).toList(),
+          primary,
+          columns.stream().filter(kept.negate()).toList());
+    }
+
     /** A table with no primary key goes by its first unique one. */
     static List<String> primaryOf(List<Key> keys) {
       return keys.isEmpty() ? List.of() : keys.get(0).columns();
@@ -39,22 +55,25 @@ record Guard(GuardedTable table, @Nullable TableShape shape) {
           .forEach(column -> keys.add(new Key(List.of(column), false)));
       return keys;
     }
+    List<String> identity =
+        new ArrayList<>(
+            shape.columns().stream()
+                .filter(TableShape.Column::identity)
+                .map(column -> ColumnNames.bare(column.name()))
+                .toList());
     for (UniqueIndex index : shape.uniqueIndexes()) {
-      List<String> columns = index.columns().stream().map(ColumnNames::bare).toList();
-      keys.add(new Key(columns, index.primary()));
-      // A key may also hold a partition's column, or one that another plugin or a constant fills
-      // in.
-      keys.add(
-          new Key(
-              columns.stream().filter(column -> !isFilledIn(column, write)).toList(),
-              index.primary()));
-      columns.stream()
-          .filter(column -> index.primary() && column.equals("id"))
-          .forEach(column -> keys.add(new Key(List.of(column), true)));
+      Key whole =
+          new Key(index.columns().stream().map(ColumnNames::bare).toList(), index.primary());
+      keys.add(whole);
+      // A key may also hold a partition's column, or one that a plugin or a constant fills in.
+      keys.add(whole.only(column -> !isFilledIn(column, write)));
+      for (String column : whole.columns) {
+        if (index.primary() && (identity.remove(column) || column.equals("id"))) {
+          keys.add(whole.only(column::equals));
+        }
+      }
     }
-    shape.columns().stream()
-        .filter(TableShape.Column::identity)
-        .forEach(column -> keys.add(new Key(List.of(ColumnNames.bare(column.name())), true)));
+    identity.forEach(column -> keys.add(new Key(List.of(column), true)));
     return keys.stream()
         .filter(key -> !key.columns.isEmpty())
         .distinct()

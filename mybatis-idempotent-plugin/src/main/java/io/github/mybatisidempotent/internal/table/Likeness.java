@@ -26,16 +26,20 @@ final class Likeness {
           && second != null
           && (first.equals(second) || first.toString().equals(second.toString()));
     }
+  }
 
-    private static @Nullable Object read(PropertyPath path, @Nullable Object parameter) {
-      PropertyPath.Slot slot = path.locateIfThere(parameter);
-      return slot == null ? null : slot.get();
+  /** A path whose value agrees with a literal, as in {@code deleted = 0}. */
+  private record Fixed(PropertyPath path, String text) {
+    boolean holds(@Nullable Object parameter) {
+      Object value = read(path, parameter);
+      return value != null && value.toString().equals(text);
     }
   }
 
   private final Configuration configuration;
   private final Seen[] seen;
   private final Equal[] equal;
+  private final Fixed[] fixed;
   private final int[] placeholders;
   private final String[] paths;
 
@@ -43,6 +47,7 @@ final class Likeness {
       Configuration configuration,
       Collection<Seen> seen,
       Map<String, String> equal,
+      Map<String, String> fixed,
       Map<Integer, String> asked) {
     this.configuration = configuration;
     this.seen = seen.toArray(Seen[]::new);
@@ -54,6 +59,10 @@ final class Likeness {
                         PropertyPath.of(pair.getKey(), configuration),
                         PropertyPath.of(pair.getValue(), configuration)))
             .toArray(Equal[]::new);
+    this.fixed =
+        fixed.entrySet().stream()
+            .map(each -> new Fixed(PropertyPath.of(each.getKey(), configuration), each.getValue()))
+            .toArray(Fixed[]::new);
     placeholders = asked.keySet().stream().mapToInt(Integer::intValue).toArray();
     paths = asked.values().toArray(String[]::new);
   }
@@ -81,6 +90,16 @@ final class Likeness {
         return false;
       }
     }
+    for (Fixed value : fixed) {
+      if (!value.holds(parameter)) {
+        return false;
+      }
+    }
     return true;
+  }
+
+  private static @Nullable Object read(PropertyPath path, @Nullable Object parameter) {
+    PropertyPath.Slot slot = path.locateIfThere(parameter);
+    return slot == null ? null : slot.get();
   }
 }

@@ -1,17 +1,12 @@
 package io.github.mybatisidempotent.internal.table;
 
-import io.github.mybatisidempotent.internal.dialect.TableShape;
-import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrite.Value;
 import io.github.mybatisidempotent.internal.table.Arguments.Match;
 import io.github.mybatisidempotent.internal.version.ObjectKey;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.jspecify.annotations.Nullable;
 
@@ -21,23 +16,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class OwnRow {
   private final TableWrite write;
-  private final Guard guard;
   private final Arguments arguments;
   private final String holder;
   private final List<Guard.Key> keys;
   private final List<String> primary;
   private final @Nullable Class<?> type;
-  private final @Nullable Entity entity;
+  private final KeyPaths names;
 
   OwnRow(TableWrite write, Guard guard, Arguments arguments, Entities entities, String holder) {
     this.write = write;
-    this.guard = guard;
     this.arguments = arguments;
     this.holder = holder;
     keys = guard.keys(write, false);
     primary = Guard.Key.primaryOf(keys);
     type = arguments.type(holder);
-    entity = entities.of(type);
+    names = new KeyPaths(write.table(), guard, primary, arguments, holder, type, entities.of(type));
   }
 
   /**
@@ -45,33 +38,63 @@ final class OwnRow {
    * key to look for among the rows that are locked for the write.
    */
   @Nullable ObjectKey doubt() {
-    // The paths come first, since an answer that rests on no value is kept for later calls.
-    if (type == null
-        || ParamMap.class.isAssignableFrom(type)
-        || picksIt(this::givesByPath)
-        || picksIt(this::agrees)
-        || namesNoOtherRow()) {
+    if (type == null || ParamMap.class.isAssignableFrom(type)) {
       return null;
     }
-    List<String> properties =
-        primary.stream().map(this::propertyOf).filter(Objects::nonNull).toList();
-    // A write by a unique key locks nothing first.
-    return properties.size() < primary.size()
-            || keys.stream()
-                .anyMatch(key -> key.columns().stream().noneMatch(one -> pinned(one).isEmpty()))
-        ? ObjectKey.UNKNOWN
-        : new ObjectKey(primary, properties);
+    boolean presumed = false;
+    // The paths come first, since an answer that rests on no value is kept for later calls.
+    for (Source source : List.<Source>of(this::givesByPath, this::agrees)) {
+      for (Guard.Key key : keys) {
+        if (picks(key, source)) {
+          List<String> open = key.omitted().stream().filter(this::mayDiffer).toList();
+          if (open.isEmpty()
+              && (key.primary() || key.omitted().stream().allMatch(this::isPinned))) {
+            return null;
+          }
+          presumed |= open.stream().noneMatch(this::isPinned);
+        }
+      }
+    }
+    return !presumed && namesNoOtherRow() ? null : keyToLookFor(presumed);
+  }
+
+  /** Whether the object has a value for the column, which the row is not known to have. */
+  private boolean mayDiffer(String column) {
+    String property = names.of(column);
+    return property != null
+        && !givesByPath(column, pinned(column))
+        && !givesByPath(column, given(column))
+        && !(isPinned(column)
+            && (arguments.isNull(holder + property) || agrees(column, pinned(column))));
+  }
+
+  /** The primary key, but for what WHERE takes from the object and a part that the class lacks. */
+  private @Nullable ObjectKey keyToLookFor(boolean presumed) {
+    List<String> columns =
+        primary.stream()
+            .filter(
+                column ->
+                    names.of(column) != null
+                        ? !(presumed && givesByPath(column, pinned(column)))
+                        : keys.stream()
+                            .noneMatch(key -> key.primary() && key.omitted().contains(column)))
+            .toList();
+    List<String> properties = columns.stream().map(names::of).filter(Objects::nonNull).toList();
+    if (columns.isEmpty() || properties.size() < columns.size()) {
+      return presumed ? null : ObjectKey.UNKNOWN;
+    }
+    return new ObjectKey(columns, properties, presumed);
   }
 
   /** Whether WHERE takes a key from other properties of the object, or has another value for it. */
   boolean isAnother() {
     return !picksIt(this::givesByPath)
-        && !picksIt(this::agrees)
+        && !picksIt(this::mayAgree)
         && keys.stream()
             .map(Guard.Key::columns)
             .filter(key -> key.stream().noneMatch(column -> sought(column).isEmpty()))
             .flatMap(List::stream)
-            .filter(column -> !agrees(column, given(column)))
+            .filter(column -> !mayAgree(column, given(column)))
             .anyMatch(
                 column ->
                     match(column, sought(column)) == Match.OTHER
@@ -83,19 +106,19 @@ final class OwnRow {
     boolean gives(String column, List<Value> values);
   }
 
-  /** WHERE names a key of the object, or SET gives the row the object's primary one. */
   private boolean picksIt(Source source) {
-    return keys.stream()
-        .anyMatch(
-            key ->
-                key.columns().stream().allMatch(column -> source.gives(column, pinned(column)))
-                    || ((key.primary() || key.columns().equals(primary))
-                        && key.columns().stream()
-                            .allMatch(column -> source.gives(column, given(column)))));
+    return keys.stream().anyMatch(key -> picks(key, source));
+  }
+
+  /** WHERE names this key of the object, or SET gives the row the object's primary one. */
+  private boolean picks(Guard.Key key, Source source) {
+    return key.columns().stream().allMatch(column -> source.gives(column, pinned(column)))
+        || ((key.primary() || key.columns().equals(primary))
+            && key.columns().stream().allMatch(column -> source.gives(column, given(column))));
   }
 
   private boolean givesByPath(String column, List<Value> values) {
-    String own = propertyOf(column);
+    String own = names.of(column);
     return !values.isEmpty()
         && values.stream()
             .map(this::nameOf)
@@ -103,6 +126,7 @@ final class OwnRow {
                 name ->
                     name != null
                         && ((own == null && !isKeyOfAnother(name, column))
+                            || name.equals(own)
                             || Variables.head(name).equals(own)
                             || ColumnNames.correspond(column, name)
                             // Where SET changes a column, WHERE has the old value.
@@ -114,15 +138,12 @@ final class OwnRow {
 
   /** As in {@code parent_id = #{id}}, which picks the rows that refer to the object. */
   private boolean isKeyOfAnother(String name, String column) {
-    return !primary.contains(column)
-        && primary.stream().map(this::propertyOf).anyMatch(name::equals);
+    return !primary.contains(column) && primary.stream().map(names::of).anyMatch(name::equals);
   }
 
   /** Whether each of its keys is unset, or is one that SET gives the row. */
   private boolean namesNoOtherRow() {
-    if (entity == null
-        && primary.stream().anyMatch(column -> propertyOf(column) == null)
-        && mayHaveAKey()) {
+    if (names.mayHideAKey()) {
       return false;
     }
     return keys.stream()
@@ -140,61 +161,22 @@ final class OwnRow {
       return false;
     }
     return key.stream()
-            .map(this::propertyOf)
+            .map(names::of)
             .anyMatch(name -> name == null || arguments.isNull(holder + name))
         || key.stream().allMatch(column -> match(column, List.of()) == Match.UNSET);
-  }
-
-  /** A result map may give the key any name, but will not give it another column's. */
-  private boolean mayHaveAKey() {
-    TableShape shape = guard.shape();
-    List<TableShape.Column> columns = shape == null ? List.of() : shape.columns();
-    return properties()
-        .filter(name -> name.toLowerCase(Locale.ROOT).endsWith("id"))
-        .anyMatch(
-            name ->
-                columns.stream()
-                    .map(column -> ColumnNames.bare(column.name()))
-                    .noneMatch(
-                        column ->
-                            !primary.contains(column) && ColumnNames.correspond(column, name)));
   }
 
   private boolean agrees(String column, List<Value> values) {
     return !values.isEmpty() && match(column, values) == Match.SAME;
   }
 
+  private boolean mayAgree(String column, List<Value> values) {
+    return agrees(column, values) || (!values.isEmpty() && match(column, values) == Match.ALIKE);
+  }
+
   private Match match(String column, List<Value> values) {
-    String property = propertyOf(column);
+    String property = names.of(column);
     return property == null ? Match.UNSET : arguments.match(holder, property, values);
-  }
-
-  private @Nullable String propertyOf(String column) {
-    if (entity != null && entity.properties().containsKey(column)) {
-      return entity.properties().get(column);
-    }
-    return Stream.concat(
-            Stream.of(ColumnNames.propertyOf(column), column),
-            primary.equals(List.of(column)) ? otherNamesOfAKey() : Stream.empty())
-        .filter(name -> arguments.has(holder, name))
-        .findFirst()
-        .orElse(null);
-  }
-
-  /** Such as id, or orderId for the table orders. */
-  private Stream<String> otherNamesOfAKey() {
-    return Stream.concat(
-        KeyOwners.USUAL_NAMES.stream(),
-        properties()
-            .filter(name -> name.endsWith("Id"))
-            .filter(name -> ClassNames.names(name.substring(0, name.length() - 2), write.table())));
-  }
-
-  private Stream<String> properties() {
-    return type == null || Map.class.isAssignableFrom(type)
-        ? Stream.empty()
-        : Stream.of(
-            MyBatisInternals.reflector(arguments.configuration(), type).getGetablePropertyNames());
   }
 
   /** The path inside the holder that gives the value, or null. */
@@ -211,6 +193,10 @@ final class OwnRow {
 
   private List<Value> pinned(String column) {
     return ColumnNames.valuesOf(column, write.pinned());
+  }
+
+  private boolean isPinned(String column) {
+    return !pinned(column).isEmpty();
   }
 
   /** What SET assigns, unless it works that out. */

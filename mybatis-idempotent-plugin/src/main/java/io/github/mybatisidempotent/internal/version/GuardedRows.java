@@ -27,7 +27,7 @@ final class GuardedRows {
   private boolean cascades;
 
   /** Whether {@link #lock} has found the key that it was given. */
-  boolean hasKey;
+  private boolean hasKey;
 
   GuardedRows(GuardedSql guarded, BoundStatement bound, MappedStatement statement) {
     this.guarded = guarded;
@@ -54,6 +54,15 @@ final class GuardedRows {
     cascades = !guarded.sql.raises() && connection.dialect().hasEngines();
     return !locked.isEmpty()
         && locked.stream().allMatch(version -> version != null && version == expected);
+  }
+
+  /** Whether the write is sure to include the row with the key that {@link #lock} was given. */
+  boolean haveKey(SessionConnection connection) throws SQLException {
+    // Under a LIMIT, the write may choose other rows than the SELECT has.
+    return hasKey
+        && (!guarded.sql.limits()
+            || versions(guarded.sql.probe(), connection, GuardedRows::version).size()
+                == versions(connection).size());
   }
 
   void lockOnly(SessionConnection connection) throws SQLException {

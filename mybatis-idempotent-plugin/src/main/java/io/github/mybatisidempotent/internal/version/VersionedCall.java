@@ -79,7 +79,7 @@ public final class VersionedCall {
     objectKey =
         rule.objectKey == null || holder == null
             ? null
-            : rule.objectKey.read(statement.getConfiguration().newMetaObject(holder));
+            : rule.objectKey.read(holder, statement.getConfiguration());
   }
 
   /**
@@ -141,7 +141,8 @@ public final class VersionedCall {
     }
     rendered = new GuardedRows(spliced.guarded(), own, statement);
     sent = null;
-    raises = version != null && sql.raises() && rule.objectKey == null;
+    raises =
+        version != null && sql.raises() && (rule.objectKey == null || rule.objectKey.presumed());
     returnsRows = sql.returnsRows();
     return guarded;
   }
@@ -169,7 +170,8 @@ public final class VersionedCall {
   /**
    * Checks the table of the statement that is about to go.
    *
-   * @return whether it may match several rows, which then have to be {@linkplain #lockRows locked}
+   * @return whether its rows have to be {@linkplain #lockRows locked}: there may be several, or
+   *     only they can show whose they are
    */
   public boolean verify(SessionConnection connection) throws SQLException {
     GuardedRows rows = requireNonNull(sent);
@@ -199,7 +201,16 @@ public final class VersionedCall {
       row = several ? null : new WrittenRow(rows, facts, database, connection.shared.turns);
       retry.writes(row);
     }
-    return several;
+    return several
+        || (looksForItsRow()
+            && rows.guarded.sql.raises()
+            && facts.locksRows()
+            && rows.guarded.sql.probeSeesChangedRows());
+  }
+
+  /** Whether only the row itself can show that it is the object's, even if a key picks it. */
+  public boolean looksForItsRow() {
+    return objectKey != null && !objectKey.key().presumed();
   }
 
   /** The statement as it was last rendered. */
@@ -240,7 +251,9 @@ public final class VersionedCall {
   public boolean lockRows(SessionConnection connection) throws SQLException {
     GuardedRows rows = requireNonNull(sent);
     boolean current = rows.lock(expected(), objectKey, connection);
-    raises |= rows.hasKey && rows.guarded.sql.raises();
+    if (current && objectKey != null) {
+      raises = rows.guarded.sql.raises() && rows.haveKey(connection);
+    }
     return current;
   }
 

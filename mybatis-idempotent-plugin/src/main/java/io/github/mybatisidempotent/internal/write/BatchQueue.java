@@ -107,7 +107,10 @@ public final class BatchQueue {
   /** Whether the call can wait. The rows of one that may match several have to be checked first. */
   boolean takes(Call call) throws SQLException {
     Plan plan = call.plan;
-    if (plan.checksVersion() && (queuing == null || !queuing.row.isOneRow(connection()))) {
+    if (plan.checksVersion()
+        && (queuing == null
+            || queuing.version.looksForItsRow()
+            || !queuing.row.isOneRow(connection()))) {
       return false;
     }
     if (plan.rows != null) {

@@ -1,0 +1,311 @@
+package io.github.mybatisidempotent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.github.mybatisidempotent.fixtures.Vendor;
+import java.math.BigDecimal;
+import java.sql.CallableStatement;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.LocalDateTime;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.executor.statement.StatementHandler;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.plugin.Intercepts;
+import org.apache.ibatis.plugin.Invocation;
+import org.apache.ibatis.plugin.Signature;
+import org.apache.ibatis.reflection.SystemMetaObject;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.type.BaseTypeHandler;
+import org.apache.ibatis.type.JdbcType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Whatever its key is made of, an object is raised with its own row and with no other. */
+@ParameterizedClass
+@MethodSource("io.github.mybatisidempotent.Setup#databases")
+class ObjectKeysTest extends Contract {
+  static class Row {
+    int point = 9;
+    long version = 7;
+  }
+
+  static class Bare extends Row {
+    Integer id = 1;
+    String code = "x";
+  }
+
+  static class Page extends Bare {
+    String lang = "de";
+    int tenantId = 1;
+  }
+
+  interface Pages {
+    String COPY = "UPDATE page SET point = #{r.point} WHERE id = #{r.id} AND lang = #{lang}";
+
+    @Update("UPDATE page SET point = 9 WHERE version = #{r.version} AND ${where}")
+    int save(@Param("r") Object row, @Param("where") String where);
+
+    @Update(COPY)
+    int copy(@Param("r") Page page, @Param("lang") String lang);
+
+    @ExpectRows
+    @Update(COPY)
+    int copyCounted(@Param("r") Page page, @Param("lang") String lang);
+
+    @Update(COPY)
+    int copyEach(@Each @Param("r") List<Page> pages, @Param("lang") String lang);
+  }
+
+  @Test
+  void partOfAKeyDoesNotShowTheRow() {
+    create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'de'", "1, 'en'");
+    for (String other : List.of("lang = 'en'", "lang <> #{r.lang}", "name = 'b'")) {
+      assertKept(new Page(), "id = #{r.id} AND " + other);
+    }
+    for (String own : List.of("lang = 'de'", "lang = #{r.lang}", "name = 'a'", "point >= 0")) {
+      assertRaised(new Page(), "id = #{r.id} AND " + own);
+    }
+    Page english = new Page();
+    english.lang = "en";
+    assertKept(english, "id = #{r.id} AND lang = 'de'");
+    assertRaised(new Bare(), "id = #{r.id} AND lang = 'de'");
+  }
+
+  @Test
+  void copyToASiblingCannotHideARivalsSave() {
+    create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'de'", "1, 'en'");
+    interface Copy {
+      int to(Pages pages, Page page, String lang);
+    }
+    for (Copy copy :
+        List.<Copy>of(Pages::copy, Pages::copyCounted, (m, r, to) -> m.copyEach(List.of(r), to))) {
+      db.execute("UPDATE page SET version = 7");
+      Page german = new Page();
+      write(Pages.class, m -> copy.to(m, german, "en"));
+      assertThat(german.version).isEqualTo(7);
+
+      Page rival = new Page();
+      write(Pages.class, m -> copy.to(m, rival, "de"));
+      assertThat(rival.version).isEqualTo(8);
+      stale(() -> write(Pages.class, m -> copy.to(m, german, "de")));
+    }
+  }
+
+  @Test
+  void batchRaisesItWithItsOwnRowAlone() {
+    create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'de'", "1, 'en'");
+    Page german = new Page();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      Pages pages = mapper(batch, Pages.class);
+      pages.copy(german, "en");
+      pages.copy(german, "de");
+      pages.copyCounted(german, "de");
+      pages.copy(german, "de");
+      batch.commit();
+    }
+    assertThat(german.version).isEqualTo(10);
+    assertThat(db.rows("SELECT lang FROM page WHERE version IN (8, 10)")).hasSize(2);
+  }
+
+  @Test
+  void partOfASecondKeyDoesNotShowItEither() {
+    create(
+        "id INT PRIMARY KEY, tenant_id INT, code VARCHAR(5)",
+        "UNIQUE (tenant_id, code)",
+        "1, 1, 'x'",
+        "2, 2, 'x'");
+    assertKept(new Page(), "code = #{r.code} AND tenant_id = 2");
+    assertRaised(new Page(), "code = #{r.code} AND tenant_id = 1");
+    for (Bare row : List.of(new Page(), new Bare())) {
+      assertKept(row, "code = #{r.code} AND id <> #{r.id}");
+      assertRaised(row, "code = #{r.code}");
+    }
+  }
+
+  @Intercepts(
+      @Signature(
+          type = StatementHandler.class,
+          method = "prepare",
+          args = {Connection.class, Integer.class}))
+  static class Tenancy implements Interceptor {
+    @Override
+    public Object intercept(Invocation invocation) throws Throwable {
+      BoundSql sql = ((StatementHandler) invocation.getTarget()).getBoundSql();
+      SystemMetaObject.forObject(sql)
+          .setValue("sql", sql.getSql() + " AND tenant_id = 1 AND org = 1");
+      return invocation.proceed();
+    }
+  }
+
+  @Test
+  void pluginMayAddTheRestOfTheKey() {
+    create(
+        "tenant_id INT, id INT, org INT, code VARCHAR(5)",
+        "PRIMARY KEY (tenant_id, id), UNIQUE (org, code)",
+        "1, 1, 1, 'x'",
+        "1, 2, 1, 'y'");
+    factory =
+        factory(
+            new Configuration(),
+            IdempotentInterceptor.builder().versionedTables("page").build(),
+            new Tenancy());
+    for (Bare row : List.of(new Page(), new Bare())) {
+      assertKept(row, "code = 'y'");
+      for (String where : List.of("id = #{r.id}", "code = #{r.code}", "name = 'a'")) {
+        assertRaised(row, where);
+      }
+    }
+  }
+
+  static class Dated extends Bare {
+    LocalDateTime made = LocalDateTime.of(2024, 1, 1, 10, 0, 0, 300_000_000);
+  }
+
+  @Test
+  void timeThatPartitionsTheTableMayBeRoundedOrMissing() {
+    create(
+        "id INT, made " + (isMySqlFamily() ? "DATETIME" : "TIMESTAMP"),
+        "PRIMARY KEY (id, made)",
+        "1, '2024-01-01 10:00:00'",
+        "1, '2024-01-02 10:00:00'");
+    Dated row = new Dated();
+    assertRaised(row, "id = #{r.id}");
+    assertKept(row, "id = #{r.id} AND name = 'b'");
+    row.made = null;
+    assertRaised(row, "id = #{r.id}");
+    row.made = LocalDateTime.of(2024, 1, 1, 10, 0);
+    assertRaised(row, "name = 'a'");
+    assertRaised(new Bare(), "name = 'a'");
+  }
+
+  static class LineKey {
+    int orderId = 1;
+    int lineNo = 1;
+  }
+
+  static class Line extends Row {
+    LineKey key = new LineKey();
+  }
+
+  @Test
+  void keyMayBeAnObject() {
+    create("order_id INT, line_no INT", "PRIMARY KEY (order_id, line_no)", "1, 1", "1, 2");
+    Line line = new Line();
+    assertKept(line, "order_id = #{r.key.orderId} AND line_no = 2");
+    assertKept(line, "name = 'b'");
+    assertRaised(line, "order_id = #{r.key.orderId} AND line_no = #{r.key.lineNo}");
+    assertRaised(line, "name = 'a'");
+    line.key.lineNo = 2;
+    assertRaised(line, "order_id = 1 AND line_no = 2");
+  }
+
+  @Test
+  void textsThatLookAlikeMayBeOtherKeys() {
+    create("id VARCHAR(9)", "PRIMARY KEY (id)", "'01'", "'1'", "'aB'");
+    assertKept(withId("01"), "id = '1'");
+    assertRaised(withId("01"), "id = '01'");
+    if (isMySqlFamily()) {
+      assertRaised(withId("aB"), "id = 'Ab'");
+    } else {
+      db.execute("INSERT INTO page (id) VALUES ('Ab')");
+      assertKept(withId("aB"), "id = 'Ab'");
+    }
+  }
+
+  record Id(int value) {}
+
+  static class IdHandler extends BaseTypeHandler<Id> {
+    @Override
+    public void setNonNullParameter(PreparedStatement to, int i, Id id, JdbcType type)
+        throws SQLException {
+      to.setInt(i, id.value);
+    }
+
+    @Override
+    public Id getNullableResult(ResultSet row, String column) throws SQLException {
+      return new Id(row.getInt(column));
+    }
+
+    @Override
+    public Id getNullableResult(ResultSet row, int column) throws SQLException {
+      return new Id(row.getInt(column));
+    }
+
+    @Override
+    public Id getNullableResult(CallableStatement call, int column) throws SQLException {
+      return new Id(call.getInt(column));
+    }
+  }
+
+  @Test
+  void keyIsComparedAsMyBatisReadsIt() {
+    create("id DECIMAL(10, 2)", "PRIMARY KEY (id)", "1", "2");
+    factory.getConfiguration().getTypeHandlerRegistry().register(Id.class, new IdHandler());
+    for (Object id : List.of(1, BigDecimal.ONE, new Id(1))) {
+      assertRaised(withId(id), "name = 'a'");
+      assertRaised(withId(id), "id = 1");
+      assertKept(withId(id), "name = 'b'");
+      assertKept(withId(id), "id = 2");
+    }
+    assertKept(new HashMap<>(Map.of("ID", 1, "version", 7L)), "id = 2");
+  }
+
+  @Test
+  void limitMayChooseOtherRowsForTheWriteThanForTheLock() {
+    assumeTrue(isMySqlFamily());
+    create("id INT", "PRIMARY KEY (id), KEY (name, version)", "2", "1");
+    Map<String, Object> second = withId(2);
+    assertThat(save(second, "name LIKE '%' LIMIT 1"))
+        .isLessThanOrEqualTo(
+            db.rows("SELECT id FROM page WHERE id = 2 AND version = 8").size() + 7);
+    assertRaised(second, "name = 'a' LIMIT 1");
+  }
+
+  private boolean isMySqlFamily() {
+    return setup.vendor() != Vendor.H2 && setup.vendor() != Vendor.POSTGRESQL;
+  }
+
+  private static Map<String, Object> withId(Object id) {
+    return new HashMap<>(Map.of("id", id, "version", 7L));
+  }
+
+  /** The rows are named a, b and so on. */
+  private void create(String columns, String keys, String... rows) {
+    db.execute(
+        "DROP TABLE IF EXISTS page",
+        "CREATE TABLE page (%s, name VARCHAR(9), point INT, version INT, %s)"
+            .formatted(columns, keys));
+    for (int i = 0; i < rows.length; i++) {
+      db.execute("INSERT INTO page VALUES (%s, '%c', 0, 7)".formatted(rows[i], 'a' + i));
+    }
+    useDeclaring("page");
+  }
+
+  private void assertRaised(Object row, String where) {
+    assertThat(save(row, where)).as(where).isEqualTo(8);
+  }
+
+  private void assertKept(Object row, String where) {
+    assertThat(save(row, where)).as(where).isEqualTo(7);
+  }
+
+  /** Returns the object's version after a save from 7. */
+  private long save(Object row, String where) {
+    db.execute("UPDATE page SET version = 7");
+    SystemMetaObject.forObject(row).setValue("version", 7L);
+    assertThat(write(Pages.class, m -> m.save(row, where))).as(where).isPositive();
+    return (Long) SystemMetaObject.forObject(row).getValue("version");
+  }
+}
