@@ -11,6 +11,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +49,7 @@ class ObjectKeysTest extends Contract {
 
   static class Page extends Bare {
     String lang = "de";
-    int tenantId = 1;
+    Integer tenantId = 1;
   }
 
   interface Pages {
@@ -126,12 +127,48 @@ class ObjectKeysTest extends Contract {
         "UNIQUE (tenant_id, code)",
         "1, 1, 'x'",
         "2, 2, 'x'");
-    assertKept(new Page(), "code = #{r.code} AND tenant_id = 2");
-    assertRaised(new Page(), "code = #{r.code} AND tenant_id = 1");
     for (Bare row : List.of(new Page(), new Bare())) {
       assertKept(row, "code = #{r.code} AND id <> #{r.id}");
+      assertKept(row, "code = #{r.code} AND id = 2");
+      assertKept(row, "code = #{r.code} AND tenant_id = 2");
+      assertRaised(row, "code = #{r.code} AND tenant_id = 1");
       assertRaised(row, "code = #{r.code}");
     }
+  }
+
+  @Test
+  void anotherWholeKeyDecidesOverAPart() {
+    create(
+        "id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang), UNIQUE (name)", "1, 'de'", "1, 'en'");
+    assertKept(new Page(), "id = #{r.id} AND name = 'b'");
+    assertRaised(new Page(), "id = #{r.id} AND name = 'a'");
+  }
+
+  @Test
+  void partThatWasNeverReadHidesNoOtherPart() {
+    create(
+        "tenant_id INT, id INT, lang VARCHAR(5)",
+        "PRIMARY KEY (tenant_id, id, lang)",
+        "1, 1, 'de'",
+        "1, 1, 'en'");
+    for (Integer unread : Arrays.asList(null, 0)) {
+      Page page = new Page();
+      page.tenantId = unread;
+      assertKept(page, "id = #{r.id} AND lang <> #{r.lang}");
+      assertRaised(page, "id = #{r.id} AND point >= 0");
+    }
+  }
+
+  @Test
+  void setMayGiveTheRowTheRestOfTheObjectsKey() {
+    interface Moves {
+      @Update("UPDATE page SET lang = 'de' WHERE id = #{id} AND lang = 'en'")
+      int move(Page page);
+    }
+    create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'en'");
+    Page page = new Page();
+    write(Moves.class, m -> m.move(page));
+    assertThat(page.version).isEqualTo(8);
   }
 
   @Intercepts(
@@ -156,17 +193,32 @@ class ObjectKeysTest extends Contract {
         "PRIMARY KEY (tenant_id, id), UNIQUE (org, code)",
         "1, 1, 1, 'x'",
         "1, 2, 1, 'y'");
-    factory =
-        factory(
-            new Configuration(),
-            IdempotentInterceptor.builder().versionedTables("page").build(),
-            new Tenancy());
+    useTenancy();
     for (Bare row : List.of(new Page(), new Bare())) {
       assertKept(row, "code = 'y'");
       for (String where : List.of("id = #{r.id}", "code = #{r.code}", "name = 'a'")) {
         assertRaised(row, where);
       }
     }
+  }
+
+  @Test
+  void rowsOfOtherTenantsAreNoSiblings() {
+    create(
+        "tenant_id INT, id INT, org INT, made DATE",
+        "PRIMARY KEY (tenant_id, id, made)",
+        "1, 1, 1, '2024-01-01'",
+        "2, 1, 1, '2024-01-01'");
+    useTenancy();
+    assertRaised(new Dated(), "id = #{r.id} AND point >= 0");
+  }
+
+  private void useTenancy() {
+    factory =
+        factory(
+            new Configuration(),
+            IdempotentInterceptor.builder().versionedTables("page").build(),
+            new Tenancy());
   }
 
   static class Dated extends Bare {

@@ -79,6 +79,24 @@ final class ProbeSql {
     return out.build();
   }
 
+  /** Reads a column of the latest rows that meet all the terms. */
+  static Splice ofEqualities(
+      String column, String table, List<Condition.Equality> terms, Syntax syntax) {
+    return new Splice(
+        terms.stream()
+            .map(term -> term.column() + " = " + term.value().sql())
+            .collect(
+                Collectors.joining(
+                    " AND ",
+                    "SELECT " + column + " FROM " + table + " WHERE ",
+                    syntax.isMySqlFamily() ? " FOR UPDATE" : "")),
+        terms.stream()
+            .map(Condition.Equality::value)
+            .filter(value -> value.placeholders() > 0)
+            .mapToInt(Fragment::first)
+            .toArray());
+  }
+
   /** Finds the rows of a write that has no version to read. Only MySQL and MariaDB lock them. */
   static Splice ofMatches(String columns, Clauses clauses) {
     Tokens t = clauses.t;

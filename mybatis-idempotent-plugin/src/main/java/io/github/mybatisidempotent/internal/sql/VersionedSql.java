@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.sql;
 
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -256,6 +257,26 @@ public final class VersionedSql {
    */
   public boolean probeSeesChangedRows() {
     return probeSeesChangedRows;
+  }
+
+  /**
+   * A SELECT of the version of all rows that have the values which WHERE gives these columns, and
+   * those which it gives to columns that {@code own} leaves free. Null if it gives one no value.
+   */
+  public @Nullable Splice allWith(List<String> columns, VersionedSql own) {
+    List<String> pinned = own.pins.stream().map(this::nameOf).toList();
+    List<Condition.Equality> terms =
+        pins.stream()
+            .filter(pin -> !nameOf(pin).equalsIgnoreCase(column.last().name()))
+            .filter(pin -> columns.contains(nameOf(pin)) || !pinned.contains(nameOf(pin)))
+            .toList();
+    return joins || !terms.stream().map(this::nameOf).toList().containsAll(columns)
+        ? null
+        : ProbeSql.ofEqualities(column(), table, terms, syntax);
+  }
+
+  private String nameOf(Condition.Equality pin) {
+    return Names.read(pin.column(), syntax).last().name().toLowerCase(Locale.ROOT);
   }
 
   private Splice select(ProbeSql.Lock locking, List<String> more) {

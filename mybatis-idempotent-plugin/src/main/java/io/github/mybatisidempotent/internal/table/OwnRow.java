@@ -41,49 +41,63 @@ final class OwnRow {
     if (type == null || ParamMap.class.isAssignableFrom(type)) {
       return null;
     }
-    boolean presumed = false;
+    List<String> named = List.of();
     // The paths come first, since an answer that rests on no value is kept for later calls.
     for (Source source : List.<Source>of(this::givesByPath, this::agrees)) {
       for (Guard.Key key : keys) {
         if (picks(key, source)) {
-          List<String> open = key.omitted().stream().filter(this::mayDiffer).toList();
-          if (open.isEmpty()
-              && (key.primary() || key.omitted().stream().allMatch(this::isPinned))) {
+          List<String> open = key.omitted().stream().filter(column -> !isOwn(column)).toList();
+          if (open.stream().allMatch(column -> key.primary() && lacks(column))) {
             return null;
           }
-          presumed |= open.stream().noneMatch(this::isPinned);
+          if (named.isEmpty()
+              && !isPickedByAWholeKey()
+              && open.stream()
+                  .allMatch(column -> !isPinned(column) || (key.primary() && lacks(column)))) {
+            named = key.columns();
+          }
         }
       }
     }
-    return !presumed && namesNoOtherRow() ? null : keyToLookFor(presumed);
+    return named.isEmpty() && namesNoOtherRow() ? null : keyToLookFor(named);
   }
 
-  /** Whether the object has a value for the column, which the row is not known to have. */
-  private boolean mayDiffer(String column) {
+  /** Whether the row has the object's value in the column, or gets it. */
+  private boolean isOwn(String column) {
+    return givesByPath(column, pinned(column))
+        || givesByPath(column, given(column))
+        || agrees(column, pinned(column))
+        || agrees(column, given(column));
+  }
+
+  /** Whether the object leaves that part of its key to the SQL. */
+  private boolean lacks(String column) {
     String property = names.of(column);
-    return property != null
-        && !givesByPath(column, pinned(column))
-        && !givesByPath(column, given(column))
-        && !(isPinned(column)
-            && (arguments.isNull(holder + property) || agrees(column, pinned(column))));
+    return property == null || (isPinned(column) && arguments.isNull(holder + property));
+  }
+
+  private boolean isPickedByAWholeKey() {
+    return keys.stream()
+        .anyMatch(
+            key -> key.omitted().isEmpty() && key.columns().stream().allMatch(this::isPinned));
   }
 
   /** The primary key, but for what WHERE takes from the object and a part that the class lacks. */
-  private @Nullable ObjectKey keyToLookFor(boolean presumed) {
+  private @Nullable ObjectKey keyToLookFor(List<String> named) {
     List<String> columns =
         primary.stream()
+            .filter(column -> !named.contains(column))
             .filter(
                 column ->
                     names.of(column) != null
-                        ? !(presumed && givesByPath(column, pinned(column)))
-                        : keys.stream()
+                        || keys.stream()
                             .noneMatch(key -> key.primary() && key.omitted().contains(column)))
             .toList();
     List<String> properties = columns.stream().map(names::of).filter(Objects::nonNull).toList();
     if (columns.isEmpty() || properties.size() < columns.size()) {
-      return presumed ? null : ObjectKey.UNKNOWN;
+      return named.isEmpty() ? ObjectKey.UNKNOWN : new ObjectKey(List.of(), List.of(), named);
     }
-    return new ObjectKey(columns, properties, presumed);
+    return new ObjectKey(columns, properties, named);
   }
 
   /** Whether WHERE takes a key from other properties of the object, or has another value for it. */

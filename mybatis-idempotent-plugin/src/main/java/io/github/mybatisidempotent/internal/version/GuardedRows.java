@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.version;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Splice;
+import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -63,6 +64,19 @@ final class GuardedRows {
         && (!guarded.sql.limits()
             || versions(guarded.sql.probe(), connection, GuardedRows::version).size()
                 == versions(connection).size());
+  }
+
+  /**
+   * Whether the locked rows are all that have the write's values in these columns. The object's own
+   * is then among them, even if the rest of its key was never read, or was rounded.
+   *
+   * @param own the SQL before other plugins added to it
+   */
+  boolean haveAllWith(List<String> columns, VersionedSql own, SessionConnection connection)
+      throws SQLException {
+    Splice all = columns.isEmpty() ? null : guarded.sql.allWith(columns, own);
+    return all != null
+        && versions(all, connection, GuardedRows::version).size() == versions(connection).size();
   }
 
   void lockOnly(SessionConnection connection) throws SQLException {

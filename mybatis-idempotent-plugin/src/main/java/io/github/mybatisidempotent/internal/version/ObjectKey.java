@@ -5,11 +5,7 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
-import java.time.temporal.Temporal;
 import java.util.ArrayList;
-import java.util.Date;
 import java.util.List;
 import org.apache.ibatis.executor.result.ResultMapException;
 import org.apache.ibatis.reflection.MetaObject;
@@ -23,12 +19,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns those of the key that the SQL leaves open, in lower case
  * @param properties one for each column
- * @param presumed whether the SQL lacks only what another plugin may add, such as the tenant. The
- *     row then counts as the object's, unless it has to be locked anyway and has another key.
+ * @param named the part of a key that WHERE takes from the object, if another plugin may add the
+ *     rest, as it may a tenant. The row is then the object's unless the write may match several.
  */
-public record ObjectKey(List<String> columns, List<String> properties, boolean presumed) {
+public record ObjectKey(List<String> columns, List<String> properties, List<String> named) {
   /** No row is found by it, so the object keeps its version. */
-  public static final ObjectKey UNKNOWN = new ObjectKey(List.of(), List.of(), false);
+  public static final ObjectKey UNKNOWN = new ObjectKey(List.of(), List.of(), List.of());
 
   /** One object's key. */
   record Values(ObjectKey key, List<Object> values, Configuration configuration) {
@@ -52,12 +48,15 @@ public record ObjectKey(List<String> columns, List<String> properties, boolean p
               ? null
               : MyBatisInternals.typeHandler(configuration, own.getClass());
       try {
-        Object read = handler == null ? null : handler.getResult(row, column);
-        return own.equals(read) || (key.presumed && isRoundedTo(own, read));
+        return handler != null && own.equals(handler.getResult(row, column));
       } catch (ResultMapException mappedByAnotherHandler) {
         return false;
       }
     }
+  }
+
+  boolean presumed() {
+    return !named.isEmpty();
   }
 
   /** Null unless the object has all of it. */
@@ -90,19 +89,5 @@ public record ObjectKey(List<String> columns, List<String> properties, boolean p
         : value instanceof BigDecimal number
             ? number.stripTrailingZeros().toPlainString()
             : value.toString().stripTrailing();
-  }
-
-  /**
-   * An object that was just inserted has a finer time than the column that partitions its table.
-   */
-  @SuppressWarnings("JavaUtilDate")
-  private static boolean isRoundedTo(Object own, @Nullable Object stored) {
-    if (own instanceof Date one && stored instanceof Date other) {
-      return Math.abs(one.getTime() - other.getTime()) < 1000;
-    }
-    return own instanceof Temporal from
-        && stored instanceof Temporal to
-        && from.isSupported(ChronoUnit.SECONDS)
-        && Duration.between(from, to).abs().toMillis() < 1000;
   }
 }

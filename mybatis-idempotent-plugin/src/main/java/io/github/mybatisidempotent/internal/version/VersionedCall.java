@@ -251,8 +251,11 @@ public final class VersionedCall {
   public boolean lockRows(SessionConnection connection) throws SQLException {
     GuardedRows rows = requireNonNull(sent);
     boolean current = rows.lock(expected(), objectKey, connection);
-    if (current && objectKey != null) {
-      raises = rows.guarded.sql.raises() && rows.haveKey(connection);
+    if (current && rule.objectKey != null) {
+      raises =
+          rows.guarded.sql.raises()
+              && (rows.haveKey(connection)
+                  || rows.haveAllWith(rule.objectKey.named(), sql(), connection));
     }
     return current;
   }
