@@ -155,6 +155,8 @@ class ObjectKeysTest extends Contract {
       Page page = new Page();
       page.tenantId = unread;
       assertKept(page, "id = #{r.id} AND lang <> #{r.lang}");
+      assertKept(page, "id = #{r.id} AND lang = 'en'");
+      assertRaised(page, "id = #{r.id} AND lang = 'de'");
       assertRaised(page, "id = #{r.id} AND point >= 0");
     }
   }

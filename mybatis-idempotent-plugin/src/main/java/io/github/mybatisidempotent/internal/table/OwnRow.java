@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.internal.table.Arguments.Match;
 import io.github.mybatisidempotent.internal.version.ObjectKey;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +55,9 @@ final class OwnRow {
               && !isPickedByAWholeKey()
               && open.stream()
                   .allMatch(column -> !isPinned(column) || (key.primary() && lacks(column)))) {
-            named = key.columns();
+            named =
+                Stream.concat(key.columns().stream(), key.omitted().stream().filter(this::isPinned))
+                    .toList();
           }
         }
       }
