@@ -166,10 +166,17 @@ class ObjectKeysTest extends Contract {
     interface Moves {
       @Update("UPDATE page SET lang = 'de' WHERE id = #{id} AND lang = 'en'")
       int move(Page page);
+
+      @Update("UPDATE page SET id = #{id} WHERE id = 2 AND version = #{version}")
+      int adopt(Page page);
     }
     create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'en'");
     Page page = new Page();
     write(Moves.class, m -> m.move(page));
+    assertThat(page.version).isEqualTo(8);
+
+    db.execute("INSERT INTO page VALUES (2, 'en', 'b', 0, 8)");
+    assertThat(write(Moves.class, m -> m.adopt(page))).isOne();
     assertThat(page.version).isEqualTo(8);
   }
 
@@ -202,6 +209,88 @@ class ObjectKeysTest extends Contract {
         assertRaised(row, where);
       }
     }
+  }
+
+  @Test
+  void pluginMayLeadToAnotherTenantsRow() {
+    Page template = new Page();
+    template.tenantId = 0;
+    String columns = "tenant_id INT, id INT, org INT, code VARCHAR(5)";
+    for (String key : List.of("tenant_id, id", "tenant_id, id, point")) {
+      create(columns, "PRIMARY KEY (" + key + ")", "0, 1, 1, 'x'", "1, 1, 1, 'x'");
+      useTenancy();
+      assertKept(template, "id = #{r.id}");
+    }
+    create(columns, "PRIMARY KEY (id), UNIQUE (tenant_id, code)", "0, 1, 1, 'x'", "1, 2, 1, 'x'");
+    useTenancy();
+    assertKept(template, "code = #{r.code}");
+    template.id = null;
+    assertKept(template, "code = #{r.code}");
+    template.tenantId = 1;
+    assertRaised(template, "code = #{r.code}");
+  }
+
+  @Test
+  void listAndBatchFollowTheKeyThatAPluginCompletes() {
+    interface ById {
+      String SAVE = "UPDATE page SET point = #{point} WHERE id = #{id}";
+
+      @Update(SAVE)
+      int save(Page page);
+
+      @Update(SAVE)
+      int saveAll(@Each List<Page> pages);
+    }
+    create("tenant_id INT, id INT, org INT", "PRIMARY KEY (tenant_id, id)", "1, 1, 1", "1, 2, 1");
+    useTenancy();
+    Page first = new Page();
+    Page second = new Page();
+    second.id = 2;
+    write(ById.class, m -> m.saveAll(List.of(first, second, first)));
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, ById.class).save(second);
+      mapper(batch, ById.class).save(second);
+      batch.commit();
+    }
+    assertThat(List.of(first.version, second.version)).containsExactly(9L, 10L);
+  }
+
+  @Test
+  void siblingMayBePickedByAnotherKeyThatOnlyTheDatabaseSees() {
+    create(
+        "id INT, lang VARCHAR(5), tenant_id INT, org INT",
+        "PRIMARY KEY (id, lang), UNIQUE (tenant_id, name)",
+        "1, 'de', 1, 0",
+        "1, 'en', 1, 1");
+    if (setup.vendor() == Vendor.POSTGRESQL) {
+      db.execute("CREATE UNIQUE INDEX ON page (id) WHERE org = 1");
+      assertKept(new Page(), "id = #{r.id} AND org = 1");
+    }
+    useTenancy();
+    assertKept(new Page(), "id = #{r.id} AND name = 'b'");
+  }
+
+  @Test
+  void primaryKeyDecidesOverAKeyThatHasChanged() {
+    create(
+        "id INT PRIMARY KEY, tenant_id INT, code VARCHAR(5)",
+        "UNIQUE (tenant_id, code)",
+        "1, 1, 'old'",
+        "2, 2, 'x'");
+    assertKept(new Page(), "code = #{r.code}");
+  }
+
+  @Test
+  void keyMayBeNamedLikeAKeyword() {
+    assumeTrue(isMySqlFamily());
+    interface Settings {
+      @Update("UPDATE page p SET point = 9 WHERE p.key = #{key}")
+      int save(Map<String, Object> setting);
+    }
+    create("tenant_id INT, `key` VARCHAR(5)", "UNIQUE (tenant_id, `key`)", "1, 'x'");
+    Map<String, Object> setting = new HashMap<>(Map.of("key", "x", "version", 7L));
+    write(Settings.class, m -> m.save(setting));
+    assertThat(setting).containsEntry("version", 8L);
   }
 
   @Test

@@ -79,16 +79,18 @@ final class ProbeSql {
     return out.build();
   }
 
-  /** Reads a column of the latest rows that meet all the terms. */
+  /**
+   * Reads a column of the latest rows that meet all the terms. An alias lets a keyword be a name.
+   */
   static Splice ofEqualities(
       String column, String table, List<Condition.Equality> terms, Syntax syntax) {
     return new Splice(
         terms.stream()
-            .map(term -> term.column() + " = " + term.value().sql())
+            .map(term -> "t." + term.column() + " = " + term.value().sql())
             .collect(
                 Collectors.joining(
                     " AND ",
-                    "SELECT " + column + " FROM " + table + " WHERE ",
+                    "SELECT t." + column + " FROM " + table + " t WHERE ",
                     syntax.isMySqlFamily() ? " FOR UPDATE" : "")),
         terms.stream()
             .map(Condition.Equality::value)

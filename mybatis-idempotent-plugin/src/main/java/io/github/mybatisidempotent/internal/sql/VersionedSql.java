@@ -260,19 +260,26 @@ public final class VersionedSql {
   }
 
   /**
-   * A SELECT of the version of all rows that have the values which WHERE gives these columns, and
-   * those which it gives to columns that {@code own} leaves free. Null if it gives one no value.
+   * A SELECT of the version of all rows that have the values which WHERE gives some columns. Null
+   * if it gives none to one that is required. The names are in lower case.
    */
-  public @Nullable Splice allWith(List<String> columns, VersionedSql own) {
-    List<String> pinned = own.pins.stream().map(this::nameOf).toList();
+  public @Nullable Splice allWith(List<String> required, List<String> optional) {
     List<Condition.Equality> terms =
         pins.stream()
-            .filter(pin -> !nameOf(pin).equalsIgnoreCase(column.last().name()))
-            .filter(pin -> columns.contains(nameOf(pin)) || !pinned.contains(nameOf(pin)))
+            .filter(pin -> required.contains(nameOf(pin)) || optional.contains(nameOf(pin)))
             .toList();
-    return joins || !terms.stream().map(this::nameOf).toList().containsAll(columns)
+    return joins || required.stream().anyMatch(name -> pinOf(name) == null)
         ? null
         : ProbeSql.ofEqualities(column(), table, terms, syntax);
+  }
+
+  /** The value that WHERE gives a column, which is named in lower case. Null if it gives none. */
+  public @Nullable Fragment pinOf(String name) {
+    return pins.stream()
+        .filter(pin -> nameOf(pin).equals(name))
+        .map(Condition.Equality::value)
+        .findFirst()
+        .orElse(null);
   }
 
   private String nameOf(Condition.Equality pin) {

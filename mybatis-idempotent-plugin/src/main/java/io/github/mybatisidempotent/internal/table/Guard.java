@@ -19,17 +19,19 @@ record Guard(GuardedTable table, @Nullable TableShape shape) {
    * Columns that tell its rows apart, by their {@linkplain ColumnNames#bare bare} names.
    *
    * @param omitted the rest of their index, which SQL that picks one row often leaves out
+   * @param sure false if a condition or an expression of the index lets rows share these columns
    */
-  record Key(List<String> columns, boolean primary, List<String> omitted) {
+  record Key(List<String> columns, boolean primary, List<String> omitted, boolean sure) {
     Key(List<String> columns, boolean primary) {
-      this(columns, primary, List.of());
+      this(columns, primary, List.of(), true);
     }
 
     private Key only(Predicate<String> kept) {
       return new Key(
           columns.stream().filter(kept).toList(),
           primary,
-          columns.stream().filter(kept.negate()).toList());
+          columns.stream().filter(kept.negate()).toList(),
+          sure);
     }
 
     /** A table with no primary key goes by its first unique one. */
@@ -63,7 +65,11 @@ record Guard(GuardedTable table, @Nullable TableShape shape) {
                 .toList());
     for (UniqueIndex index : shape.uniqueIndexes()) {
       Key whole =
-          new Key(index.columns().stream().map(ColumnNames::bare).toList(), index.primary());
+          new Key(
+              index.columns().stream().map(ColumnNames::bare).toList(),
+              index.primary(),
+              List.of(),
+              index.primary() || (index.wholeColumns() && index.predicate() == null));
       keys.add(whole);
       // A key may also hold a partition's column, or one that a plugin or a constant fills in.
       keys.add(whole.only(column -> !isFilledIn(column, write)));

@@ -20,6 +20,7 @@ final class OwnRow {
   private final Arguments arguments;
   private final String holder;
   private final List<Guard.Key> keys;
+  private final List<Guard.Key> sureKeys;
   private final List<String> primary;
   private final @Nullable Class<?> type;
   private final KeyPaths names;
@@ -29,6 +30,7 @@ final class OwnRow {
     this.arguments = arguments;
     this.holder = holder;
     keys = guard.keys(write, false);
+    sureKeys = keys.stream().filter(Guard.Key::sure).toList();
     primary = Guard.Key.primaryOf(keys);
     type = arguments.type(holder);
     names = new KeyPaths(write.table(), guard, primary, arguments, holder, type, entities.of(type));
@@ -42,27 +44,30 @@ final class OwnRow {
     if (type == null || ParamMap.class.isAssignableFrom(type)) {
       return null;
     }
-    List<String> named = List.of();
+    Guard.Key part = null;
     // The paths come first, since an answer that rests on no value is kept for later calls.
     for (Source source : List.<Source>of(this::givesByPath, this::agrees)) {
-      for (Guard.Key key : keys) {
+      for (Guard.Key key : sureKeys) {
         if (picks(key, source)) {
           List<String> open = key.omitted().stream().filter(column -> !isOwn(column)).toList();
           if (open.stream().allMatch(column -> key.primary() && lacks(column))) {
             return null;
           }
-          if (named.isEmpty()
+          if (part == null
+              && isNamed(key, source)
               && !isPickedByAWholeKey()
               && open.stream()
                   .allMatch(column -> !isPinned(column) || (key.primary() && lacks(column)))) {
-            named =
-                Stream.concat(key.columns().stream(), key.omitted().stream().filter(this::isPinned))
-                    .toList();
+            part = key;
           }
         }
       }
     }
-    return named.isEmpty() && namesNoOtherRow() ? null : keyToLookFor(named);
+    // The primary key knows best, since the object's other keys may have changed.
+    if (part != null && (primary.containsAll(part.columns()) || isUnset(primary))) {
+      return restOf(part);
+    }
+    return namesNoOtherRow() ? null : primaryKey();
   }
 
   /** Whether the row has the object's value in the column, or gets it. */
@@ -80,27 +85,40 @@ final class OwnRow {
   }
 
   private boolean isPickedByAWholeKey() {
-    return keys.stream()
+    return sureKeys.stream()
         .anyMatch(
             key -> key.omitted().isEmpty() && key.columns().stream().allMatch(this::isPinned));
   }
 
-  /** The primary key, but for what WHERE takes from the object and a part that the class lacks. */
-  private @Nullable ObjectKey keyToLookFor(List<String> named) {
+  private ObjectKey restOf(Guard.Key part) {
+    List<String> rest =
+        part.omitted().stream().filter(column -> !isPinned(column) && !lacks(column)).toList();
+    return new ObjectKey(
+        rest,
+        propertiesOf(rest),
+        Stream.concat(part.columns().stream(), part.omitted().stream().filter(this::isPinned))
+            .toList(),
+        part.omitted());
+  }
+
+  /** The class may lack a part of it, such as the tenant. */
+  private ObjectKey primaryKey() {
     List<String> columns =
         primary.stream()
-            .filter(column -> !named.contains(column))
             .filter(
                 column ->
                     names.of(column) != null
                         || keys.stream()
                             .noneMatch(key -> key.primary() && key.omitted().contains(column)))
             .toList();
-    List<String> properties = columns.stream().map(names::of).filter(Objects::nonNull).toList();
-    if (columns.isEmpty() || properties.size() < columns.size()) {
-      return named.isEmpty() ? ObjectKey.UNKNOWN : new ObjectKey(List.of(), List.of(), named);
-    }
-    return new ObjectKey(columns, properties, named);
+    List<String> properties = propertiesOf(columns);
+    return properties.size() < columns.size()
+        ? ObjectKey.UNKNOWN
+        : new ObjectKey(columns, properties, List.of(), List.of());
+  }
+
+  private List<String> propertiesOf(List<String> columns) {
+    return columns.stream().map(names::of).filter(Objects::nonNull).toList();
   }
 
   /** Whether WHERE takes a key from other properties of the object, or has another value for it. */
@@ -129,9 +147,13 @@ final class OwnRow {
 
   /** WHERE names this key of the object, or SET gives the row the object's primary one. */
   private boolean picks(Guard.Key key, Source source) {
-    return key.columns().stream().allMatch(column -> source.gives(column, pinned(column)))
+    return isNamed(key, source)
         || ((key.primary() || key.columns().equals(primary))
             && key.columns().stream().allMatch(column -> source.gives(column, given(column))));
+  }
+
+  private boolean isNamed(Guard.Key key, Source source) {
+    return key.columns().stream().allMatch(column -> source.gives(column, pinned(column)));
   }
 
   private boolean givesByPath(String column, List<Value> values) {
@@ -163,7 +185,7 @@ final class OwnRow {
     if (names.mayHideAKey()) {
       return false;
     }
-    return keys.stream()
+    return sureKeys.stream()
         .allMatch(
             key ->
                 isUnset(key.columns())

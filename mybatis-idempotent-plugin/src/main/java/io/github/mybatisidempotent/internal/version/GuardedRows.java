@@ -3,7 +3,6 @@ package io.github.mybatisidempotent.internal.version;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.jdbc.Jdbc;
 import io.github.mybatisidempotent.internal.sql.Splice;
-import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -66,15 +65,23 @@ final class GuardedRows {
                 == versions(connection).size());
   }
 
+  /** Whether WHERE names all of the key, now that other plugins have added to it. */
+  boolean arePickedBy(ObjectKey.Values object) {
+    return !object.key().named().isEmpty()
+        && object.key().columns().stream().allMatch(column -> guarded.sql.pinOf(column) != null)
+        && !object.differFrom(guarded.sql, bound);
+  }
+
   /**
-   * Whether the locked rows are all that have the write's values in these columns. The object's own
-   * is then among them, even if the rest of its key was never read, or was rounded.
-   *
-   * @param own the SQL before other plugins added to it
+   * Whether the locked rows are all that have the part of the key which WHERE names. The object's
+   * own is then among them, even if the rest of its key was never read, or was rounded.
    */
-  boolean haveAllWith(List<String> columns, VersionedSql own, SessionConnection connection)
-      throws SQLException {
-    Splice all = columns.isEmpty() ? null : guarded.sql.allWith(columns, own);
+  boolean haveAllLike(ObjectKey.Values object, SessionConnection connection) throws SQLException {
+    List<String> named = object.key().named();
+    Splice all =
+        named.isEmpty() || object.differFrom(guarded.sql, bound)
+            ? null
+            : guarded.sql.allWith(named, object.key().addable());
     return all != null
         && versions(all, connection, GuardedRows::version).size() == versions(connection).size();
   }

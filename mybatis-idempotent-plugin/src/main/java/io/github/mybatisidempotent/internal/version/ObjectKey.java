@@ -1,6 +1,9 @@
 package io.github.mybatisidempotent.internal.version;
 
+import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.sql.Fragment;
+import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.sql.ResultSet;
@@ -19,26 +22,44 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns those of the key that the SQL leaves open, in lower case
  * @param properties one for each column
- * @param named the part of a key that WHERE takes from the object, if another plugin may add the
- *     rest, as it may a tenant. The row is then the object's unless the write may match several.
+ * @param named the other columns of that key, which WHERE takes from the object. It may be empty.
+ * @param addable those of its columns to which another plugin may give a value, such as the tenant
  */
-public record ObjectKey(List<String> columns, List<String> properties, List<String> named) {
+public record ObjectKey(
+    List<String> columns, List<String> properties, List<String> named, List<String> addable) {
   /** No row is found by it, so the object keeps its version. */
-  public static final ObjectKey UNKNOWN = new ObjectKey(List.of(), List.of(), List.of());
+  public static final ObjectKey UNKNOWN = new ObjectKey(List.of(), List.of(), List.of(), List.of());
 
-  /** One object's key. */
-  record Values(ObjectKey key, List<Object> values, Configuration configuration) {
+  /** One object's key. It has a null for a part that was never read. */
+  record Values(ObjectKey key, List<@Nullable Object> values, Configuration configuration) {
     /** Takes a row that has the key's columns after its version. */
     boolean areOf(ResultSet row) throws SQLException {
       for (int i = 0; i < values.size(); i++) {
         Object own = values.get(i);
         Object stored = row.getObject(i + 2);
-        if (stored == null
+        if (own == null
+            || stored == null
             || !(comparable(stored).equals(comparable(own)) || isReadAs(own, row, i + 2))) {
           return false;
         }
       }
       return true;
+    }
+
+    /** Whether SQL has another value for a column, as when a plugin adds another tenant. */
+    boolean differFrom(VersionedSql sql, BoundStatement bound) {
+      for (int i = 0; i < values.size(); i++) {
+        Object own = values.get(i);
+        Fragment pin = sql.pinOf(key.columns.get(i));
+        if (own != null && pin != null) {
+          Object sent =
+              pin.placeholders() == 0 ? pin.sql().replace("'", "") : bound.value(pin.first());
+          if (sent == null || !comparable(sent).equals(comparable(own))) {
+            return true;
+          }
+        }
+      }
+      return false;
     }
 
     private boolean isReadAs(Object own, ResultSet row, int column) throws SQLException {
@@ -55,22 +76,16 @@ public record ObjectKey(List<String> columns, List<String> properties, List<Stri
     }
   }
 
-  boolean presumed() {
-    return !named.isEmpty();
-  }
-
-  /** Null unless the object has all of it. */
+  /** Null if no row can be told by it. */
   @Nullable Values read(Object object, Configuration configuration) {
     MetaObject meta = configuration.newMetaObject(object);
-    List<Object> values = new ArrayList<>();
+    List<@Nullable Object> values = new ArrayList<>();
     for (String property : properties) {
-      Object value = meta.hasGetter(property) ? meta.getValue(property) : null;
-      if (value == null) {
-        return null;
-      }
-      values.add(value);
+      values.add(meta.hasGetter(property) ? meta.getValue(property) : null);
     }
-    return values.isEmpty() ? null : new Values(this, values, configuration);
+    return named.isEmpty() && (values.isEmpty() || values.contains(null))
+        ? null
+        : new Values(this, values, configuration);
   }
 
   /** Its columns among a table's, by their stored names. Empty unless the table has them all. */

@@ -141,8 +141,7 @@ public final class VersionedCall {
     }
     rendered = new GuardedRows(spliced.guarded(), own, statement);
     sent = null;
-    raises =
-        version != null && sql.raises() && (rule.objectKey == null || rule.objectKey.presumed());
+    raises = version != null && sql.raises() && rule.objectKey == null;
     returnsRows = sql.returnsRows();
     return guarded;
   }
@@ -201,16 +200,18 @@ public final class VersionedCall {
       row = several ? null : new WrittenRow(rows, facts, database, connection.shared.turns);
       retry.writes(row);
     }
-    return several
-        || (looksForItsRow()
-            && rows.guarded.sql.raises()
-            && facts.locksRows()
-            && rows.guarded.sql.probeSeesChangedRows());
+    if (several || objectKey == null || !rows.guarded.sql.raises()) {
+      return several;
+    }
+    raises = rows.arePickedBy(objectKey);
+    return !raises && facts.locksRows() && rows.guarded.sql.probeSeesChangedRows();
   }
 
-  /** Whether only the row itself can show that it is the object's, even if a key picks it. */
+  /**
+   * Whether it may have to read the row to learn if that is the object's, even if a key picks it.
+   */
   public boolean looksForItsRow() {
-    return objectKey != null && !objectKey.key().presumed();
+    return objectKey != null;
   }
 
   /** The statement as it was last rendered. */
@@ -251,11 +252,8 @@ public final class VersionedCall {
   public boolean lockRows(SessionConnection connection) throws SQLException {
     GuardedRows rows = requireNonNull(sent);
     boolean current = rows.lock(expected(), objectKey, connection);
-    if (current && rule.objectKey != null) {
-      raises =
-          rows.guarded.sql.raises()
-              && (rows.haveKey(connection)
-                  || rows.haveAllWith(rule.objectKey.named(), sql(), connection));
+    if (current && objectKey != null && rows.guarded.sql.raises()) {
+      raises = rows.haveKey(connection) || rows.haveAllLike(objectKey, connection);
     }
     return current;
   }
