@@ -281,6 +281,57 @@ class ObjectKeysTest extends Contract {
   }
 
   @Test
+  void idDecidesThoughTheObjectHasNoTenant() {
+    interface ByCode {
+      @Update("UPDATE page SET point = #{point} WHERE code = #{code}")
+      int saveAll(@Each List<Page> pages);
+    }
+    create(
+        "tenant_id INT, id INT, org INT, code VARCHAR(5)",
+        "PRIMARY KEY (tenant_id, id), UNIQUE (tenant_id, code)",
+        "1, 1, 1, 'x'",
+        "1, 2, 1, 'y'");
+    useTenancy();
+    Page page = new Page();
+    page.tenantId = null;
+    for (Bare row : List.of(page, new Bare())) {
+      assertRaised(row, "code = #{r.code}");
+      row.code = "y";
+      assertKept(row, "code = #{r.code}");
+    }
+
+    db.execute("UPDATE page SET version = 7");
+    write(ByCode.class, m -> m.saveAll(List.of(page)));
+    assertThat(page.version).isEqualTo(7);
+    page.code = "x";
+    write(ByCode.class, m -> m.saveAll(List.of(page, page)));
+    page.id = null;
+    write(ByCode.class, m -> m.saveAll(List.of(page, page)));
+    assertThat(page.version).isEqualTo(11);
+  }
+
+  static class Coded extends Row {
+    String code = "x";
+  }
+
+  static class Request extends Coded {
+    long operatorId = 5;
+  }
+
+  @Test
+  void indexWithAConditionOrAPrefixIsAKeyToo() {
+    assumeTrue(setup.vendor() != Vendor.H2);
+    create("id INT, org INT, code VARCHAR(5)", "PRIMARY KEY (id)", "1, 1, 'x'", "2, 1, 'y'");
+    db.execute(
+        "CREATE UNIQUE INDEX live ON page "
+            + (isMySqlFamily() ? "(code(3))" : "(code) WHERE org = 1"));
+    for (Row row : List.of(new Coded(), new Request(), new Bare())) {
+      assertRaised(row, "code = #{r.code} AND org = 1");
+      assertKept(row, "code = 'y' AND org = 1");
+    }
+  }
+
+  @Test
   void keyMayBeNamedLikeAKeyword() {
     assumeTrue(isMySqlFamily());
     interface Settings {
@@ -310,6 +361,35 @@ class ObjectKeysTest extends Contract {
             new Configuration(),
             IdempotentInterceptor.builder().versionedTables("page").build(),
             new Tenancy());
+  }
+
+  @Test
+  void batchSavesOneObjectAgainAndAgainBesideAnotherPlugin() {
+    interface Saves {
+      @Update("UPDATE page SET point = #{point}, version = #{version} WHERE id = #{id}")
+      int setting(Page page);
+
+      @Update("UPDATE page SET point = #{point} WHERE id = #{id} AND version = #{version}")
+      int comparing(Page page);
+
+      @Update(
+          "<script>UPDATE page SET <if test='point != 0'>point = #{point},</if> version = #{version}"
+              + " WHERE id = #{id} AND version = #{version}</script>")
+      int dynamic(Page page);
+    }
+    create("id INT, tenant_id INT, org INT", "PRIMARY KEY (id)", "1, 1, 1");
+    useTenancy();
+    Page page = new Page();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      Saves saves = mapper(batch, Saves.class);
+      for (int i = 0; i < 2; i++) {
+        saves.setting(page);
+        saves.comparing(page);
+        saves.dynamic(page);
+      }
+      batch.commit();
+    }
+    assertThat(page.version).isEqualTo(13).isEqualTo(db.number("SELECT version FROM page"));
   }
 
   static class Dated extends Bare {

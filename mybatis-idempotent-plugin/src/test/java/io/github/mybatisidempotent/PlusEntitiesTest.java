@@ -22,6 +22,7 @@ import net.sf.jsqlparser.expression.LongValue;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -98,6 +99,23 @@ class PlusEntitiesTest extends Contract {
     db.execute(
         "CREATE TABLE " + table + " (card_id INT PRIMARY KEY, parent_id INT, version INT)",
         "INSERT INTO " + table + " VALUES (1, 2, 7), (2, 0, 7)");
+  }
+
+  @Test
+  void batchSavesOneEntityAgainAndAgainWithOrWithoutTheLocker() {
+    Member member = new Member(1, 7L);
+    for (InnerInterceptor inner :
+        List.of(new OptimisticLockerInnerInterceptor(), new PaginationInnerInterceptor())) {
+      use("account", inner);
+      try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+        for (int i = 0; i < 3; i++) {
+          mapper(batch, Members.class).updateById(member);
+        }
+        batch.commit();
+      }
+    }
+    assertThat(member.version).isEqualTo(13);
+    assertAccount(1, 9, 13);
   }
 
   @Test

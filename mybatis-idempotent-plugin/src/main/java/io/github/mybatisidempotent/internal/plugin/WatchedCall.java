@@ -22,6 +22,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -189,10 +190,14 @@ final class WatchedCall implements DerivedStatement.Renderer {
     // The write reads the version as the caller passed it, and then goes on with the plugins' one.
     Object holder = requireNonNull(slot).holder();
     Object changed = slot.get();
-    property.set(holder, requireNonNull(passed).in(slot, requireNonNull(check.path).lastName()));
+    Object original = requireNonNull(passed).in(slot, requireNonNull(check.path).lastName());
+    property.set(holder, original);
     return write.run(
         (lead, rest) -> {
-          property.set(holder, changed);
+          // In a batch, an object that is saved again shows what its earlier saves will give it.
+          if (Objects.equals(slot.get(), original)) {
+            property.set(holder, changed);
+          }
           return rest.run(lead);
         });
   }

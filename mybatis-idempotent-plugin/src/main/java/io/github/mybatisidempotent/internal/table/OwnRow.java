@@ -20,7 +20,6 @@ final class OwnRow {
   private final Arguments arguments;
   private final String holder;
   private final List<Guard.Key> keys;
-  private final List<Guard.Key> sureKeys;
   private final List<String> primary;
   private final @Nullable Class<?> type;
   private final KeyPaths names;
@@ -30,7 +29,6 @@ final class OwnRow {
     this.arguments = arguments;
     this.holder = holder;
     keys = guard.keys(write, false);
-    sureKeys = keys.stream().filter(Guard.Key::sure).toList();
     primary = Guard.Key.primaryOf(keys);
     type = arguments.type(holder);
     names = new KeyPaths(write.table(), guard, primary, arguments, holder, type, entities.of(type));
@@ -47,13 +45,13 @@ final class OwnRow {
     Guard.Key part = null;
     // The paths come first, since an answer that rests on no value is kept for later calls.
     for (Source source : List.<Source>of(this::givesByPath, this::agrees)) {
-      for (Guard.Key key : sureKeys) {
+      for (Guard.Key key : keys) {
         if (picks(key, source)) {
           List<String> open = key.omitted().stream().filter(column -> !isOwn(column)).toList();
-          if (open.stream().allMatch(column -> key.primary() && lacks(column))) {
+          if (key.sure() && open.stream().allMatch(column -> key.primary() && lacks(column))) {
             return null;
           }
-          if (part == null
+          if ((part == null || (key.sure() && !part.sure()))
               && isNamed(key, source)
               && !isPickedByAWholeKey()
               && open.stream()
@@ -63,11 +61,28 @@ final class OwnRow {
         }
       }
     }
-    // The primary key knows best, since the object's other keys may have changed.
-    if (part != null && (primary.containsAll(part.columns()) || isUnset(primary))) {
-      return restOf(part);
+    if (part == null) {
+      return namesNoOtherRow() ? null : primaryKey(null);
     }
-    return namesNoOtherRow() ? null : primaryKey();
+    // The primary key knows best, since the object's other keys may have changed.
+    return (part.sure() && primary.containsAll(part.columns())) || hasNoPrimaryKey()
+        ? restOf(part)
+        : primaryKey(restOf(part));
+  }
+
+  private boolean hasNoPrimaryKey() {
+    return isUnset(
+        primary.stream().filter(column -> !mayBeOmitted(column) || !isNull(column)).toList());
+  }
+
+  /** For a column of the primary key, such as the tenant. */
+  private boolean mayBeOmitted(String column) {
+    return keys.stream().anyMatch(key -> key.primary() && key.omitted().contains(column));
+  }
+
+  private boolean isNull(String column) {
+    String property = names.of(column);
+    return property == null || arguments.isNull(holder + property);
   }
 
   /** Whether the row has the object's value in the column, or gets it. */
@@ -80,12 +95,12 @@ final class OwnRow {
 
   /** Whether the object leaves that part of its key to the SQL. */
   private boolean lacks(String column) {
-    String property = names.of(column);
-    return property == null || (isPinned(column) && arguments.isNull(holder + property));
+    return names.of(column) == null || (isPinned(column) && isNull(column));
   }
 
   private boolean isPickedByAWholeKey() {
-    return sureKeys.stream()
+    return keys.stream()
+        .filter(Guard.Key::sure)
         .anyMatch(
             key -> key.omitted().isEmpty() && key.columns().stream().allMatch(this::isPinned));
   }
@@ -98,23 +113,25 @@ final class OwnRow {
         propertiesOf(rest),
         Stream.concat(part.columns().stream(), part.omitted().stream().filter(this::isPinned))
             .toList(),
-        part.omitted());
+        part.omitted(),
+        null);
   }
 
   /** The class may lack a part of it, such as the tenant. */
-  private ObjectKey primaryKey() {
+  private ObjectKey primaryKey(@Nullable ObjectKey otherwise) {
     List<String> columns =
         primary.stream()
-            .filter(
-                column ->
-                    names.of(column) != null
-                        || keys.stream()
-                            .noneMatch(key -> key.primary() && key.omitted().contains(column)))
+            .filter(column -> names.of(column) != null || !mayBeOmitted(column))
             .toList();
     List<String> properties = propertiesOf(columns);
     return properties.size() < columns.size()
         ? ObjectKey.UNKNOWN
-        : new ObjectKey(columns, properties, List.of(), List.of());
+        : new ObjectKey(
+            columns,
+            properties,
+            List.of(),
+            columns.stream().filter(this::mayBeOmitted).toList(),
+            otherwise);
   }
 
   private List<String> propertiesOf(List<String> columns) {
@@ -185,7 +202,7 @@ final class OwnRow {
     if (names.mayHideAKey()) {
       return false;
     }
-    return sureKeys.stream()
+    return keys.stream()
         .allMatch(
             key ->
                 isUnset(key.columns())
@@ -199,9 +216,7 @@ final class OwnRow {
             column -> !sought(column).isEmpty() && match(column, sought(column)) == Match.OTHER)) {
       return false;
     }
-    return key.stream()
-            .map(names::of)
-            .anyMatch(name -> name == null || arguments.isNull(holder + name))
+    return key.stream().anyMatch(this::isNull)
         || key.stream().allMatch(column -> match(column, List.of()) == Match.UNSET);
   }
 

@@ -24,11 +24,17 @@ import org.jspecify.annotations.Nullable;
  * @param properties one for each column
  * @param named the other columns of that key, which WHERE takes from the object. It may be empty.
  * @param addable those of its columns to which another plugin may give a value, such as the tenant
+ * @param otherwise another key that WHERE names, for an object that has no value for this one
  */
 public record ObjectKey(
-    List<String> columns, List<String> properties, List<String> named, List<String> addable) {
+    List<String> columns,
+    List<String> properties,
+    List<String> named,
+    List<String> addable,
+    @Nullable ObjectKey otherwise) {
   /** No row is found by it, so the object keeps its version. */
-  public static final ObjectKey UNKNOWN = new ObjectKey(List.of(), List.of(), List.of(), List.of());
+  public static final ObjectKey UNKNOWN =
+      new ObjectKey(List.of(), List.of(), List.of(), List.of(), null);
 
   /** One object's key. It has a null for a part that was never read. */
   record Values(ObjectKey key, List<@Nullable Object> values, Configuration configuration) {
@@ -83,9 +89,29 @@ public record ObjectKey(
     for (String property : properties) {
       values.add(meta.hasGetter(property) ? meta.getValue(property) : null);
     }
+    if (otherwise != null && values.contains(null)) {
+      return withoutNulls(values, otherwise).read(object, configuration);
+    }
     return named.isEmpty() && (values.isEmpty() || values.contains(null))
         ? null
         : new Values(this, values, configuration);
+  }
+
+  /** Together with the other key, the rest of this one is proof enough. */
+  private ObjectKey withoutNulls(List<@Nullable Object> values, ObjectKey other) {
+    List<String> restColumns = new ArrayList<>();
+    List<String> restProperties = new ArrayList<>();
+    for (int i = 0; i < values.size(); i++) {
+      if (values.get(i) != null) {
+        restColumns.add(columns.get(i));
+        restProperties.add(properties.get(i));
+      } else if (!addable.contains(columns.get(i))) {
+        return other;
+      }
+    }
+    return restColumns.isEmpty()
+        ? other
+        : new ObjectKey(restColumns, restProperties, named, addable, null);
   }
 
   /** Its columns among a table's, by their stored names. Empty unless the table has them all. */

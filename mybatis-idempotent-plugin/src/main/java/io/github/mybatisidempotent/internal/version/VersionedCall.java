@@ -110,7 +110,8 @@ public final class VersionedCall {
               : new BoundSql(shared.configuration, text, spliced.mappings(), arguments);
       own = new RenderedStatement(from, spliced.ownSql(), spliced.own(), guarded);
     } else {
-      BoundSql bound = given != null ? given : from.getBoundSql(arguments);
+      // SQL that was rendered before this call followed another may hold the passed version.
+      BoundSql bound = given != null && earlier == null ? given : from.getBoundSql(arguments);
       spliced = rule.splice(from, bound, syntax, shared);
       VersionedSql read = spliced.guarded().sql;
       // SQL that writes other tables too may be bound anew, from the map.
