@@ -184,6 +184,26 @@ class BatchTest extends Contract {
   }
 
   @Test
+  void refilledObjectIsNotRaisedThoughItsKeyWasPassedBesideIt() {
+    needsCounts();
+    interface Puts {
+      @VersionGuarded(property = "a.version")
+      @Update("UPDATE account SET point = #{a.point} WHERE id = #{id}")
+      int put(@Param("id") long id, @Param("a") Account account);
+    }
+    Puts puts = mapper(session, Puts.class);
+    Account refilled = new Account(1, 5, 7L);
+    Account changed = new Account(3, 5, 7L);
+    puts.put(1, refilled);
+    puts.put(3, changed);
+    refilled.id = 2;
+    changed.point = 6;
+    session.commit();
+    assertThat(refilled.version).isEqualTo(7);
+    assertThat(changed.version).isEqualTo(8);
+  }
+
+  @Test
   void hiddenCountsAreAnErrorThatNamesTheSetting() {
     assumeTrue(setup.option().equals(Setup.BULK));
     accounts.addPoints(1, 1, 7);

@@ -325,6 +325,9 @@ class ObjectKeysTest extends Contract {
     db.execute(
         "CREATE UNIQUE INDEX live ON page "
             + (isMySqlFamily() ? "(code(3))" : "(code) WHERE org = 1"));
+    if (!isMySqlFamily()) {
+      db.execute("INSERT INTO page VALUES (3, 0, 'x', 'outside', 0, 7)");
+    }
     for (Row row : List.of(new Coded(), new Request(), new Bare())) {
       assertRaised(row, "code = #{r.code} AND org = 1");
       assertKept(row, "code = 'y' AND org = 1");

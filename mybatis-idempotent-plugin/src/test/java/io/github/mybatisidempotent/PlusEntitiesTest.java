@@ -18,6 +18,7 @@ import com.baomidou.mybatisplus.extension.plugins.inner.PaginationInnerIntercept
 import com.baomidou.mybatisplus.extension.plugins.inner.TenantLineInnerInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.pagination.Page;
 import java.util.List;
+import java.util.function.BiConsumer;
 import net.sf.jsqlparser.expression.LongValue;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
@@ -116,6 +117,52 @@ class PlusEntitiesTest extends Contract {
     }
     assertThat(member.version).isEqualTo(13);
     assertAccount(1, 9, 13);
+  }
+
+  @Test
+  void entityThatIsRefilledBeforeTheFlushIsNotRaised() {
+    List<BiConsumer<Members, Member>> saves =
+        List.of(
+            Members::updateById,
+            (m, member) -> m.update(member, new UpdateWrapper<Member>().eq("id", member.id)));
+    for (InnerInterceptor inner :
+        List.of(new OptimisticLockerInnerInterceptor(), new PaginationInnerInterceptor())) {
+      use("account", inner);
+      for (BiConsumer<Members, Member> save : saves) {
+        db.execute("UPDATE account SET version = 7");
+        Member member = new Member(1, 7L);
+        try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+          save.accept(mapper(batch, Members.class), member);
+          save.accept(mapper(batch, Members.class), member);
+          member.id = 2L;
+          member.version = 7L;
+          batch.commit();
+        }
+        assertThat(member.version).isEqualTo(7);
+        assertAccount(1, 9, 9);
+      }
+    }
+  }
+
+  @Test
+  void reusedWrapperLeavesEachEntityWithItsRow() {
+    for (InnerInterceptor inner :
+        List.of(new OptimisticLockerInnerInterceptor(), new PaginationInnerInterceptor())) {
+      use("account", inner);
+      db.execute("UPDATE account SET version = 7");
+      List<Member> members = List.of(new Member(1, 7L), new Member(2, 7L));
+      UpdateWrapper<Member> wrapper = new UpdateWrapper<>();
+      try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+        for (Member member : members) {
+          wrapper.clear();
+          mapper(batch, Members.class).update(member, wrapper.eq("id", member.id));
+        }
+        batch.flushStatements();
+        assertThat(members).extracting(member -> member.version).containsOnly(8L);
+        batch.rollback();
+      }
+      assertThat(members).extracting(member -> member.version).containsOnly(7L);
+    }
   }
 
   @Test

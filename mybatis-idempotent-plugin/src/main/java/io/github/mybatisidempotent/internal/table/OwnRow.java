@@ -65,9 +65,10 @@ final class OwnRow {
       return namesNoOtherRow() ? null : primaryKey(null);
     }
     // The primary key knows best, since the object's other keys may have changed.
+    ObjectKey other = part.sure() ? restOf(part) : allOf(part);
     return (part.sure() && primary.containsAll(part.columns())) || hasNoPrimaryKey()
-        ? restOf(part)
-        : primaryKey(restOf(part));
+        ? other
+        : primaryKey(other);
   }
 
   private boolean hasNoPrimaryKey() {
@@ -117,6 +118,15 @@ final class OwnRow {
         null);
   }
 
+  /** Rows outside its index may share its values, so a count of them would prove nothing. */
+  private ObjectKey allOf(Guard.Key part) {
+    List<String> columns =
+        Stream.concat(part.columns().stream(), part.omitted().stream())
+            .filter(column -> names.of(column) != null)
+            .toList();
+    return new ObjectKey(columns, propertiesOf(columns), List.of(), part.omitted(), null);
+  }
+
   /** The class may lack a part of it, such as the tenant. */
   private ObjectKey primaryKey(@Nullable ObjectKey otherwise) {
     List<String> columns =
@@ -130,7 +140,7 @@ final class OwnRow {
             columns,
             properties,
             List.of(),
-            columns.stream().filter(this::mayBeOmitted).toList(),
+            otherwise == null ? List.of() : columns.stream().filter(this::mayBeOmitted).toList(),
             otherwise);
   }
 

@@ -15,7 +15,9 @@ import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +43,17 @@ final class GuardedSql {
                 : value instanceof Number ? value.toString() : value);
       }
       return identity;
+    }
+
+    /** The values that are bound to the columns of its unique key. */
+    Map<String, @Nullable Object> boundKey(BoundStatement values) {
+      Map<String, @Nullable Object> bound = new HashMap<>();
+      for (Equality pin : key.pins()) {
+        if (pin.value().placeholders() > 0) {
+          bound.put(pin.column(), values.value(pin.value().first()));
+        }
+      }
+      return bound;
     }
   }
 

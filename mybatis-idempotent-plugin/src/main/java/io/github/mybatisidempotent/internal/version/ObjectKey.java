@@ -89,16 +89,15 @@ public record ObjectKey(
     for (String property : properties) {
       values.add(meta.hasGetter(property) ? meta.getValue(property) : null);
     }
-    if (otherwise != null && values.contains(null)) {
-      return withoutNulls(values, otherwise).read(object, configuration);
+    if (named.isEmpty() && (values.isEmpty() || values.contains(null))) {
+      ObjectKey rest = withoutNulls(values);
+      return rest == null ? null : rest.read(object, configuration);
     }
-    return named.isEmpty() && (values.isEmpty() || values.contains(null))
-        ? null
-        : new Values(this, values, configuration);
+    return new Values(this, values, configuration);
   }
 
-  /** Together with the other key, the rest of this one is proof enough. */
-  private ObjectKey withoutNulls(List<@Nullable Object> values, ObjectKey other) {
+  /** What is left to go by, for an object that lacks some of the values. */
+  private @Nullable ObjectKey withoutNulls(List<@Nullable Object> values) {
     List<String> restColumns = new ArrayList<>();
     List<String> restProperties = new ArrayList<>();
     for (int i = 0; i < values.size(); i++) {
@@ -106,11 +105,11 @@ public record ObjectKey(
         restColumns.add(columns.get(i));
         restProperties.add(properties.get(i));
       } else if (!addable.contains(columns.get(i))) {
-        return other;
+        return otherwise;
       }
     }
     return restColumns.isEmpty()
-        ? other
+        ? otherwise
         : new ObjectKey(restColumns, restProperties, named, addable, null);
   }
 

@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.version;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
@@ -20,6 +22,7 @@ public final class RowPicked {
   private final MappedStatement statement;
   private @Nullable BoundSql bound;
   private @Nullable BoundStatement values;
+  private @Nullable ShownKey shown;
 
   public RowPicked(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
@@ -33,7 +36,7 @@ public final class RowPicked {
   }
 
   public boolean isOneRow(SessionConnection connection) throws SQLException {
-    return identity(connection) != null;
+    return facts(connection) != null;
   }
 
   public boolean isSameAs(RowPicked other, SessionConnection connection) throws SQLException {
@@ -41,9 +44,43 @@ public final class RowPicked {
     return own != null && own.equals(other.identity(connection));
   }
 
+  /** Notes the key that the object with the version has now. */
+  public void keepKeyOf(Object holder, SessionConnection connection) throws SQLException {
+    GuardedSql.Facts facts = facts(connection);
+    if (facts != null) {
+      shown =
+          new ShownKey(
+              statement.getConfiguration().newMetaObject(holder),
+              facts.boundKey(requireNonNull(values)));
+    }
+  }
+
+  /** Whether that object still stands for this row, given what the same arguments pick now. */
+  public boolean isStillItsRow(RowPicked now, SessionConnection connection) throws SQLException {
+    if (shown != null && shown.hasChanged()) {
+      return false;
+    }
+    if (isSameAs(now, connection)) {
+      return true;
+    }
+    // The caller may have reused a wrapper for the next object.
+    GuardedSql.Facts own = facts(connection);
+    GuardedSql.Facts later = now.facts(connection);
+    return own != null
+        && shown != null
+        && shown.isWhole()
+        && (later == null || later.table().equals(own.table()));
+  }
+
   /** The table, and the values of the unique key. Null if no key picks the row. */
   private @Nullable List<@Nullable Object> identity(SessionConnection connection)
       throws SQLException {
+    GuardedSql.Facts facts = facts(connection);
+    return facts == null ? null : facts.identity(requireNonNull(values));
+  }
+
+  /** Null if no key picks the row. */
+  private GuardedSql.@Nullable Facts facts(SessionConnection connection) throws SQLException {
     if (bound == null || values == null) {
       return null;
     }
@@ -56,9 +93,6 @@ public final class RowPicked {
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;
     }
-    if (!guarded.picksOneRow(facts, values, connection)) {
-      return null;
-    }
-    return facts.identity(values);
+    return guarded.picksOneRow(facts, values, connection) ? facts : null;
   }
 }

@@ -69,6 +69,9 @@ public final class VersionedCall {
   /** An earlier save of the same object that was not settled when this one was made. */
   private @Nullable VersionedCall earlier;
 
+  /** Whether {@link #follow} has changed what the object shows. */
+  private boolean moved;
+
   /** Reads the version before the write can change it. */
   public VersionedCall(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
@@ -111,7 +114,7 @@ public final class VersionedCall {
       own = new RenderedStatement(from, spliced.ownSql(), spliced.own(), guarded);
     } else {
       // SQL that was rendered before this call followed another may hold the passed version.
-      BoundSql bound = given != null && earlier == null ? given : from.getBoundSql(arguments);
+      BoundSql bound = given != null && !moved ? given : from.getBoundSql(arguments);
       spliced = rule.splice(from, bound, syntax, shared);
       VersionedSql read = spliced.guarded().sql;
       // SQL that writes other tables too may be bound anew, from the map.
@@ -294,8 +297,9 @@ public final class VersionedCall {
    */
   public void follow(VersionedCall earlier, boolean applied) {
     long from = requireNonNull(passed).expected();
+    this.earlier = earlier;
     if (from == requireNonNull(earlier.passed).expected()) {
-      this.earlier = earlier;
+      moved = true;
       version = passed.expecting(earlier.expected() + (applied && earlier.raises() ? 1 : 0));
       passed.replace(from, version.expected());
     }

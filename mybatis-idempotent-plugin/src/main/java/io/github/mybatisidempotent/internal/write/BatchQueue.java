@@ -185,8 +185,13 @@ public final class BatchQueue {
     int result = sending.addToBatch(statement, executor);
     call.index = queued++;
     waiting.add(call);
-    if (queuing != null && queuing.version.holder() != null && queuing.version.raises()) {
-      latestSave.put(queuing.version.holder(), queuing);
+    Object holder = queuing == null ? null : queuing.version.holder();
+    if (queuing != null && holder != null && queuing.version.raises()) {
+      // Where the object is the only argument, the SQL can take its key from nowhere else.
+      if (holder != queuing.request.parameter()) {
+        queuing.row.keepKeyOf(holder, connection());
+      }
+      latestSave.put(holder, queuing);
     }
     queuing = null;
     return result;
@@ -249,7 +254,7 @@ public final class BatchQueue {
 
   /** Whether the caller has left the object with the row that it was saved as. */
   private boolean picksItsRow(Save save) throws SQLException {
-    return save.row.isSameAs(rowOf(save.request), connection());
+    return save.row.isStillItsRow(rowOf(save.request), connection());
   }
 
   private SessionConnection connection() {
