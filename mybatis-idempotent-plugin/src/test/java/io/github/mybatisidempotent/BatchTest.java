@@ -203,6 +203,66 @@ class BatchTest extends Contract {
     assertThat(changed.version).isEqualTo(8);
   }
 
+  static class Keyed {
+    long accountId = 1;
+    long number = 1;
+    long version = 7;
+  }
+
+  static class Embedding extends Keyed {
+    private final Keyed key = new Keyed();
+
+    /** A new object each time, with no equals. */
+    public Keyed getId() {
+      Keyed copy = new Keyed();
+      copy.number = key.number;
+      return copy;
+    }
+  }
+
+  static class Unsaved extends Keyed {
+    Long id;
+
+    public long getId() {
+      return id;
+    }
+  }
+
+  @Test
+  void refillIsSeenWhateverTheKeyIsCalledOrMadeOf() {
+    needsCounts();
+    interface Puts {
+      @VersionGuarded(property = "k.version")
+      @Update("UPDATE account SET point = 5 WHERE id = #{id}")
+      int put(@Param("id") long id, @Param("k") Keyed keyed);
+
+      @VersionGuarded(property = "k.version")
+      @Update("UPDATE account SET point = 5 WHERE id = ${k.number}")
+      int spliced(@Param("k") Keyed keyed);
+    }
+    Puts puts = mapper(session, Puts.class);
+    Keyed named = new Keyed();
+    puts.put(1, named);
+    named.accountId = 9;
+    Keyed spliced = new Keyed();
+    spliced.number = 2;
+    puts.spliced(spliced);
+    spliced.number = 9;
+    Embedding embedding = new Embedding();
+    puts.put(3, embedding);
+    embedding.key.number = 9;
+    session.commit();
+    assertThat(List.of(named, spliced, embedding)).extracting(k -> k.version).containsOnly(7L);
+
+    for (Keyed kept : List.of(new Embedding(), new Unsaved())) {
+      kept.version = db.number("SELECT version FROM account WHERE id = 1");
+      puts.put(1, kept);
+      puts.put(1, kept);
+      session.commit();
+      assertThat(kept.version).isEqualTo(db.number("SELECT version FROM account WHERE id = 1"));
+    }
+  }
+
   @Test
   void hiddenCountsAreAnErrorThatNamesTheSetting() {
     assumeTrue(setup.option().equals(Setup.BULK));

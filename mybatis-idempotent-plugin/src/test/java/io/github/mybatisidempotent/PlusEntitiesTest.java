@@ -144,6 +144,29 @@ class PlusEntitiesTest extends Contract {
     }
   }
 
+  @TableName("account")
+  public static class Numbered {
+    @TableId("id")
+    Long number = 1L;
+
+    Integer point = 9;
+    @Version Long version = 7L;
+  }
+
+  @Test
+  void refillIsSeenByTheEntitysOwnMapping() {
+    interface Numbers extends BaseMapper<Numbered> {}
+    use("account");
+    Numbered row = new Numbered();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Numbers.class).update(row, new UpdateWrapper<Numbered>().eq("id", row.number));
+      row.number = 2L;
+      batch.commit();
+    }
+    assertThat(row.version).isEqualTo(7);
+    assertAccount(1, 9, 8);
+  }
+
   @Test
   void reusedWrapperLeavesEachEntityWithItsRow() {
     for (InnerInterceptor inner :

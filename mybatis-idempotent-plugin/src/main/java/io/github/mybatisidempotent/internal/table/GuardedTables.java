@@ -80,6 +80,12 @@ public final class GuardedTables implements VersionedCall.Coverage {
     return new PassedVersions(statement.getConfiguration(), parameter, properties);
   }
 
+  /** Null unless a mapper library has mapped the column to a property of the class. */
+  public @Nullable String propertyOf(Class<?> type, String column) {
+    Entity entity = findings.entities.of(type);
+    return entity == null ? null : entity.properties().get(ColumnNames.bare(column));
+  }
+
   public boolean ignores(MappedStatement statement) {
     return ignored.contains(statement.getId());
   }

@@ -45,15 +45,17 @@ final class GuardedSql {
       return identity;
     }
 
-    /** The values that are bound to the columns of its unique key. */
-    Map<String, @Nullable Object> boundKey(BoundStatement values) {
-      Map<String, @Nullable Object> bound = new HashMap<>();
+    /** The values of its unique key, by their columns. */
+    Map<String, @Nullable Object> keyValues(BoundStatement values) {
+      Map<String, @Nullable Object> byColumn = new HashMap<>();
       for (Equality pin : key.pins()) {
-        if (pin.value().placeholders() > 0) {
-          bound.put(pin.column(), values.value(pin.value().first()));
-        }
+        byColumn.put(
+            pin.column(),
+            pin.value().placeholders() == 0
+                ? pin.value().sql().replace("'", "")
+                : values.value(pin.value().first()));
       }
-      return bound;
+      return byColumn;
     }
   }
 

@@ -9,6 +9,7 @@ import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
@@ -44,14 +45,21 @@ public final class RowPicked {
     return own != null && own.equals(other.identity(connection));
   }
 
-  /** Notes the key that the object with the version has now. */
-  public void keepKeyOf(Object holder, SessionConnection connection) throws SQLException {
+  /**
+   * Notes the key that the object with the version has now.
+   *
+   * @param mapped gives a column's property, where a mapper library knows it
+   */
+  public void keepKeyOf(
+      Object holder, Function<String, @Nullable String> mapped, SessionConnection connection)
+      throws SQLException {
     GuardedSql.Facts facts = facts(connection);
     if (facts != null) {
       shown =
           new ShownKey(
               statement.getConfiguration().newMetaObject(holder),
-              facts.boundKey(requireNonNull(values)));
+              facts.keyValues(requireNonNull(values)),
+              mapped);
     }
   }
 
