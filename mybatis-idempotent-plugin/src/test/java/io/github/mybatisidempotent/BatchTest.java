@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.mybatisidempotent.fixtures.Vendor;
 import java.util.List;
 import java.util.OptionalLong;
 import org.apache.ibatis.annotations.One;
@@ -203,9 +204,44 @@ class BatchTest extends Contract {
     assertThat(changed.version).isEqualTo(8);
   }
 
+  static class Hashed {
+    byte[] hash = {1};
+    long version = 7;
+  }
+
+  @Test
+  void keyThatIsChangedInPlaceIsARefill() {
+    needsCounts();
+    interface Files {
+      @VersionGuarded
+      @Update("UPDATE file SET size = 5 WHERE hash = #{hash}")
+      int save(Hashed file);
+    }
+    boolean postgres = setup.vendor() == Vendor.POSTGRESQL;
+    db.execute(
+        "CREATE TABLE file (hash %s PRIMARY KEY, size INT, version INT)"
+            .formatted(postgres ? "BYTEA" : "BINARY(1)"),
+        "INSERT INTO file VALUES (%s, 0, 7)".formatted(postgres ? "'\\x01'" : "X'01'"));
+    Hashed file = new Hashed();
+    Files files = mapper(session, Files.class);
+    files.save(file);
+    session.commit();
+    assertThat(file.version).isEqualTo(8);
+
+    files.save(file);
+    file.hash[0] = 2;
+    try {
+      session.commit();
+    } catch (StaleVersionException driverKeptTheArray) {
+      session.rollback();
+    }
+    assertThat(file.version).isEqualTo(8);
+  }
+
   static class Keyed {
     long accountId = 1;
     long number = 1;
+    long ownerId = 1;
     long version = 7;
   }
 
@@ -239,6 +275,10 @@ class BatchTest extends Contract {
       @VersionGuarded(property = "k.version")
       @Update("UPDATE account SET point = 5 WHERE id = ${k.number}")
       int spliced(@Param("k") Keyed keyed);
+
+      @VersionGuarded(property = "k.version")
+      @Update("UPDATE account SET point = 5 WHERE id = #{k.number}")
+      int bound(@Param("k") Keyed keyed);
     }
     Puts puts = mapper(session, Puts.class);
     Keyed named = new Keyed();
@@ -254,9 +294,17 @@ class BatchTest extends Contract {
     session.commit();
     assertThat(List.of(named, spliced, embedding)).extracting(k -> k.version).containsOnly(7L);
 
-    for (Keyed kept : List.of(new Embedding(), new Unsaved())) {
+    Keyed bound = new Keyed();
+    bound.version = 8;
+    puts.bound(bound);
+    bound.number = 9;
+    session.commit();
+    assertThat(bound.version).isEqualTo(8);
+
+    for (Keyed kept : List.of(new Keyed(), new Embedding(), new Unsaved())) {
       kept.version = db.number("SELECT version FROM account WHERE id = 1");
       puts.put(1, kept);
+      kept.ownerId = 5;
       puts.put(1, kept);
       session.commit();
       assertThat(kept.version).isEqualTo(db.number("SELECT version FROM account WHERE id = 1"));

@@ -15,6 +15,7 @@ import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,7 @@ final class GuardedSql {
     static final Facts NO_TABLE = new Facts("", List.of(), Long.MAX_VALUE, RowKey.NONE, true);
 
     /** The table, and the values of its unique key. */
+    @SuppressWarnings("JavaUtilDate") // A caller may change its Date in place.
     List<@Nullable Object> identity(BoundStatement values) {
       List<@Nullable Object> identity = new ArrayList<>(List.of(table));
       for (Equality pin : key.pins()) {
@@ -39,8 +41,10 @@ final class GuardedSql {
             pin.value().placeholders() == 0 ? pin.value().sql() : values.value(pin.value().first());
         identity.add(
             value instanceof byte[] bytes
-                ? ByteBuffer.wrap(bytes)
-                : value instanceof Number ? value.toString() : value);
+                ? ByteBuffer.wrap(bytes.clone())
+                : value instanceof Date date
+                    ? date.clone()
+                    : value instanceof Number ? value.toString() : value);
       }
       return identity;
     }

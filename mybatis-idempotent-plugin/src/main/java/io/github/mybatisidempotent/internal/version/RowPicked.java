@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
+import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
@@ -21,13 +22,16 @@ import org.jspecify.annotations.Nullable;
 public final class RowPicked {
   private final VersionRule rule;
   private final MappedStatement statement;
+  private final @Nullable Object parameter;
   private @Nullable BoundSql bound;
   private @Nullable BoundStatement values;
+  private @Nullable List<@Nullable Object> identity;
   private @Nullable ShownKey shown;
 
   public RowPicked(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
     this.statement = statement;
+    this.parameter = parameter;
     try {
       bound = statement.getBoundSql(parameter);
       values = new RenderedStatement(statement, bound).keepValues();
@@ -37,7 +41,7 @@ public final class RowPicked {
   }
 
   public boolean isOneRow(SessionConnection connection) throws SQLException {
-    return facts(connection) != null;
+    return identity(connection) != null;
   }
 
   public boolean isSameAs(RowPicked other, SessionConnection connection) throws SQLException {
@@ -46,21 +50,35 @@ public final class RowPicked {
   }
 
   /**
-   * Notes the key that the object with the version has now.
+   * Notes the key that the object with the version has now, unless the SQL binds it from there.
    *
    * @param mapped gives a column's property, where a mapper library knows it
    */
   public void keepKeyOf(
       Object holder, Function<String, @Nullable String> mapped, SessionConnection connection)
       throws SQLException {
-    GuardedSql.Facts facts = facts(connection);
-    if (facts != null) {
+    String path = requireNonNull(rule.path).text;
+    String inHolder = path.substring(0, path.lastIndexOf('.') + 1);
+    GuardedSql.Facts facts = holder == parameter ? null : facts(connection);
+    if (facts != null
+        && !facts.key().pins().stream().allMatch(pin -> isBoundFrom(inHolder, pin.value()))) {
       shown =
           new ShownKey(
               statement.getConfiguration().newMetaObject(holder),
+              facts.table(),
               facts.keyValues(requireNonNull(values)),
               mapped);
     }
+  }
+
+  private boolean isBoundFrom(String prefix, Fragment value) {
+    return !prefix.isEmpty()
+        && value.placeholders() > 0
+        && requireNonNull(bound)
+            .getParameterMappings()
+            .get(value.first())
+            .getProperty()
+            .startsWith(prefix);
   }
 
   /** Whether that object still stands for this row, given what the same arguments pick now. */
@@ -76,15 +94,18 @@ public final class RowPicked {
     GuardedSql.Facts later = now.facts(connection);
     return own != null
         && shown != null
-        && shown.isWhole()
+        && shown.isMappedWhole()
         && (later == null || later.table().equals(own.table()));
   }
 
   /** The table, and the values of the unique key. Null if no key picks the row. */
   private @Nullable List<@Nullable Object> identity(SessionConnection connection)
       throws SQLException {
-    GuardedSql.Facts facts = facts(connection);
-    return facts == null ? null : facts.identity(requireNonNull(values));
+    if (identity == null) {
+      GuardedSql.Facts facts = facts(connection);
+      identity = facts == null ? null : facts.identity(requireNonNull(values));
+    }
+    return identity;
   }
 
   /** Null if no key picks the row. */

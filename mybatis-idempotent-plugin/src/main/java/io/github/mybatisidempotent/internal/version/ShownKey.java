@@ -1,7 +1,10 @@
 package io.github.mybatisidempotent.internal.version;
 
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
@@ -20,7 +23,7 @@ final class ShownKey {
   private final MetaObject object;
   private final List<String> properties;
   private final Map<String, @Nullable Object> shown = new HashMap<>();
-  private boolean whole = true;
+  private boolean mappedWhole = true;
 
   /**
    * @param key the values by which the SQL picks the row, by their columns
@@ -28,6 +31,7 @@ final class ShownKey {
    */
   ShownKey(
       MetaObject object,
+      String table,
       Map<String, @Nullable Object> key,
       Function<String, @Nullable String> mapped) {
     this.object = object;
@@ -39,13 +43,19 @@ final class ShownKey {
     key.forEach(
         (column, value) -> {
           String known = mapped.apply(column);
-          // A column may have a prefix that its property lacks, and the other way round.
-          String name = NOT_OF_A_NAME.matcher(column).replaceAll("");
-          whole &=
-              keep(value, property -> property.equals(known))
-                  || keep(value, property -> property.equals("id") || endsIn(name, property))
-                  || keep(value, property -> endsIn(property, "id"));
+          if (!keep(value, property -> property.equals(known))) {
+            mappedWhole = false;
+            // A column may have a prefix that its property lacks.
+            String name = letters(column);
+            keep(value, property -> name.endsWith(letters(property)) || isIdOf(table, property));
+          }
         });
+  }
+
+  /** As orderId is of t_orders. */
+  private static boolean isIdOf(String table, String property) {
+    return property.endsWith("Id")
+        && letters(table).contains(letters(property.substring(0, property.length() - 2)));
   }
 
   /** An insert that waits in the same batch may yet generate one that is unset. */
@@ -58,10 +68,11 @@ final class ShownKey {
       shown.put("id", id);
       return;
     }
-    for (String part : object.metaObjectForProperty("id").getGetterNames()) {
-      Object value = read("id." + part);
+    for (Field part : id.getClass().getDeclaredFields()) {
+      String path = "id." + part.getName();
+      Object value = Modifier.isStatic(part.getModifiers()) ? null : read(path);
       if (value != null && isPlain(value)) {
-        shown.put("id." + part, value);
+        shown.put(path, value);
       }
     }
   }
@@ -81,9 +92,9 @@ final class ShownKey {
     return found;
   }
 
-  /** Whether the object had all of the key. */
-  boolean isWhole() {
-    return whole;
+  /** Whether the object had all of the key, in the properties that a library has mapped to it. */
+  boolean isMappedWhole() {
+    return mappedWhole;
   }
 
   boolean hasChanged() {
@@ -106,9 +117,7 @@ final class ShownKey {
         || value instanceof byte[];
   }
 
-  private static boolean endsIn(String name, String end) {
-    String letters = end.replace("_", "");
-    return !letters.isEmpty()
-        && name.regionMatches(true, name.length() - letters.length(), letters, 0, letters.length());
+  private static String letters(String name) {
+    return NOT_OF_A_NAME.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
   }
 }

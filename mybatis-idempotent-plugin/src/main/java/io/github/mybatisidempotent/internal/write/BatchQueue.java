@@ -187,13 +187,10 @@ public final class BatchQueue {
     waiting.add(call);
     Object holder = queuing == null ? null : queuing.version.holder();
     if (queuing != null && holder != null && queuing.version.raises()) {
-      // Where the object is the only argument, the SQL can take its key from nowhere else.
-      if (holder != queuing.request.parameter()) {
-        queuing.row.keepKeyOf(
-            holder,
-            column -> call.request.session().tables().propertyOf(holder.getClass(), column),
-            connection());
-      }
+      queuing.row.keepKeyOf(
+          holder,
+          column -> call.request.session().tables().propertyOf(holder.getClass(), column),
+          connection());
       latestSave.put(holder, queuing);
     }
     queuing = null;
