@@ -168,6 +168,20 @@ class PlusEntitiesTest extends Contract {
   }
 
   @Test
+  void lockersRaiseDoesNotOutliveTheEntitysKey() {
+    use("account", new OptimisticLockerInnerInterceptor());
+    Member member = new Member(1, 7L);
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Members.class).updateById(member);
+      mapper(batch, Members.class).updateById(member);
+      member.id = 2L;
+      batch.flushStatements();
+      batch.rollback();
+    }
+    assertThat(member.version).isEqualTo(7);
+  }
+
+  @Test
   void reusedWrapperLeavesEachEntityWithItsRow() {
     for (InnerInterceptor inner :
         List.of(new OptimisticLockerInnerInterceptor(), new PaginationInnerInterceptor())) {

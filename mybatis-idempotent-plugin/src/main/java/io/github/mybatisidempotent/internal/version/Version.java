@@ -101,12 +101,16 @@ record Version(
 
   /** Leaves alone a holder that the caller has since given some other version. */
   void replace(long from, long to) {
-    if (holder != null
-        && property != null
-        && property.get(holder) instanceof Number now
-        && now.longValue() == from) {
+    if (holder != null && property != null && shows(from)) {
       property.set(holder, type.box(to));
     }
+  }
+
+  boolean shows(long version) {
+    return holder != null
+        && property != null
+        && property.get(holder) instanceof Number now
+        && now.longValue() == version;
   }
 
   private static final class Raise extends UndoLog.Change {

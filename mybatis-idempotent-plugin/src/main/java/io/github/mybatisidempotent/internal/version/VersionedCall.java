@@ -72,6 +72,9 @@ public final class VersionedCall {
   /** Whether {@link #follow} has changed what the object shows. */
   private boolean moved;
 
+  /** Whether another plugin had raised the object by the time that this call was queued. */
+  private boolean raisedEarly;
+
   /** Reads the version before the write can change it. */
   public VersionedCall(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
@@ -324,6 +327,19 @@ public final class VersionedCall {
   /** Returns a way to put the object's version back to what it shows now. */
   public Runnable keepShownVersion() {
     return version == null ? () -> {} : version.keep();
+  }
+
+  public void queued() {
+    raisedEarly = requireNonNull(version).shows(expected() + 1);
+  }
+
+  /** Call before {@link #detach}, after which no rollback would take them back. */
+  public void takeBackEarlyRaises() {
+    for (VersionedCall save = this; save != null; save = save.earlier) {
+      if (save.raisedEarly) {
+        requireNonNull(save.version).restore();
+      }
+    }
   }
 
   /** Call if the caller has filled the object with another row, which must not be raised. */

@@ -191,6 +191,7 @@ public final class BatchQueue {
           holder,
           column -> call.request.session().tables().propertyOf(holder.getClass(), column),
           connection());
+      queuing.version.queued();
       latestSave.put(holder, queuing);
     }
     queuing = null;
@@ -213,6 +214,7 @@ public final class BatchQueue {
             markEmptyWrites();
             for (Save save : List.copyOf(latestSave.values())) {
               if (!picksItsRow(save)) {
+                save.version.takeBackEarlyRaises();
                 save.version.detach();
               }
             }
