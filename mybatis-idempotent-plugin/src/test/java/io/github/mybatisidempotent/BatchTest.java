@@ -241,7 +241,7 @@ class BatchTest extends Contract {
   static class Keyed {
     long accountId = 1;
     long number = 1;
-    long ownerId = 1;
+    long accId = 1;
     long version = 7;
   }
 
@@ -304,7 +304,7 @@ class BatchTest extends Contract {
     for (Keyed kept : List.of(new Keyed(), new Embedding(), new Unsaved())) {
       kept.version = db.number("SELECT version FROM account WHERE id = 1");
       puts.put(1, kept);
-      kept.ownerId = 5;
+      kept.accId = 5;
       puts.put(1, kept);
       session.commit();
       assertThat(kept.version).isEqualTo(db.number("SELECT version FROM account WHERE id = 1"));

@@ -168,17 +168,28 @@ class PlusEntitiesTest extends Contract {
   }
 
   @Test
-  void lockersRaiseDoesNotOutliveTheEntitysKey() {
+  void rollbackTakesBackTheLockersRaisesThoughTheKeyHasChanged() {
+    db.execute("UPDATE account SET version = 9 WHERE id = 2");
     use("account", new OptimisticLockerInnerInterceptor());
-    Member member = new Member(1, 7L);
-    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
-      mapper(batch, Members.class).updateById(member);
-      mapper(batch, Members.class).updateById(member);
-      member.id = 2L;
-      batch.flushStatements();
-      batch.rollback();
+    for (boolean savedAgain : List.of(false, true)) {
+      for (boolean flushed : List.of(false, true)) {
+        Member member = new Member(1, 7L);
+        try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+          Members members = mapper(batch, Members.class);
+          members.updateById(member);
+          members.updateById(member);
+          member.id = 2L;
+          if (savedAgain) {
+            members.updateById(member);
+          }
+          if (flushed) {
+            batch.flushStatements();
+          }
+          batch.rollback();
+        }
+        assertThat(member.version).as("%s %s", savedAgain, flushed).isEqualTo(7);
+      }
     }
-    assertThat(member.version).isEqualTo(7);
   }
 
   @Test

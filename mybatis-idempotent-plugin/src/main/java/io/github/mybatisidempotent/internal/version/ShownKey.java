@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.ibatis.reflection.MetaObject;
 import org.jspecify.annotations.Nullable;
 
@@ -47,15 +48,20 @@ final class ShownKey {
             mappedWhole = false;
             // A column may have a prefix that its property lacks.
             String name = letters(column);
-            keep(value, property -> name.endsWith(letters(property)) || isIdOf(table, property));
+            if (!keep(value, property -> name.endsWith(letters(property)))) {
+              keep(value, property -> isIdOf(table, property));
+            }
           }
         });
   }
 
   /** As orderId is of t_orders. */
   private static boolean isIdOf(String table, String property) {
-    return property.endsWith("Id")
-        && letters(table).contains(letters(property.substring(0, property.length() - 2)));
+    if (!property.endsWith("Id")) {
+      return false;
+    }
+    String name = letters(property.substring(0, property.length() - 2));
+    return Stream.of("", "s", "es").anyMatch(plural -> letters(table).endsWith(name + plural));
   }
 
   /** An insert that waits in the same batch may yet generate one that is unset. */

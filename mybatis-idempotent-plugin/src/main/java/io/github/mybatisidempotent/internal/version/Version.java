@@ -74,15 +74,22 @@ record Version(
 
   /** Call only once the row is known to have the new version. */
   void raise(SessionTransaction transaction) {
+    if (letRaiseStand(transaction)) {
+      replace(expected, expected + 1);
+    }
+  }
+
+  /** Has a rollback take back the raise, whoever makes it. Returns false if it does so now. */
+  boolean letRaiseStand(SessionTransaction transaction) {
     // After a rollback that nobody reports, a raised version would match a rival's next write.
     if (!transaction.seesItsEnd() || transaction.connection.seata().mayUndoCommit) {
       restore();
-      return;
+      return false;
     }
-    replace(expected, expected + 1);
     if (transaction.isOpen() && holder != null && property != null) {
       transaction.undoAtRollback(new Raise(holder, expected, type, property));
     }
+    return true;
   }
 
   /** Takes back a raise, whether ours or another plugin's. */

@@ -72,8 +72,10 @@ public final class VersionedCall {
   /** Whether {@link #follow} has changed what the object shows. */
   private boolean moved;
 
-  /** Whether another plugin had raised the object by the time that this call was queued. */
-  private boolean raisedEarly;
+  /**
+   * Set if another plugin had raised the object when this call was queued. It is never detached.
+   */
+  private @Nullable Version raisedEarly;
 
   /** Reads the version before the write can change it. */
   public VersionedCall(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
@@ -330,16 +332,7 @@ public final class VersionedCall {
   }
 
   public void queued() {
-    raisedEarly = requireNonNull(version).shows(expected() + 1);
-  }
-
-  /** Call before {@link #detach}, after which no rollback would take them back. */
-  public void takeBackEarlyRaises() {
-    for (VersionedCall save = this; save != null; save = save.earlier) {
-      if (save.raisedEarly) {
-        requireNonNull(save.version).restore();
-      }
-    }
+    raisedEarly = requireNonNull(version).shows(expected() + 1) ? version : null;
   }
 
   /** Call if the caller has filled the object with another row, which must not be raised. */
@@ -354,7 +347,9 @@ public final class VersionedCall {
     if (row != null) {
       Retry.noteWritten(row);
     }
-    if (raises()) {
+    if (raisedEarly != null && holder() == null) {
+      raisedEarly.letRaiseStand(transaction);
+    } else if (raises()) {
       requireNonNull(version).raise(transaction);
     } else if (rule.objectKey != null) {
       // Another plugin may have raised it.
@@ -364,6 +359,9 @@ public final class VersionedCall {
 
   /** Takes back a raise, whether ours or another plugin's. */
   public void restore() {
+    if (raisedEarly != null) {
+      raisedEarly.restore();
+    }
     if (version != null) {
       version.restore();
       showPassedVersion();

@@ -214,7 +214,6 @@ public final class BatchQueue {
             markEmptyWrites();
             for (Save save : List.copyOf(latestSave.values())) {
               if (!picksItsRow(save)) {
-                save.version.takeBackEarlyRaises();
                 save.version.detach();
               }
             }
