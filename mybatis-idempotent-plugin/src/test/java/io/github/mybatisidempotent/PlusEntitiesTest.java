@@ -17,14 +17,18 @@ import com.baomidou.mybatisplus.extension.plugins.inner.OptimisticLockerInnerInt
 import com.baomidou.mybatisplus.extension.plugins.inner.PaginationInnerInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.TenantLineInnerInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.pagination.Page;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.function.BiConsumer;
 import net.sf.jsqlparser.expression.LongValue;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.transaction.managed.ManagedTransactionFactory;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -190,6 +194,24 @@ class PlusEntitiesTest extends Contract {
         assertThat(member.version).as("%s %s", savedAgain, flushed).isEqualTo(7);
       }
     }
+  }
+
+  @Test
+  void noneOfTheLockersRaisesStandsWhereARollbackCannotBeSeen() throws SQLException {
+    use("account", new OptimisticLockerInnerInterceptor());
+    ManagedTransactionFactory managed = new ManagedTransactionFactory();
+    factory.getConfiguration().setEnvironment(new Environment("test", managed, db.dataSource()));
+    Member member = new Member(1, 7L);
+    Connection container = db.dataSource().getConnection();
+    container.setAutoCommit(false);
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH, container)) {
+      for (int i = 0; i < 3; i++) {
+        mapper(batch, Members.class).updateById(member);
+      }
+      batch.flushStatements();
+      container.rollback();
+    }
+    assertThat(member.version).isEqualTo(7);
   }
 
   @Test

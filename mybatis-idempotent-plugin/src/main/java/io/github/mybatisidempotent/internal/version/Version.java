@@ -82,7 +82,7 @@ record Version(
   /** Has a rollback take back the raise, whoever makes it. Returns false if it does so now. */
   boolean letRaiseStand(SessionTransaction transaction) {
     // After a rollback that nobody reports, a raised version would match a rival's next write.
-    if (!transaction.seesItsEnd() || transaction.connection.seata().mayUndoCommit) {
+    if (transaction.mayBeUndoneUnseen()) {
       restore();
       return false;
     }
