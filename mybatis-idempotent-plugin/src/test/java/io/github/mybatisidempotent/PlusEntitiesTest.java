@@ -73,6 +73,13 @@ class PlusEntitiesTest extends Contract {
     @Update("UPDATE account SET point = 3 WHERE id = 1")
     int reset();
 
+    @VersionGuarded(property = "et.version")
+    @Update("UPDATE account SET point = #{et.point} WHERE id BETWEEN #{et.id} AND #{et.id}")
+    int saveAtOnce(@Param("et") Member member);
+
+    @Update("UPDATE account SET point = #{et.point} WHERE id = #{et.id}")
+    int saveAll(@Each @Param("et") List<Member> members);
+
     @Select("SELECT id FROM account")
     Page<Long> ids(Page<Long> page);
   }
@@ -201,17 +208,28 @@ class PlusEntitiesTest extends Contract {
     use("account", new OptimisticLockerInnerInterceptor());
     ManagedTransactionFactory managed = new ManagedTransactionFactory();
     factory.getConfiguration().setEnvironment(new Environment("test", managed, db.dataSource()));
-    Member member = new Member(1, 7L);
-    Connection container = db.dataSource().getConnection();
-    container.setAutoCommit(false);
-    try (SqlSession batch = factory.openSession(ExecutorType.BATCH, container)) {
-      for (int i = 0; i < 3; i++) {
-        mapper(batch, Members.class).updateById(member);
+    for (BiConsumer<Members, Member> last :
+        List.<BiConsumer<Members, Member>>of(
+            Members::updateById,
+            Members::saveAtOnce,
+            (m, member) -> m.saveAll(List.of(member, member)))) {
+      Member member = new Member(1, 7L);
+      Connection container = db.dataSource().getConnection();
+      container.setAutoCommit(false);
+      try (SqlSession batch = factory.openSession(ExecutorType.BATCH, container)) {
+        Members members = mapper(batch, Members.class);
+        members.updateById(member);
+        members.updateById(member);
+        try {
+          last.accept(members, member);
+        } catch (StaleVersionException hasKeptItsOldVersion) {
+          assertThat(member.version).isEqualTo(7);
+        }
+        batch.flushStatements();
+        container.rollback();
       }
-      batch.flushStatements();
-      container.rollback();
+      assertThat(member.version).isEqualTo(7);
     }
-    assertThat(member.version).isEqualTo(7);
   }
 
   @Test

@@ -102,11 +102,6 @@ public final class SessionTransaction {
     return !state.open || state.seesItsEnd;
   }
 
-  /** Whether its writes may be rolled back with no word to the plugin. */
-  public boolean mayBeUndoneUnseen() {
-    return !seesItsEnd() || connection.seata().mayUndoCommit;
-  }
-
   /** Raises must be undone latest first, whichever session of a shared transaction made them. */
   public void shareVersionsWith(SessionTransaction other) {
     state.versions = other.state.versions;

@@ -72,17 +72,19 @@ record Version(
     }
   }
 
-  /** Call only once the row is known to have the new version. */
-  void raise(SessionTransaction transaction) {
-    if (letRaiseStand(transaction)) {
+  /** Call only once the row is known to have the new version. Returns whether the holder has. */
+  boolean raise(SessionTransaction transaction) {
+    boolean stands = letRaiseStand(transaction);
+    if (stands) {
       replace(expected, expected + 1);
     }
+    return stands;
   }
 
   /** Has a rollback take back the raise, whoever makes it. Returns false if it does so now. */
   boolean letRaiseStand(SessionTransaction transaction) {
     // After a rollback that nobody reports, a raised version would match a rival's next write.
-    if (transaction.mayBeUndoneUnseen()) {
+    if (!transaction.seesItsEnd() || transaction.connection.seata().mayUndoCommit) {
       restore();
       return false;
     }

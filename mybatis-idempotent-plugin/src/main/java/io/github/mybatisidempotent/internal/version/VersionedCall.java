@@ -77,6 +77,9 @@ public final class VersionedCall {
    */
   private @Nullable Version raisedEarly;
 
+  /** Set once this call is settled, if the object must not keep its raise. */
+  private @Nullable Version unkept;
+
   /** Reads the version before the write can change it. */
   public VersionedCall(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
@@ -335,9 +338,15 @@ public final class VersionedCall {
     raisedEarly = requireNonNull(version).shows(expected() + 1) ? version : null;
   }
 
+  /** For an object whose earlier save was of another row. */
+  public void supersede(VersionedCall earlier) {
+    earlier.detach();
+    this.earlier = earlier;
+  }
+
   /** Call if the caller has filled the object with another row, which must not be raised. */
   public void detach() {
-    for (VersionedCall save = this; save != null; save = save.earlier) {
+    for (VersionedCall save = this; save != null && save.holder() != null; save = save.earlier) {
       save.version = requireNonNull(save.version).detached();
       save.passed = requireNonNull(save.passed).detached();
     }
@@ -348,12 +357,22 @@ public final class VersionedCall {
       Retry.noteWritten(row);
     }
     if (raisedEarly != null && holder() == null) {
-      raisedEarly.letRaiseStand(transaction);
+      unkept = raisedEarly.letRaiseStand(transaction) ? null : raisedEarly;
     } else if (raises()) {
-      requireNonNull(version).raise(transaction);
+      unkept = requireNonNull(version).raise(transaction) ? null : version;
     } else if (rule.objectKey != null) {
       // Another plugin may have raised it.
       requireNonNull(version).restore();
+    }
+    restoreEarlier();
+  }
+
+  /** Another plugin's raise for this call has hidden those of the earlier ones until now. */
+  private void restoreEarlier() {
+    for (VersionedCall save = earlier;
+        save != null && save.unkept != null && save.unkept.shows(save.unkept.expected() + 1);
+        save = save.earlier) {
+      save.unkept.restore();
     }
   }
 
@@ -367,6 +386,7 @@ public final class VersionedCall {
       showPassedVersion();
       version = passed;
     }
+    restoreEarlier();
   }
 
   long expected() {

@@ -98,7 +98,7 @@ public final class BatchQueue {
         latestSave.put(version.holder(), earlier);
         version.follow(earlier.version, true);
       } else if (earlier != null) {
-        earlier.version.detach();
+        version.supersede(earlier.version);
       }
     }
     return call;

@@ -45,12 +45,6 @@ final class Outcomes {
         transaction.count(Framework.Event.WRITE, call.statement().getId(), 1);
       }
     }
-    // Another plugin may have raised one object several times, and the latest raise goes first.
-    if (calls.size() > 1 && transaction.mayBeUndoneUnseen()) {
-      for (int i = calls.size() - 1; i >= 0; i--) {
-        calls.get(i).restoreVersion();
-      }
-    }
   }
 
   /**
