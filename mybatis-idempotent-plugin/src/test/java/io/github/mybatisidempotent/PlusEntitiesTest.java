@@ -233,6 +233,17 @@ class PlusEntitiesTest extends Contract {
   }
 
   @Test
+  void staleSaveLosesItsRaiseThoughALaterOneHasCausedTheFlush() {
+    use("account", new OptimisticLockerInnerInterceptor());
+    Member member = new Member(1, 6L);
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Members.class).updateById(member);
+      stale(() -> mapper(batch, Members.class).saveAtOnce(member));
+    }
+    assertThat(member.version).isEqualTo(6);
+  }
+
+  @Test
   void reusedWrapperLeavesEachEntityWithItsRow() {
     for (InnerInterceptor inner :
         List.of(new OptimisticLockerInnerInterceptor(), new PaginationInnerInterceptor())) {

@@ -77,7 +77,7 @@ public final class VersionedCall {
    */
   private @Nullable Version raisedEarly;
 
-  /** Set once this call is settled, if the object must not keep its raise. */
+  /** Set once this call has ended, if the object must not keep its raise. */
   private @Nullable Version unkept;
 
   /** Reads the version before the write can change it. */
@@ -378,11 +378,9 @@ public final class VersionedCall {
 
   /** Takes back a raise, whether ours or another plugin's. */
   public void restore() {
-    if (raisedEarly != null) {
-      raisedEarly.restore();
-    }
-    if (version != null) {
-      version.restore();
+    unkept = raisedEarly != null ? raisedEarly : version;
+    if (unkept != null) {
+      unkept.restore();
       showPassedVersion();
       version = passed;
     }
