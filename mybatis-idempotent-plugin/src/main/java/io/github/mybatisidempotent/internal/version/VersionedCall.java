@@ -364,7 +364,9 @@ public final class VersionedCall {
       // Another plugin may have raised it.
       requireNonNull(version).restore();
     }
-    restoreEarlier();
+    if (unkept != null || !raises()) {
+      restoreEarlier();
+    }
   }
 
   /** Another plugin's raise for this call has hidden those of the earlier ones until now. */
