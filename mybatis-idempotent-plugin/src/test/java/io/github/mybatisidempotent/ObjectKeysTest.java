@@ -105,6 +105,50 @@ class ObjectKeysTest extends Contract {
   }
 
   @Test
+  void keyThatWasNotKnownBeforeTheCallCountsToo() {
+    create(
+        "id INT, lang VARCHAR(5), tenant_id INT, org INT",
+        "PRIMARY KEY (id, lang)",
+        "1, 'de', 1, 1",
+        "1, 'en', 1, 1");
+    interface Others {
+      @ExpectRows
+      @Update("UPDATE page SET point = #{point} WHERE id = #{id} AND lang <> #{lang}")
+      int save(Page page);
+    }
+    for (Runnable start : List.<Runnable>of(() -> useDeclaring("page*"), this::useTenancy)) {
+      for (String lang : List.of("en", "de")) {
+        db.execute("UPDATE page SET version = 7");
+        start.run();
+        Page counted = new Page();
+        write(Pages.class, m -> m.copyCounted(counted, lang));
+        db.execute("UPDATE page SET version = 7");
+        start.run();
+        Page listed = new Page();
+        write(Pages.class, m -> m.copyEach(List.of(listed), lang));
+        assertThat(List.of(counted.version, listed.version))
+            .containsOnly(lang.equals("de") ? 8L : 7L);
+      }
+      db.execute("UPDATE page SET version = 7");
+      start.run();
+      Page page = new Page();
+      write(Others.class, m -> m.save(page));
+      assertThat(page.version).isEqualTo(7);
+    }
+
+    useDeclaring("page*");
+    db.execute("UPDATE page SET version = 7");
+    Page german = new Page();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      for (String lang : List.of("en", "de", "de")) {
+        mapper(batch, Pages.class).copyCounted(german, lang);
+      }
+      batch.commit();
+    }
+    assertThat(german.version).isEqualTo(9);
+  }
+
+  @Test
   void batchRaisesItWithItsOwnRowAlone() {
     create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'de'", "1, 'en'");
     Page german = new Page();

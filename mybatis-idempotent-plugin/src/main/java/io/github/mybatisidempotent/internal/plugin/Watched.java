@@ -59,13 +59,18 @@ final class Watched {
     if (known == null || known.check != check) {
       String column = check.held.column();
       ObjectKey key = check.held.objectKey();
+      String guessed = check.held.guessedKey();
       Plan plan =
           plans.computeIfAbsent(
-              List.of(column, check.path == null ? "" : check.path.text, Optional.ofNullable(key)),
+              List.of(
+                  column,
+                  check.path == null ? "" : check.path.text,
+                  Optional.ofNullable(key),
+                  Optional.ofNullable(guessed)),
               unused ->
                   new Plan(
                       name,
-                      VersionRule.checking(column, check.path, key, configuration),
+                      VersionRule.checking(column, check.path, key, guessed, configuration),
                       null,
                       null));
       known = new Checked(check, plan);

@@ -87,6 +87,17 @@ record Guard(GuardedTable table, @Nullable TableShape shape) {
         .toList();
   }
 
+  /** If its keys are not known, the column that WHERE pins and that is taken for one. */
+  @Nullable String guessedKey(TableWrite write) {
+    return shape != null
+        ? null
+        : keys(write, false).stream()
+            .map(key -> key.columns().get(0))
+            .filter(column -> !ColumnNames.valuesOf(column, write.pinned()).isEmpty())
+            .findFirst()
+            .orElse(null);
+  }
+
   /** Whether the write compares each column of a key with one value. */
   boolean isPickedByKey(TableWrite write) {
     return keys(write, false).stream()

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param path null if only the rendered SQL has the value
  * @param placeholder where the SQL binds it, if the path is null
  * @param objectKey null unless the object may be another row's
+ * @param guessedKey a column that was taken for the whole primary key, since that was not known
  */
 public record HeldVersion(
     GuardedTable table,
@@ -18,7 +19,8 @@ public record HeldVersion(
     Kind kind,
     @Nullable String path,
     int placeholder,
-    @Nullable ObjectKey objectKey) {
+    @Nullable ObjectKey objectKey,
+    @Nullable String guessedKey) {
   /** How the version is held. */
   public enum Kind {
     ONE,
@@ -31,6 +33,10 @@ public record HeldVersion(
   }
 
   HeldVersion with(@Nullable ObjectKey key) {
-    return new HeldVersion(table, column, kind, path, placeholder, key);
+    return new HeldVersion(table, column, kind, path, placeholder, key, null);
+  }
+
+  HeldVersion guessing(@Nullable String key) {
+    return new HeldVersion(table, column, kind, path, placeholder, null, key);
   }
 }

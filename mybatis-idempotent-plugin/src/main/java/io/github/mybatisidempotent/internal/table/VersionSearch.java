@@ -33,12 +33,14 @@ record VersionSearch(
             new BoundPaths(write, arguments),
             new KeyOwners(write, guard, arguments, findings, guarded));
     HeldVersion held = search.run();
-    return held != null
-            && held.kind() == Kind.ONE
-            && held.path() != null
-            && held.objectKey() == null
-        ? held.with(search.rowOf(Arguments.holderOf(held.path())).doubt())
-        : held;
+    if (held == null
+        || held.kind() != Kind.ONE
+        || held.path() == null
+        || held.objectKey() != null) {
+      return held;
+    }
+    ObjectKey doubt = search.rowOf(Arguments.holderOf(held.path())).doubt();
+    return doubt != null ? held.with(doubt) : held.guessing(guard.guessedKey(write));
   }
 
   private @Nullable HeldVersion run() {
@@ -233,6 +235,6 @@ record VersionSearch(
 
   private HeldVersion held(Kind kind, @Nullable String path, int placeholder) {
     String column = write.qualifier() + guard.table().column();
-    return new HeldVersion(guard.table(), column, kind, path, placeholder, null);
+    return new HeldVersion(guard.table(), column, kind, path, placeholder, null, null);
   }
 }

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Date;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
@@ -28,9 +29,15 @@ import org.jspecify.annotations.Nullable;
 final class GuardedSql {
   /** What a table allows. */
   record Facts(
-      String table, List<String> columns, long largestVersion, RowKey key, boolean locksRows) {
+      String table,
+      List<String> columns,
+      List<String> primaryKey,
+      long largestVersion,
+      RowKey key,
+      boolean locksRows) {
     /** The write will fail, or a plugin will send it to another table. */
-    static final Facts NO_TABLE = new Facts("", List.of(), Long.MAX_VALUE, RowKey.NONE, true);
+    static final Facts NO_TABLE =
+        new Facts("", List.of(), List.of(), Long.MAX_VALUE, RowKey.NONE, true);
 
     /** The table, and the values of its unique key. */
     @SuppressWarnings("JavaUtilDate") // A caller may change its Date in place.
@@ -151,6 +158,7 @@ final class GuardedSql {
     return new Facts(
         table.name(),
         table.columns().stream().map(Column::name).toList(),
+        table.primaryKey().stream().map(name -> name.toLowerCase(Locale.ROOT)).toList(),
         version.largestInteger(),
         RowKey.of(pins, table, dialect),
         !table.is(Trait.CANNOT_ROLL_BACK));

@@ -36,6 +36,27 @@ public record ObjectKey(
   public static final ObjectKey UNKNOWN =
       new ObjectKey(List.of(), List.of(), List.of(), List.of(), null);
 
+  /** For SQL that takes one column of a primary key from the object. Null if there is no more. */
+  static @Nullable Values besides(
+      String named, List<String> primary, Object object, Configuration configuration) {
+    if (primary.size() < 2 || !primary.contains(named)) {
+      return null;
+    }
+    MetaObject meta = configuration.newMetaObject(object);
+    List<String> rest = primary.stream().filter(column -> !column.equals(named)).toList();
+    List<String> columns = new ArrayList<>();
+    List<String> properties = new ArrayList<>();
+    for (String column : rest) {
+      String property = meta.findProperty(column, true);
+      if (property != null && meta.hasGetter(property)) {
+        columns.add(column);
+        properties.add(property);
+      }
+    }
+    return new ObjectKey(columns, properties, List.of(named), rest, null)
+        .read(object, configuration);
+  }
+
   /** One object's key. It has a null for a part that was never read. */
   record Values(ObjectKey key, List<@Nullable Object> values, Configuration configuration) {
     /** Takes a row that has the key's columns after its version. */

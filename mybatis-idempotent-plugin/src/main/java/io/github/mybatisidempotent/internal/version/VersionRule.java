@@ -59,6 +59,9 @@ public final class VersionRule {
   /** Null if the object gets the new version after every success. */
   final @Nullable ObjectKey objectKey;
 
+  /** A column that was taken for the whole primary key, since only a call shows the table. */
+  final @Nullable String guessedKey;
+
   private final ParameterMapping versionMapping;
 
   /** This rule's name in the cache, for SQL that has passed the other plugins. */
@@ -80,7 +83,7 @@ public final class VersionRule {
 
   private VersionRule(
       boolean checks, String column, @Nullable PropertyPath path, MethodCheck check) {
-    this(checks, column, path, null, check.configuration);
+    this(checks, column, path, null, null, check.configuration);
     check.verify(() -> VersionedSql.checkColumn(this.column));
   }
 
@@ -89,8 +92,9 @@ public final class VersionRule {
       String column,
       @Nullable PropertyPath path,
       @Nullable ObjectKey objectKey,
+      @Nullable String guessedKey,
       Configuration configuration) {
-    return new VersionRule(true, column, path, objectKey, configuration);
+    return new VersionRule(true, column, path, objectKey, guessedKey, configuration);
   }
 
   private VersionRule(
@@ -98,9 +102,11 @@ public final class VersionRule {
       String column,
       @Nullable PropertyPath path,
       @Nullable ObjectKey objectKey,
+      @Nullable String guessedKey,
       Configuration configuration) {
     this.checks = checks;
     this.objectKey = objectKey;
+    this.guessedKey = guessedKey;
     this.column = column.strip();
     this.path = path;
     versionMapping =

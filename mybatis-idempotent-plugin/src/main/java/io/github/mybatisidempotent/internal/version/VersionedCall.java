@@ -49,7 +49,7 @@ public final class VersionedCall {
   private @Nullable Version version;
 
   /** As the caller passed it, if only the locked rows can show that one is the object's. */
-  private final ObjectKey.@Nullable Values objectKey;
+  private ObjectKey.@Nullable Values objectKey;
 
   /** The user's SQL as it was last rendered. */
   private @Nullable GuardedRows rendered;
@@ -212,11 +212,21 @@ public final class VersionedCall {
       row = several ? null : new WrittenRow(rows, facts, database, connection.shared.turns);
       retry.writes(row);
     }
+    Object holder = version.holder();
+    if (rule.guessedKey != null && holder != null) {
+      objectKey =
+          ObjectKey.besides(
+              rule.guessedKey, facts.primaryKey(), holder, statement.getConfiguration());
+    }
     if (several || objectKey == null || !rows.guarded.sql.raises()) {
       return several;
     }
     raises = rows.arePickedBy(objectKey);
-    return !raises && facts.locksRows() && rows.guarded.sql.probeSeesChangedRows();
+    // A call that has guessed may be waiting in a batch, where it cannot lock first.
+    return !raises
+        && rule.guessedKey == null
+        && facts.locksRows()
+        && rows.guarded.sql.probeSeesChangedRows();
   }
 
   /**
@@ -360,7 +370,7 @@ public final class VersionedCall {
       unkept = raisedEarly.letRaiseStand(transaction) ? null : raisedEarly;
     } else if (raises()) {
       unkept = requireNonNull(version).raise(transaction) ? null : version;
-    } else if (rule.objectKey != null) {
+    } else if (rule.objectKey != null || objectKey != null) {
       // Another plugin may have raised it.
       requireNonNull(version).restore();
     }
