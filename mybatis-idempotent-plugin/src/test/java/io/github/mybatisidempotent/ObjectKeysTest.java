@@ -149,6 +149,30 @@ class ObjectKeysTest extends Contract {
   }
 
   @Test
+  void keyThatWasNotKnownMayBeOneOfSeveral() {
+    interface Counted {
+      @ExpectRows
+      @Update("UPDATE page SET point = #{point} WHERE id = #{id} AND code = #{code}")
+      int save(Page page);
+    }
+    for (String other : List.of("id", "id, code")) {
+      create(
+          "tenant_id INT, id INT, code VARCHAR(5)",
+          "PRIMARY KEY (tenant_id, id), UNIQUE (" + other + ")",
+          "1, 1, 'x'");
+      useDeclaring("page*");
+      Page page = new Page();
+      write(Counted.class, m -> m.save(page));
+      try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+        mapper(batch, Counted.class).save(page);
+        mapper(batch, Counted.class).save(page);
+        batch.commit();
+      }
+      assertThat(page.version).isEqualTo(10);
+    }
+  }
+
+  @Test
   void batchRaisesItWithItsOwnRowAlone() {
     create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'de'", "1, 'en'");
     Page german = new Page();

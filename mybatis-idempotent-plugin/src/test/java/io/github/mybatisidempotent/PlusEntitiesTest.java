@@ -19,7 +19,9 @@ import com.baomidou.mybatisplus.extension.plugins.inner.TenantLineInnerIntercept
 import com.baomidou.mybatisplus.extension.plugins.pagination.Page;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import net.sf.jsqlparser.expression.LongValue;
 import org.apache.ibatis.annotations.Param;
@@ -295,6 +297,26 @@ class PlusEntitiesTest extends Contract {
     write(Cards.class, m -> m.saveIn("east", new Card()));
 
     stale(() -> write(Cards.class, m -> m.saveIn("east", new Card())));
+  }
+
+  @Test
+  void mapIsRaisedOnlyWithItsOwnRowOfARenamedTable() {
+    interface Docs {
+      @Update("UPDATE doc SET point = 9 WHERE id = #{d.id} AND user_id = #{to}")
+      int copy(@Param("d") Map<String, Object> doc, @Param("to") int to);
+    }
+    db.execute(
+        "CREATE TABLE doc_2 (id INT, user_id INT, point INT, version INT, PRIMARY KEY (id, user_id))",
+        "INSERT INTO doc_2 VALUES (1, 3, 0, 7), (1, 4, 0, 7)");
+    use("doc*", new DynamicTableNameInnerInterceptor((sql, table) -> table + "_2"));
+    for (String name : List.of("userId", "user_id", "USER_ID")) {
+      db.execute("UPDATE doc_2 SET version = 7");
+      Map<String, Object> doc = new HashMap<>(Map.of("id", 1, name, 3, "version", 7L));
+      write(Docs.class, m -> m.copy(doc, 4));
+      assertThat(doc).containsEntry("version", 7L);
+      write(Docs.class, m -> m.copy(doc, 3));
+      assertThat(doc).containsEntry("version", 8L);
+    }
   }
 
   @Test

@@ -1,5 +1,7 @@
 package io.github.mybatisidempotent.internal.version;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
@@ -32,12 +34,21 @@ final class GuardedSql {
       String table,
       List<String> columns,
       List<String> primaryKey,
+      List<String> pickedBy,
       long largestVersion,
       RowKey key,
       boolean locksRows) {
     /** The write will fail, or a plugin will send it to another table. */
     static final Facts NO_TABLE =
-        new Facts("", List.of(), List.of(), Long.MAX_VALUE, RowKey.NONE, true);
+        new Facts("", List.of(), List.of(), List.of(), Long.MAX_VALUE, RowKey.NONE, true);
+
+    /** Whether a column that was taken for the key is only a part of the primary one. */
+    boolean isPartOfKey(@Nullable String guessed) {
+      return guessed != null
+          && primaryKey.size() > 1
+          && primaryKey.contains(guessed)
+          && !pickedBy.equals(List.of(guessed));
+    }
 
     /** The table, and the values of its unique key. */
     @SuppressWarnings("JavaUtilDate") // A caller may change its Date in place.
@@ -155,12 +166,16 @@ final class GuardedSql {
           .findFirst()
           .ifPresent(pins::remove);
     }
+    RowKey key = RowKey.of(pins, table, dialect);
     return new Facts(
         table.name(),
         table.columns().stream().map(Column::name).toList(),
         table.primaryKey().stream().map(name -> name.toLowerCase(Locale.ROOT)).toList(),
+        key.pins().stream()
+            .map(pin -> requireNonNull(table.column(pin.column())).name().toLowerCase(Locale.ROOT))
+            .toList(),
         version.largestInteger(),
-        RowKey.of(pins, table, dialect),
+        key,
         !table.is(Trait.CANNOT_ROLL_BACK));
   }
 }

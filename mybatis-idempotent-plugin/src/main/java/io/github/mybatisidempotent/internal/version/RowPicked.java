@@ -44,6 +44,12 @@ public final class RowPicked {
     return identity(connection) != null;
   }
 
+  /** Whether the table has more to its primary key than the call was planned with. */
+  public boolean hasGuessedTooLittle(SessionConnection connection) throws SQLException {
+    GuardedSql.Facts facts = rule.guessedKey == null ? null : facts(connection);
+    return facts != null && facts.isPartOfKey(rule.guessedKey);
+  }
+
   public boolean isSameAs(RowPicked other, SessionConnection connection) throws SQLException {
     List<@Nullable Object> own = identity(connection);
     return own != null && own.equals(other.identity(connection));

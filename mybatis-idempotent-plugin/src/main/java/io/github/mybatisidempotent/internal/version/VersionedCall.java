@@ -213,7 +213,7 @@ public final class VersionedCall {
       retry.writes(row);
     }
     Object holder = version.holder();
-    if (rule.guessedKey != null && holder != null) {
+    if (rule.guessedKey != null && holder != null && facts.isPartOfKey(rule.guessedKey)) {
       objectKey =
           ObjectKey.besides(
               rule.guessedKey, facts.primaryKey(), holder, statement.getConfiguration());
@@ -222,11 +222,7 @@ public final class VersionedCall {
       return several;
     }
     raises = rows.arePickedBy(objectKey);
-    // A call that has guessed may be waiting in a batch, where it cannot lock first.
-    return !raises
-        && rule.guessedKey == null
-        && facts.locksRows()
-        && rows.guarded.sql.probeSeesChangedRows();
+    return !raises && facts.locksRows() && rows.guarded.sql.probeSeesChangedRows();
   }
 
   /**

@@ -110,7 +110,8 @@ public final class BatchQueue {
     if (plan.checksVersion()
         && (queuing == null
             || queuing.version.looksForItsRow()
-            || !queuing.row.isOneRow(connection()))) {
+            || !queuing.row.isOneRow(connection())
+            || queuing.row.hasGuessedTooLittle(connection()))) {
       return false;
     }
     if (plan.rows != null) {
