@@ -2,6 +2,8 @@ package io.github.mybatisidempotent.internal.sql;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +35,7 @@ public final class VersionedSql {
   private final boolean replacesOtherArithmetic;
   private volatile @Nullable Splice probe;
   private volatile @Nullable Locking lock;
+  private volatile @Nullable Map<String, Fragment> pinsByName;
 
   /**
    * Checks the version, and raises it if the statement is an UPDATE.
@@ -275,11 +278,16 @@ public final class VersionedSql {
 
   /** The value that WHERE gives a column, which is named in lower case. Null if it gives none. */
   public @Nullable Fragment pinOf(String name) {
-    return pins.stream()
-        .filter(pin -> nameOf(pin).equals(name))
-        .map(Condition.Equality::value)
-        .findFirst()
-        .orElse(null);
+    Map<String, Fragment> built = pinsByName;
+    if (built == null) {
+      built =
+          pins.stream()
+              .collect(
+                  Collectors.toMap(
+                      this::nameOf, Condition.Equality::value, (first, later) -> first));
+      pinsByName = built;
+    }
+    return built.get(name);
   }
 
   private String nameOf(Condition.Equality pin) {

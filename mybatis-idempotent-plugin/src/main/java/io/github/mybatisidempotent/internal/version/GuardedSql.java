@@ -11,6 +11,7 @@ import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.sql.Condition.Equality;
+import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
@@ -71,11 +72,7 @@ final class GuardedSql {
     Map<String, @Nullable Object> keyValues(BoundStatement values) {
       Map<String, @Nullable Object> byColumn = new HashMap<>();
       for (Equality pin : key.pins()) {
-        byColumn.put(
-            pin.column(),
-            pin.value().placeholders() == 0
-                ? pin.value().sql().replace("'", "")
-                : values.value(pin.value().first()));
+        byColumn.put(pin.column(), valueOf(pin.value(), values));
       }
       return byColumn;
     }
@@ -104,6 +101,13 @@ final class GuardedSql {
     this.spliced = spliced;
     this.sql = sql;
     this.checks = checks;
+  }
+
+  /** What is bound to the constant, or its text without quotes. */
+  static @Nullable Object valueOf(Fragment constant, BoundStatement values) {
+    return constant.placeholders() == 0
+        ? constant.sql().replace("'", "")
+        : values.value(constant.first());
   }
 
   /** Refuses a table on which the version cannot be relied on. */

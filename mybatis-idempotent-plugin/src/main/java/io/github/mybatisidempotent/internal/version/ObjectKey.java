@@ -88,8 +88,7 @@ public record ObjectKey(
         Object own = values.get(i);
         Fragment pin = sql.pinOf(key.columns.get(i));
         if (own != null && pin != null) {
-          Object sent =
-              pin.placeholders() == 0 ? pin.sql().replace("'", "") : bound.value(pin.first());
+          Object sent = GuardedSql.valueOf(pin, bound);
           if (sent == null || !comparable(sent).equals(comparable(own))) {
             return true;
           }

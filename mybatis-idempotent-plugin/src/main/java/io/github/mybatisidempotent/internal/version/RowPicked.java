@@ -25,6 +25,7 @@ public final class RowPicked {
   private final @Nullable Object parameter;
   private @Nullable BoundSql bound;
   private @Nullable BoundStatement values;
+  private GuardedSql.@Nullable Facts known;
   private @Nullable List<@Nullable Object> identity;
   private @Nullable ShownKey shown;
 
@@ -116,8 +117,8 @@ public final class RowPicked {
 
   /** Null if no key picks the row. */
   private GuardedSql.@Nullable Facts facts(SessionConnection connection) throws SQLException {
-    if (bound == null || values == null) {
-      return null;
+    if (known != null || bound == null || values == null) {
+      return known;
     }
     GuardedSql guarded;
     GuardedSql.Facts facts;
@@ -128,6 +129,7 @@ public final class RowPicked {
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;
     }
-    return guarded.picksOneRow(facts, values, connection) ? facts : null;
+    known = guarded.picksOneRow(facts, values, connection) ? facts : null;
+    return known;
   }
 }
