@@ -14,6 +14,7 @@ import org.apache.ibatis.annotations.Result;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.exceptions.PersistenceException;
+import org.apache.ibatis.executor.BatchExecutor;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.FetchType;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -187,11 +188,6 @@ class BatchTest extends Contract {
   @Test
   void refilledObjectIsNotRaisedThoughItsKeyWasPassedBesideIt() {
     needsCounts();
-    interface Puts {
-      @VersionGuarded(property = "a.version")
-      @Update("UPDATE account SET point = #{a.point} WHERE id = #{id}")
-      int put(@Param("id") long id, @Param("a") Account account);
-    }
     Puts puts = mapper(session, Puts.class);
     Account refilled = new Account(1, 5, 7L);
     Account changed = new Account(3, 5, 7L);
@@ -245,18 +241,11 @@ class BatchTest extends Contract {
     long version = 7;
   }
 
-  static class Embedding extends Keyed {
-    private final Keyed key = new Keyed();
-
-    /** A new object each time, with no equals. */
-    public Keyed getId() {
-      Keyed copy = new Keyed();
-      copy.number = key.number;
-      return copy;
-    }
+  static class Keyless {
+    long version = 7;
   }
 
-  static class Unsaved extends Keyed {
+  static class Unsaved extends Keyless {
     Long id;
 
     public long getId() {
@@ -264,51 +253,114 @@ class BatchTest extends Contract {
     }
   }
 
+  interface Puts {
+    @VersionGuarded(property = "k.version")
+    @Update("UPDATE account SET point = 5 WHERE id = #{id}")
+    int put(@Param("id") long id, @Param("k") Object object);
+
+    @VersionGuarded(property = "k.version")
+    @Update("UPDATE account SET point = 5 WHERE id = ${k.number}")
+    int spliced(@Param("k") Keyed keyed);
+
+    @VersionGuarded(property = "k.version")
+    @Update("UPDATE account SET point = 5 WHERE id = #{k.number}")
+    int bound(@Param("k") Keyed keyed);
+
+    @VersionGuarded(property = "k.version")
+    @Update("DELETE FROM account WHERE id = #{id}")
+    int delete(@Param("id") long id, @Param("k") Object object);
+  }
+
   @Test
-  void refillIsSeenWhateverTheKeyIsCalledOrMadeOf() {
+  void refillIsSeenWhateverTheKeyIsCalled() {
     needsCounts();
-    interface Puts {
-      @VersionGuarded(property = "k.version")
-      @Update("UPDATE account SET point = 5 WHERE id = #{id}")
-      int put(@Param("id") long id, @Param("k") Keyed keyed);
-
-      @VersionGuarded(property = "k.version")
-      @Update("UPDATE account SET point = 5 WHERE id = ${k.number}")
-      int spliced(@Param("k") Keyed keyed);
-
-      @VersionGuarded(property = "k.version")
-      @Update("UPDATE account SET point = 5 WHERE id = #{k.number}")
-      int bound(@Param("k") Keyed keyed);
-    }
     Puts puts = mapper(session, Puts.class);
     Keyed named = new Keyed();
     puts.put(1, named);
     named.accountId = 9;
-    Keyed spliced = new Keyed();
-    spliced.number = 2;
-    puts.spliced(spliced);
-    spliced.number = 9;
-    Embedding embedding = new Embedding();
-    puts.put(3, embedding);
-    embedding.key.number = 9;
-    session.commit();
-    assertThat(List.of(named, spliced, embedding)).extracting(k -> k.version).containsOnly(7L);
-
     Keyed bound = new Keyed();
-    bound.version = 8;
+    bound.number = 2;
     puts.bound(bound);
     bound.number = 9;
     session.commit();
-    assertThat(bound.version).isEqualTo(8);
+    assertThat(List.of(named.version, bound.version)).containsOnly(7L);
 
-    for (Keyed kept : List.of(new Keyed(), new Embedding(), new Unsaved())) {
-      kept.version = db.number("SELECT version FROM account WHERE id = 1");
-      puts.put(1, kept);
-      kept.accId = 5;
-      puts.put(1, kept);
-      session.commit();
-      assertThat(kept.version).isEqualTo(db.number("SELECT version FROM account WHERE id = 1"));
+    Keyed kept = new Keyed();
+    kept.version = 8;
+    puts.put(1, kept);
+    kept.accId = 5;
+    puts.put(1, kept);
+    assertThat(kept.version).isEqualTo(8);
+    session.commit();
+    assertThat(kept.version).isEqualTo(10);
+  }
+
+  @Test
+  void saveDoesNotWaitIfARefillWouldNotShow() {
+    needsCounts();
+    Puts puts = mapper(session, Puts.class);
+    long version = 7;
+    for (Keyless object : List.of(new Keyless(), new Unsaved())) {
+      object.version = version++;
+      assertThat(puts.put(1, object)).isOne();
+      assertThat(object.version).isEqualTo(version);
+      object.version = 7; // As read from row 2.
+      assertThat(session.flushStatements()).hasSize(1);
+      assertThat(object.version).isEqualTo(7);
     }
+    Keyed spliced = new Keyed();
+    spliced.number = 2;
+    assertThat(puts.spliced(spliced)).isOne();
+    assertThat(puts.delete(3, new Keyless())).isEqualTo(BatchExecutor.BATCH_UPDATE_RETURN_VALUE);
+    stale(() -> puts.put(1, new Keyless()));
+  }
+
+  static class Part extends Keyless {
+    int id = 1;
+  }
+
+  static class Whole extends Part {
+    int tenantId = 1;
+  }
+
+  @Test
+  void saveWaitsOnlyIfTheObjectHasEachPartOfTheKey() {
+    needsCounts();
+    interface Lines {
+      String SET = "UPDATE line SET size = 5 WHERE ";
+
+      @VersionGuarded(property = "l.version")
+      @Update(SET + "tenant_id = #{tenant} AND id = #{l.id}")
+      int save(@Param("tenant") int tenant, @Param("l") Part line);
+
+      @VersionGuarded(property = "l.version")
+      @Update(SET + "tenant_id = #{tenant} AND id = #{id}")
+      int put(@Param("tenant") int tenant, @Param("id") int id, @Param("l") Part line);
+
+      @VersionGuarded(property = "l.version")
+      @Update(SET + "tenant_id = ${tenant} AND id = #{l.id}")
+      int spliced(@Param("tenant") int tenant, @Param("l") Part line);
+
+      @VersionGuarded(property = "l.version")
+      @Update(SET + "tenant_id = 1 AND id = #{l.id}")
+      int fixed(@Param("l") Part line);
+    }
+    db.execute(
+        "CREATE TABLE line (tenant_id INT, id INT, size INT, version INT, PRIMARY KEY (tenant_id, id))",
+        "INSERT INTO line VALUES (1, 1, 0, 7)");
+    Lines lines = mapper(session, Lines.class);
+    Part part = new Part();
+    assertThat(List.of(lines.save(1, part), lines.put(1, 1, part), lines.spliced(1, part)))
+        .containsOnly(1);
+    Whole whole = new Whole();
+    whole.version = part.version;
+    assertThat(List.of(lines.save(1, whole), lines.put(1, 1, whole), lines.spliced(1, whole)))
+        .containsOnly(BatchExecutor.BATCH_UPDATE_RETURN_VALUE);
+    whole.tenantId = 2;
+    part.version = 13;
+    assertThat(lines.fixed(part)).isEqualTo(BatchExecutor.BATCH_UPDATE_RETURN_VALUE);
+    session.commit();
+    assertThat(List.of(whole.version, part.version)).containsExactly(10L, 14L);
   }
 
   @Test

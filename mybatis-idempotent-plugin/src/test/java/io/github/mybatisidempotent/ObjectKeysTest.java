@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToIntFunction;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.executor.statement.StatementHandler;
@@ -27,6 +28,7 @@ import org.apache.ibatis.reflection.SystemMetaObject;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.session.SqlSessionFactory;
 import org.apache.ibatis.type.BaseTypeHandler;
 import org.apache.ibatis.type.JdbcType;
 import org.junit.jupiter.api.Test;
@@ -58,6 +60,10 @@ class ObjectKeysTest extends Contract {
     @Update("UPDATE page SET point = 9 WHERE version = #{r.version} AND ${where}")
     int save(@Param("r") Object row, @Param("where") String where);
 
+    /** {@link Renaming} leads it to page, whose keys are thus not known before. */
+    @Update("UPDATE sheet SET point = 9 WHERE version = #{r.version} AND ${where}")
+    int saveRenamed(@Param("r") Object row, @Param("where") String where);
+
     @Update(COPY)
     int copy(@Param("r") Page page, @Param("lang") String lang);
 
@@ -68,6 +74,8 @@ class ObjectKeysTest extends Contract {
     @Update(COPY)
     int copyEach(@Each @Param("r") List<Page> pages, @Param("lang") String lang);
   }
+
+  private SqlSessionFactory renaming;
 
   @Test
   void partOfAKeyDoesNotShowTheRow() {
@@ -170,6 +178,98 @@ class ObjectKeysTest extends Contract {
       }
       assertThat(page.version).isEqualTo(10);
     }
+  }
+
+  static class Kind {
+    String code = "de";
+  }
+
+  static class Sheet extends Row {
+    int id = 1;
+    Kind lang = new Kind();
+  }
+
+  @Test
+  void keyThatWasNotKnownMayBeConvertedOrChanged() {
+    interface Counted {
+      @ExpectRows
+      @Update("UPDATE page SET point = #{point} WHERE id = #{id} AND lang = #{lang.code}")
+      int save(Sheet sheet);
+
+      @Update("UPDATE page SET point = #{point} WHERE id = #{id} AND lang = #{lang.code}")
+      int saveAll(@Each List<Sheet> sheets);
+
+      @ExpectRows
+      @Update("UPDATE page SET lang = #{lang} WHERE id = #{id} AND lang = 'de'")
+      int move(Page page);
+    }
+    create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'de'", "1, 'en'");
+    assertRaised(new Sheet(), "id = #{r.id} AND lang = #{r.lang.code}");
+
+    useDeclaring("page*");
+    db.execute("UPDATE page SET version = 7");
+    Sheet sheet = new Sheet();
+    write(Counted.class, m -> m.save(sheet));
+    write(Counted.class, m -> m.saveAll(List.of(sheet, sheet)));
+    Page page = new Page();
+    page.version = sheet.version;
+    page.lang = "fr";
+    write(Counted.class, m -> m.move(page));
+    assertThat(page.version).isEqualTo(11);
+  }
+
+  @Test
+  void keyOfARenamedTableNeedNotBeCalledId() {
+    interface Sheets {
+      @Update("UPDATE sheet SET point = #{point} WHERE code = #{code}")
+      int save(Request request);
+
+      @Update("UPDATE sheet SET point = #{s.point} WHERE code = #{code}")
+      int put(@Param("code") String code, @Param("s") Sheet sheet);
+    }
+    create("code VARCHAR(5)", "PRIMARY KEY (code)", "'x'");
+    factory = renaming;
+    Request request = new Request();
+    write(Sheets.class, m -> m.save(request));
+    assertThat(request.version).isEqualTo(8);
+    stale(() -> write(Sheets.class, m -> m.put("x", new Sheet())));
+  }
+
+  @Test
+  void pluginMayLeadToATableWithOtherKeys() {
+    interface Sheets {
+      @Update("UPDATE sheet SET point = #{point} WHERE id = #{id} AND name = 'b'")
+      int save(Page page);
+    }
+    create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'de'", "1, 'en'");
+    db.execute("CREATE TABLE sheet (id INT PRIMARY KEY, name VARCHAR(9), point INT, version INT)");
+    factory = renaming;
+    Page german = new Page();
+    write(Sheets.class, m -> m.save(german));
+    assertThat(german.version).isEqualTo(7);
+  }
+
+  @Test
+  void batchTakesASaveByASecondKeyThatWasNotKnown() {
+    interface Counted {
+      @ExpectRows
+      @Update("UPDATE page SET point = #{point} WHERE id = #{id}")
+      int save(Page page);
+    }
+    create("tenant_id INT, id INT, org INT", "PRIMARY KEY (tenant_id, id), UNIQUE (id)", "1, 1, 1");
+    factory =
+        factory(
+            new Configuration(),
+            IdempotentInterceptor.builder().versionedTables("page*").build(),
+            new Tenancy());
+    Page page = new Page();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Counted.class).save(page);
+      mapper(batch, Counted.class).save(page);
+      assertThat(page.version).isEqualTo(7);
+      batch.commit();
+    }
+    assertThat(page.version).isEqualTo(9);
   }
 
   @Test
@@ -432,6 +532,25 @@ class ObjectKeysTest extends Contract {
             new Configuration(),
             IdempotentInterceptor.builder().versionedTables("page").build(),
             new Tenancy());
+    renaming = factory(new Configuration(), declaringBoth(), new Renaming(), new Tenancy());
+  }
+
+  private static IdempotentInterceptor declaringBoth() {
+    return IdempotentInterceptor.builder().versionedTables("sheet*", "page").build();
+  }
+
+  @Intercepts(
+      @Signature(
+          type = StatementHandler.class,
+          method = "prepare",
+          args = {Connection.class, Integer.class}))
+  static class Renaming implements Interceptor {
+    @Override
+    public Object intercept(Invocation invocation) throws Throwable {
+      BoundSql sql = ((StatementHandler) invocation.getTarget()).getBoundSql();
+      SystemMetaObject.forObject(sql).setValue("sql", sql.getSql().replace("sheet", "page"));
+      return invocation.proceed();
+    }
   }
 
   @Test
@@ -546,7 +665,9 @@ class ObjectKeysTest extends Contract {
   @Test
   void keyIsComparedAsMyBatisReadsIt() {
     create("id DECIMAL(10, 2)", "PRIMARY KEY (id)", "1", "2");
-    factory.getConfiguration().getTypeHandlerRegistry().register(Id.class, new IdHandler());
+    for (SqlSessionFactory each : List.of(factory, renaming)) {
+      each.getConfiguration().getTypeHandlerRegistry().register(Id.class, new IdHandler());
+    }
     for (Object id : List.of(1, BigDecimal.ONE, new Id(1))) {
       assertRaised(withId(id), "name = 'a'");
       assertRaised(withId(id), "id = 1");
@@ -579,27 +700,39 @@ class ObjectKeysTest extends Contract {
   private void create(String columns, String keys, String... rows) {
     db.execute(
         "DROP TABLE IF EXISTS page",
+        "DROP TABLE IF EXISTS sheet",
         "CREATE TABLE page (%s, name VARCHAR(9), point INT, version INT, %s)"
             .formatted(columns, keys));
     for (int i = 0; i < rows.length; i++) {
       db.execute("INSERT INTO page VALUES (%s, '%c', 0, 7)".formatted(rows[i], 'a' + i));
     }
     useDeclaring("page");
+    renaming = factory(new Configuration(), declaringBoth(), new Renaming());
   }
 
   private void assertRaised(Object row, String where) {
-    assertThat(save(row, where)).as(where).isEqualTo(8);
+    assertThat(List.of(save(row, where), saveRenamed(row, where))).as(where).containsOnly(8L);
   }
 
   private void assertKept(Object row, String where) {
-    assertThat(save(row, where)).as(where).isEqualTo(7);
+    assertThat(List.of(save(row, where), saveRenamed(row, where))).as(where).containsOnly(7L);
+  }
+
+  private long save(Object row, String where) {
+    return versionAfter(factory, row, m -> m.save(row, where));
+  }
+
+  private long saveRenamed(Object row, String where) {
+    return versionAfter(renaming, row, m -> m.saveRenamed(row, where));
   }
 
   /** Returns the object's version after a save from 7. */
-  private long save(Object row, String where) {
+  private long versionAfter(SqlSessionFactory sessions, Object row, ToIntFunction<Pages> save) {
     db.execute("UPDATE page SET version = 7");
     SystemMetaObject.forObject(row).setValue("version", 7L);
-    assertThat(write(Pages.class, m -> m.save(row, where))).as(where).isPositive();
+    try (SqlSession session = sessions.openSession(true)) {
+      assertThat(save.applyAsInt(mapper(session, Pages.class))).isPositive();
+    }
     return (Long) SystemMetaObject.forObject(row).getValue("version");
   }
 }

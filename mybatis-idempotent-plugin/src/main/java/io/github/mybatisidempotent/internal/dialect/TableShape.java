@@ -174,6 +174,22 @@ public record TableShape(
         .orElse(List.of());
   }
 
+  /** Its unique indexes without their names, in which a table's shards differ. */
+  public List<UniqueIndex> keys() {
+    return uniqueIndexes.stream()
+        .map(
+            index ->
+                new UniqueIndex(
+                    "",
+                    index.columns,
+                    index.primary,
+                    index.wholeColumns,
+                    index.predicate,
+                    index.deferrable,
+                    index.nullsClash))
+        .toList();
+  }
+
   /** Whether an INSERT with no list of columns may leave out the last ones. */
   public boolean takesShortRows() {
     return syntax == Syntax.POSTGRESQL;

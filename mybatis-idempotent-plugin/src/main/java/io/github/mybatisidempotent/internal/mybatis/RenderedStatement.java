@@ -34,6 +34,13 @@ public final class RenderedStatement implements BoundStatement {
     this.bound = bound;
   }
 
+  /** It reads the arguments as they are now, whatever values have been kept. */
+  public BoundSql toBoundSql() {
+    return sql.equals(bound.getSql())
+        ? bound
+        : BoundValues.rebind(statement.getConfiguration(), bound, sql, mappings);
+  }
+
   /** From now on it has the values that the arguments have at this moment. */
   public RenderedStatement keepValues() {
     if (kept == null) {

@@ -131,7 +131,7 @@ final class TableRoutes {
     PropertyPath path = held.path() == null ? null : method.check().path(held.path());
     VersionRule rule =
         VersionRule.checking(
-            held.column(), path, held.objectKey(), held.guessedKey(), statement.getConfiguration());
+            held.column(), path, held.objectKey(), held.review(), statement.getConfiguration());
     return new Implied(
         tablesSeen,
         method.with(method.plan().checking(rule)),

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.mybatis.SpareStatements;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.table.CallCheck;
 import io.github.mybatisidempotent.internal.table.Watch;
+import io.github.mybatisidempotent.internal.version.KeyReview;
 import io.github.mybatisidempotent.internal.version.ObjectKey;
 import io.github.mybatisidempotent.internal.version.VersionRule;
 import io.github.mybatisidempotent.internal.write.Plan;
@@ -39,7 +40,10 @@ final class Watched {
 
   private final String name;
 
-  /** By the version's column and path and the object's key, of which a statement has only a few. */
+  /**
+   * By the version's column and path, and the object's and table's keys, of which a statement has
+   * only a few.
+   */
   private final Map<List<Object>, Plan> plans = new ConcurrentHashMap<>();
 
   private volatile @Nullable Checked latest;
@@ -59,18 +63,18 @@ final class Watched {
     if (known == null || known.check != check) {
       String column = check.held.column();
       ObjectKey key = check.held.objectKey();
-      String guessed = check.held.guessedKey();
+      KeyReview review = check.held.review();
       Plan plan =
           plans.computeIfAbsent(
               List.of(
                   column,
                   check.path == null ? "" : check.path.text,
                   Optional.ofNullable(key),
-                  Optional.ofNullable(guessed)),
+                  Optional.ofNullable(review).map(KeyReview::assumed)),
               unused ->
                   new Plan(
                       name,
-                      VersionRule.checking(column, check.path, key, guessed, configuration),
+                      VersionRule.checking(column, check.path, key, review, configuration),
                       null,
                       null));
       known = new Checked(check, plan);

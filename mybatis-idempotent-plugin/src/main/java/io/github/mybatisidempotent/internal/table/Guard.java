@@ -87,20 +87,14 @@ record Guard(GuardedTable table, @Nullable TableShape shape) {
         .toList();
   }
 
-  /** If its keys are not known, the column that WHERE pins and that is taken for one. */
-  @Nullable String guessedKey(TableWrite write) {
-    return shape != null
-        ? null
-        : keys(write, false).stream()
-            .map(key -> key.columns().get(0))
-            .filter(column -> !ColumnNames.valuesOf(column, write.pinned()).isEmpty())
-            .findFirst()
-            .orElse(null);
+  /** As {@link TableShape#keys}. Empty where they are not known. */
+  List<UniqueIndex> indexes() {
+    return shape == null ? List.of() : shape.keys();
   }
 
-  /** Whether the write compares each column of a key with one value. */
+  /** Whether the write compares each column of a key with one value, or may do so. */
   boolean isPickedByKey(TableWrite write) {
-    return keys(write, false).stream()
+    return keys(write, shape == null).stream()
         .anyMatch(
             key ->
                 key.columns().stream()

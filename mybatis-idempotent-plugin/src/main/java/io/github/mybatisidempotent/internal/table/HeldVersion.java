@@ -1,5 +1,6 @@
 package io.github.mybatisidempotent.internal.table;
 
+import io.github.mybatisidempotent.internal.version.KeyReview;
 import io.github.mybatisidempotent.internal.version.ObjectKey;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param path null if only the rendered SQL has the value
  * @param placeholder where the SQL binds it, if the path is null
  * @param objectKey null unless the object may be another row's
- * @param guessedKey a column that was taken for the whole primary key, since that was not known
+ * @param review null unless that rests on what the table's keys were taken to be
  */
 public record HeldVersion(
     GuardedTable table,
@@ -20,7 +21,7 @@ public record HeldVersion(
     @Nullable String path,
     int placeholder,
     @Nullable ObjectKey objectKey,
-    @Nullable String guessedKey) {
+    @Nullable KeyReview review) {
   /** How the version is held. */
   public enum Kind {
     ONE,
@@ -32,11 +33,7 @@ public record HeldVersion(
     MAY_BE_NEXT
   }
 
-  HeldVersion with(@Nullable ObjectKey key) {
-    return new HeldVersion(table, column, kind, path, placeholder, key, null);
-  }
-
-  HeldVersion guessing(@Nullable String key) {
-    return new HeldVersion(table, column, kind, path, placeholder, null, key);
+  HeldVersion with(@Nullable ObjectKey key, @Nullable KeyReview review) {
+    return new HeldVersion(table, column, kind, path, placeholder, key, review);
   }
 }

@@ -39,8 +39,12 @@ record VersionSearch(
         || held.objectKey() != null) {
       return held;
     }
-    ObjectKey doubt = search.rowOf(Arguments.holderOf(held.path())).doubt();
-    return doubt != null ? held.with(doubt) : held.guessing(guard.guessedKey(write));
+    String holder = Arguments.holderOf(held.path());
+    return held.with(
+        search.rowOf(holder).doubt(),
+        arguments instanceof CallArguments
+            ? new ReviewOfCalls(guard, held.column(), holder, findings)
+            : new ReviewOfSignature(write, guard, arguments, holder, findings.entities));
   }
 
   private @Nullable HeldVersion run() {
@@ -102,7 +106,8 @@ record VersionSearch(
                       + ", and any of them may have the row's version. Name that one with @VersionGuarded(property = ...).");
             })
         .map(
-            holder -> owners.isOfTheTable(holder) ? of(holder) : of(holder).with(ObjectKey.UNKNOWN))
+            holder ->
+                owners.isOfTheTable(holder) ? of(holder) : of(holder).with(ObjectKey.UNKNOWN, null))
         .orElse(null);
   }
 

@@ -1,7 +1,5 @@
 package io.github.mybatisidempotent.internal.version;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.Dialect;
@@ -9,6 +7,7 @@ import io.github.mybatisidempotent.internal.dialect.RowKey;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Trait;
+import io.github.mybatisidempotent.internal.dialect.TableShape.UniqueIndex;
 import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
 import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.Fragment;
@@ -19,10 +18,7 @@ import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Date;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -30,51 +26,30 @@ import org.jspecify.annotations.Nullable;
  * One text of a guarded or bumping statement, and what its table has shown about it. Thread-safe.
  */
 final class GuardedSql {
-  /** What a table allows. */
+  /**
+   * What a table allows.
+   *
+   * @param unforeseen the table, if it has other keys than the call was planned with
+   */
   record Facts(
       String table,
       List<String> columns,
-      List<String> primaryKey,
-      List<String> pickedBy,
+      @Nullable TableShape unforeseen,
       long largestVersion,
       RowKey key,
       boolean locksRows) {
     /** The write will fail, or a plugin will send it to another table. */
-    static final Facts NO_TABLE =
-        new Facts("", List.of(), List.of(), List.of(), Long.MAX_VALUE, RowKey.NONE, true);
-
-    /** Whether a column that was taken for the key is only a part of the primary one. */
-    boolean isPartOfKey(@Nullable String guessed) {
-      return guessed != null
-          && primaryKey.size() > 1
-          && primaryKey.contains(guessed)
-          && !pickedBy.equals(List.of(guessed));
-    }
+    static final Facts NO_TABLE = new Facts("", List.of(), null, Long.MAX_VALUE, RowKey.NONE, true);
 
     /** The table, and the values of its unique key. */
-    @SuppressWarnings("JavaUtilDate") // A caller may change its Date in place.
     List<@Nullable Object> identity(BoundStatement values) {
       List<@Nullable Object> identity = new ArrayList<>(List.of(table));
       for (Equality pin : key.pins()) {
         Object value =
             pin.value().placeholders() == 0 ? pin.value().sql() : values.value(pin.value().first());
-        identity.add(
-            value instanceof byte[] bytes
-                ? ByteBuffer.wrap(bytes.clone())
-                : value instanceof Date date
-                    ? date.clone()
-                    : value instanceof Number ? value.toString() : value);
+        identity.add(snapshot(value));
       }
       return identity;
-    }
-
-    /** The values of its unique key, by their columns. */
-    Map<String, @Nullable Object> keyValues(BoundStatement values) {
-      Map<String, @Nullable Object> byColumn = new HashMap<>();
-      for (Equality pin : key.pins()) {
-        byColumn.put(pin.column(), valueOf(pin.value(), values));
-      }
-      return byColumn;
     }
   }
 
@@ -89,18 +64,31 @@ final class GuardedSql {
   final VersionedSql sql;
   private final boolean checks;
   private final boolean spliced;
+  private final @Nullable List<UniqueIndex> assumed;
   private volatile @Nullable Known latest;
 
   volatile @Nullable Covered covered;
 
   /**
    * {@code spliced} says that the SQL has our own check in it, which does not count as a part of a
-   * key.
+   * key. {@code assumed} has the keys that its plan rests on, if it does.
    */
-  GuardedSql(VersionedSql sql, boolean checks, boolean spliced) {
+  GuardedSql(
+      VersionedSql sql, boolean checks, boolean spliced, @Nullable List<UniqueIndex> assumed) {
+    this.assumed = assumed;
     this.spliced = spliced;
     this.sql = sql;
     this.checks = checks;
+  }
+
+  /** A key's value in a form that can be compared, and that the caller cannot change in place. */
+  @SuppressWarnings("JavaUtilDate")
+  static @Nullable Object snapshot(@Nullable Object value) {
+    return value instanceof byte[] bytes
+        ? ByteBuffer.wrap(bytes.clone())
+        : value instanceof Date date
+            ? date.clone()
+            : value instanceof Number ? value.toString() : value;
   }
 
   /** What is bound to the constant, or its text without quotes. */
@@ -174,10 +162,7 @@ final class GuardedSql {
     return new Facts(
         table.name(),
         table.columns().stream().map(Column::name).toList(),
-        table.primaryKey().stream().map(name -> name.toLowerCase(Locale.ROOT)).toList(),
-        key.pins().stream()
-            .map(pin -> requireNonNull(table.column(pin.column())).name().toLowerCase(Locale.ROOT))
-            .toList(),
+        assumed == null || assumed.equals(table.keys()) ? null : table,
         version.largestInteger(),
         key,
         !table.is(Trait.CANNOT_ROLL_BACK));

@@ -10,7 +10,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.apache.ibatis.executor.result.ResultMapException;
 import org.apache.ibatis.reflection.MetaObject;
 import org.apache.ibatis.session.Configuration;
@@ -36,35 +35,6 @@ public record ObjectKey(
   /** No row is found by it, so the object keeps its version. */
   public static final ObjectKey UNKNOWN =
       new ObjectKey(List.of(), List.of(), List.of(), List.of(), null);
-
-  /** For SQL that takes one column of a primary key from the object. */
-  static @Nullable Values besides(
-      String named, List<String> primary, Object object, Configuration configuration) {
-    MetaObject meta = configuration.newMetaObject(object);
-    List<String> rest = primary.stream().filter(column -> !column.equals(named)).toList();
-    List<String> columns = new ArrayList<>();
-    List<String> properties = new ArrayList<>();
-    for (String column : rest) {
-      String property = propertyOf(column, meta);
-      if (property != null && meta.hasGetter(property)) {
-        columns.add(column);
-        properties.add(property);
-      }
-    }
-    return new ObjectKey(columns, properties, List.of(named), rest, null)
-        .read(object, configuration);
-  }
-
-  /** MyBatis matches a column with a bean's property, and not with a map's. */
-  private static @Nullable String propertyOf(String column, MetaObject object) {
-    return object.getOriginalObject() instanceof Map<?, ?> map
-        ? map.keySet().stream()
-            .map(String::valueOf)
-            .filter(name -> name.replace("_", "").equalsIgnoreCase(column.replace("_", "")))
-            .findFirst()
-            .orElse(null)
-        : object.findProperty(column, true);
-  }
 
   /** One object's key. It has a null for a part that was never read. */
   record Values(ObjectKey key, List<@Nullable Object> values, Configuration configuration) {

@@ -3,13 +3,18 @@ package io.github.mybatisidempotent.internal.version;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
-import io.github.mybatisidempotent.internal.jdbc.BoundStatement;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
+import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -24,10 +29,11 @@ public final class RowPicked {
   private final MappedStatement statement;
   private final @Nullable Object parameter;
   private @Nullable BoundSql bound;
-  private @Nullable BoundStatement values;
+  private @Nullable RenderedStatement values;
   private GuardedSql.@Nullable Facts known;
   private @Nullable List<@Nullable Object> identity;
   private @Nullable ShownKey shown;
+  private boolean raises;
 
   public RowPicked(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
@@ -45,47 +51,58 @@ public final class RowPicked {
     return identity(connection) != null;
   }
 
-  /** Whether the table has more to its primary key than the call was planned with. */
-  public boolean hasGuessedTooLittle(SessionConnection connection) throws SQLException {
-    GuardedSql.Facts facts = rule.guessedKey == null ? null : facts(connection);
-    return facts != null && facts.isPartOfKey(rule.guessedKey);
-  }
-
   public boolean isSameAs(RowPicked other, SessionConnection connection) throws SQLException {
     List<@Nullable Object> own = identity(connection);
     return own != null && own.equals(other.identity(connection));
   }
 
   /**
-   * Notes the key that the object with the version has now, unless the SQL binds it from there.
+   * Whether a save of this one row can wait in a batch, and raise the object at the flush. It can
+   * if the row is known to be the object's, and a change of the object's key will show. This notes
+   * that key.
    *
    * @param mapped gives a column's property, where a mapper library knows it
    */
-  public void keepKeyOf(
+  public boolean canFollow(
       Object holder, Function<String, @Nullable String> mapped, SessionConnection connection)
       throws SQLException {
+    GuardedSql.Facts facts = requireNonNull(facts(connection));
+    RenderedStatement own = requireNonNull(values);
+    if (!raises) {
+      return true;
+    }
+    if (facts.unforeseen() != null
+        && requireNonNull(rule.review).find(facts.unforeseen(), statement, own, connection)
+            != null) {
+      return false;
+    }
+    if (holder == parameter) {
+      return true;
+    }
     String path = requireNonNull(rule.path).text;
     String inHolder = path.substring(0, path.lastIndexOf('.') + 1);
-    GuardedSql.Facts facts = holder == parameter ? null : facts(connection);
-    if (facts != null
-        && !facts.key().pins().stream().allMatch(pin -> isBoundFrom(inHolder, pin.value()))) {
-      shown =
-          new ShownKey(
-              statement.getConfiguration().newMetaObject(holder),
-              facts.table(),
-              facts.keyValues(requireNonNull(values)),
-              mapped);
+    boolean fixedText = MyBatisInternals.staticSql(statement.getSqlSource()) != null;
+    Set<String> boundFromIt = new HashSet<>();
+    Map<String, @Nullable Object> apart = new HashMap<>();
+    for (Equality pin : facts.key().pins()) {
+      String from = pathOf(pin.value());
+      if (!inHolder.isEmpty() && from.startsWith(inHolder)) {
+        boundFromIt.add(from.substring(inHolder.length()));
+      } else if (pin.value().placeholders() > 0 || !fixedText) {
+        apart.put(pin.column(), GuardedSql.valueOf(pin.value(), own));
+      }
     }
+    if (apart.isEmpty()) {
+      return true;
+    }
+    shown = new ShownKey(statement.getConfiguration().newMetaObject(holder), boundFromIt);
+    return shown.keep(facts.table(), apart, mapped);
   }
 
-  private boolean isBoundFrom(String prefix, Fragment value) {
-    return !prefix.isEmpty()
-        && value.placeholders() > 0
-        && requireNonNull(bound)
-            .getParameterMappings()
-            .get(value.first())
-            .getProperty()
-            .startsWith(prefix);
+  private String pathOf(Fragment value) {
+    return value.placeholders() == 0
+        ? ""
+        : requireNonNull(bound).getParameterMappings().get(value.first()).getProperty();
   }
 
   /** Whether that object still stands for this row, given what the same arguments pick now. */
@@ -129,6 +146,7 @@ public final class RowPicked {
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;
     }
+    raises = guarded.sql.raises();
     known = guarded.picksOneRow(facts, values, connection) ? facts : null;
     return known;
   }

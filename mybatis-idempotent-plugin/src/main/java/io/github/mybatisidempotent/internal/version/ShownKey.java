@@ -1,12 +1,13 @@
 package io.github.mybatisidempotent.internal.version;
 
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -27,32 +28,39 @@ final class ShownKey {
   private boolean mappedWhole = true;
 
   /**
-   * @param key the values by which the SQL picks the row, by their columns
-   * @param mapped gives a column's property, where a mapper library knows it
+   * @param bound the properties from which the SQL itself takes a part of the key
    */
-  ShownKey(
-      MetaObject object,
-      String table,
-      Map<String, @Nullable Object> key,
-      Function<String, @Nullable String> mapped) {
+  ShownKey(MetaObject object, Set<String> bound) {
     this.object = object;
     properties =
         object.getOriginalObject() instanceof Map<?, ?> map
             ? map.keySet().stream().map(String::valueOf).toList()
             : List.of(object.getGetterNames());
-    keepId();
-    key.forEach(
-        (column, value) -> {
-          String known = mapped.apply(column);
-          if (!keep(value, property -> property.equals(known))) {
-            mappedWhole = false;
-            // A column may have a prefix that its property lacks.
-            String name = letters(column);
-            if (!keep(value, property -> name.endsWith(letters(property)))) {
-              keep(value, property -> isIdOf(table, property));
-            }
-          }
-        });
+    bound.forEach(this::keep);
+  }
+
+  /**
+   * Looks for the rest of the key, and returns whether the object has a property for each column.
+   *
+   * @param key the values by which the SQL picks the row, by their columns
+   * @param mapped gives a column's property, where a mapper library knows it
+   */
+  boolean keep(
+      String table, Map<String, @Nullable Object> key, Function<String, @Nullable String> mapped) {
+    for (Map.Entry<String, @Nullable Object> column : key.entrySet()) {
+      Object value = column.getValue();
+      String known = mapped.apply(column.getKey());
+      if (!keep(value, property -> property.equals(known))) {
+        mappedWhole = false;
+        // A column may have a prefix that its property lacks.
+        String name = letters(column.getKey());
+        if (!keep(value, property -> name.endsWith(letters(property)))
+            && !keep(value, property -> isIdOf(table, property))) {
+          return false;
+        }
+      }
+    }
+    return true;
   }
 
   /** As orderId is of t_orders. */
@@ -64,38 +72,25 @@ final class ShownKey {
     return Stream.of("", "s", "es").anyMatch(plural -> letters(table).endsWith(name + plural));
   }
 
-  /** An insert that waits in the same batch may yet generate one that is unset. */
-  private void keepId() {
-    Object id = properties.contains("id") ? read("id") : null;
-    if (id == null || (id instanceof Number number && number.longValue() == 0)) {
-      return;
-    }
-    if (isPlain(id)) {
-      shown.put("id", id);
-      return;
-    }
-    for (Field part : id.getClass().getDeclaredFields()) {
-      String path = "id." + part.getName();
-      Object value = Modifier.isStatic(part.getModifiers()) ? null : read(path);
-      if (value != null && isPlain(value)) {
-        shown.put(path, value);
-      }
-    }
+  /** Returns whether one of these properties has the value, and stands for no other column. */
+  private boolean keep(@Nullable Object value, Predicate<String> wanted) {
+    Optional<String> found =
+        properties.stream()
+            .filter(wanted)
+            .filter(property -> !shown.containsKey(property) && has(property, value))
+            .max(Comparator.comparing(String::length));
+    found.ifPresent(this::keep);
+    return found.isPresent();
   }
 
-  /** Returns whether one of these properties has the value. */
-  private boolean keep(@Nullable Object value, Predicate<String> wanted) {
-    boolean found = false;
-    for (String property : properties) {
-      Object own = wanted.test(property) ? read(property) : null;
-      if (own != null
-          && (Objects.deepEquals(own, value)
-              || (isPlain(own) && own.toString().equals(String.valueOf(value))))) {
-        shown.put(property, own);
-        found = true;
-      }
-    }
-    return found;
+  private void keep(String property) {
+    shown.put(property, GuardedSql.snapshot(read(property)));
+  }
+
+  private boolean has(String property, @Nullable Object value) {
+    Object own = read(property);
+    return own != null
+        && (Objects.deepEquals(own, value) || own.toString().equals(String.valueOf(value)));
   }
 
   /** Whether the object had all of the key, in the properties that a library has mapped to it. */
@@ -105,7 +100,8 @@ final class ShownKey {
 
   boolean hasChanged() {
     return shown.entrySet().stream()
-        .anyMatch(each -> !Objects.deepEquals(each.getValue(), read(each.getKey())));
+        .anyMatch(
+            each -> !Objects.equals(each.getValue(), GuardedSql.snapshot(read(each.getKey()))));
   }
 
   private @Nullable Object read(String path) {
@@ -114,13 +110,6 @@ final class ShownKey {
     } catch (RuntimeException unsetAndNotUsedByTheSql) {
       return null;
     }
-  }
-
-  /** Other classes may have no {@code equals}, and may be changed in place. */
-  private static boolean isPlain(Object value) {
-    return value.getClass().getName().startsWith("java.")
-        || value instanceof Enum
-        || value instanceof byte[];
   }
 
   private static String letters(String name) {

@@ -59,8 +59,8 @@ public final class VersionRule {
   /** Null if the object gets the new version after every success. */
   final @Nullable ObjectKey objectKey;
 
-  /** A column that was taken for the whole primary key, since only a call shows the table. */
-  final @Nullable String guessedKey;
+  /** Null unless {@link #objectKey} rests on what the table's keys were taken to be. */
+  final @Nullable KeyReview review;
 
   private final ParameterMapping versionMapping;
 
@@ -92,9 +92,9 @@ public final class VersionRule {
       String column,
       @Nullable PropertyPath path,
       @Nullable ObjectKey objectKey,
-      @Nullable String guessedKey,
+      @Nullable KeyReview review,
       Configuration configuration) {
-    return new VersionRule(true, column, path, objectKey, guessedKey, configuration);
+    return new VersionRule(true, column, path, objectKey, review, configuration);
   }
 
   private VersionRule(
@@ -102,11 +102,11 @@ public final class VersionRule {
       String column,
       @Nullable PropertyPath path,
       @Nullable ObjectKey objectKey,
-      @Nullable String guessedKey,
+      @Nullable KeyReview review,
       Configuration configuration) {
     this.checks = checks;
     this.objectKey = objectKey;
-    this.guessedKey = guessedKey;
+    this.review = review;
     this.column = column.strip();
     this.path = path;
     versionMapping =
@@ -160,7 +160,6 @@ public final class VersionRule {
     if (slot == null
         || slot.property() == null
         || slot.holder() instanceof ParamMap
-        || ObjectKey.UNKNOWN.equals(objectKey)
         || sharesObjects(statement)) {
       return Version.of(value, null, null, path.text);
     }
@@ -289,6 +288,7 @@ public final class VersionRule {
     return new GuardedSql(
         checks ? VersionedSql.guard(sql, syntax, column) : VersionedSql.bump(sql, syntax, column),
         checks,
-        spliced);
+        spliced,
+        review == null ? null : review.assumed());
   }
 }

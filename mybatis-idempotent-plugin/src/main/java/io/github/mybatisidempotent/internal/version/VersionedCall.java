@@ -48,7 +48,10 @@ public final class VersionedCall {
   /** Ahead of the passed one if earlier saves of the same object have not been settled yet. */
   private @Nullable Version version;
 
-  /** As the caller passed it, if only the locked rows can show that one is the object's. */
+  /** Whether the SQL leaves it open if it writes the object's own row. */
+  private boolean doubted;
+
+  /** The object's key, if the locked rows can show that. */
   private ObjectKey.@Nullable Values objectKey;
 
   /** The user's SQL as it was last rendered. */
@@ -86,11 +89,13 @@ public final class VersionedCall {
     this.statement = statement;
     passed = rule.read(statement, parameter);
     version = passed;
-    Object holder = passed == null ? null : passed.holder();
+    settleOn(rule.objectKey, holder());
+  }
+
+  private void settleOn(@Nullable ObjectKey key, @Nullable Object holder) {
+    doubted = key != null;
     objectKey =
-        rule.objectKey == null || holder == null
-            ? null
-            : rule.objectKey.read(holder, statement.getConfiguration());
+        key == null || holder == null ? null : key.read(holder, statement.getConfiguration());
   }
 
   /**
@@ -153,7 +158,7 @@ public final class VersionedCall {
     }
     rendered = new GuardedRows(spliced.guarded(), own, statement);
     sent = null;
-    raises = version != null && sql.raises() && rule.objectKey == null;
+    raises = version != null && sql.raises() && !doubted;
     returnsRows = sql.returnsRows();
     return guarded;
   }
@@ -181,10 +186,11 @@ public final class VersionedCall {
   /**
    * Checks the table of the statement that is about to go.
    *
+   * @param batched whether it waits in a batch, where no row can be read first
    * @return whether its rows have to be {@linkplain #lockRows locked}: there may be several, or
    *     only they can show whose they are
    */
-  public boolean verify(SessionConnection connection) throws SQLException {
+  public boolean verify(boolean batched, SessionConnection connection) throws SQLException {
     GuardedRows rows = requireNonNull(sent);
     database = connection.database();
     GuardedSql.Facts facts = rows.guarded.facts(database, connection, statement);
@@ -213,16 +219,18 @@ public final class VersionedCall {
       retry.writes(row);
     }
     Object holder = version.holder();
-    if (rule.guessedKey != null && holder != null && facts.isPartOfKey(rule.guessedKey)) {
-      objectKey =
-          ObjectKey.besides(
-              rule.guessedKey, facts.primaryKey(), holder, statement.getConfiguration());
+    if (facts.unforeseen() != null && holder != null && rows.guarded.sql.raises()) {
+      settleOn(
+          requireNonNull(rule.review)
+              .find(facts.unforeseen(), statement, withoutVersion(), connection),
+          holder);
+      raises = !doubted;
     }
     if (several || objectKey == null || !rows.guarded.sql.raises()) {
       return several;
     }
     raises = rows.arePickedBy(objectKey);
-    return !raises && facts.locksRows() && rows.guarded.sql.probeSeesChangedRows();
+    return !raises && !batched && facts.locksRows() && rows.guarded.sql.probeSeesChangedRows();
   }
 
   /**
@@ -366,7 +374,7 @@ public final class VersionedCall {
       unkept = raisedEarly.letRaiseStand(transaction) ? null : raisedEarly;
     } else if (raises()) {
       unkept = requireNonNull(version).raise(transaction) ? null : version;
-    } else if (rule.objectKey != null || objectKey != null) {
+    } else if (doubted) {
       // Another plugin may have raised it.
       requireNonNull(version).restore();
     }

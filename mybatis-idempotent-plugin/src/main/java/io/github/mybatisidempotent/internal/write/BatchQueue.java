@@ -104,20 +104,31 @@ public final class BatchQueue {
     return call;
   }
 
-  /** Whether the call can wait. The rows of one that may match several have to be checked first. */
+  /** Whether the call can wait. */
   boolean takes(Call call) throws SQLException {
     Plan plan = call.plan;
-    if (plan.checksVersion()
-        && (queuing == null
-            || queuing.version.looksForItsRow()
-            || !queuing.row.isOneRow(connection())
-            || queuing.row.hasGuessedTooLittle(connection()))) {
+    if (plan.checksVersion() && (queuing == null || !canWait(queuing))) {
       return false;
     }
     if (plan.rows != null) {
       return countsBatches() && missesCleanly(call);
     }
     return !plan.marksEmptyWrites || showsAMiss(call);
+  }
+
+  /**
+   * Several rows have to be checked first. And by the flush, the caller may have filled the object
+   * with another row, so a save waits only if that would show.
+   */
+  private boolean canWait(Save save) throws SQLException {
+    Object holder = save.version.holder();
+    return !save.version.looksForItsRow()
+        && save.row.isOneRow(connection())
+        && (holder == null
+            || save.row.canFollow(
+                holder,
+                column -> save.request.session().tables().propertyOf(holder.getClass(), column),
+                connection()));
   }
 
   /** Whether the call cannot miss, or a batch would tell. Drivers join INSERTs, and drop counts. */
@@ -188,10 +199,6 @@ public final class BatchQueue {
     waiting.add(call);
     Object holder = queuing == null ? null : queuing.version.holder();
     if (queuing != null && holder != null && queuing.version.raises()) {
-      queuing.row.keepKeyOf(
-          holder,
-          column -> call.request.session().tables().propertyOf(holder.getClass(), column),
-          connection());
       queuing.version.queued();
       latestSave.put(holder, queuing);
     }

@@ -393,7 +393,7 @@ public final class Sending implements DerivedStatement.Renderer {
         WrittenTables.of(statement.sql(), connection)
             .requireRollback(connection, request.statement());
       }
-      boolean several = version != null && version.verify(connection);
+      boolean several = version != null && version.verify(batched, connection);
       if (version != null) {
         version.requireCovered(tables(), connection);
       } else if (!checksAtRender) {
