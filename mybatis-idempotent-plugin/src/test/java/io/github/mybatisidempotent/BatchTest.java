@@ -262,7 +262,7 @@ class BatchTest extends Contract {
     @Update("UPDATE account SET point = 5 WHERE id = ${k.number}")
     int spliced(@Param("k") Keyed keyed);
 
-    @VersionGuarded(property = "k.version")
+    @VersionGuarded
     @Update("UPDATE account SET point = 5 WHERE id = #{k.number}")
     int bound(@Param("k") Keyed keyed);
 

@@ -5,6 +5,7 @@ import java.lang.reflect.Modifier;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.reflection.ExceptionUtil;
 import org.apache.ibatis.reflection.ReflectionException;
 import org.apache.ibatis.reflection.Reflector;
@@ -26,7 +27,10 @@ public interface Property {
     @Override
     public @Nullable Object get(Object holder) {
       Map<?, ?> map = (Map<?, ?>) holder;
-      // MyBatis's own maps throw for a missing key.
+      // MyBatis's own maps throw for a missing key. A subclass may find keys in its own way.
+      if (map.getClass() == ParamMap.class) {
+        return map.getOrDefault(key, null);
+      }
       return map.containsKey(key) ? map.get(key) : null;
     }
 

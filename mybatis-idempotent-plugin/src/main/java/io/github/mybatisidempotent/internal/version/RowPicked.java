@@ -3,10 +3,10 @@ package io.github.mybatisidempotent.internal.version;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.mapper.Property;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Condition.Equality;
-import io.github.mybatisidempotent.internal.sql.Fragment;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
@@ -79,15 +79,14 @@ public final class RowPicked {
     if (holder == parameter) {
       return true;
     }
-    String path = requireNonNull(rule.path).text;
-    String inHolder = path.substring(0, path.lastIndexOf('.') + 1);
     boolean fixedText = MyBatisInternals.staticSql(statement.getSqlSource()) != null;
     Set<String> boundFromIt = new HashSet<>();
     Map<String, @Nullable Object> apart = new HashMap<>();
     for (Equality pin : facts.key().pins()) {
-      String from = pathOf(pin.value());
-      if (!inHolder.isEmpty() && from.startsWith(inHolder)) {
-        boundFromIt.add(from.substring(inHolder.length()));
+      String property =
+          pin.value().placeholders() == 0 ? null : pathIn(holder, pin.value().first());
+      if (property != null) {
+        boundFromIt.add(property);
       } else if (pin.value().placeholders() > 0 || !fixedText) {
         apart.put(pin.column(), GuardedSql.valueOf(pin.value(), own));
       }
@@ -99,10 +98,21 @@ public final class RowPicked {
     return shown.keep(facts.table(), apart, mapped);
   }
 
-  private String pathOf(Fragment value) {
-    return value.placeholders() == 0
-        ? ""
-        : requireNonNull(bound).getParameterMappings().get(value.first()).getProperty();
+  /** Where the object has what the placeholder binds. Null if that comes from elsewhere. */
+  private @Nullable String pathIn(Object holder, int placeholder) {
+    String path = requireNonNull(bound).getParameterMappings().get(placeholder).getProperty();
+    String version = requireNonNull(rule.path).text;
+    int end = version.lastIndexOf('.') + 1;
+    if (end > 0 && path.startsWith(version.substring(0, end))) {
+      return path.substring(end);
+    }
+    // The annotation need not name the parameter.
+    int dot = path.indexOf('.');
+    return dot > 0
+            && parameter instanceof Map<?, ?> named
+            && new Property.OfMap(path.substring(0, dot)).get(named) == holder
+        ? path.substring(dot + 1)
+        : null;
   }
 
   /** Whether that object still stands for this row, given what the same arguments pick now. */
