@@ -13,7 +13,8 @@ final class ClassNames {
   private static final Pattern ROLE =
       Pattern.compile(
           "^(Update|Edit|Save|Patch)(?=[A-Z])|(Update|Edit|Save|Patch)?(Req|Request)?(Form|Param|Cmd|Command)?$");
-  private static final Pattern TABLE_PREFIX = Pattern.compile("^(t|tb|tbl)_");
+  private static final Pattern PREFIX = Pattern.compile("^(t|tb|tbl)_");
+  private static final Pattern SHARD = Pattern.compile("(_\\d+)+$");
 
   private ClassNames() {}
 
@@ -47,12 +48,15 @@ final class ClassNames {
         && (tableOf(type, List.of(table)) != null || mayBeOf(type.getSuperclass(), table));
   }
 
-  /** Whether the word is the table's name, or its singular. */
+  /** Whether the word is the table's name or its singular, with or without a shard's number. */
   static boolean names(String word, TableName table) {
-    String bare = TABLE_PREFIX.matcher(table.bare()).replaceFirst("");
+    return names(word, table.bare()) || names(word, SHARD.matcher(table.bare()).replaceFirst(""));
+  }
+
+  private static boolean names(String word, String table) {
+    String bare = PREFIX.matcher(table).replaceFirst("");
     return Stream.of(word, word + "s", word + "es", word.replaceFirst("y$", "ies"))
         .anyMatch(
-            each ->
-                ColumnNames.correspond(bare, each) || ColumnNames.correspond(table.bare(), each));
+            each -> ColumnNames.correspond(bare, each) || ColumnNames.correspond(table, each));
   }
 }
