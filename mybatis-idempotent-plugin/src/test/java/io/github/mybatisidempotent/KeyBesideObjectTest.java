@@ -63,24 +63,6 @@ class KeyBesideObjectTest extends Contract {
   }
 
   @Test
-  void objectIsOfEachShardOfItsTable() {
-    interface Shards {
-      @Update("UPDATE ${table} SET point = #{body.point} WHERE id = #{id}")
-      int put(@Param("table") String table, @Param("id") long id, @Param("body") Object body);
-    }
-    useDeclaring("account*");
-    for (String shard : List.of("account_3", "account_2024_01")) {
-      db.execute(
-          "CREATE TABLE " + shard + " (id INT PRIMARY KEY, point INT, version INT)",
-          "INSERT INTO " + shard + " VALUES (1, 0, 7)");
-      UpdateAccountRequest body = new UpdateAccountRequest();
-      write(Shards.class, m -> m.put(shard, 1, body));
-      assertThat(body.version).isEqualTo(8);
-      stale(() -> write(Shards.class, m -> m.put(shard, 1, new UpdateAccountRequest())));
-    }
-  }
-
-  @Test
   void objectOfAnotherRowOrTableOnlyGivesItsValues() {
     UpdateAccountRequest child = new UpdateAccountRequest();
     child.version = 3L;

@@ -13,8 +13,7 @@ final class ClassNames {
   private static final Pattern ROLE =
       Pattern.compile(
           "^(Update|Edit|Save|Patch)(?=[A-Z])|(Update|Edit|Save|Patch)?(Req|Request)?(Form|Param|Cmd|Command)?$");
-  private static final Pattern PREFIX = Pattern.compile("^(t|tb|tbl)_");
-  private static final Pattern SHARD = Pattern.compile("(_\\d+)+$");
+  private static final Pattern TABLE_PREFIX = Pattern.compile("^(t|tb|tbl)_");
 
   private ClassNames() {}
 
@@ -48,15 +47,12 @@ final class ClassNames {
         && (tableOf(type, List.of(table)) != null || mayBeOf(type.getSuperclass(), table));
   }
 
-  /** Whether the word is the table's name or its singular, with or without a shard's number. */
+  /** Whether the word is the table's name, or its singular. */
   static boolean names(String word, TableName table) {
-    return names(word, table.bare()) || names(word, SHARD.matcher(table.bare()).replaceFirst(""));
-  }
-
-  private static boolean names(String word, String table) {
-    String bare = PREFIX.matcher(table).replaceFirst("");
+    String bare = TABLE_PREFIX.matcher(table.bare()).replaceFirst("");
     return Stream.of(word, word + "s", word + "es", word.replaceFirst("y$", "ies"))
         .anyMatch(
-            each -> ColumnNames.correspond(bare, each) || ColumnNames.correspond(table, each));
+            each ->
+                ColumnNames.correspond(bare, each) || ColumnNames.correspond(table.bare(), each));
   }
 }
