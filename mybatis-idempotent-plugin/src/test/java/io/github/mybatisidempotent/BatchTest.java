@@ -6,15 +6,18 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.ibatis.annotations.One;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Result;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.exceptions.PersistenceException;
-import org.apache.ibatis.executor.BatchExecutor;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.FetchType;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -242,11 +245,14 @@ class BatchTest extends Contract {
   }
 
   static class Keyless {
+    String note = "a";
+    Keyed id = new Keyed();
     long version = 7;
   }
 
-  static class Unsaved extends Keyless {
+  static class Unsaved {
     Long id;
+    long version = 7;
 
     public long getId() {
       return id;
@@ -267,8 +273,8 @@ class BatchTest extends Contract {
     int bound(@Param("k") Keyed keyed);
 
     @VersionGuarded(property = "k.version")
-    @Update("DELETE FROM account WHERE id = #{id}")
-    int delete(@Param("id") long id, @Param("k") Object object);
+    @Update("UPDATE account SET point = 5 WHERE id + 0 = #{id}")
+    int scan(@Param("id") long id, @Param("k") Object object);
   }
 
   @Test
@@ -296,27 +302,58 @@ class BatchTest extends Contract {
   }
 
   @Test
-  void saveDoesNotWaitIfARefillWouldNotShow() {
+  void objectWithNoKeyIsRaisedOnlyIfItHasNotChanged() {
     needsCounts();
     Puts puts = mapper(session, Puts.class);
-    long version = 7;
-    for (Keyless object : List.of(new Keyless(), new Unsaved())) {
-      object.version = version++;
-      assertThat(puts.put(1, object)).isOne();
-      assertThat(object.version).isEqualTo(version);
-      object.version = 7; // As read from row 2.
-      assertThat(session.flushStatements()).hasSize(1);
-      assertThat(object.version).isEqualTo(7);
-    }
+    Keyless changed = new Keyless();
+    puts.put(1, changed);
+    changed.note = "b";
+    Keyless embedding = new Keyless();
+    puts.put(2, embedding);
+    embedding.id.number = 9;
     Keyed spliced = new Keyed();
-    spliced.number = 2;
-    assertThat(puts.spliced(spliced)).isOne();
-    assertThat(puts.delete(3, new Keyless())).isEqualTo(BatchExecutor.BATCH_UPDATE_RETURN_VALUE);
-    stale(() -> puts.put(1, new Keyless()));
+    spliced.number = 3;
+    puts.spliced(spliced);
+    spliced.number = 9;
+    session.commit();
+    assertThat(List.of(changed.version, embedding.version, spliced.version)).containsOnly(7L);
+
+    Map<String, Object> map = new HashMap<>(Map.of("version", 8L, "note", "a"));
+    Map<String, Object> same = new HashMap<>(map);
+    Unsaved unsaved = new Unsaved();
+    unsaved.version = 8;
+    puts.put(1, map);
+    puts.put(2, same);
+    puts.put(3, unsaved);
+    map.put("note", "b");
+    session.commit();
+    assertThat(List.of(map.get("version"), same.get("version"), unsaved.version))
+        .containsExactly(8L, 9L, 9L);
   }
 
-  static class Part extends Keyless {
+  @Test
+  void objectWithNoKeyMayChangeBetweenTwoSavesOfOneRow() {
+    needsCounts();
+    Puts puts = mapper(session, Puts.class);
+    Keyless form = new Keyless();
+    puts.put(1, form);
+    form.note = "b";
+    puts.put(1, form);
+    puts.scan(1, form);
+    assertThat(form.version).isEqualTo(10);
+    session.rollback();
+    assertThat(form.version).isEqualTo(7);
+
+    rivalWrites(2);
+    puts.put(1, form);
+    form.note = "c";
+    stale(() -> puts.scan(2, form));
+  }
+
+  static class Part {
     int id = 1;
+    int size;
+    long version = 7;
   }
 
   static class Whole extends Part {
@@ -324,7 +361,7 @@ class BatchTest extends Contract {
   }
 
   @Test
-  void saveWaitsOnlyIfTheObjectHasEachPartOfTheKey() {
+  void refillIsSeenInEachPartOfTheKey() {
     needsCounts();
     interface Lines {
       String SET = "UPDATE line SET size = 5 WHERE ";
@@ -344,23 +381,36 @@ class BatchTest extends Contract {
       @VersionGuarded(property = "l.version")
       @Update(SET + "tenant_id = 1 AND id = #{l.id}")
       int fixed(@Param("l") Part line);
+
+      @VersionGuarded
+      @Update(SET + "tenant_id = 1 AND id = #{id}")
+      int bare(Part line);
     }
     db.execute(
         "CREATE TABLE line (tenant_id INT, id INT, size INT, version INT, PRIMARY KEY (tenant_id, id))",
         "INSERT INTO line VALUES (1, 1, 0, 7)");
     Lines lines = mapper(session, Lines.class);
-    Part part = new Part();
-    assertThat(List.of(lines.save(1, part), lines.put(1, 1, part), lines.spliced(1, part)))
-        .containsOnly(1);
-    Whole whole = new Whole();
-    whole.version = part.version;
-    assertThat(List.of(lines.save(1, whole), lines.put(1, 1, whole), lines.spliced(1, whole)))
-        .containsOnly(BatchExecutor.BATCH_UPDATE_RETURN_VALUE);
-    whole.tenantId = 2;
-    part.version = 13;
-    assertThat(lines.fixed(part)).isEqualTo(BatchExecutor.BATCH_UPDATE_RETURN_VALUE);
+    List<Consumer<Part>> apart =
+        List.of(
+            line -> lines.save(1, line),
+            line -> lines.put(1, 1, line),
+            line -> lines.spliced(1, line));
+    List<Consumer<Part>> fixed = List.of(lines::fixed, lines::bare);
+    for (Consumer<Part> save : Stream.concat(apart.stream(), fixed.stream()).toList()) {
+      assertThat(isRaised(new Part(), save, line -> {})).isTrue();
+      assertThat(isRaised(new Part(), save, line -> line.size++)).isEqualTo(fixed.contains(save));
+      assertThat(isRaised(new Whole(), save, line -> line.size++)).isTrue();
+      assertThat(isRaised(new Whole(), save, line -> line.tenantId++)).isFalse();
+      assertThat(isRaised(new Whole(), save, line -> line.id++)).isFalse();
+    }
+  }
+
+  private <T extends Part> boolean isRaised(T line, Consumer<Part> save, Consumer<T> change) {
+    db.execute("UPDATE line SET version = 7");
+    save.accept(line);
+    change.accept(line);
     session.commit();
-    assertThat(List.of(whole.version, part.version)).containsExactly(10L, 14L);
+    return line.version == 8;
   }
 
   @Test

@@ -226,13 +226,25 @@ class ObjectKeysTest extends Contract {
 
       @Update("UPDATE sheet SET point = #{s.point} WHERE code = #{code}")
       int put(@Param("code") String code, @Param("s") Sheet sheet);
+
+      @ExpectRows
+      @Update("UPDATE sheet SET point = #{s.point} WHERE code = #{code}")
+      int putOne(@Param("code") String code, @Param("s") Sheet sheet);
+
+      @Update("UPDATE sheet SET point = #{s.point} WHERE name = #{name}")
+      int fill(@Param("name") String name, @Param("s") Sheet sheet);
     }
     create("code VARCHAR(5)", "PRIMARY KEY (code)", "'x'");
     factory = renaming;
     Request request = new Request();
     write(Sheets.class, m -> m.save(request));
     assertThat(request.version).isEqualTo(8);
-    stale(() -> write(Sheets.class, m -> m.put("x", new Sheet())));
+    Sheet sheet = new Sheet();
+    sheet.id = 0;
+    assertRefused(() -> write(Sheets.class, m -> m.put("x", sheet)), "@VersionGuarded");
+    assertRefused(() -> write(Sheets.class, m -> m.putOne("x", sheet)), "@VersionGuarded");
+    assertThat(write(Sheets.class, m -> m.fill("a", sheet))).isOne();
+    assertThat(db.number("SELECT version FROM page")).isEqualTo(9);
   }
 
   @Test
@@ -240,13 +252,24 @@ class ObjectKeysTest extends Contract {
     interface Sheets {
       @Update("UPDATE sheet SET point = #{point} WHERE id = #{id} AND name = 'b'")
       int save(Page page);
+
+      @Update("UPDATE sheet SET point = #{r.point} WHERE id = #{r.id} AND lang = #{lang}")
+      int copy(@Param("r") Page page, @Param("lang") String lang);
     }
     create("id INT, lang VARCHAR(5)", "PRIMARY KEY (id, lang)", "1, 'de'", "1, 'en'");
-    db.execute("CREATE TABLE sheet (id INT PRIMARY KEY, name VARCHAR(9), point INT, version INT)");
+    db.execute(
+        "CREATE TABLE sheet (id INT PRIMARY KEY, lang VARCHAR(5), name VARCHAR(9), point INT, version INT)");
     factory = renaming;
-    Page german = new Page();
+    class Text extends Page {} // Not named after either table.
+    Page german = new Text();
     write(Sheets.class, m -> m.save(german));
     assertThat(german.version).isEqualTo(7);
+    stale(() -> write(Sheets.class, m -> m.save(german)));
+
+    db.execute("UPDATE page SET version = 7");
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      assertRefused(() -> mapper(batch, Sheets.class).copy(german, "en"), "other keys");
+    }
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.ForwardingExecutor;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.shard.ShardCheck;
 import io.github.mybatisidempotent.internal.sql.Mentions;
@@ -16,6 +17,7 @@ import io.github.mybatisidempotent.internal.write.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.ibatis.cache.CacheKey;
 import org.apache.ibatis.cursor.Cursor;
 import org.apache.ibatis.executor.BaseExecutor;
@@ -113,10 +115,13 @@ final class GuardedExecutor extends ForwardingExecutor {
       Watched watched = plans.watched(statement);
       if (watched == null) {
         plans.foundPlain(statement);
-        return sendUnchecked(statement, parameter);
+        return sendUnchecked(statement, parameter, () -> null);
       }
-      return new WatchedCall(watched, statement, parameter, null, plans, this::session)
-          .update(passed, session == null ? null : session.batch, this::sendUnchecked);
+      WatchedCall call = new WatchedCall(watched, statement, parameter, null, plans, this::session);
+      return call.update(
+          passed,
+          session == null ? null : session.batch,
+          (sql, arguments) -> sendUnchecked(sql, arguments, call::asRendered));
     } catch (SQLException | RuntimeException e) {
       throw failed(e);
     }
@@ -137,25 +142,32 @@ final class GuardedExecutor extends ForwardingExecutor {
     }
   }
 
-  private int sendUnchecked(MappedStatement statement, @Nullable Object parameter)
+  private int sendUnchecked(
+      MappedStatement statement,
+      @Nullable Object parameter,
+      Supplier<@Nullable RenderedStatement> own)
       throws SQLException {
     if (session != null && ShardCheck.applies(session.transaction.connection, false)) {
       Executor atOnce = session.pastBatch(statement, false);
       return ShardCheck.around(
-              session.transaction, List.of(), (sql, arguments) -> send(atOnce, sql, arguments))
+              session.transaction, List.of(), (sql, arguments) -> send(atOnce, sql, arguments, own))
           .send(statement, parameter);
     }
-    int rows = send(next, statement, parameter);
+    int rows = send(next, statement, parameter, own);
     if (session != null && session.batch != null) {
       session.batch.queuedUnguarded();
     }
     return rows;
   }
 
-  private int send(Executor executor, MappedStatement statement, @Nullable Object parameter)
+  private int send(
+      Executor executor,
+      MappedStatement statement,
+      @Nullable Object parameter,
+      Supplier<@Nullable RenderedStatement> own)
       throws SQLException {
     return TextCheck.applies(plans)
-        ? TextCheck.send(plans, session(), executor, statement, parameter)
+        ? TextCheck.send(plans, session(), executor, statement, parameter, own)
         : executor.update(statement, parameter);
   }
 
@@ -360,7 +372,14 @@ final class GuardedExecutor extends ForwardingExecutor {
             && (rendered == null
                 ? plans.mayWrite(statement)
                 : Mentions.mayOverwrite(rendered.getSql()));
-    return mayBeLedElsewhere ? TextCheck.query(session(), next, statement, query) : query.run();
+    return mayBeLedElsewhere
+        ? TextCheck.query(
+            session(),
+            next,
+            statement,
+            rendered == null ? null : new RenderedStatement(statement, rendered),
+            query)
+        : query.run();
   }
 
   /** Returns the failure if it is checked, and otherwise throws it. */

@@ -2,6 +2,7 @@ package io.github.mybatisidempotent.internal.plugin;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.mybatis.Tap;
 import io.github.mybatisidempotent.internal.sql.Effects;
@@ -14,6 +15,7 @@ import io.github.mybatisidempotent.internal.write.WrittenTables;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.ExecutorException;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -37,12 +39,14 @@ final class TextCheck {
     return mayRename(plans) || KeyedWork.current() != null;
   }
 
+  /** {@code own} gives the SQL once it is rendered, if it writes a guarded table. */
   static int send(
       Plans plans,
       GuardedSession session,
       Executor executor,
       MappedStatement statement,
-      @Nullable Object parameter)
+      @Nullable Object parameter,
+      Supplier<@Nullable RenderedStatement> own)
       throws SQLException {
     SessionConnection connection = session.connection();
     boolean keyed = KeyedWork.covers(connection);
@@ -52,7 +56,7 @@ final class TextCheck {
     Tap.TextListener check =
         sql -> {
           if (mayRename(plans)) {
-            session.tables().requireRaised(statement, sql, connection);
+            session.tables().requireRaised(statement, own.get(), sql, connection);
           }
           if (keyed) {
             requireUndoable(sql, connection, statement);
@@ -95,7 +99,11 @@ final class TextCheck {
 
   /** Runs a query that may write, such as an UPDATE with RETURNING, past other plugins. */
   static <T> T query(
-      GuardedSession session, Executor executor, MappedStatement statement, Query<T> query)
+      GuardedSession session,
+      Executor executor,
+      MappedStatement statement,
+      @Nullable RenderedStatement own,
+      Query<T> query)
       throws SQLException {
     Tap tap = session.tap();
     if (tap == null || session.tables().all.isEmpty()) {
@@ -106,7 +114,7 @@ final class TextCheck {
     try {
       tap.aroundText(
               executor,
-              sql -> session.tables().requireRaised(statement, sql, connection),
+              sql -> session.tables().requireRaised(statement, own, sql, connection),
               (same, unused) -> {
                 result.add(query.run());
                 return 0;

@@ -7,6 +7,7 @@ import io.github.mybatisidempotent.internal.mapper.Property;
 import io.github.mybatisidempotent.internal.mapper.PropertyPath;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.EarlyKey;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.table.CallCheck;
 import io.github.mybatisidempotent.internal.table.PassedVersions;
@@ -56,6 +57,9 @@ final class WatchedCall implements DerivedStatement.Renderer {
 
   /** The SQL, if it writes a guarded table. */
   private @Nullable BoundSql sent;
+
+  /** The same, before another plugin has changed it in place. */
+  private @Nullable RenderedStatement asRendered;
 
   private boolean looked;
   private boolean unconcerned;
@@ -216,12 +220,17 @@ final class WatchedCall implements DerivedStatement.Renderer {
       }
       if (!(first != null && unconcerned) && watch.concerns(bound)) {
         sent = watch.protect(statement, bound, looked, session.get().connection());
+        asRendered = new RenderedStatement(statement, sent);
         return sent;
       }
       return bound;
     } catch (InvalidGuardException | UnsafeSqlException e) {
       throw watched.refusal(e);
     }
+  }
+
+  @Nullable RenderedStatement asRendered() {
+    return asRendered;
   }
 
   /** Call when the statement has run, or is queued. */

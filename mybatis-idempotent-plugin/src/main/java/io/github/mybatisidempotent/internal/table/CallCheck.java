@@ -46,13 +46,13 @@ public final class CallCheck {
 
   /** Null if the arguments hold no version of a row that the SQL writes. */
   static @Nullable CallCheck find(
-      TableSql sql,
+      List<TableSql.Guarded> writes,
       MappedStatement statement,
       CallArguments arguments,
       Findings findings,
       List<GuardedTable> guarded) {
     List<HeldVersion> held =
-        sql.checkable()
+        writes.stream()
             .map(
                 each ->
                     VersionSearch.find(each.write(), each.guard(), arguments, findings, guarded))
@@ -60,9 +60,8 @@ public final class CallCheck {
             .limit(2)
             .toList();
     if (held.isEmpty()) {
-      sql.checkable()
-          .forEach(
-              each -> requireNoneLeftBehind(each.guard().table(), statement, arguments, findings));
+      writes.forEach(
+          each -> requireNoneLeftBehind(each.guard().table(), statement, arguments, findings));
     }
     if (held.size() > 1 && held.stream().allMatch(each -> each.kind() == HeldVersion.Kind.ONE)) {
       throw new InvalidGuardException(
@@ -89,13 +88,14 @@ public final class CallCheck {
   /** For a call that is past the point where a check can be added. */
   static void requireNone(
       TableSql sql,
+      List<TableSql.Guarded> writes,
       MappedStatement statement,
       BoundSql bound,
       Findings findings,
       List<GuardedTable> guarded) {
     sql.requireValues(bound);
     CallCheck check =
-        find(sql, statement, new CallArguments(statement, bound, findings), findings, guarded);
+        find(writes, statement, new CallArguments(statement, bound, findings), findings, guarded);
     if (check != null && check.applies(bound.getParameterObject(), bound, null)) {
       throw new InvalidGuardException(
           "Its arguments hold the version of the declared table "

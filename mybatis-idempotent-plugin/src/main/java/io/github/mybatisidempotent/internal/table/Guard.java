@@ -92,9 +92,9 @@ record Guard(GuardedTable table, @Nullable TableShape shape) {
     return shape == null ? List.of() : shape.keys();
   }
 
-  /** Whether the write compares each column of a key with one value, or may do so. */
+  /** Whether the write compares each column of a key with one value. */
   boolean isPickedByKey(TableWrite write) {
-    return keys(write, shape == null).stream()
+    return keys(write, false).stream()
         .anyMatch(
             key ->
                 key.columns().stream()

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.table;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
+import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
@@ -108,25 +109,42 @@ public final class GuardedTables implements VersionedCall.Coverage {
     }
     TableSql sql = read(statement, bound.getSql(), connection);
     if (own == null && sql.checkable().findAny().isPresent()) {
-      CallCheck.requireNone(sql, statement, bound, findings, all);
+      CallCheck.requireNone(sql, sql.checkable().toList(), statement, bound, findings, all);
     }
     sql.observe(statement, findings);
     return sql.protect(statement, bound, own, true, findings);
   }
 
-  /** Checks SQL that has passed the other plugins, which may have led it to a guarded table. */
-  public void requireRaised(MappedStatement statement, String sent, SessionConnection connection)
+  /**
+   * Checks SQL that checks no version and has passed the other plugins, which may have led it to a
+   * guarded table.
+   *
+   * @param own what they were given, if that writes a guarded table
+   */
+  public void requireRaised(
+      MappedStatement statement,
+      @Nullable RenderedStatement own,
+      String sent,
+      SessionConnection connection)
       throws SQLException {
     requireUnshared(statement, sent, connection);
-    TableSql.Guarded unraised =
-        concerns(statement, sent)
-            ? read(statement, sent, connection).unraised().orElse(null)
-            : null;
+    if (!concerns(statement, sent)) {
+      return;
+    }
+    TableSql real = read(statement, sent, connection);
+    TableSql.Guarded unraised = real.unraised().orElse(null);
     if (unraised != null) {
       throw new InvalidGuardException(
           "Another plugin has made it write the guarded table "
               + unraised.write().table()
               + " without raising its version, and it was not sent. Declare the table under the name in the mapper's SQL too, as a pattern such as orders* if no table has that name.");
+    }
+    if (own != null && anyDeclared() && !own.sql().equals(sent)) {
+      TableSql planned = read(statement, own.sql(), connection);
+      List<TableSql.Guarded> picked = planned.pickedOnlyIn(real);
+      if (!picked.isEmpty()) {
+        CallCheck.requireNone(planned, picked, statement, own.toBoundSql(), findings, all);
+      }
     }
   }
 

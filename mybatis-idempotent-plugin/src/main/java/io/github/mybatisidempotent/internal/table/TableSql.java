@@ -134,6 +134,26 @@ final class TableSql {
                     && (each.write.verb() == Verb.UPDATE || each.write.verb() == Verb.DELETE));
   }
 
+  /**
+   * Its {@link #checkable} writes that a key picks only in the table to which another plugin has
+   * led them, each with that table's guard.
+   */
+  List<Guarded> pickedOnlyIn(TableSql sent) {
+    List<Guarded> picked = new ArrayList<>();
+    for (Guarded own : checkable().toList()) {
+      for (Guarded real : sent.guarded) {
+        if (real.index == own.index
+            && !real.write.table().equals(own.write.table())
+            && real.guard.isPickedByKey(real.write)
+            && !own.guard.isPickedByKey(own.write)) {
+          picked.add(
+              new Guarded(own.index, own.write, new Guard(own.guard.table(), real.guard.shape())));
+        }
+      }
+    }
+    return picked;
+  }
+
   /** Whether a write leaves a version as it was. */
   Optional<Guarded> unraised() {
     return guarded.stream()

@@ -164,7 +164,9 @@ public final class Watch {
     CallCheck check = null;
     if (sql.checkable().findAny().isPresent()) {
       sql.requireValues(readable);
-      check = CallCheck.find(sql, statement, arguments, tables.findings, tables.all);
+      check =
+          CallCheck.find(
+              sql.checkable().toList(), statement, arguments, tables.findings, tables.all);
     }
     if (check != null && check.held.kind() == HeldVersion.Kind.ONE) {
       tables.findings.observe(statement, check.held.table(), Treatment.CHECKED);
@@ -187,7 +189,8 @@ public final class Watch {
     TableSql sql = tables.read(statement, bound.getSql(), connection);
     sql.observe(statement, tables.findings);
     if (!looked && mayCheck && sql.checkable().findAny().isPresent()) {
-      CallCheck.requireNone(sql, statement, bound, tables.findings, tables.all);
+      CallCheck.requireNone(
+          sql, sql.checkable().toList(), statement, bound, tables.findings, tables.all);
     }
     return sql.protect(
         statement,

@@ -3,6 +3,7 @@ package io.github.mybatisidempotent.internal.version;
 import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
+import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mapper.Property;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
@@ -10,11 +11,10 @@ import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
@@ -33,7 +33,7 @@ public final class RowPicked {
   private GuardedSql.@Nullable Facts known;
   private @Nullable List<@Nullable Object> identity;
   private @Nullable ShownKey shown;
-  private boolean raises;
+  private @Nullable ObjectState state;
 
   public RowPicked(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
@@ -57,50 +57,65 @@ public final class RowPicked {
   }
 
   /**
-   * Whether a save of this one row can wait in a batch, and raise the object at the flush. It can
-   * if the row is known to be the object's, and a change of the object's key will show. This notes
-   * that key.
+   * For one row: whether its table has keys that the plan did not know, by which it may not be the
+   * object's.
+   */
+  public boolean raisesDoubt(SessionConnection connection) throws SQLException {
+    TableShape table = requireNonNull(facts(connection)).unforeseen();
+    return table != null
+        && requireNonNull(rule.review).find(table, statement, requireNonNull(values), connection)
+            != null;
+  }
+
+  /**
+   * For one row: notes the key that the object with the version has now. If it lacks a part of that
+   * key, all of its values stand in for it.
    *
    * @param mapped gives a column's property, where a mapper library knows it
    */
-  public boolean canFollow(
+  public void keepKeyOf(
       Object holder, Function<String, @Nullable String> mapped, SessionConnection connection)
       throws SQLException {
     GuardedSql.Facts facts = requireNonNull(facts(connection));
-    RenderedStatement own = requireNonNull(values);
-    if (!raises) {
-      return true;
-    }
-    if (facts.unforeseen() != null
-        && requireNonNull(rule.review).find(facts.unforeseen(), statement, own, connection)
-            != null) {
-      return false;
-    }
-    if (holder == parameter) {
-      return true;
-    }
-    boolean fixedText = MyBatisInternals.staticSql(statement.getSqlSource()) != null;
-    Set<String> boundFromIt = new HashSet<>();
+    // In other SQL, a literal may come from a value that is passed beside the object.
+    boolean literalsAreFixed =
+        holder == parameter || MyBatisInternals.staticSql(statement.getSqlSource()) != null;
+    List<String> boundFromIt = new ArrayList<>();
+    List<String> fixed = new ArrayList<>();
     Map<String, @Nullable Object> apart = new HashMap<>();
     for (Equality pin : facts.key().pins()) {
-      String property =
-          pin.value().placeholders() == 0 ? null : pathIn(holder, pin.value().first());
+      boolean literal = pin.value().placeholders() == 0;
+      String property = literal ? null : pathIn(holder, pin.value().first());
       if (property != null) {
         boundFromIt.add(property);
-      } else if (pin.value().placeholders() > 0 || !fixedText) {
-        apart.put(pin.column(), GuardedSql.valueOf(pin.value(), own));
+      } else if (literal && literalsAreFixed) {
+        fixed.add(pin.column());
+      } else {
+        apart.put(pin.column(), GuardedSql.valueOf(pin.value(), requireNonNull(values)));
       }
     }
-    if (apart.isEmpty()) {
-      return true;
+    if (apart.isEmpty() && fixed.isEmpty()) {
+      return;
     }
-    shown = new ShownKey(statement.getConfiguration().newMetaObject(holder), boundFromIt);
-    return shown.keep(facts.table(), apart, mapped);
+    shown = new ShownKey(statement.getConfiguration().newMetaObject(holder), boundFromIt, fixed);
+    if (!apart.isEmpty() && !shown.keep(facts.table(), apart, mapped)) {
+      state = new ObjectState(holder, requireNonNull(rule.path).lastName());
+    }
+  }
+
+  /**
+   * Whether the object has changed, and lacks the key that would show if it is another row's now.
+   */
+  public boolean mayBeRefilled() {
+    return state != null && state.hasChanged();
   }
 
   /** Where the object has what the placeholder binds. Null if that comes from elsewhere. */
   private @Nullable String pathIn(Object holder, int placeholder) {
     String path = requireNonNull(bound).getParameterMappings().get(placeholder).getProperty();
+    if (holder == parameter) {
+      return path;
+    }
     String version = requireNonNull(rule.path).text;
     int end = version.lastIndexOf('.') + 1;
     if (end > 0 && path.startsWith(version.substring(0, end))) {
@@ -156,7 +171,6 @@ public final class RowPicked {
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;
     }
-    raises = guarded.sql.raises();
     known = guarded.picksOneRow(facts, values, connection) ? facts : null;
     return known;
   }

@@ -7,7 +7,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -25,18 +24,22 @@ final class ShownKey {
   private final MetaObject object;
   private final List<String> properties;
   private final Map<String, @Nullable Object> shown = new HashMap<>();
-  private boolean mappedWhole = true;
+  private boolean mappedWhole;
 
   /**
    * @param bound the properties from which the SQL itself takes a part of the key
+   * @param fixed the columns of the key that have a constant in the SQL, and that it may lack
    */
-  ShownKey(MetaObject object, Set<String> bound) {
+  ShownKey(MetaObject object, List<String> bound, List<String> fixed) {
     this.object = object;
     properties =
         object.getOriginalObject() instanceof Map<?, ?> map
             ? map.keySet().stream().map(String::valueOf).toList()
             : List.of(object.getGetterNames());
     bound.forEach(this::keep);
+    for (String column : fixed) {
+      properties.stream().filter(property -> isNamedAfter(column, property)).forEach(this::keep);
+    }
   }
 
   /**
@@ -47,20 +50,24 @@ final class ShownKey {
    */
   boolean keep(
       String table, Map<String, @Nullable Object> key, Function<String, @Nullable String> mapped) {
+    boolean whole = true;
+    mappedWhole = true;
     for (Map.Entry<String, @Nullable Object> column : key.entrySet()) {
       Object value = column.getValue();
       String known = mapped.apply(column.getKey());
       if (!keep(value, property -> property.equals(known))) {
         mappedWhole = false;
-        // A column may have a prefix that its property lacks.
-        String name = letters(column.getKey());
-        if (!keep(value, property -> name.endsWith(letters(property)))
-            && !keep(value, property -> isIdOf(table, property))) {
-          return false;
-        }
+        whole &=
+            keep(value, property -> isNamedAfter(column.getKey(), property))
+                || keep(value, property -> isIdOf(table, property));
       }
     }
-    return true;
+    return whole;
+  }
+
+  /** A column may have a prefix that its property lacks. */
+  private static boolean isNamedAfter(String column, String property) {
+    return letters(column).endsWith(letters(property));
   }
 
   /** As orderId is of t_orders. */

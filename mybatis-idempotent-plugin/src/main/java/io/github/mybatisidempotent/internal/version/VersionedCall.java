@@ -226,18 +226,26 @@ public final class VersionedCall {
           holder);
       raises = !doubted;
     }
-    if (several || objectKey == null || !rows.guarded.sql.raises()) {
+    if (several || !doubted || holder == null || !rows.guarded.sql.raises()) {
       return several;
     }
-    raises = rows.arePickedBy(objectKey);
-    return !raises && !batched && facts.locksRows() && rows.guarded.sql.probeSeesChangedRows();
+    raises = objectKey != null && rows.arePickedBy(objectKey);
+    if (batched && !raises) {
+      throw new InvalidGuardException(
+          "Another plugin has led it to "
+              + rows.guarded.sql.table()
+              + ", which has other keys than the table in its SQL, so a batch cannot tell whether the row is its object's."
+              + " Give both tables the same keys, or use a session that does not batch.");
+    }
+    return !raises
+        && objectKey != null
+        && facts.locksRows()
+        && rows.guarded.sql.probeSeesChangedRows();
   }
 
-  /**
-   * Whether it may have to read the row to learn if that is the object's, even if a key picks it.
-   */
-  public boolean looksForItsRow() {
-    return objectKey != null;
+  /** Whether the row may be another than the object's, even if a key picks it. */
+  public boolean isInDoubt() {
+    return doubted && holder() != null;
   }
 
   /** The statement as it was last rendered. */
@@ -325,6 +333,10 @@ public final class VersionedCall {
       version = passed.expecting(earlier.expected() + (applied && earlier.raises() ? 1 : 0));
       passed.replace(from, version.expected());
     }
+  }
+
+  public boolean follows(VersionedCall other) {
+    return earlier == other && followsAnother();
   }
 
   public boolean followsAnother() {

@@ -94,7 +94,9 @@ public final class BatchQueue {
       Save earlier = latestSave.remove(version.holder());
       if (earlier != null
           && picksItsRow(earlier)
-          && (!row.isOneRow(connection()) || row.isSameAs(earlier.row, connection()))) {
+          && (row.isOneRow(connection())
+              ? row.isSameAs(earlier.row, connection())
+              : !earlier.row.mayBeRefilled())) {
         latestSave.put(version.holder(), earlier);
         version.follow(earlier.version, true);
       } else if (earlier != null) {
@@ -116,19 +118,11 @@ public final class BatchQueue {
     return !plan.marksEmptyWrites || showsAMiss(call);
   }
 
-  /**
-   * Several rows have to be checked first. And by the flush, the caller may have filled the object
-   * with another row, so a save waits only if that would show.
-   */
+  /** The rows have to be read first if there may be several, or if they may not be the object's. */
   private boolean canWait(Save save) throws SQLException {
-    Object holder = save.version.holder();
-    return !save.version.looksForItsRow()
+    return !save.version.isInDoubt()
         && save.row.isOneRow(connection())
-        && (holder == null
-            || save.row.canFollow(
-                holder,
-                column -> save.request.session().tables().propertyOf(holder.getClass(), column),
-                connection()));
+        && (save.version.holder() == null || !save.row.raisesDoubt(connection()));
   }
 
   /** Whether the call cannot miss, or a batch would tell. Drivers join INSERTs, and drop counts. */
@@ -199,6 +193,10 @@ public final class BatchQueue {
     waiting.add(call);
     Object holder = queuing == null ? null : queuing.version.holder();
     if (queuing != null && holder != null && queuing.version.raises()) {
+      queuing.row.keepKeyOf(
+          holder,
+          column -> call.request.session().tables().propertyOf(holder.getClass(), column),
+          connection());
       queuing.version.queued();
       latestSave.put(holder, queuing);
     }
@@ -216,10 +214,13 @@ public final class BatchQueue {
           // After a failure some statements may have run and others not.
           attempt.markWritten();
           try {
+            // Before the flush, in which a key generator may change an object.
+            List<Save> refilled = latestSave.values().stream().filter(this::mayBeRefilled).toList();
             List<BatchResult> results = send();
             count(results);
             Outcomes.check(waiting, transaction);
             markEmptyWrites();
+            refilled.forEach(save -> save.version.detach());
             for (Save save : List.copyOf(latestSave.values())) {
               if (!picksItsRow(save)) {
                 save.version.detach();
@@ -264,6 +265,11 @@ public final class BatchQueue {
   /** Whether the caller has left the object with the row that it was saved as. */
   private boolean picksItsRow(Save save) throws SQLException {
     return save.row.isStillItsRow(rowOf(save.request), connection());
+  }
+
+  /** A save that is on its way has shown whose the object is. */
+  private boolean mayBeRefilled(Save save) {
+    return !(queuing != null && queuing.version.follows(save.version)) && save.row.mayBeRefilled();
   }
 
   private SessionConnection connection() {

@@ -397,7 +397,7 @@ public final class Sending implements DerivedStatement.Renderer {
       if (version != null) {
         version.requireCovered(tables(), connection);
       } else if (!checksAtRender) {
-        tables().requireRaised(request.statement(), statement.sql(), connection);
+        tables().requireRaised(request.statement(), rendered, statement.sql(), connection);
       }
       checked = true;
       return several;
