@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -329,6 +330,42 @@ class BatchTest extends Contract {
     session.commit();
     assertThat(List.of(map.get("version"), same.get("version"), unsaved.version))
         .containsExactly(8L, 9L, 9L);
+  }
+
+  static class Nesting {
+    final Nesting self = this;
+    final List<Object> parts = new ArrayList<>(List.of(new Keyless(), new int[] {1}));
+    long version = 7;
+  }
+
+  @Test
+  void changeCountsAtAnyDepth() {
+    needsCounts();
+    List<Consumer<List<Object>>> changes =
+        List.of(
+            parts -> {},
+            parts -> parts.add(null),
+            parts -> ((Keyless) parts.get(0)).id.number++,
+            parts -> ((int[]) parts.get(1))[0]++);
+    for (Consumer<List<Object>> change : changes) {
+      assertThat(isRaisedAfter(new Nesting(), change)).isEqualTo(changes.indexOf(change) == 0);
+    }
+    List<Object> whole = new ArrayList<>(List.of(1));
+    List<Object> broken = whole.subList(0, 1);
+    whole.clear();
+    for (Object unreadable : List.of(new long[20_000], broken)) {
+      Nesting form = new Nesting();
+      form.parts.add(unreadable);
+      assertThat(isRaisedAfter(form, parts -> {})).isFalse();
+    }
+  }
+
+  private boolean isRaisedAfter(Nesting form, Consumer<List<Object>> change) {
+    db.execute("UPDATE account SET version = 7");
+    mapper(session, Puts.class).put(1, form);
+    change.accept(form.parts);
+    session.commit();
+    return form.version == 8;
   }
 
   @Test

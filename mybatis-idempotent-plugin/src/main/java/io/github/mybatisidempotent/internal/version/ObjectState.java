@@ -1,22 +1,27 @@
 package io.github.mybatisidempotent.internal.version;
 
 import io.github.mybatisidempotent.internal.jdk.Access;
-import io.github.mybatisidempotent.internal.mapper.PropertyPath;
+import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An object's values at one moment, without its version. It reads fields, since a getter may load
- * lazily, or make a new value each time.
+ * All that an object holds at one moment, however deep, without its version. It reads fields, since
+ * a getter may load lazily, or make a new value each time.
  */
 final class ObjectState {
-  /** Such a property may be an object of its own, which is filled in place. */
-  private static final Set<String> KEYS = Set.of("id", "key", "pk");
+  /** An object with more counts as changed. */
+  private static final int MAX_VALUES = 10_000;
 
   private static final ClassValue<List<Field>> FIELDS =
       new ClassValue<>() {
@@ -25,7 +30,11 @@ final class ObjectState {
           List<Field> fields = new ArrayList<>();
           for (Class<?> each = type; each != null; each = each.getSuperclass()) {
             for (Field field : each.getDeclaredFields()) {
-              if (!Modifier.isStatic(field.getModifiers()) && Access.tryOpen(field)) {
+              // A proxy's own fields lead into its framework.
+              if (!each.getName().contains("$$")
+                  && !field.isSynthetic()
+                  && !Modifier.isStatic(field.getModifiers())
+                  && Access.tryOpen(field)) {
                 fields.add(field);
               }
             }
@@ -36,7 +45,7 @@ final class ObjectState {
 
   private final Object object;
   private final String version;
-  private final List<@Nullable Object> values;
+  private final @Nullable List<@Nullable Object> values;
 
   ObjectState(Object object, String version) {
     this.object = object;
@@ -45,34 +54,66 @@ final class ObjectState {
   }
 
   boolean hasChanged() {
-    return !values.equals(read());
+    return values == null || !values.equals(read());
   }
 
-  private List<@Nullable Object> read() {
+  /** Null if there are too many, or if a collection cannot be read. */
+  private @Nullable List<@Nullable Object> read() {
+    try {
+      return walk();
+    } catch (RuntimeException lazyOrChangedByAnotherThread) {
+      return null;
+    }
+  }
+
+  private @Nullable List<@Nullable Object> walk() {
     List<@Nullable Object> all = new ArrayList<>();
-    addAll(object, true, all);
+    all.add(object);
+    Set<Object> opened = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (int i = 0; i < all.size(); i++) {
+      Object value = all.get(i);
+      Stream<?> parts = value == null ? null : partsOf(value, i == 0 ? version : null);
+      if (parts == null) {
+        all.set(i, GuardedSql.snapshot(value));
+      } else {
+        int before = all.size();
+        if (opened.add(value)) {
+          parts.limit(MAX_VALUES).forEach(all::add);
+        }
+        all.set(i, all.size() - before);
+      }
+      if (all.size() > MAX_VALUES) {
+        return null;
+      }
+    }
     return all;
   }
 
-  private void addAll(Object holder, boolean outer, List<@Nullable Object> all) {
-    if (holder instanceof Map<?, ?> map) {
-      map.forEach((name, value) -> add(String.valueOf(name), value, outer, all));
-      return;
+  /** Null for a plain value. */
+  private static @Nullable Stream<?> partsOf(Object value, @Nullable String leftOut) {
+    if (value instanceof Map<?, ?> map) {
+      return map.entrySet().stream()
+          .filter(entry -> !String.valueOf(entry.getKey()).equals(leftOut))
+          .flatMap(entry -> Stream.of(entry.getKey(), entry.getValue()));
     }
-    for (Field field : FIELDS.get(holder.getClass())) {
-      try {
-        add(field.getName(), field.get(holder), outer, all);
-      } catch (IllegalAccessException e) {
-        throw new IllegalStateException(e);
-      }
+    if (value instanceof Collection<?> elements) {
+      return elements.stream();
     }
+    if (value.getClass().isArray() && !(value instanceof byte[])) {
+      return IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i));
+    }
+    return value instanceof Enum || Access.isJdks(value.getClass())
+        ? null
+        : FIELDS.get(value.getClass()).stream()
+            .filter(field -> !field.getName().equals(leftOut))
+            .map(field -> valueOf(field, value));
   }
 
-  private void add(String name, @Nullable Object value, boolean outer, List<@Nullable Object> all) {
-    if (outer && value != null && KEYS.contains(name) && !PropertyPath.isValue(value.getClass())) {
-      addAll(value, false, all);
-    } else if (!(outer && name.equals(version))) {
-      all.add(GuardedSql.snapshot(value));
+  private static @Nullable Object valueOf(Field field, Object holder) {
+    try {
+      return field.get(holder);
+    } catch (IllegalAccessException e) {
+      throw new IllegalStateException(e);
     }
   }
 }
