@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Calendar;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +33,8 @@ import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.TransactionIsolationLevel;
+import org.apache.ibatis.type.JdbcType;
+import org.apache.ibatis.type.ObjectTypeHandler;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -333,39 +338,47 @@ class BatchTest extends Contract {
   }
 
   static class Nesting {
-    final Nesting self = this;
-    final List<Object> parts = new ArrayList<>(List.of(new Keyless(), new int[] {1}));
+    final Keyed body = new Keyed();
+    final Calendar day = Calendar.getInstance();
+    final List<Integer> points = new ArrayList<>(List.of(1));
+    final List<Keyless> siblings = List.of(new Keyless());
     long version = 7;
   }
 
-  @Test
-  void changeCountsAtAnyDepth() {
-    needsCounts();
-    List<Consumer<List<Object>>> changes =
-        List.of(
-            parts -> {},
-            parts -> parts.add(null),
-            parts -> ((Keyless) parts.get(0)).id.number++,
-            parts -> ((int[]) parts.get(1))[0]++);
-    for (Consumer<List<Object>> change : changes) {
-      assertThat(isRaisedAfter(new Nesting(), change)).isEqualTo(changes.indexOf(change) == 0);
-    }
-    List<Object> whole = new ArrayList<>(List.of(1));
-    List<Object> broken = whole.subList(0, 1);
-    whole.clear();
-    for (Object unreadable : List.of(new long[20_000], broken)) {
-      Nesting form = new Nesting();
-      form.parts.add(unreadable);
-      assertThat(isRaisedAfter(form, parts -> {})).isFalse();
+  public static class DayHandler extends ObjectTypeHandler {
+    @Override
+    public void setNonNullParameter(PreparedStatement to, int i, Object day, JdbcType type)
+        throws SQLException {
+      to.setInt(i, ((Calendar) day).get(Calendar.DAY_OF_YEAR));
     }
   }
 
-  private boolean isRaisedAfter(Nesting form, Consumer<List<Object>> change) {
-    db.execute("UPDATE account SET version = 7");
-    mapper(session, Puts.class).put(1, form);
-    change.accept(form.parts);
-    session.commit();
-    return form.version == 8;
+  @Test
+  void changeInANestedObjectCountsIfTheSaveReadsIt() {
+    needsCounts();
+    interface Nested {
+      @VersionGuarded(property = "n.version")
+      @Update(
+          "<script>UPDATE account SET point = point + #{n.body.number}"
+              + " + #{n.day, typeHandler=io.github.mybatisidempotent.BatchTest$DayHandler}"
+              + "<foreach collection='n.points' item='p'> + #{p}</foreach> WHERE id = #{id}</script>")
+      int put(@Param("id") long id, @Param("n") Nesting nesting);
+    }
+    List<Consumer<Nesting>> changes =
+        List.of(
+            form -> form.siblings.get(0).note = "b",
+            form -> form.body.number++,
+            form -> form.day.add(Calendar.DATE, 1),
+            form -> form.points.set(0, 2),
+            form -> form.points.clear());
+    for (Consumer<Nesting> change : changes) {
+      db.execute("UPDATE account SET version = 7");
+      Nesting form = new Nesting();
+      mapper(session, Nested.class).put(1, form);
+      change.accept(form);
+      session.commit();
+      assertThat(form.version).isEqualTo(changes.indexOf(change) == 0 ? 8 : 7);
+    }
   }
 
   @Test

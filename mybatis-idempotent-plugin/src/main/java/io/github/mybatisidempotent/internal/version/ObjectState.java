@@ -1,27 +1,26 @@
 package io.github.mybatisidempotent.internal.version;
 
 import io.github.mybatisidempotent.internal.jdk.Access;
-import java.lang.reflect.Array;
+import io.github.mybatisidempotent.internal.mapper.PropertyPath;
+import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import org.apache.ibatis.mapping.BoundSql;
+import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that an object holds at one moment, however deep, without its version. It reads fields, since
- * a getter may load lazily, or make a new value each time.
+ * An object's fields at one moment, and what its save would send. That stands in for the rest of
+ * what it holds, which may lead to a parent and all of its children.
  */
 final class ObjectState {
-  /** An object with more counts as changed. */
-  private static final int MAX_VALUES = 10_000;
+  /** Such a property may be an object of its own, which is filled in place. */
+  private static final Set<String> KEYS = Set.of("id", "key", "pk");
 
   private static final ClassValue<List<Field>> FIELDS =
       new ClassValue<>() {
@@ -30,11 +29,7 @@ final class ObjectState {
           List<Field> fields = new ArrayList<>();
           for (Class<?> each = type; each != null; each = each.getSuperclass()) {
             for (Field field : each.getDeclaredFields()) {
-              // A proxy's own fields lead into its framework.
-              if (!each.getName().contains("$$")
-                  && !field.isSynthetic()
-                  && !Modifier.isStatic(field.getModifiers())
-                  && Access.tryOpen(field)) {
+              if (!Modifier.isStatic(field.getModifiers()) && Access.tryOpen(field)) {
                 fields.add(field);
               }
             }
@@ -44,76 +39,59 @@ final class ObjectState {
       };
 
   private final Object object;
-  private final String version;
-  private final @Nullable List<@Nullable Object> values;
+  private final MappedStatement statement;
+  private final @Nullable Object parameter;
+  private final List<@Nullable Object> values;
 
-  ObjectState(Object object, String version) {
+  ObjectState(Object object, MappedStatement statement, @Nullable Object parameter) {
     this.object = object;
-    this.version = version;
+    this.statement = statement;
+    this.parameter = parameter;
     values = read();
   }
 
   boolean hasChanged() {
-    return values == null || !values.equals(read());
+    return !values.equals(read());
   }
 
-  /** Null if there are too many, or if a collection cannot be read. */
-  private @Nullable List<@Nullable Object> read() {
-    try {
-      return walk();
-    } catch (RuntimeException lazyOrChangedByAnotherThread) {
-      return null;
-    }
-  }
-
-  private @Nullable List<@Nullable Object> walk() {
+  private List<@Nullable Object> read() {
     List<@Nullable Object> all = new ArrayList<>();
-    all.add(object);
-    Set<Object> opened = Collections.newSetFromMap(new IdentityHashMap<>());
-    for (int i = 0; i < all.size(); i++) {
-      Object value = all.get(i);
-      Stream<?> parts = value == null ? null : partsOf(value, i == 0 ? version : null);
-      if (parts == null) {
-        all.set(i, GuardedSql.snapshot(value));
-      } else {
-        int before = all.size();
-        if (opened.add(value)) {
-          parts.limit(MAX_VALUES).forEach(all::add);
-        }
-        all.set(i, all.size() - before);
+    try {
+      addAll(object, true, all);
+      BoundSql bound = statement.getBoundSql(parameter);
+      all.add(bound.getSql());
+      for (int i = 0; i < bound.getParameterMappings().size(); i++) {
+        Object value = BoundValues.read(statement.getConfiguration(), bound, i);
+        all.add(GuardedSql.snapshot(value));
+        // What a type handler takes whole, such as a list for a JSON column, may change in place.
+        all.add(Arrays.deepHashCode(new Object[] {value}));
       }
-      if (all.size() > MAX_VALUES) {
-        return null;
-      }
+    } catch (RuntimeException | IllegalAccessException unreadable) {
+      all.add(new Object()); // It equals nothing.
     }
     return all;
   }
 
-  /** Null for a plain value. */
-  private static @Nullable Stream<?> partsOf(Object value, @Nullable String leftOut) {
-    if (value instanceof Map<?, ?> map) {
-      return map.entrySet().stream()
-          .filter(entry -> !String.valueOf(entry.getKey()).equals(leftOut))
-          .flatMap(entry -> Stream.of(entry.getKey(), entry.getValue()));
+  /** A getter may load lazily, or make a new value each time. */
+  private static void addAll(Object holder, boolean outer, List<@Nullable Object> all)
+      throws IllegalAccessException {
+    if (holder instanceof Map<?, ?> map) {
+      for (Map.Entry<?, ?> entry : map.entrySet()) {
+        add(outer && KEYS.contains(String.valueOf(entry.getKey())), entry.getValue(), all);
+      }
+      return;
     }
-    if (value instanceof Collection<?> elements) {
-      return elements.stream();
+    for (Field field : FIELDS.get(holder.getClass())) {
+      add(outer && KEYS.contains(field.getName()), field.get(holder), all);
     }
-    if (value.getClass().isArray() && !(value instanceof byte[])) {
-      return IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i));
-    }
-    return value instanceof Enum || Access.isJdks(value.getClass())
-        ? null
-        : FIELDS.get(value.getClass()).stream()
-            .filter(field -> !field.getName().equals(leftOut))
-            .map(field -> valueOf(field, value));
   }
 
-  private static @Nullable Object valueOf(Field field, Object holder) {
-    try {
-      return field.get(holder);
-    } catch (IllegalAccessException e) {
-      throw new IllegalStateException(e);
+  private static void add(boolean key, @Nullable Object value, List<@Nullable Object> all)
+      throws IllegalAccessException {
+    if (key && value != null && !PropertyPath.isValue(value.getClass())) {
+      addAll(value, false, all);
+    } else {
+      all.add(GuardedSql.snapshot(value));
     }
   }
 }

@@ -69,7 +69,7 @@ public final class RowPicked {
 
   /**
    * For one row: notes the key that the object with the version has now. If it lacks a part of that
-   * key, all of its values stand in for it.
+   * key, its {@link ObjectState} stands in for it.
    *
    * @param mapped gives a column's property, where a mapper library knows it
    */
@@ -99,7 +99,7 @@ public final class RowPicked {
     }
     shown = new ShownKey(statement.getConfiguration().newMetaObject(holder), boundFromIt, fixed);
     if (!apart.isEmpty() && !shown.keep(facts.table(), apart, mapped)) {
-      state = new ObjectState(holder, requireNonNull(rule.path).lastName());
+      state = new ObjectState(holder, statement, parameter);
     }
   }
 

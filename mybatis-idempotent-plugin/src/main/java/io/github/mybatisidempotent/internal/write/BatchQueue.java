@@ -215,7 +215,8 @@ public final class BatchQueue {
           attempt.markWritten();
           try {
             // Before the flush, in which a key generator may change an object.
-            List<Save> refilled = latestSave.values().stream().filter(this::mayBeRefilled).toList();
+            List<Save> refilled =
+                List.copyOf(latestSave.values()).stream().filter(this::mayBeRefilled).toList();
             List<BatchResult> results = send();
             count(results);
             Outcomes.check(waiting, transaction);
