@@ -6,14 +6,17 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.mybatisidempotent.fixtures.Vendor;
-import java.sql.PreparedStatement;
-import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Calendar;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.ibatis.annotations.One;
@@ -33,8 +36,6 @@ import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.session.TransactionIsolationLevel;
-import org.apache.ibatis.type.JdbcType;
-import org.apache.ibatis.type.ObjectTypeHandler;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -338,47 +339,63 @@ class BatchTest extends Contract {
   }
 
   static class Nesting {
-    final Keyed body = new Keyed();
-    final Calendar day = Calendar.getInstance();
-    final List<Integer> points = new ArrayList<>(List.of(1));
-    final List<Keyless> siblings = List.of(new Keyless());
+    final Nesting self = this;
+    final List<Object> parts =
+        new ArrayList<>(
+            List.of(
+                new Keyless(),
+                new int[] {1},
+                new Timestamp(0),
+                new HashSet<>(Set.of(1, 4)),
+                LocalDate.of(2024, 1, 1)));
     long version = 7;
-  }
 
-  public static class DayHandler extends ObjectTypeHandler {
     @Override
-    public void setNonNullParameter(PreparedStatement to, int i, Object day, JdbcType type)
-        throws SQLException {
-      to.setInt(i, ((Calendar) day).get(Calendar.DAY_OF_YEAR));
+    public boolean equals(Object other) {
+      throw new AssertionError();
+    }
+
+    @Override
+    public int hashCode() {
+      throw new AssertionError();
     }
   }
 
   @Test
-  void changeInANestedObjectCountsIfTheSaveReadsIt() {
+  void changeCountsAtAnyDepth() {
     needsCounts();
-    interface Nested {
-      @VersionGuarded(property = "n.version")
-      @Update(
-          "<script>UPDATE account SET point = point + #{n.body.number}"
-              + " + #{n.day, typeHandler=io.github.mybatisidempotent.BatchTest$DayHandler}"
-              + "<foreach collection='n.points' item='p'> + #{p}</foreach> WHERE id = #{id}</script>")
-      int put(@Param("id") long id, @Param("n") Nesting nesting);
+    assertThat(isRaisedAfter(new Nesting(), parts -> {})).isTrue();
+    for (Consumer<List<Object>> change :
+        List.<Consumer<List<Object>>>of(
+            parts -> parts.add(null),
+            parts -> ((Keyless) parts.get(0)).id.number++,
+            parts -> ((int[]) parts.get(1))[0]++,
+            parts -> ((Timestamp) parts.get(2)).setNanos(1),
+            parts -> parts.set(3, new HashSet<>(Set.of(2, 3))))) {
+      assertThat(isRaisedAfter(new Nesting(), change)).isFalse();
     }
-    List<Consumer<Nesting>> changes =
-        List.of(
-            form -> form.siblings.get(0).note = "b",
-            form -> form.body.number++,
-            form -> form.day.add(Calendar.DATE, 1),
-            form -> form.points.set(0, 2),
-            form -> form.points.clear());
-    for (Consumer<Nesting> change : changes) {
-      db.execute("UPDATE account SET version = 7");
+  }
+
+  @Test
+  void whatCannotBeComparedCountsAsChanged() {
+    needsCounts();
+    List<Object> whole = new ArrayList<>(List.of(1));
+    List<Object> broken = whole.subList(0, 1);
+    whole.clear();
+    for (Object part :
+        List.of(new long[500], Collections.nCopies(500, 1), Optional.of(1), broken)) {
       Nesting form = new Nesting();
-      mapper(session, Nested.class).put(1, form);
-      change.accept(form);
-      session.commit();
-      assertThat(form.version).isEqualTo(changes.indexOf(change) == 0 ? 8 : 7);
+      form.parts.add(part);
+      assertThat(isRaisedAfter(form, parts -> {})).isFalse();
     }
+  }
+
+  private boolean isRaisedAfter(Nesting form, Consumer<List<Object>> change) {
+    db.execute("UPDATE account SET version = 7");
+    mapper(session, Puts.class).put(1, form);
+    change.accept(form.parts);
+    session.commit();
+    return form.version == 8;
   }
 
   @Test

@@ -99,7 +99,7 @@ public final class RowPicked {
     }
     shown = new ShownKey(statement.getConfiguration().newMetaObject(holder), boundFromIt, fixed);
     if (!apart.isEmpty() && !shown.keep(facts.table(), apart, mapped)) {
-      state = new ObjectState(holder, statement, parameter);
+      state = new ObjectState(holder);
     }
   }
 

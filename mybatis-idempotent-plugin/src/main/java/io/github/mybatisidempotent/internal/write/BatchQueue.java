@@ -215,8 +215,7 @@ public final class BatchQueue {
           attempt.markWritten();
           try {
             // Before the flush, in which a key generator may change an object.
-            List<Save> refilled =
-                List.copyOf(latestSave.values()).stream().filter(this::mayBeRefilled).toList();
+            List<Save> refilled = latestSave.values().stream().filter(this::mayBeRefilled).toList();
             List<BatchResult> results = send();
             count(results);
             Outcomes.check(waiting, transaction);
