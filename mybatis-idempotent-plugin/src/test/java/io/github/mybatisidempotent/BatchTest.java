@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.sql.Timestamp;
 import java.time.LocalDate;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -338,6 +339,18 @@ class BatchTest extends Contract {
         .containsExactly(8L, 9L, 9L);
   }
 
+  static class Counter extends ThreadLocal<Integer> {}
+
+  static class Outer {
+    int point;
+
+    class Inner {
+      int point() {
+        return point;
+      }
+    }
+  }
+
   static class Nesting {
     final Nesting self = this;
     final List<Object> parts =
@@ -374,6 +387,10 @@ class BatchTest extends Contract {
             parts -> parts.set(3, new HashSet<>(Set.of(2, 3))))) {
       assertThat(isRaisedAfter(new Nesting(), change)).isFalse();
     }
+    Outer outer = new Outer();
+    Nesting viewing = new Nesting();
+    viewing.parts.add(outer.new Inner());
+    assertThat(isRaisedAfter(viewing, parts -> outer.point++)).isFalse();
   }
 
   @Test
@@ -382,8 +399,26 @@ class BatchTest extends Contract {
     List<Object> whole = new ArrayList<>(List.of(1));
     List<Object> broken = whole.subList(0, 1);
     whole.clear();
+    List<Object> lazy =
+        new AbstractList<>() {
+          @Override
+          public Object get(int index) {
+            throw new AssertionError();
+          }
+
+          @Override
+          public int size() {
+            throw new AssertionError();
+          }
+        };
     for (Object part :
-        List.of(new long[500], Collections.nCopies(500, 1), Optional.of(1), broken)) {
+        List.of(
+            new byte[500],
+            Collections.nCopies(500, 1),
+            Optional.of(1),
+            new Counter(),
+            broken,
+            lazy)) {
       Nesting form = new Nesting();
       form.parts.add(part);
       assertThat(isRaisedAfter(form, parts -> {})).isFalse();

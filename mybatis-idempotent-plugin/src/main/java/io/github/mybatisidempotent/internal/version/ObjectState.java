@@ -6,6 +6,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Currency;
@@ -14,8 +15,11 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,30 +45,27 @@ final class ObjectState {
           BigInteger.class,
           BigDecimal.class,
           UUID.class,
+          URI.class,
           Locale.class,
           Currency.class,
           Class.class);
 
-  private static final ClassValue<List<Field>> FIELDS =
+  /** Empty if some are closed to us, as those of the JDK's classes are. */
+  private static final ClassValue<Optional<List<Field>>> FIELDS =
       new ClassValue<>() {
         @Override
-        protected List<Field> computeValue(Class<?> type) {
-          List<Field> fields = new ArrayList<>();
-          for (Class<?> each = type; each != null; each = each.getSuperclass()) {
-            for (Field field : each.getDeclaredFields()) {
-              if (!field.isSynthetic()
-                  && !Modifier.isStatic(field.getModifiers())
-                  && Access.tryOpen(field)) {
-                fields.add(field);
-              }
-            }
-          }
-          return fields;
+        protected Optional<List<Field>> computeValue(Class<?> type) {
+          return Optional.of(
+                  Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
+                      .flatMap(each -> Stream.of(each.getDeclaredFields()))
+                      .filter(field -> !Modifier.isStatic(field.getModifiers()))
+                      .toList())
+              .filter(fields -> fields.stream().allMatch(Access::tryOpen));
         }
       };
 
   /** Stands for an object whose parts start at this place among the values. */
-  private record Opened(Class<?> type, int start) {}
+  private record Opened(Class<?> type, int number, int start) {}
 
   private final Object object;
   private final @Nullable List<@Nullable Object> values;
@@ -85,10 +86,12 @@ final class ObjectState {
     IdentityHashMap<Object, Opened> opened = new IdentityHashMap<>();
     for (int i = 0; i < all.size(); i++) {
       Object value = all.get(i);
-      if (value instanceof Date || value instanceof byte[]) {
+      if (value instanceof Date) {
         all.set(i, GuardedSql.snapshot(value));
       } else if (value != null && !isImmutable(value)) {
-        boolean first = opened.putIfAbsent(value, new Opened(value.getClass(), all.size())) == null;
+        boolean first =
+            opened.putIfAbsent(value, new Opened(value.getClass(), opened.size(), all.size()))
+                == null;
         if (first && !addParts(value, all)) {
           return null;
         }
@@ -107,27 +110,29 @@ final class ObjectState {
   /** Returns false if they are hidden, or too many. */
   private static boolean addParts(Object value, List<@Nullable Object> all) {
     int room = MAX_VALUES - all.size();
+    // Another's collection may load its elements when it is asked.
+    boolean jdks = Access.isJdks(value.getClass());
     try {
-      if (value instanceof Map<?, ?> map && map.size() <= room) {
-        all.addAll(map.keySet());
-        all.addAll(map.values());
-      } else if (value instanceof Collection<?> elements && elements.size() <= room) {
-        all.addAll(elements);
-      } else if (value.getClass().isArray() && Array.getLength(value) <= room) {
-        for (int i = 0; i < Array.getLength(value); i++) {
+      if (value.getClass().isArray()) {
+        for (int i = 0; i < Math.min(Array.getLength(value), room + 1); i++) {
           all.add(Array.get(value, i));
         }
-      } else if (value instanceof Map
-          || value instanceof Collection
-          || value.getClass().isArray()
-          || Access.isJdks(value.getClass())) {
-        return false;
-      }
-      for (Field field : FIELDS.get(value.getClass())) {
-        all.add(field.get(value));
+      } else if (jdks && value instanceof Map<?, ?> map && map.size() <= room) {
+        all.addAll(map.keySet());
+        all.addAll(map.values());
+      } else if (jdks && value instanceof Collection<?> elements && elements.size() <= room) {
+        all.addAll(elements);
+      } else {
+        Optional<List<Field>> fields = FIELDS.get(value.getClass());
+        if (fields.isEmpty()) {
+          return false;
+        }
+        for (Field field : fields.get()) {
+          all.add(field.get(value));
+        }
       }
       return all.size() <= MAX_VALUES;
-    } catch (RuntimeException | IllegalAccessException unreadable) {
+    } catch (RuntimeException | IllegalAccessException | LinkageError unreadable) {
       return false;
     }
   }
