@@ -339,6 +339,30 @@ class BatchTest extends Contract {
         .containsExactly(8L, 9L, 9L);
   }
 
+  static class Item {
+    long itemId = 1;
+    int size;
+    long version = 7;
+  }
+
+  @Test
+  void referenceThatEqualsTheKeyIsNoKey() {
+    needsCounts();
+    interface Items {
+      @VersionGuarded
+      @Update("UPDATE order_item SET size = #{i.size} WHERE id = #{id}")
+      int put(@Param("id") long id, @Param("i") Item item);
+    }
+    db.execute(
+        "CREATE TABLE order_item (id INT PRIMARY KEY, item_id INT, size INT, version INT)",
+        "INSERT INTO order_item VALUES (1, 1, 0, 7)");
+    Item item = new Item();
+    mapper(session, Items.class).put(1, item);
+    item.size++;
+    session.commit();
+    assertThat(item.version).isEqualTo(7);
+  }
+
   static class Counter extends ThreadLocal<Integer> {}
 
   static class Outer {

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
@@ -269,6 +270,58 @@ class ObjectKeysTest extends Contract {
     db.execute("UPDATE page SET version = 7");
     try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
       assertRefused(() -> mapper(batch, Sheets.class).copy(german, "en"), "other keys");
+    }
+  }
+
+  @Test
+  void batchTellsTheSameKeyInTwoShardsApart() {
+    interface Shards {
+      @VersionGuarded
+      @Update("UPDATE sheet SET point = #{point} WHERE id = #{id}")
+      int save(Bare row);
+
+      @VersionGuarded
+      @Update("UPDATE sheet SET point = #{point}, name = 'x' WHERE id = #{id}")
+      int saveNamed(Bare row);
+
+      @VersionGuarded
+      @Update("UPDATE ${table} SET point = #{r.point} WHERE id = #{r.id}")
+      int saveIn(@Param("table") String table, @Param("r") Bare row);
+    }
+    create("id INT", "PRIMARY KEY (id)", "1");
+    for (String table : List.of("sheet", "page_2")) {
+      db.execute(
+          "CREATE TABLE "
+              + table
+              + " (id INT PRIMARY KEY, name VARCHAR(9), point INT, version INT)",
+          "INSERT INTO " + table + " VALUES (1, 'a', 0, 8)");
+    }
+    Renaming shard = new Renaming();
+    factory =
+        factory(
+            new Configuration(),
+            IdempotentInterceptor.builder().versionedTables("sheet", "page*").build(),
+            shard);
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      Shards shards = mapper(batch, Shards.class);
+      for (Consumer<Bare> save :
+          List.<Consumer<Bare>>of(shards::save, row -> shards.saveIn("page", row))) {
+        Bare row = new Bare();
+        save.accept(row);
+        save.accept(row);
+        batch.flushStatements();
+        save.accept(row);
+        row.point++;
+        batch.flushStatements();
+        assertThat(row.version).isEqualTo(9);
+        batch.rollback();
+      }
+
+      Bare row = new Bare();
+      shards.save(row);
+      shard.table = "page_2";
+      assertRefused(() -> shards.saveNamed(row), "one object for each table");
+      assertThat(row.version).isEqualTo(7);
     }
   }
 
@@ -568,10 +621,12 @@ class ObjectKeysTest extends Contract {
           method = "prepare",
           args = {Connection.class, Integer.class}))
   static class Renaming implements Interceptor {
+    String table = "page";
+
     @Override
     public Object intercept(Invocation invocation) throws Throwable {
       BoundSql sql = ((StatementHandler) invocation.getTarget()).getBoundSql();
-      SystemMetaObject.forObject(sql).setValue("sql", sql.getSql().replace("sheet", "page"));
+      SystemMetaObject.forObject(sql).setValue("sql", sql.getSql().replace("sheet", table));
       return invocation.proceed();
     }
   }

@@ -71,12 +71,20 @@ public final class RowPicked {
    * For one row: notes the key that the object with the version has now. If it lacks a part of that
    * key, its {@link ObjectState} stands in for it.
    *
+   * @param renamed whether another plugin has chosen the table
    * @param mapped gives a column's property, where a mapper library knows it
    */
   public void keepKeyOf(
-      Object holder, Function<String, @Nullable String> mapped, SessionConnection connection)
+      Object holder,
+      boolean renamed,
+      Function<String, @Nullable String> mapped,
+      SessionConnection connection)
       throws SQLException {
     GuardedSql.Facts facts = requireNonNull(facts(connection));
+    // Another shard may have a row with the same key.
+    if (renamed || (holder != parameter && rule.takesTable(statement, facts.table()))) {
+      state = new ObjectState(holder);
+    }
     // In other SQL, a literal may come from a value that is passed beside the object.
     boolean literalsAreFixed =
         holder == parameter || MyBatisInternals.staticSql(statement.getSqlSource()) != null;
@@ -98,7 +106,7 @@ public final class RowPicked {
       return;
     }
     shown = new ShownKey(statement.getConfiguration().newMetaObject(holder), boundFromIt, fixed);
-    if (!apart.isEmpty() && !shown.keep(facts.table(), apart, mapped)) {
+    if (!apart.isEmpty() && !shown.keep(facts, apart, mapped)) {
       state = new ObjectState(holder);
     }
   }

@@ -49,7 +49,9 @@ final class ShownKey {
    * @param mapped gives a column's property, where a mapper library knows it
    */
   boolean keep(
-      String table, Map<String, @Nullable Object> key, Function<String, @Nullable String> mapped) {
+      GuardedSql.Facts table,
+      Map<String, @Nullable Object> key,
+      Function<String, @Nullable String> mapped) {
     boolean whole = true;
     mappedWhole = true;
     for (Map.Entry<String, @Nullable Object> column : key.entrySet()) {
@@ -57,9 +59,15 @@ final class ShownKey {
       String known = mapped.apply(column.getKey());
       if (!keep(value, property -> property.equals(known))) {
         mappedWhole = false;
+        String name = column.getKey();
         whole &=
-            keep(value, property -> isNamedAfter(column.getKey(), property))
-                || keep(value, property -> isIdOf(table, property));
+            keep(
+                    value,
+                    property -> isNamedAfter(name, property) && !isAnothers(name, property, table))
+                || keep(
+                    value,
+                    property ->
+                        isIdOf(table.table(), property) && !isAnothers(name, property, table));
       }
     }
     return whole;
@@ -68,6 +76,13 @@ final class ShownKey {
   /** A column may have a prefix that its property lacks. */
   private static boolean isNamedAfter(String column, String property) {
     return letters(column).endsWith(letters(property));
+  }
+
+  /** As itemId is in order_item, if that has a column item_id beside its id. */
+  private static boolean isAnothers(String column, String property, GuardedSql.Facts table) {
+    String name = letters(property);
+    return !name.equals(letters(column.substring(column.lastIndexOf('.') + 1)))
+        && table.columns().stream().anyMatch(other -> letters(other).equals(name));
   }
 
   /** As orderId is of t_orders. */

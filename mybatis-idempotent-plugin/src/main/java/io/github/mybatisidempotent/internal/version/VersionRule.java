@@ -11,6 +11,7 @@ import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
+import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
@@ -21,6 +22,7 @@ import java.lang.reflect.Type;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.mapping.BoundSql;
@@ -80,6 +82,9 @@ public final class VersionRule {
   private final @Nullable Recent[] recent = new Recent[5];
 
   private volatile @Nullable Boolean sharesObjects;
+
+  /** In lower case. Empty unless a call can put text into it. */
+  private volatile @Nullable String template;
 
   private VersionRule(
       boolean checks, String column, @Nullable PropertyPath path, MethodCheck check) {
@@ -174,6 +179,17 @@ public final class VersionRule {
       sharesObjects = known;
     }
     return known;
+  }
+
+  /** Whether <code>${...}</code> has given the statement this table. */
+  boolean takesTable(MappedStatement statement, String table) {
+    String text = template;
+    if (text == null) {
+      SqlTemplate read = SqlTemplate.of(statement);
+      text = read == null || !read.takesText() ? "" : read.text.toLowerCase(Locale.ROOT);
+      template = text;
+    }
+    return !text.isEmpty() && !text.contains(table.toLowerCase(Locale.ROOT));
   }
 
   Version readFromSql(VersionedSql sql, RenderedStatement own) {

@@ -63,6 +63,9 @@ public final class VersionedCall {
   /** Where that statement goes, once its table has been checked. */
   private @Nullable Database database;
 
+  /** The table of that statement, once it has been checked. */
+  private @Nullable String table;
+
   private boolean raises;
   private boolean returnsRows;
 
@@ -197,6 +200,19 @@ public final class VersionedCall {
     if (version == null) {
       return false;
     }
+    table = rows.guarded.sql.table();
+    if (moved
+        && earlier != null
+        && isRenamed()
+        && earlier.table != null
+        && !earlier.table.equals(table)) {
+      throw new InvalidGuardException(
+          "Another plugin has led it to "
+              + table
+              + ", while a save of the same object to "
+              + earlier.table
+              + " has not been flushed, so its version is in doubt. Use one object for each table, or flush in between.");
+    }
     // Outside strict mode MySQL keeps a full column as it is, and every rival would match it.
     if (version.expected() >= facts.largestVersion()) {
       throw new InvalidGuardException(
@@ -241,6 +257,11 @@ public final class VersionedCall {
         && objectKey != null
         && facts.locksRows()
         && rows.guarded.sql.probeSeesChangedRows();
+  }
+
+  /** Whether another plugin has led the statement to another table. */
+  public boolean isRenamed() {
+    return sent != null && !sent.guarded.sql.table().equals(sql().table());
   }
 
   /** Whether the row may be another than the object's, even if a key picks it. */

@@ -195,6 +195,7 @@ public final class BatchQueue {
     if (queuing != null && holder != null && queuing.version.raises()) {
       queuing.row.keepKeyOf(
           holder,
+          queuing.version.isRenamed(),
           column -> call.request.session().tables().propertyOf(holder.getClass(), column),
           connection());
       queuing.version.queued();
