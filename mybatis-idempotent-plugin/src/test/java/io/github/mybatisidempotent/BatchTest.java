@@ -354,7 +354,7 @@ class BatchTest extends Contract {
       int put(@Param("id") long id, @Param("i") Item item);
     }
     db.execute(
-        "CREATE TABLE order_item (id INT PRIMARY KEY, item_id INT, size INT, version INT)",
+        "CREATE TABLE order_item (id INT PRIMARY KEY, f_item_id INT, size INT, version INT)",
         "INSERT INTO order_item VALUES (1, 1, 0, 7)");
     Item item = new Item();
     mapper(session, Items.class).put(1, item);

@@ -321,7 +321,50 @@ class ObjectKeysTest extends Contract {
       shards.save(row);
       shard.table = "page_2";
       assertRefused(() -> shards.saveNamed(row), "one object for each table");
+      batch.rollback();
+
+      shard.table = "sheet";
+      db.execute("UPDATE sheet SET version = 7");
+      shards.save(row);
+      shard.table = "page";
+      assertRefused(() -> shards.saveNamed(row), "one object for each table");
+      batch.commit();
       assertThat(row.version).isEqualTo(7);
+
+      shards.save(row);
+      shard.table = "sheet";
+      assertRefused(() -> shards.saveNamed(row), "one object for each table");
+    }
+  }
+
+  @Test
+  void batchTellsTheSameTableInTwoSchemasApart() {
+    assumeTrue(setup.vendor() == Vendor.H2);
+    interface Tenants {
+      @VersionGuarded
+      @Update("UPDATE ${schema}.page SET point = #{page.point} WHERE id = #{page.id}")
+      int save(@Param("schema") String schema, @Param("page") Bare row);
+    }
+    create("id INT", "PRIMARY KEY (id)", "1");
+    db.execute(
+        "CREATE SCHEMA other",
+        "CREATE TABLE other.page (id INT PRIMARY KEY, point INT, version INT)",
+        "INSERT INTO other.page VALUES (1, 0, 8)");
+    useDeclaring("*.page");
+    Bare row = new Bare();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      Tenants tenants = mapper(batch, Tenants.class);
+      tenants.save("public", row);
+      tenants.save("other", row);
+      stale(batch::commit);
+      batch.rollback();
+
+      tenants.save("public", row);
+      row.point++;
+      batch.commit();
+      assertThat(row.version).isEqualTo(7);
+    } finally {
+      db.execute("DROP SCHEMA other CASCADE");
     }
   }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
@@ -33,6 +34,7 @@ public final class SqlTemplate {
   private static final int MAX_BRANCHES = 16;
   private static final Pattern STARTS_A_WRITE =
       Pattern.compile("(?i)\\s*(INSERT|UPDATE|DELETE|REPLACE|MERGE)\\s");
+  private static final Pattern SET = Pattern.compile("(?i)\\bSET\\b");
   private static final Pattern MAY_HOLD_ANOTHER =
       Pattern.compile("(?i);\\s*+[^;]|\\bTABLE\\s*[(/-]");
 
@@ -80,6 +82,13 @@ public final class SqlTemplate {
   /** Whether a call can put any text into it. */
   public boolean takesText() {
     return root != null && text.contains("${");
+  }
+
+  /** For an UPDATE: whether a call can put text where its table stands. */
+  public boolean takesTextBeforeSet() {
+    Matcher set = SET.matcher(text);
+    return takesText()
+        && text.substring(0, set.find() ? set.start() : text.length()).contains("${");
   }
 
   /** The text that every call starts with. */

@@ -32,6 +32,10 @@ public final class RowPicked {
   private @Nullable RenderedStatement values;
   private GuardedSql.@Nullable Facts known;
   private @Nullable List<@Nullable Object> identity;
+
+  /** The table as the SQL names it, with any schema. */
+  private String written = "";
+
   private @Nullable ShownKey shown;
   private @Nullable ObjectState state;
 
@@ -82,7 +86,7 @@ public final class RowPicked {
       throws SQLException {
     GuardedSql.Facts facts = requireNonNull(facts(connection));
     // Another shard may have a row with the same key.
-    if (renamed || (holder != parameter && rule.takesTable(statement, facts.table()))) {
+    if (renamed || rule.takesTable(statement)) {
       state = new ObjectState(holder);
     }
     // In other SQL, a literal may come from a value that is passed beside the object.
@@ -161,6 +165,9 @@ public final class RowPicked {
     if (identity == null) {
       GuardedSql.Facts facts = facts(connection);
       identity = facts == null ? null : facts.identity(requireNonNull(values));
+      if (identity != null && written.contains(".") && rule.takesTable(statement)) {
+        identity.add(written);
+      }
     }
     return identity;
   }
@@ -179,6 +186,7 @@ public final class RowPicked {
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;
     }
+    written = guarded.sql.table();
     known = guarded.picksOneRow(facts, values, connection) ? facts : null;
     return known;
   }

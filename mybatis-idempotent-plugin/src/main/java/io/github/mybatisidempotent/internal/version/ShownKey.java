@@ -64,10 +64,7 @@ final class ShownKey {
             keep(
                     value,
                     property -> isNamedAfter(name, property) && !isAnothers(name, property, table))
-                || keep(
-                    value,
-                    property ->
-                        isIdOf(table.table(), property) && !isAnothers(name, property, table));
+                || keep(value, property -> isIdOf(table, property));
       }
     }
     return whole;
@@ -78,20 +75,22 @@ final class ShownKey {
     return letters(column).endsWith(letters(property));
   }
 
-  /** As itemId is in order_item, if that has a column item_id beside its id. */
+  /** As id is for the column user_id, if the table has an id too. */
   private static boolean isAnothers(String column, String property, GuardedSql.Facts table) {
     String name = letters(property);
     return !name.equals(letters(column.substring(column.lastIndexOf('.') + 1)))
         && table.columns().stream().anyMatch(other -> letters(other).equals(name));
   }
 
-  /** As orderId is of t_orders. */
-  private static boolean isIdOf(String table, String property) {
-    if (!property.endsWith("Id")) {
+  /** As orderId is of t_orders, and itemId is not of an order_item that has an item_id. */
+  private static boolean isIdOf(GuardedSql.Facts table, String property) {
+    if (!property.endsWith("Id")
+        || table.columns().stream().anyMatch(column -> isNamedAfter(column, property))) {
       return false;
     }
     String name = letters(property.substring(0, property.length() - 2));
-    return Stream.of("", "s", "es").anyMatch(plural -> letters(table).endsWith(name + plural));
+    return Stream.of("", "s", "es")
+        .anyMatch(plural -> letters(table.table()).endsWith(name + plural));
   }
 
   /** Returns whether one of these properties has the value, and stands for no other column. */

@@ -22,7 +22,6 @@ import java.lang.reflect.Type;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.apache.ibatis.binding.MapperMethod.ParamMap;
 import org.apache.ibatis.mapping.BoundSql;
@@ -83,8 +82,7 @@ public final class VersionRule {
 
   private volatile @Nullable Boolean sharesObjects;
 
-  /** In lower case. Empty unless a call can put text into it. */
-  private volatile @Nullable String template;
+  private volatile @Nullable Boolean takesTable;
 
   private VersionRule(
       boolean checks, String column, @Nullable PropertyPath path, MethodCheck check) {
@@ -181,15 +179,15 @@ public final class VersionRule {
     return known;
   }
 
-  /** Whether <code>${...}</code> has given the statement this table. */
-  boolean takesTable(MappedStatement statement, String table) {
-    String text = template;
-    if (text == null) {
-      SqlTemplate read = SqlTemplate.of(statement);
-      text = read == null || !read.takesText() ? "" : read.text.toLowerCase(Locale.ROOT);
-      template = text;
+  /** Whether each call may choose the table that the statement updates. */
+  boolean takesTable(MappedStatement statement) {
+    Boolean known = takesTable;
+    if (known == null) {
+      SqlTemplate template = SqlTemplate.of(statement);
+      known = template != null && template.takesTextBeforeSet();
+      takesTable = known;
     }
-    return !text.isEmpty() && !text.contains(table.toLowerCase(Locale.ROOT));
+    return known;
   }
 
   Version readFromSql(VersionedSql sql, RenderedStatement own) {

@@ -203,13 +203,14 @@ public final class VersionedCall {
     table = rows.guarded.sql.table();
     if (moved
         && earlier != null
-        && isRenamed()
         && earlier.table != null
-        && !earlier.table.equals(table)) {
+        && !earlier.table.equals(table)
+        && (isRenamed() || earlier.isRenamed())) {
+      earlier.detach();
       throw new InvalidGuardException(
-          "Another plugin has led it to "
+          "It writes "
               + table
-              + ", while a save of the same object to "
+              + ", and a save of the same object to "
               + earlier.table
               + " has not been flushed, so its version is in doubt. Use one object for each table, or flush in between.");
     }
