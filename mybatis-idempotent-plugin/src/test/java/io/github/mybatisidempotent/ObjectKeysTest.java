@@ -300,7 +300,7 @@ class ObjectKeysTest extends Contract {
     factory =
         factory(
             new Configuration(),
-            IdempotentInterceptor.builder().versionedTables("sheet", "page*").build(),
+            IdempotentInterceptor.builder().versionedTables("sheet*", "page*").build(),
             shard);
     try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
       Shards shards = mapper(batch, Shards.class);
@@ -333,7 +333,14 @@ class ObjectKeysTest extends Contract {
 
       shards.save(row);
       shard.table = "sheet";
-      assertRefused(() -> shards.saveNamed(row), "one object for each table");
+      assertRefused(() -> shards.save(row), "one object for each table");
+      batch.rollback();
+
+      db.execute("UPDATE sheet SET version = 7");
+      shards.save(row);
+      row.point++;
+      batch.commit();
+      assertThat(row.version).isEqualTo(7);
     }
   }
 

@@ -87,6 +87,17 @@ public final class GuardedTables implements VersionedCall.Coverage {
     return entity == null ? null : entity.properties().get(ColumnNames.bare(column));
   }
 
+  /** Whether a declared pattern covers the name, so that the table may be one of several shards. */
+  public boolean hasPatternFor(String table, SessionConnection connection) throws SQLException {
+    for (GuardedTable each : all) {
+      if (each.name().isPattern()
+          && each.name().mayBe(TableName.of(table, connection.dialect().syntax()))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   public boolean ignores(MappedStatement statement) {
     return ignored.contains(statement.getId());
   }

@@ -75,18 +75,18 @@ public final class RowPicked {
    * For one row: notes the key that the object with the version has now. If it lacks a part of that
    * key, its {@link ObjectState} stands in for it.
    *
-   * @param renamed whether another plugin has chosen the table
+   * @param sharded whether another plugin or a provider may have chosen the table
    * @param mapped gives a column's property, where a mapper library knows it
    */
   public void keepKeyOf(
       Object holder,
-      boolean renamed,
+      boolean sharded,
       Function<String, @Nullable String> mapped,
       SessionConnection connection)
       throws SQLException {
     GuardedSql.Facts facts = requireNonNull(facts(connection));
     // Another shard may have a row with the same key.
-    if (renamed || rule.takesTable(statement)) {
+    if (sharded || rule.takesTable(statement)) {
       state = new ObjectState(holder);
     }
     // In other SQL, a literal may come from a value that is passed beside the object.

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
+import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.MissableSql;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
@@ -17,14 +18,17 @@ import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.ibatis.executor.BatchExecutorException;
 import org.apache.ibatis.executor.BatchResult;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlSource;
 import org.jspecify.annotations.Nullable;
 
 /** The guarded calls that wait in a BATCH executor for their counts. */
@@ -42,6 +46,9 @@ public final class BatchQueue {
   /** The executor joins calls into one batch only if they come with the same statement object. */
   private final IdentityHashMap<MappedStatement, DerivedStatement> derived =
       new IdentityHashMap<>();
+
+  /** All such statements since the last flush. */
+  private final Set<SqlSource> ours = Collections.newSetFromMap(new IdentityHashMap<>());
 
   /** The results of statements that were sent before the caller asked for a flush. */
   final List<BatchResult> unreported = new ArrayList<>();
@@ -185,9 +192,15 @@ public final class BatchQueue {
 
   int add(Call call, Sending sending) throws SQLException {
     VersionedCall version = call.version;
+    boolean mayRename = connection().shared.plugins.mayRewrite();
+    // A plugin picks a shard when a statement is prepared, and this save may be for another.
+    if (mayRename && version != null && version.followsAnother()) {
+      derived.remove(call.statement());
+    }
     DerivedStatement statement =
         derived.computeIfAbsent(
             call.statement(), own -> new DerivedStatement(own, version != null, true));
+    ours.add(statement);
     int result = sending.addToBatch(statement, executor);
     call.index = queued++;
     waiting.add(call);
@@ -195,7 +208,12 @@ public final class BatchQueue {
     if (queuing != null && holder != null && queuing.version.raises()) {
       queuing.row.keepKeyOf(
           holder,
-          queuing.version.isRenamed(),
+          queuing.version.isRenamed()
+              || ((mayRename || MyBatisInternals.staticSql(call.statement().getSqlSource()) == null)
+                  && call.request
+                      .session()
+                      .tables()
+                      .hasPatternFor(queuing.version.sql().table(), connection())),
           column -> call.request.session().tables().propertyOf(holder.getClass(), column),
           connection());
       queuing.version.queued();
@@ -257,6 +275,7 @@ public final class BatchQueue {
     waiting.clear();
     latestSave.clear();
     derived.clear();
+    ours.clear();
     queued = 0;
     if (queuing != null) {
       queuing.version.stopFollowing();
@@ -321,12 +340,10 @@ public final class BatchQueue {
     for (BatchResult result : results) {
       String id = result.getMappedStatement().getId();
       // On a declared table, one statement may have calls that are checked and calls that are not.
-      boolean ours =
-          result.getMappedStatement().getSqlSource() instanceof DerivedStatement sent
-              && derived.get(sent.original) == sent;
+      boolean guarded = ours.contains(result.getMappedStatement().getSqlSource());
       for (int count : result.getUpdateCounts()) {
         // Every guarded call waits here, in the order in which it was queued.
-        if (ours && next < waiting.size() && waiting.get(next).statement().getId().equals(id)) {
+        if (guarded && next < waiting.size() && waiting.get(next).statement().getId().equals(id)) {
           Call call = waiting.get(next++);
           call.counted(call.matched(count));
         }
