@@ -285,7 +285,9 @@ class ObjectKeysTest extends Contract {
       int saveNamed(Bare row);
 
       @VersionGuarded
-      @Update("UPDATE ${table} SET point = #{r.point} WHERE id = #{r.id}")
+      @Update(
+          "<script><choose><when test='table == null'>UPDATE page SET</when>"
+              + "<otherwise>UPDATE /* Set the point. */ ${table} SET</otherwise></choose> point = #{r.point} WHERE id = #{r.id}</script>")
       int saveIn(@Param("table") String table, @Param("r") Bare row);
     }
     create("id INT", "PRIMARY KEY (id)", "1");

@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
@@ -34,6 +33,8 @@ public final class SqlTemplate {
   private static final int MAX_BRANCHES = 16;
   private static final Pattern STARTS_A_WRITE =
       Pattern.compile("(?i)\\s*(INSERT|UPDATE|DELETE|REPLACE|MERGE)\\s");
+  private static final Pattern COMMENT = Pattern.compile("(?s)/\\*.*?\\*/|--[^\\n]*\\n");
+  private static final Pattern UPDATE = Pattern.compile("(?i)\\bUPDATE\\b");
   private static final Pattern SET = Pattern.compile("(?i)\\bSET\\b");
   private static final Pattern MAY_HOLD_ANOTHER =
       Pattern.compile("(?i);\\s*+[^;]|\\bTABLE\\s*[(/-]");
@@ -86,9 +87,11 @@ public final class SqlTemplate {
 
   /** For an UPDATE: whether a call can put text where its table stands. */
   public boolean takesTextBeforeSet() {
-    Matcher set = SET.matcher(text);
+    // Each branch may have an UPDATE of its own.
     return takesText()
-        && text.substring(0, set.find() ? set.start() : text.length()).contains("${");
+        && UPDATE
+            .splitAsStream(COMMENT.matcher(text).replaceAll(" "))
+            .anyMatch(branch -> SET.split(branch, 2)[0].contains("${"));
   }
 
   /** The text that every call starts with. */
