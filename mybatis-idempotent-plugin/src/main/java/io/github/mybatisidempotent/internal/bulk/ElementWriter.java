@@ -143,9 +143,9 @@ class ElementWriter extends BulkWriter implements RowSender.Counts {
     for (Call call : calls) {
       VersionedCall version = call.version;
       Call earlier =
-          version == null || version.holder() == null
+          version == null || version.carried.holder() == null
               ? null
-              : latestSave.put(version.holder(), call);
+              : latestSave.put(version.carried.holder(), call);
       if (earlier != null) {
         sendWaiting(sender);
       }
@@ -193,7 +193,9 @@ class ElementWriter extends BulkWriter implements RowSender.Counts {
     PluginEdits.Work<Integer> way =
         () -> {
           if (earlier != null) {
-            requireNonNull(call.version).follow(requireNonNull(earlier.version), !earlier.missed());
+            requireNonNull(call.version)
+                .carried
+                .follow(requireNonNull(earlier.version).carried, !earlier.missed());
           }
           return send.run();
         };

@@ -33,9 +33,6 @@ public final class SqlTemplate {
   private static final int MAX_BRANCHES = 16;
   private static final Pattern STARTS_A_WRITE =
       Pattern.compile("(?i)\\s*(INSERT|UPDATE|DELETE|REPLACE|MERGE)\\s");
-  private static final Pattern COMMENT = Pattern.compile("(?s)/\\*.*?\\*/|--[^\\n]*\\n");
-  private static final Pattern UPDATE = Pattern.compile("(?i)\\bUPDATE\\b");
-  private static final Pattern SET = Pattern.compile("(?i)\\bSET\\b");
   private static final Pattern MAY_HOLD_ANOTHER =
       Pattern.compile("(?i);\\s*+[^;]|\\bTABLE\\s*[(/-]");
 
@@ -83,15 +80,6 @@ public final class SqlTemplate {
   /** Whether a call can put any text into it. */
   public boolean takesText() {
     return root != null && text.contains("${");
-  }
-
-  /** For an UPDATE: whether a call can put text where its table stands. */
-  public boolean takesTextBeforeSet() {
-    // Each branch may have an UPDATE of its own.
-    return takesText()
-        && UPDATE
-            .splitAsStream(COMMENT.matcher(text).replaceAll(" "))
-            .anyMatch(branch -> SET.split(branch, 2)[0].contains("${"));
   }
 
   /** The text that every call starts with. */

@@ -13,8 +13,13 @@ import org.jspecify.annotations.Nullable;
  * A guarded table on one database.
  *
  * @param shape null if no table has the name there, as when another plugin is yet to replace it
+ * @param indexes as {@link TableShape#keys}; empty where they are not known
  */
-record Guard(GuardedTable table, @Nullable TableShape shape) {
+record Guard(GuardedTable table, @Nullable TableShape shape, List<UniqueIndex> indexes) {
+  Guard(GuardedTable table, @Nullable TableShape shape) {
+    this(table, shape, shape == null ? List.of() : shape.keys());
+  }
+
   /**
    * Columns that tell its rows apart, by their {@linkplain ColumnNames#bare bare} names.
    *
@@ -85,11 +90,6 @@ record Guard(GuardedTable table, @Nullable TableShape shape) {
         .distinct()
         .sorted(Comparator.comparing(key -> !key.primary))
         .toList();
-  }
-
-  /** As {@link TableShape#keys}. Empty where they are not known. */
-  List<UniqueIndex> indexes() {
-    return shape == null ? List.of() : shape.keys();
   }
 
   /** Whether the write compares each column of a key with one value. */

@@ -4,6 +4,7 @@ import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
+import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
@@ -87,15 +88,24 @@ public final class GuardedTables implements VersionedCall.Coverage {
     return entity == null ? null : entity.properties().get(ColumnNames.bare(column));
   }
 
-  /** Whether a declared pattern covers the name, so that the table may be one of several shards. */
-  public boolean hasPatternFor(String table, SessionConnection connection) throws SQLException {
-    for (GuardedTable each : all) {
-      if (each.name().isPattern()
-          && each.name().mayBe(TableName.of(table, connection.dialect().syntax()))) {
-        return true;
-      }
+  /**
+   * Whether a call may choose among the tables of a pattern that covers the written one. The
+   * pattern is a guarded one, or what the statement's own SQL leaves open.
+   */
+  public boolean isShard(String table, MappedStatement passed, SessionConnection connection)
+      throws SQLException {
+    MappedStatement statement = StatementIds.find(passed.getConfiguration(), passed.getId());
+    SqlTemplate template = statement == null ? null : findings.of(statement).template;
+    if (template != null && template.isStatic() && !connection.shared.plugins.mayRewrite()) {
+      return false;
     }
-    return false;
+    List<Sketch> sketches =
+        statement == null || template == null ? List.of() : findings.sketches(statement);
+    TableName written = TableName.of(table, connection.dialect().syntax());
+    return Stream.concat(
+            all.stream().map(GuardedTable::name),
+            sketches.stream().flatMap(sketch -> sketch.writes().stream()).map(TableWrite::table))
+        .anyMatch(name -> name.isPattern() && name.mayBe(written));
   }
 
   public boolean ignores(MappedStatement statement) {

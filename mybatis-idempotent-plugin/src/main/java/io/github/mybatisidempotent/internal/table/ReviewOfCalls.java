@@ -7,7 +7,6 @@ import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.TableWrites;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
-import io.github.mybatisidempotent.internal.version.KeyReview;
 import io.github.mybatisidempotent.internal.version.ObjectKey;
 import java.sql.SQLException;
 import java.util.List;
@@ -17,10 +16,9 @@ import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks {@link OwnRow} again for a statement whose plan comes from a call's arguments. Calls with
- * other SQL share that plan.
+ * For a statement whose plan comes from a call's arguments. Calls with other SQL share that plan.
  */
-final class ReviewOfCalls implements KeyReview {
+final class ReviewOfCalls extends Review {
   private record Known(List<UniqueIndex> keys, Likeness likeness, @Nullable ObjectKey doubt) {}
 
   /** One text of the statement. */
@@ -33,22 +31,12 @@ final class ReviewOfCalls implements KeyReview {
     }
   }
 
-  private final Guard guard;
   private final String column;
-  private final String holder;
-  private final Findings findings;
 
   /** {@code column} is the version's, with the qualifier that the write has. */
   ReviewOfCalls(Guard guard, String column, String holder, Findings findings) {
-    this.guard = guard;
+    super(guard, holder, findings);
     this.column = column;
-    this.holder = holder;
-    this.findings = findings;
-  }
-
-  @Override
-  public List<UniqueIndex> assumed() {
-    return guard.indexes();
   }
 
   @Override
@@ -77,10 +65,7 @@ final class ReviewOfCalls implements KeyReview {
       return known.doubt;
     }
     CallArguments arguments = new CallArguments(statement, bound, findings);
-    ObjectKey doubt =
-        new OwnRow(
-                text.write, new Guard(guard.table(), table), arguments, findings.entities, holder)
-            .doubt();
+    ObjectKey doubt = doubt(text.write, table, arguments);
     Likeness likeness = arguments.likeness();
     if (likeness != null) {
       text.latest = new Known(keys, likeness, doubt);

@@ -44,7 +44,7 @@ record VersionSearch(
         search.rowOf(holder).doubt(),
         arguments instanceof CallArguments
             ? new ReviewOfCalls(guard, held.column(), holder, findings)
-            : new ReviewOfSignature(write, guard, arguments, holder, findings.entities));
+            : new ReviewOfSignature(write, guard, arguments, holder, findings));
   }
 
   private @Nullable HeldVersion run() {

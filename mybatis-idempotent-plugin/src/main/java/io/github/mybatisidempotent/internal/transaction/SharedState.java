@@ -18,6 +18,7 @@ public final class SharedState {
   public final PluginChain plugins;
   public final Turns turns = new Turns();
   public final Resends resends = new Resends();
+  public final DoubtfulRaises doubtfulRaises = new DoubtfulRaises();
   final Databases databases = new Databases();
   final Routing.Finder routings;
   final @Nullable Seata seata = Seata.find();

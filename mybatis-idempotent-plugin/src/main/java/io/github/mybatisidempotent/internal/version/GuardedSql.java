@@ -2,7 +2,7 @@ package io.github.mybatisidempotent.internal.version;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
-import io.github.mybatisidempotent.internal.dialect.Dialect;
+import io.github.mybatisidempotent.internal.dialect.RealTable;
 import io.github.mybatisidempotent.internal.dialect.RowKey;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
@@ -32,18 +32,21 @@ final class GuardedSql {
    * @param unforeseen the table, if it has other keys than the call was planned with
    */
   record Facts(
-      String table,
+      RealTable table,
       List<String> columns,
       @Nullable TableShape unforeseen,
       long largestVersion,
       RowKey key,
       boolean locksRows) {
     /** The write will fail, or a plugin will send it to another table. */
-    static final Facts NO_TABLE = new Facts("", List.of(), null, Long.MAX_VALUE, RowKey.NONE, true);
+    static Facts ofMissing(String table) {
+      return new Facts(
+          new RealTable(table, null), List.of(), null, Long.MAX_VALUE, RowKey.NONE, true);
+    }
 
     /** The table, and the values of its unique key. */
     List<@Nullable Object> identity(BoundStatement values) {
-      List<@Nullable Object> identity = new ArrayList<>(List.of(table));
+      List<@Nullable Object> identity = new ArrayList<>(List.of(table.name()));
       for (Equality pin : key.pins()) {
         Object value =
             pin.value().placeholders() == 0 ? pin.value().sql() : values.value(pin.value().first());
@@ -109,7 +112,7 @@ final class GuardedSql {
         statement,
         sql.table(),
         table -> {
-          Facts facts = table == null ? Facts.NO_TABLE : judge(table, database.dialect);
+          Facts facts = table == null ? Facts.ofMissing(sql.table()) : judge(table, database);
           if (table != null && !table.is(Trait.UNLIKE_NAMESAKES)) {
             latest = new Known(database, facts);
           }
@@ -125,7 +128,32 @@ final class GuardedSql {
         && (routing == null || routing.goesToOneTable(sql.probe(), values));
   }
 
-  private Facts judge(TableShape table, Dialect dialect) {
+  /** Whether it may match several rows, which have to be locked while they are checked. */
+  boolean needsLocks(Facts facts, BoundStatement values, SessionConnection connection)
+      throws SQLException {
+    boolean several = !picksOneRow(facts, values, connection);
+    if (several && !facts.locksRows()) {
+      throw new InvalidGuardException(
+          "Its WHERE may match several rows, and the engine of "
+              + sql.table()
+              + " cannot lock them while their versions are checked. Use InnoDB, or pick the row by a unique key.");
+    }
+    return several;
+  }
+
+  /** Outside strict mode MySQL keeps a full column as it is, and every rival would match it. */
+  void requireRoom(long expected, Facts facts) {
+    if (expected >= facts.largestVersion()) {
+      throw new InvalidGuardException(
+          "The version "
+              + expected
+              + " is the largest that the column "
+              + sql.column()
+              + " holds, so it cannot rise. Widen the column.");
+    }
+  }
+
+  private Facts judge(TableShape table, Database database) {
     Column version = table.column(sql.column());
     if (version == null) {
       throw new InvalidGuardException(
@@ -158,13 +186,12 @@ final class GuardedSql {
           .findFirst()
           .ifPresent(pins::remove);
     }
-    RowKey key = RowKey.of(pins, table, dialect);
     return new Facts(
-        table.name(),
+        RealTable.of(sql.table(), table, database),
         table.columns().stream().map(Column::name).toList(),
         assumed == null || assumed.equals(table.keys()) ? null : table,
         version.largestInteger(),
-        key,
+        RowKey.of(pins, table, database.dialect),
         !table.is(Trait.CANNOT_ROLL_BACK));
   }
 }

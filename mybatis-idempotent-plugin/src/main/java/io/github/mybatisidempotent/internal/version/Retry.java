@@ -236,7 +236,8 @@ public final class Retry implements AutoCloseable {
     }
     AttemptLog.Step first = failed.isEmpty() ? null : failed.first();
     if (first != null && first.statement != null && first.isQuery()) {
-      List<@Nullable Object> values = values(first.statement, first.parameter, row.facts().table());
+      List<@Nullable Object> values =
+          values(first.statement, first.parameter, row.facts().table().name());
       if (!values.isEmpty()) {
         row.turns().queries.learn(first.statement.getId(), values, row.key(), place);
       }

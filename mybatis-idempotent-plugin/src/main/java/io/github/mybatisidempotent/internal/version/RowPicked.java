@@ -33,12 +33,6 @@ public final class RowPicked {
   private GuardedSql.@Nullable Facts known;
   private @Nullable List<@Nullable Object> identity;
 
-  /** The table as the SQL names it, with any schema. */
-  private String written = "";
-
-  private @Nullable ShownKey shown;
-  private @Nullable ObjectState state;
-
   public RowPicked(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
     this.statement = statement;
@@ -57,7 +51,7 @@ public final class RowPicked {
 
   public boolean isSameAs(RowPicked other, SessionConnection connection) throws SQLException {
     List<@Nullable Object> own = identity(connection);
-    return own != null && own.equals(other.identity(connection));
+    return own != null && own.equals(other.identity(connection)) && !isApartFrom(other, connection);
   }
 
   /**
@@ -72,23 +66,15 @@ public final class RowPicked {
   }
 
   /**
-   * For one row: notes the key that the object with the version has now. If it lacks a part of that
-   * key, its {@link ObjectState} stands in for it.
+   * For one row: the key that the object with the version shows now.
    *
-   * @param sharded whether another plugin or a provider may have chosen the table
    * @param mapped gives a column's property, where a mapper library knows it
+   * @return null if the SQL takes all of the key from the object
    */
-  public void keepKeyOf(
-      Object holder,
-      boolean sharded,
-      Function<String, @Nullable String> mapped,
-      SessionConnection connection)
+  @Nullable ShownKey keyIn(
+      Object holder, Function<String, @Nullable String> mapped, SessionConnection connection)
       throws SQLException {
     GuardedSql.Facts facts = requireNonNull(facts(connection));
-    // Another shard may have a row with the same key.
-    if (sharded || rule.takesTable(statement)) {
-      state = new ObjectState(holder);
-    }
     // In other SQL, a literal may come from a value that is passed beside the object.
     boolean literalsAreFixed =
         holder == parameter || MyBatisInternals.staticSql(statement.getSqlSource()) != null;
@@ -107,19 +93,14 @@ public final class RowPicked {
       }
     }
     if (apart.isEmpty() && fixed.isEmpty()) {
-      return;
+      return null;
     }
-    shown = new ShownKey(statement.getConfiguration().newMetaObject(holder), boundFromIt, fixed);
-    if (!apart.isEmpty() && !shown.keep(facts, apart, mapped)) {
-      state = new ObjectState(holder);
+    ShownKey shown =
+        new ShownKey(statement.getConfiguration().newMetaObject(holder), boundFromIt, fixed);
+    if (!apart.isEmpty()) {
+      shown.keep(facts, apart, mapped);
     }
-  }
-
-  /**
-   * Whether the object has changed, and lacks the key that would show if it is another row's now.
-   */
-  public boolean mayBeRefilled() {
-    return state != null && state.hasChanged();
+    return shown;
   }
 
   /** Where the object has what the placeholder binds. Null if that comes from elsewhere. */
@@ -142,21 +123,10 @@ public final class RowPicked {
         : null;
   }
 
-  /** Whether that object still stands for this row, given what the same arguments pick now. */
-  public boolean isStillItsRow(RowPicked now, SessionConnection connection) throws SQLException {
-    if (shown != null && shown.hasChanged()) {
-      return false;
-    }
-    if (isSameAs(now, connection)) {
-      return true;
-    }
-    // The caller may have reused a wrapper for the next object.
-    GuardedSql.Facts own = facts(connection);
-    GuardedSql.Facts later = now.facts(connection);
-    return own != null
-        && shown != null
-        && shown.isMappedWhole()
-        && (later == null || later.table().equals(own.table()));
+  /** For one row: whether the other is known to be in another table. */
+  boolean isApartFrom(RowPicked other, SessionConnection connection) throws SQLException {
+    GuardedSql.Facts others = other.facts(connection);
+    return others != null && !others.table().isSameAs(requireNonNull(facts(connection)).table());
   }
 
   /** The table, and the values of the unique key. Null if no key picks the row. */
@@ -165,9 +135,6 @@ public final class RowPicked {
     if (identity == null) {
       GuardedSql.Facts facts = facts(connection);
       identity = facts == null ? null : facts.identity(requireNonNull(values));
-      if (identity != null && written.contains(".") && rule.takesTable(statement)) {
-        identity.add(written);
-      }
     }
     return identity;
   }
@@ -186,7 +153,6 @@ public final class RowPicked {
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;
     }
-    written = guarded.sql.table();
     known = guarded.picksOneRow(facts, values, connection) ? facts : null;
     return known;
   }

@@ -24,6 +24,7 @@ final class ShownKey {
   private final MetaObject object;
   private final List<String> properties;
   private final Map<String, @Nullable Object> shown = new HashMap<>();
+  private boolean whole = true;
   private boolean mappedWhole;
 
   /**
@@ -43,16 +44,15 @@ final class ShownKey {
   }
 
   /**
-   * Looks for the rest of the key, and returns whether the object has a property for each column.
+   * Looks for the rest of the key.
    *
    * @param key the values by which the SQL picks the row, by their columns
    * @param mapped gives a column's property, where a mapper library knows it
    */
-  boolean keep(
+  void keep(
       GuardedSql.Facts table,
       Map<String, @Nullable Object> key,
       Function<String, @Nullable String> mapped) {
-    boolean whole = true;
     mappedWhole = true;
     for (Map.Entry<String, @Nullable Object> column : key.entrySet()) {
       Object value = column.getValue();
@@ -67,7 +67,6 @@ final class ShownKey {
                 || keep(value, property -> isIdOf(table, property));
       }
     }
-    return whole;
   }
 
   /** A column may have a prefix that its property lacks. */
@@ -90,7 +89,7 @@ final class ShownKey {
     }
     String name = letters(property.substring(0, property.length() - 2));
     return Stream.of("", "s", "es")
-        .anyMatch(plural -> letters(table.table()).endsWith(name + plural));
+        .anyMatch(plural -> letters(table.table().name()).endsWith(name + plural));
   }
 
   /** Returns whether one of these properties has the value, and stands for no other column. */
@@ -112,6 +111,11 @@ final class ShownKey {
     Object own = read(property);
     return own != null
         && (Objects.deepEquals(own, value) || own.toString().equals(String.valueOf(value)));
+  }
+
+  /** Whether the object has a property for each column. */
+  boolean isWhole() {
+    return whole;
   }
 
   /** Whether the object had all of the key, in the properties that a library has mapped to it. */

@@ -11,7 +11,6 @@ import io.github.mybatisidempotent.internal.mybatis.BoundValues;
 import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.mybatis.SecondLevelCache;
-import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.sql.Splice;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
@@ -81,8 +80,6 @@ public final class VersionRule {
   private final @Nullable Recent[] recent = new Recent[5];
 
   private volatile @Nullable Boolean sharesObjects;
-
-  private volatile @Nullable Boolean takesTable;
 
   private VersionRule(
       boolean checks, String column, @Nullable PropertyPath path, MethodCheck check) {
@@ -175,17 +172,6 @@ public final class VersionRule {
     if (known == null) {
       known = SecondLevelCache.sharesObjects(SecondLevelCache.of(statement));
       sharesObjects = known;
-    }
-    return known;
-  }
-
-  /** Whether each call may choose the table that the statement updates. */
-  boolean takesTable(MappedStatement statement) {
-    Boolean known = takesTable;
-    if (known == null) {
-      SqlTemplate template = SqlTemplate.of(statement);
-      known = template != null && template.takesTextBeforeSet();
-      takesTable = known;
     }
     return known;
   }

@@ -20,7 +20,7 @@ import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The version side of one call: what it expects, the SQL that checks it, and the object to raise.
+ * The version side of one call: the SQL that checks it, and the table and rows that this writes.
  */
 public final class VersionedCall {
   /** Knows whose writes raise which table's version. */
@@ -37,16 +37,10 @@ public final class VersionedCall {
     int changes();
   }
 
+  public final CarriedVersion carried = new CarriedVersion();
+
   final MappedStatement statement;
   private final VersionRule rule;
-
-  /**
-   * As the caller passed it. Null if none is checked, or until the SQL that binds it is rendered.
-   */
-  private @Nullable Version passed;
-
-  /** Ahead of the passed one if earlier saves of the same object have not been settled yet. */
-  private @Nullable Version version;
 
   /** Whether the SQL leaves it open if it writes the object's own row. */
   private boolean doubted;
@@ -63,36 +57,17 @@ public final class VersionedCall {
   /** Where that statement goes, once its table has been checked. */
   private @Nullable Database database;
 
-  /** The table of that statement, once it has been checked. */
-  private @Nullable String table;
-
-  private boolean raises;
   private boolean returnsRows;
 
   /** Known only within a retry, and only if a unique key picks it. */
   @Nullable WrittenRow row;
 
-  /** An earlier save of the same object that was not settled when this one was made. */
-  private @Nullable VersionedCall earlier;
-
-  /** Whether {@link #follow} has changed what the object shows. */
-  private boolean moved;
-
-  /**
-   * Set if another plugin had raised the object when this call was queued. It is never detached.
-   */
-  private @Nullable Version raisedEarly;
-
-  /** Set once this call has ended, if the object must not keep its raise. */
-  private @Nullable Version unkept;
-
   /** Reads the version before the write can change it. */
   public VersionedCall(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
     this.statement = statement;
-    passed = rule.read(statement, parameter);
-    version = passed;
-    settleOn(rule.objectKey, holder());
+    carried.read(rule.read(statement, parameter));
+    settleOn(rule.objectKey, carried.holder());
   }
 
   private void settleOn(@Nullable ObjectKey key, @Nullable Object holder) {
@@ -130,7 +105,7 @@ public final class VersionedCall {
       own = new RenderedStatement(from, spliced.ownSql(), spliced.own(), guarded);
     } else {
       // SQL that was rendered before this call followed another may hold the passed version.
-      BoundSql bound = given != null && !moved ? given : from.getBoundSql(arguments);
+      BoundSql bound = given != null && !carried.moved ? given : from.getBoundSql(arguments);
       spliced = rule.splice(from, bound, syntax, shared);
       VersionedSql read = spliced.guarded().sql;
       // SQL that writes other tables too may be bound anew, from the map.
@@ -148,10 +123,10 @@ public final class VersionedCall {
       own = new RenderedStatement(from, bound);
     }
     VersionedSql sql = spliced.guarded().sql;
-    if (rule.checks && version == null) {
-      passed = rule.readFromSql(sql, own);
-      version = passed;
+    if (rule.checks && carried.current() == null) {
+      carried.read(rule.readFromSql(sql, own));
     }
+    Version version = carried.current();
     if (version != null) {
       if (sql.raises()) {
         version.checkRoomToRise();
@@ -161,7 +136,7 @@ public final class VersionedCall {
     }
     rendered = new GuardedRows(spliced.guarded(), own, statement);
     sent = null;
-    raises = version != null && sql.raises() && !doubted;
+    carried.raises = version != null && sql.raises() && !doubted;
     returnsRows = sql.returnsRows();
     return guarded;
   }
@@ -197,64 +172,42 @@ public final class VersionedCall {
     GuardedRows rows = requireNonNull(sent);
     database = connection.database();
     GuardedSql.Facts facts = rows.guarded.facts(database, connection, statement);
-    if (version == null) {
+    if (carried.current() == null) {
       return false;
     }
-    table = rows.guarded.sql.table();
-    if (moved
-        && earlier != null
-        && earlier.table != null
-        && !earlier.table.equals(table)
-        && (isRenamed() || earlier.isRenamed())) {
-      earlier.detach();
-      throw new InvalidGuardException(
-          "It writes "
-              + table
-              + ", and a save of the same object to "
-              + earlier.table
-              + " has not been flushed, so its version is in doubt. Use one object for each table, or flush in between.");
-    }
-    // Outside strict mode MySQL keeps a full column as it is, and every rival would match it.
-    if (version.expected() >= facts.largestVersion()) {
-      throw new InvalidGuardException(
-          "The version "
-              + version.expected()
-              + " is the largest that the column "
-              + rows.guarded.sql.column()
-              + " holds, so it cannot rise. Widen the column.");
-    }
-    boolean several = !rows.guarded.picksOneRow(facts, rows.bound, connection);
-    if (several && !facts.locksRows()) {
-      throw new InvalidGuardException(
-          "Its WHERE may match several rows, and the engine of "
-              + rows.guarded.sql.table()
-              + " cannot lock them while their versions are checked. Use InnoDB, or pick the row by a unique key.");
-    }
+    carried.goesTo(database, facts.table(), connection.shared.doubtfulRaises);
+    rows.guarded.requireRoom(expected(), facts);
+    boolean several = rows.guarded.needsLocks(facts, rows.bound, connection);
     Retry retry = Retry.current();
     if (retry != null) {
       row = several ? null : new WrittenRow(rows, facts, database, connection.shared.turns);
       retry.writes(row);
     }
-    Object holder = version.holder();
-    if (facts.unforeseen() != null && holder != null && rows.guarded.sql.raises()) {
+    Object holder = carried.holder();
+    if (holder == null || !rows.guarded.sql.raises()) {
+      return several;
+    }
+    if (facts.unforeseen() != null) {
       settleOn(
           requireNonNull(rule.review)
               .find(facts.unforeseen(), statement, withoutVersion(), connection),
           holder);
-      raises = !doubted;
+      carried.raises = !doubted;
     }
-    if (several || !doubted || holder == null || !rows.guarded.sql.raises()) {
-      return several;
-    }
-    raises = objectKey != null && rows.arePickedBy(objectKey);
-    if (batched && !raises) {
+    return several || (doubted && onlyLocksShowItsRow(rows, facts, batched));
+  }
+
+  /** For one row that may not be the object's. The object is raised if the SQL's values show it. */
+  private boolean onlyLocksShowItsRow(GuardedRows rows, GuardedSql.Facts facts, boolean batched) {
+    carried.raises = objectKey != null && rows.arePickedBy(objectKey);
+    if (batched && !carried.raises) {
       throw new InvalidGuardException(
           "Another plugin has led it to "
               + rows.guarded.sql.table()
               + ", which has other keys than the table in its SQL, so a batch cannot tell whether the row is its object's."
               + " Give both tables the same keys, or use a session that does not batch.");
     }
-    return !raises
+    return !carried.raises
         && objectKey != null
         && facts.locksRows()
         && rows.guarded.sql.probeSeesChangedRows();
@@ -267,7 +220,7 @@ public final class VersionedCall {
 
   /** Whether the row may be another than the object's, even if a key picks it. */
   public boolean isInDoubt() {
-    return doubted && holder() != null;
+    return doubted && carried.holder() != null;
   }
 
   /** The statement as it was last rendered. */
@@ -309,7 +262,7 @@ public final class VersionedCall {
     GuardedRows rows = requireNonNull(sent);
     boolean current = rows.lock(expected(), objectKey, connection);
     if (current && objectKey != null && rows.guarded.sql.raises()) {
-      raises = rows.haveKey(connection) || rows.haveAllLike(objectKey, connection);
+      carried.raises = rows.haveKey(connection) || rows.haveAllLike(objectKey, connection);
     }
     return current;
   }
@@ -323,16 +276,6 @@ public final class VersionedCall {
     return returnsRows;
   }
 
-  /** Whether success gives the caller's object a new version. */
-  public boolean raises() {
-    return raises;
-  }
-
-  /** The object that carries the version, or null if it came as a plain value. */
-  public @Nullable Object holder() {
-    return version == null ? null : version.holder();
-  }
-
   public boolean hasBoundValues() {
     return rendered != null;
   }
@@ -343,102 +286,15 @@ public final class VersionedCall {
     sent = null;
   }
 
-  /**
-   * For an object that is saved again before its earlier save is settled: expects the version that
-   * it will have by then, and shows that until {@link #showPassedVersion}.
-   */
-  public void follow(VersionedCall earlier, boolean applied) {
-    long from = requireNonNull(passed).expected();
-    this.earlier = earlier;
-    if (from == requireNonNull(earlier.passed).expected()) {
-      moved = true;
-      version = passed.expecting(earlier.expected() + (applied && earlier.raises() ? 1 : 0));
-      passed.replace(from, version.expected());
-    }
-  }
-
-  public boolean follows(VersionedCall other) {
-    return earlier == other && followsAnother();
-  }
-
-  public boolean followsAnother() {
-    return passed != null && passed.expected() != expected();
-  }
-
-  /** Call once the values are bound. */
-  public void showPassedVersion() {
-    if (passed != null && followsAnother()) {
-      passed.replace(expected(), passed.expected());
-    }
-  }
-
-  /** Call if the earlier saves have been settled meanwhile. */
-  public void stopFollowing() {
-    passed = version;
-  }
-
-  /** Returns a way to put the object's version back to what it shows now. */
-  public Runnable keepShownVersion() {
-    return version == null ? () -> {} : version.keep();
-  }
-
-  public void queued() {
-    raisedEarly = requireNonNull(version).shows(expected() + 1) ? version : null;
-  }
-
-  /** For an object whose earlier save was of another row. */
-  public void supersede(VersionedCall earlier) {
-    earlier.detach();
-    this.earlier = earlier;
-  }
-
-  /** Call if the caller has filled the object with another row, which must not be raised. */
-  public void detach() {
-    for (VersionedCall save = this; save != null && save.holder() != null; save = save.earlier) {
-      save.version = requireNonNull(save.version).detached();
-      save.passed = requireNonNull(save.passed).detached();
-    }
-  }
-
   public void raise(SessionTransaction transaction) {
     if (row != null) {
       Retry.noteWritten(row);
     }
-    if (raisedEarly != null && holder() == null) {
-      unkept = raisedEarly.letRaiseStand(transaction) ? null : raisedEarly;
-    } else if (raises()) {
-      unkept = requireNonNull(version).raise(transaction) ? null : version;
-    } else if (doubted) {
-      // Another plugin may have raised it.
-      requireNonNull(version).restore();
-    }
-    if (unkept != null || !raises()) {
-      restoreEarlier();
-    }
-  }
-
-  /** Another plugin's raise for this call has hidden those of the earlier ones until now. */
-  private void restoreEarlier() {
-    for (VersionedCall save = earlier;
-        save != null && save.unkept != null && save.unkept.shows(save.unkept.expected() + 1);
-        save = save.earlier) {
-      save.unkept.restore();
-    }
-  }
-
-  /** Takes back a raise, whether ours or another plugin's. */
-  public void restore() {
-    unkept = raisedEarly != null ? raisedEarly : version;
-    if (unkept != null) {
-      unkept.restore();
-      showPassedVersion();
-      version = passed;
-    }
-    restoreEarlier();
+    carried.raise(doubted, transaction);
   }
 
   long expected() {
-    return requireNonNull(version).expected();
+    return carried.expected();
   }
 
   List<@Nullable Long> readVersions(SessionConnection connection) throws SQLException {

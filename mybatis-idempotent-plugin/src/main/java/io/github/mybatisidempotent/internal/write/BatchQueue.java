@@ -5,15 +5,17 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.internal.dedup.DedupTable;
 import io.github.mybatisidempotent.internal.dedup.Key;
 import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
-import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.MissableSql;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
+import io.github.mybatisidempotent.internal.table.GuardedTables;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
+import io.github.mybatisidempotent.internal.version.CarriedVersion;
 import io.github.mybatisidempotent.internal.version.RowPicked;
+import io.github.mybatisidempotent.internal.version.SavedObject;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -36,12 +38,19 @@ public final class BatchQueue {
   /** A call that waits, with the request and the row that it had when the caller made it. */
   private record Save(VersionedCall version, Request request, RowPicked row) {}
 
+  /** A save that raises an object. */
+  private record Raising(Save save, SavedObject object) {
+    CarriedVersion carried() {
+      return save.version.carried;
+    }
+  }
+
   private final Executor executor;
   private final SessionTransaction transaction;
   private final List<Call> waiting = new ArrayList<>();
 
   /** For each object that carries a version, the latest call that raises it. */
-  private final IdentityHashMap<Object, Save> latestSave = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, Raising> latestSave = new IdentityHashMap<>();
 
   /** The executor joins calls into one batch only if they come with the same statement object. */
   private final IdentityHashMap<MappedStatement, DerivedStatement> derived =
@@ -98,16 +107,16 @@ public final class BatchQueue {
     VersionedCall version = call.version;
     if (row != null && version != null) {
       queuing = new Save(version, request, row);
-      Save earlier = latestSave.remove(version.holder());
+      Raising earlier = latestSave.remove(version.carried.holder());
       if (earlier != null
-          && picksItsRow(earlier)
+          && keepsItsKey(earlier)
           && (row.isOneRow(connection())
-              ? row.isSameAs(earlier.row, connection())
-              : !earlier.row.mayBeRefilled())) {
-        latestSave.put(version.holder(), earlier);
-        version.follow(earlier.version, true);
+              ? row.isSameAs(earlier.save.row, connection())
+              : !earlier.object.hasChanged() || keyTellsItsRow(earlier))) {
+        latestSave.put(version.carried.holder(), earlier);
+        version.carried.follow(earlier.carried(), true);
       } else if (earlier != null) {
-        version.supersede(earlier.version);
+        version.carried.supersede(earlier.carried());
       }
     }
     return call;
@@ -129,7 +138,7 @@ public final class BatchQueue {
   private boolean canWait(Save save) throws SQLException {
     return !save.version.isInDoubt()
         && save.row.isOneRow(connection())
-        && (save.version.holder() == null || !save.row.raisesDoubt(connection()));
+        && (save.version.carried.holder() == null || !save.row.raisesDoubt(connection()));
   }
 
   /** Whether the call cannot miss, or a batch would tell. Drivers join INSERTs, and drop counts. */
@@ -192,9 +201,10 @@ public final class BatchQueue {
 
   int add(Call call, Sending sending) throws SQLException {
     VersionedCall version = call.version;
-    boolean mayRename = connection().shared.plugins.mayRewrite();
     // A plugin picks a shard when a statement is prepared, and this save may be for another.
-    if (mayRename && version != null && version.followsAnother()) {
+    if (version != null
+        && version.carried.followsAnother()
+        && connection().shared.plugins.mayRewrite()) {
       derived.remove(call.statement());
     }
     DerivedStatement statement =
@@ -204,20 +214,17 @@ public final class BatchQueue {
     int result = sending.addToBatch(statement, executor);
     call.index = queued++;
     waiting.add(call);
-    Object holder = queuing == null ? null : queuing.version.holder();
-    if (queuing != null && holder != null && queuing.version.raises()) {
-      queuing.row.keepKeyOf(
-          holder,
-          queuing.version.isRenamed()
-              || ((mayRename || MyBatisInternals.staticSql(call.statement().getSqlSource()) == null)
-                  && call.request
-                      .session()
-                      .tables()
-                      .hasPatternFor(queuing.version.sql().table(), connection())),
-          column -> call.request.session().tables().propertyOf(holder.getClass(), column),
-          connection());
-      queuing.version.queued();
-      latestSave.put(holder, queuing);
+    Object holder = queuing == null ? null : queuing.version.carried.holder();
+    if (queuing != null && holder != null && queuing.version.carried.raises()) {
+      GuardedTables tables = call.request.session().tables();
+      SavedObject object =
+          new SavedObject(
+              holder,
+              queuing.row,
+              column -> tables.propertyOf(holder.getClass(), column),
+              connection());
+      queuing.version.carried.queued();
+      latestSave.put(holder, new Raising(queuing, object));
     }
     queuing = null;
     return result;
@@ -234,18 +241,22 @@ public final class BatchQueue {
           attempt.markWritten();
           try {
             // Before the flush, in which a key generator may change an object.
-            List<Save> refilled = latestSave.values().stream().filter(this::mayBeRefilled).toList();
+            List<Raising> changed =
+                latestSave.values().stream().filter(save -> save.object.hasChanged()).toList();
+            List<Raising> unsure = ofUnknownRows(changed);
             List<BatchResult> results = send();
             count(results);
             Outcomes.check(waiting, transaction);
             markEmptyWrites();
-            refilled.forEach(save -> save.version.detach());
-            for (Save save : List.copyOf(latestSave.values())) {
-              if (!picksItsRow(save)) {
-                save.version.detach();
+            unsure.forEach(save -> save.carried().detach());
+            for (Raising save : List.copyOf(latestSave.values())) {
+              if (!keepsItsKey(save)) {
+                save.carried().detach();
               }
             }
             Outcomes.settle(waiting, transaction);
+            changed.forEach(
+                save -> save.carried().limitToItsTable(connection().shared.doubtfulRaises));
             waiting.clear();
             return results;
           } finally {
@@ -278,18 +289,36 @@ public final class BatchQueue {
     ours.clear();
     queued = 0;
     if (queuing != null) {
-      queuing.version.stopFollowing();
+      queuing.version.carried.stopFollowing();
     }
   }
 
-  /** Whether the caller has left the object with the row that it was saved as. */
-  private boolean picksItsRow(Save save) throws SQLException {
-    return save.row.isStillItsRow(rowOf(save.request), connection());
+  /** Those whose change may have been a refill that their key would not show. */
+  private List<Raising> ofUnknownRows(List<Raising> changed) throws SQLException {
+    List<Raising> unsure = new ArrayList<>();
+    for (Raising save : changed) {
+      // A save that is on its way has shown whose the object is.
+      boolean followed = queuing != null && queuing.version.carried.follows(save.carried());
+      if (!followed && !keyTellsItsRow(save)) {
+        unsure.add(save);
+      }
+    }
+    return unsure;
   }
 
-  /** A save that is on its way has shown whose the object is. */
-  private boolean mayBeRefilled(Save save) {
-    return !(queuing != null && queuing.version.follows(save.version)) && save.row.mayBeRefilled();
+  private boolean keepsItsKey(Raising raising) throws SQLException {
+    return raising.object.keepsItsKey(rowOf(raising.save.request), connection());
+  }
+
+  /** The object may lack the key, and two shards may have rows with the same one. */
+  private boolean keyTellsItsRow(Raising raising) throws SQLException {
+    Save save = raising.save;
+    return raising.object.hasKey()
+        && !save.version.isRenamed()
+        && !save.request
+            .session()
+            .tables()
+            .isShard(save.version.sql().table(), save.request.statement(), connection());
   }
 
   private SessionConnection connection() {
@@ -307,7 +336,7 @@ public final class BatchQueue {
         waiting.stream()
             .map(call -> call.version)
             .filter(Objects::nonNull)
-            .map(VersionedCall::keepShownVersion)
+            .map(version -> version.carried.keepShownVersion())
             .toList();
     try {
       try {

@@ -190,7 +190,7 @@ public final class Call {
 
   void restoreVersion() {
     if (version != null) {
-      version.restore();
+      version.carried.restore();
     }
   }
 }

@@ -80,7 +80,8 @@ public class DirectWriter extends Writer {
     Call call = calls.get(0);
     // A selectKey that reads the version could give the object a rival's.
     boolean selects = !(call.statement().getKeyGenerator() instanceof NoKeyGenerator);
-    Runnable reset = selects && call.version != null ? call.version.keepShownVersion() : () -> {};
+    Runnable reset =
+        selects && call.version != null ? call.version.carried.keepShownVersion() : () -> {};
     DerivedStatement derived = plan.statements.borrow(call.statement());
     try {
       DerivedStatement.Sender next =

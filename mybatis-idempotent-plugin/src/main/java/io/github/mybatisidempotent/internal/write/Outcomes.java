@@ -151,7 +151,7 @@ final class Outcomes {
     Conflicts conflicts = new Conflicts(transaction);
     for (Call call : checked.size() == 1 ? List.<Call>of() : checked) {
       VersionedCall version = requireNonNull(call.version);
-      if (!version.followsAnother()) {
+      if (!version.carried.followsAnother()) {
         if (!version.hasBoundValues()) {
           Sending.rehearse(call);
         }

@@ -163,7 +163,7 @@ public final class Sending implements DerivedStatement.Renderer {
       return reported;
     } finally {
       if (version != null) {
-        version.showPassedVersion();
+        version.carried.showPassedVersion();
       }
     }
   }

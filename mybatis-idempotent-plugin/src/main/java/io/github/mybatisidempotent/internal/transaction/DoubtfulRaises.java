@@ -1,0 +1,67 @@
+package io.github.mybatisidempotent.internal.transaction;
+
+import io.github.mybatisidempotent.internal.dialect.Database;
+import io.github.mybatisidempotent.internal.dialect.RealTable;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The objects that a flush has raised although the caller had changed them. The change may have
+ * filled one with another table's row that has the same key and version, so the new version holds
+ * for one table only. Objects are held weakly, and only until their next save. Thread-safe.
+ */
+public final class DoubtfulRaises {
+  /** The version that an object got, and where its row is. */
+  public record Raise(long version, Database database, RealTable table) {}
+
+  /** A caller's equals takes other objects for the same, and changes with their fields. */
+  private static final class Identity extends WeakReference<Object> {
+    private final int hash;
+
+    Identity(Object object, @Nullable ReferenceQueue<Object> queue) {
+      super(object, queue);
+      hash = System.identityHashCode(object);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      Object own = get();
+      return other == this || (own != null && other instanceof Identity that && that.refersTo(own));
+    }
+
+    @Override
+    public int hashCode() {
+      return hash;
+    }
+  }
+
+  private final Map<Identity, Raise> raises = new ConcurrentHashMap<>();
+  private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
+
+  public void add(Object object, Raise raise) {
+    dropCollected();
+    raises.put(new Identity(object, collected), raise);
+  }
+
+  public @Nullable Raise of(Object object) {
+    if (raises.isEmpty()) {
+      return null;
+    }
+    dropCollected();
+    return raises.get(new Identity(object, null));
+  }
+
+  public void remove(Object object) {
+    raises.remove(new Identity(object, null));
+  }
+
+  private void dropCollected() {
+    for (Reference<?> gone = collected.poll(); gone != null; gone = collected.poll()) {
+      raises.remove(gone);
+    }
+  }
+}

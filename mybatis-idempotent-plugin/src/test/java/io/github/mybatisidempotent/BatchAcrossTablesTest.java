@@ -1,0 +1,259 @@
+package io.github.mybatisidempotent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.github.mybatisidempotent.ObjectKeysTest.Renaming;
+import io.github.mybatisidempotent.fixtures.Vendor;
+import java.lang.ref.WeakReference;
+import java.util.Calendar;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.apache.ibatis.annotations.Delete;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.annotations.UpdateProvider;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.ExecutorType;
+import org.apache.ibatis.session.SqlSession;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A version that a flush gives to a changed object overwrites no row of another table. */
+@ParameterizedClass
+@MethodSource("io.github.mybatisidempotent.Setup#databases")
+class BatchAcrossTablesTest extends Contract {
+  private static final String SET = " SET point = #{r.point} WHERE id = #{r.id}";
+
+  static class Row {
+    int id = 1;
+    int point = 1;
+    long version = 7;
+    Calendar seen;
+  }
+
+  interface Rows {
+    @VersionGuarded
+    @Update("UPDATE sheet" + SET)
+    int saveSheet(@Param("r") Row row);
+
+    @VersionGuarded
+    @Update("UPDATE page" + SET)
+    int savePage(@Param("r") Row row);
+
+    @VersionGuarded
+    @Update("UPDATE page" + SET)
+    int savePages(@Each @Param("r") List<Row> rows);
+
+    @VersionGuarded
+    @Update("UPDATE page SET point = #{r.point} WHERE id >= #{r.id}")
+    int savePagesFrom(@Param("r") Row row);
+
+    @VersionGuarded
+    @Delete("DELETE FROM page WHERE id = #{r.id}")
+    int deletePage(@Param("r") Row row);
+
+    @VersionGuarded
+    @Update(
+        "<script>UPDATE <choose><when test='table == \"page\"'>page</when><otherwise>sheet</otherwise></choose>"
+            + SET
+            + "</script>")
+    int saveChosen(@Param("table") String table, @Param("r") Row row);
+
+    @VersionGuarded
+    @UpdateProvider(type = Provider.class, method = "save")
+    int saveProvided(@Param("table") String table, @Param("r") Row row);
+  }
+
+  public static class Provider {
+    public static String save(Map<String, Object> arguments) {
+      return "UPDATE " + arguments.get("table") + SET;
+    }
+  }
+
+  private final Renaming plugin = new Renaming();
+
+  @BeforeEach
+  void createBoth() {
+    for (String table : List.of("sheet", "page")) {
+      db.execute(
+          "DROP TABLE IF EXISTS " + table,
+          "CREATE TABLE " + table + " (id INT PRIMARY KEY, point INT, version INT)",
+          "INSERT INTO " + table + " VALUES (1, 0, 7)");
+    }
+    plugin.table = "sheet";
+    factory = factory(new Configuration(), new IdempotentInterceptor(), plugin);
+  }
+
+  @Test
+  void howeverTheTableIsChosen() {
+    assertRivalKept((m, to) -> m.saveChosen(to.name, to.row));
+    assertRivalKept((m, to) -> m.saveProvided(to.name, to.row));
+    assertRivalKept(
+        (m, to) -> {
+          plugin.table = to.name;
+          m.saveSheet(to.row);
+        });
+  }
+
+  @Test
+  void whateverTheNextWriteIs() {
+    for (BiConsumer<Rows, Row> next :
+        List.<BiConsumer<Rows, Row>>of(
+            Rows::savePage,
+            Rows::savePagesFrom,
+            Rows::deletePage,
+            (m, row) -> m.savePages(List.of(row)))) {
+      assertRivalKept(
+          (m, to) -> {
+            if (to.name.equals("sheet")) {
+              m.saveSheet(to.row);
+            } else {
+              next.accept(m, to.row);
+            }
+          });
+    }
+  }
+
+  @Test
+  void writeThatFlushesTheBatchIsRefusedToo() {
+    db.execute("UPDATE page SET point = 50, version = 8");
+    Row row = new Row();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Rows.class).saveSheet(row);
+      row.point = 2;
+      assertRefused(() -> mapper(batch, Rows.class).savePagesFrom(row), "in doubt");
+      batch.commit();
+    }
+    assertThat(db.number("SELECT point FROM page")).isEqualTo(50);
+  }
+
+  @Test
+  void changedObjectCanBeSavedToItsOwnTable() {
+    Row row = savedAndChanged();
+    assertThat(row.version).isEqualTo(8);
+
+    write(Rows.class, m -> m.saveChosen("sheet", row));
+
+    assertThat(row.version).isEqualTo(9);
+    assertThat(db.number("SELECT point FROM sheet")).isEqualTo(2);
+  }
+
+  @Test
+  void objectThatCannotBeComparedIsRaised() {
+    Row row = new Row();
+    row.seen = Calendar.getInstance();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      for (int i = 0; i < 3; i++) {
+        mapper(batch, Rows.class).saveProvided("sheet", row);
+        batch.commit();
+      }
+    }
+    assertThat(row.version).isEqualTo(10);
+  }
+
+  @Test
+  void objectMayBeRefilledAfterTheFlush() {
+    db.execute("UPDATE page SET version = 8");
+    Row row = new Row();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Rows.class).saveSheet(row);
+      batch.flushStatements();
+      row.point = 2;
+      mapper(batch, Rows.class).savePage(row);
+      batch.commit();
+    }
+    assertThat(db.number("SELECT point FROM page WHERE version = 9")).isEqualTo(2);
+  }
+
+  @Test
+  void anotherVersionEndsTheDoubt() {
+    Row row = savedAndChanged();
+    row.version = 7;
+
+    write(Rows.class, m -> m.savePage(row));
+    write(Rows.class, m -> m.savePage(row));
+
+    assertThat(row.version).isEqualTo(9);
+  }
+
+  @Test
+  void doubtKeepsNoObjectAlive() {
+    WeakReference<Row> row = new WeakReference<>(savedAndChanged());
+    System.gc();
+    assertThat(row.refersTo(null)).isTrue();
+  }
+
+  @Test
+  void sameTableUnderItsSchemaIsNoOther() {
+    assumeTrue(setup.vendor() == Vendor.H2 || setup.vendor() == Vendor.POSTGRESQL);
+    Row row = new Row();
+    String qualified = db.rows("SELECT CURRENT_SCHEMA").get(0).get(0) + ".sheet";
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Rows.class).saveSheet(row);
+      mapper(batch, Rows.class).saveProvided(qualified, row);
+      row.point = 2;
+      batch.commit();
+    }
+    write(Rows.class, m -> m.saveSheet(row));
+    assertThat(row.version).isEqualTo(10);
+  }
+
+  @Test
+  void sameTableInAnotherDatabaseIsAnother() throws Exception {
+    assumeTrue(setup.vendor() == Vendor.H2);
+    db.execute(
+        "CREATE SCHEMA tenant",
+        "CREATE TABLE tenant.sheet (id INT PRIMARY KEY, point INT, version INT)",
+        "INSERT INTO tenant.sheet VALUES (1, 50, 8)");
+    Row row = savedAndChanged();
+    try (SqlSession session = factory.openSession()) {
+      String own = session.getConnection().getSchema();
+      session.getConnection().setSchema("TENANT");
+      try {
+        assertRefused(() -> mapper(session, Rows.class).saveSheet(row), "in another database");
+      } finally {
+        session.getConnection().setSchema(own);
+      }
+    } finally {
+      db.execute("DROP SCHEMA tenant CASCADE");
+    }
+  }
+
+  private record Target(String name, Row row) {}
+
+  /** The object gets page's row before the flush, and a rival saves that row after it. */
+  private void assertRivalKept(BiConsumer<Rows, Target> save) {
+    db.execute("UPDATE sheet SET version = 7", "UPDATE page SET point = 2, version = 7");
+    Row row = new Row();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      save.accept(mapper(batch, Rows.class), new Target("sheet", row));
+      row.point = 2;
+      batch.commit();
+    }
+    db.execute("UPDATE page SET point = 50, version = 8");
+    for (ExecutorType type : ExecutorType.values()) {
+      try (SqlSession session = factory.openSession(type)) {
+        assertRefused(
+            () -> save.accept(mapper(session, Rows.class), new Target("page", row)),
+            "in doubt",
+            "new object");
+        session.commit();
+      }
+    }
+    assertThat(db.number("SELECT point FROM page WHERE version = 8")).isEqualTo(50);
+  }
+
+  private Row savedAndChanged() {
+    Row row = new Row();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Rows.class).saveSheet(row);
+      row.point = 2;
+      batch.commit();
+    }
+    return row;
+  }
+}
