@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.github.mybatisidempotent.ObjectKeysTest.Renaming;
 import io.github.mybatisidempotent.fixtures.Vendor;
 import java.lang.ref.WeakReference;
+import java.sql.Connection;
 import java.util.Calendar;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,7 @@ import org.apache.ibatis.annotations.UpdateProvider;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
+import org.assertj.core.api.ThrowingConsumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -188,42 +190,126 @@ class BatchAcrossTablesTest extends Contract {
   }
 
   @Test
-  void sameTableUnderItsSchemaIsNoOther() {
-    assumeTrue(setup.vendor() == Vendor.H2 || setup.vendor() == Vendor.POSTGRESQL);
-    Row row = new Row();
-    String qualified = db.rows("SELECT CURRENT_SCHEMA").get(0).get(0) + ".sheet";
-    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
-      mapper(batch, Rows.class).saveSheet(row);
-      mapper(batch, Rows.class).saveProvided(qualified, row);
-      row.point = 2;
-      batch.commit();
+  void saveThatDoesNotLastLeavesTheDoubt() {
+    Row row = savedAndChanged();
+    try (SqlSession session = factory.openSession()) {
+      mapper(session, Rows.class).saveSheet(row);
+      mapper(session, Rows.class).saveSheet(row);
+      session.rollback();
     }
-    write(Rows.class, m -> m.saveSheet(row));
-    assertThat(row.version).isEqualTo(10);
+    db.execute("UPDATE sheet SET version = 20", "UPDATE page SET version = 8");
+    stale(() -> write(Rows.class, m -> m.saveSheet(row)));
+
+    assertRefused(() -> write(Rows.class, m -> m.savePage(row)), "in doubt");
   }
 
   @Test
-  void sameTableInAnotherDatabaseIsAnother() throws Exception {
-    assumeTrue(setup.vendor() == Vendor.H2);
-    db.execute(
-        "CREATE SCHEMA tenant",
-        "CREATE TABLE tenant.sheet (id INT PRIMARY KEY, point INT, version INT)",
-        "INSERT INTO tenant.sheet VALUES (1, 50, 8)");
-    Row row = savedAndChanged();
-    try (SqlSession session = factory.openSession()) {
-      String own = session.getConnection().getSchema();
-      session.getConnection().setSchema("TENANT");
-      try {
-        assertRefused(() -> mapper(session, Rows.class).saveSheet(row), "in another database");
-      } finally {
-        session.getConnection().setSchema(own);
-      }
-    } finally {
-      db.execute("DROP SCHEMA tenant CASCADE");
+  void commentDoesNotMakeAShardOfAFixedTable() {
+    interface Commented {
+      @VersionGuarded
+      @Update(
+          "/* set point (admin) */ UPDATE -- where it is\r\n sheet SET ${set} WHERE id = #{r.id}")
+      int save(@Param("set") String set, @Param("r") Row row);
+    }
+    Row row = new Row();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Commented.class).save("point = 1", row);
+      row.point = 2;
+      batch.commit();
+    }
+    assertThat(row.version).isEqualTo(8);
+  }
+
+  @Test
+  void listMayHoldOneObjectForTwoTablesAsALoopMay() {
+    interface Listed {
+      @VersionGuarded(property = "row.version")
+      @Update("UPDATE ${name} SET point = 3 WHERE id = #{row.id}")
+      int save(@Each List<Target> targets);
+    }
+    factory = factory(new Configuration(), new IdempotentInterceptor());
+    db.execute("UPDATE page SET version = 8");
+    Row row = new Row();
+
+    write(Listed.class, m -> m.save(List.of(new Target("sheet", row), new Target("page", row))));
+
+    assertThat(row.version).isEqualTo(9);
+  }
+
+  @Test
+  void oneTableMayHaveSeveralSpellings() {
+    withTenant(
+        "tenant",
+        own -> {
+          for (List<String> names :
+              List.of(List.of("sheet", own + ".sheet"), List.of("tenant.sheet", "TENANT.SHEET"))) {
+            db.execute("UPDATE " + names.get(0) + " SET version = 7");
+            Row row = new Row();
+            try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+              names.forEach(name -> mapper(batch, Rows.class).saveProvided(name, row));
+              row.point = 2;
+              batch.commit();
+            }
+            write(Rows.class, m -> m.saveProvided(names.get(0), row));
+            assertThat(row.version).isEqualTo(10);
+          }
+        });
+  }
+
+  @Test
+  void schemaThatIsMadeLaterOrDiffersOnlyInCaseIsAnother() {
+    savedAndChanged();
+    String unusualCase = setup.vendor() == Vendor.H2 ? "\"public\"" : "\"PUBLIC\"";
+    for (String schema : List.of("tenant", unusualCase)) {
+      db.execute("UPDATE sheet SET version = 7");
+      withTenant(
+          schema,
+          own -> {
+            Row row = new Row();
+            try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+              mapper(batch, Rows.class).saveProvided("sheet", row);
+              mapper(batch, Rows.class).saveProvided(schema + ".sheet", row);
+              stale(batch::commit);
+            }
+          });
     }
   }
 
-  private record Target(String name, Row row) {}
+  @Test
+  void sameNameOnAnotherSearchPathIsAnother() {
+    withTenant(
+        "tenant",
+        own -> {
+          Row row = savedAndChanged();
+          try (SqlSession session = factory.openSession()) {
+            Connection connection = session.getConnection();
+            connection.setSchema(setup.vendor() == Vendor.H2 ? "TENANT" : "tenant");
+            try {
+              assertRefused(() -> mapper(session, Rows.class).saveSheet(row), "search path");
+            } finally {
+              connection.setSchema(own);
+            }
+          }
+          write(Rows.class, m -> m.saveSheet(row));
+          assertThat(row.version).isEqualTo(9);
+        });
+  }
+
+  /** Gives the work the usual schema's name. The new schema has a sheet that a rival has saved. */
+  private void withTenant(String schema, ThrowingConsumer<String> work) {
+    assumeTrue(setup.vendor() == Vendor.H2 || setup.vendor() == Vendor.POSTGRESQL);
+    db.execute(
+        "CREATE SCHEMA " + schema,
+        "CREATE TABLE " + schema + ".sheet (id INT PRIMARY KEY, point INT, version INT)",
+        "INSERT INTO " + schema + ".sheet VALUES (1, 50, 8)");
+    try {
+      work.accept((String) db.rows("SELECT CURRENT_SCHEMA").get(0).get(0));
+    } finally {
+      db.execute("DROP SCHEMA " + schema + " CASCADE");
+    }
+  }
+
+  public record Target(String name, Row row) {}
 
   /** The object gets page's row before the flush, and a rival saves that row after it. */
   private void assertRivalKept(BiConsumer<Rows, Target> save) {

@@ -11,6 +11,7 @@ import io.github.mybatisidempotent.internal.sql.TableName;
 import io.github.mybatisidempotent.internal.sql.TableWrite;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.version.BatchedObjects;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * The guarded tables of one configuration, as its statements and settings are now. Its refusals
  * lack the statement's name. Thread-safe.
  */
-public final class GuardedTables implements VersionedCall.Coverage {
+public final class GuardedTables implements VersionedCall.Coverage, BatchedObjects.Tables {
   private static final int MAX_DATABASES = 4096;
 
   public final List<GuardedTable> all;
@@ -82,16 +83,14 @@ public final class GuardedTables implements VersionedCall.Coverage {
     return new PassedVersions(statement.getConfiguration(), parameter, properties);
   }
 
-  /** Null unless a mapper library has mapped the column to a property of the class. */
+  @Override
   public @Nullable String propertyOf(Class<?> type, String column) {
     Entity entity = findings.entities.of(type);
     return entity == null ? null : entity.properties().get(ColumnNames.bare(column));
   }
 
-  /**
-   * Whether a call may choose among the tables of a pattern that covers the written one. The
-   * pattern is a guarded one, or what the statement's own SQL leaves open.
-   */
+  /** A pattern shows it: a guarded one, or what the statement's own SQL leaves open. */
+  @Override
   public boolean isShard(String table, MappedStatement passed, SessionConnection connection)
       throws SQLException {
     MappedStatement statement = StatementIds.find(passed.getConfiguration(), passed.getId());

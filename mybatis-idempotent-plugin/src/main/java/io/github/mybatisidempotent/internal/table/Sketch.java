@@ -26,6 +26,11 @@ import org.jspecify.annotations.Nullable;
 record Sketch(List<TableWrite> writes, List<String> paths, boolean hidesUpdates) {
   private static final Pattern HEAD_END = Pattern.compile("(?i)\\s(SET|WHERE|VALUES?)\\b|\\(");
 
+  /** One that every database reads alike: it holds no other, and none runs its text. */
+  private static final Pattern COMMENT =
+      Pattern.compile(
+          "/\\*(?!M?!)(?:[^*/]++|\\*(?!/)|/(?!\\*))*+\\*/|--(?=\\s)[^\\n\\r]*+(?=\\r?\\n)");
+
   /** It may make an upsert of an insert. */
   private static final Pattern TEXT_AFTER_VALUES = Pattern.compile("[)?]\\s*+" + TableName.UNKNOWN);
 
@@ -78,13 +83,15 @@ record Sketch(List<TableWrite> writes, List<String> paths, boolean hidesUpdates)
 
   private static Sketch read(SqlTemplate.Draft draft, MappedStatement statement) {
     String sql = draft.sql().strip();
-    Matcher end = HEAD_END.matcher(sql);
+    String plain = COMMENT.matcher(sql).replaceAll(" ").strip();
+    Matcher end = HEAD_END.matcher(plain);
     // Text that a call puts in may leave the rest unreadable.
     String head =
         end.find()
-            ? sql.substring(0, end.start())
+            ? plain.substring(0, end.start())
                 + (end.group().strip().equalsIgnoreCase("SET")
-                        || (sql.regionMatches(true, 0, "UPDATE", 0, 6) && !end.group().equals("("))
+                        || (plain.regionMatches(true, 0, "UPDATE", 0, 6)
+                            && !end.group().equals("("))
                     ? " SET x = 1"
                     : "")
             : sql;

@@ -1,7 +1,6 @@
 package io.github.mybatisidempotent.internal.transaction;
 
 import io.github.mybatisidempotent.internal.dialect.Database;
-import io.github.mybatisidempotent.internal.dialect.RealTable;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
@@ -12,11 +11,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * The objects that a flush has raised although the caller had changed them. The change may have
  * filled one with another table's row that has the same key and version, so the new version holds
- * for one table only. Objects are held weakly, and only until their next save. Thread-safe.
+ * for one table only. Objects are held weakly. Thread-safe.
  */
 public final class DoubtfulRaises {
-  /** The version that an object got, and where its row is. */
-  public record Raise(long version, Database database, RealTable table) {}
+  /**
+   * The version that an object got, and where its row is.
+   *
+   * @param table as SQL writes it
+   * @param searchPath empty unless it decides which table that is
+   */
+  public record Raise(long version, Database database, String table, String searchPath) {}
 
   /** A caller's equals takes other objects for the same, and changes with their fields. */
   private static final class Identity extends WeakReference<Object> {
@@ -47,16 +51,19 @@ public final class DoubtfulRaises {
     raises.put(new Identity(object, collected), raise);
   }
 
-  public @Nullable Raise of(Object object) {
+  /** Null unless the version that a save of the object expects comes from such a raise. */
+  public @Nullable Raise of(Object object, long expected) {
     if (raises.isEmpty()) {
       return null;
     }
     dropCollected();
-    return raises.get(new Identity(object, null));
-  }
-
-  public void remove(Object object) {
-    raises.remove(new Identity(object, null));
+    Identity key = new Identity(object, null);
+    Raise raise = raises.get(key);
+    // A higher version does not end the doubt, since a rollback may take it back.
+    if (raise != null && expected < raise.version) {
+      raises.remove(key);
+    }
+    return raise != null && expected == raise.version ? raise : null;
   }
 
   private void dropCollected() {

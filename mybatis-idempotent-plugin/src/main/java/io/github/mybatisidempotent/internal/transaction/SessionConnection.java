@@ -195,6 +195,23 @@ public final class SessionConnection {
         || dialect.isSameTable(named, written, jdbc(), unseenPreparer(statement, null));
   }
 
+  /** Whether two names, as SQL writes them, lead to one table now. */
+  public boolean isSameTable(String one, String other, MappedStatement statement)
+      throws SQLException {
+    if (one.equals(other)) {
+      return true;
+    }
+    TableName first = TableName.of(one, dialect().syntax());
+    TableName second = TableName.of(other, dialect().syntax());
+    return first.mayBe(second) && isSameTable(first, second, statement);
+  }
+
+  /** The {@link #searchPath}, if the name may mean another table on another one. Else empty. */
+  public String searchPathOf(String table, MappedStatement statement) throws SQLException {
+    TableShape shape = hasSearchPath() ? shape(statement, table) : null;
+    return shape != null && shape.is(TableShape.Trait.HAS_NAMESAKES) ? searchPath(statement) : "";
+  }
+
   /** As {@link Dialect#hasSearchPath}. A routing layer has names of its own. */
   public boolean hasSearchPath() throws SQLException {
     return dialect().hasSearchPath() && routing == null;

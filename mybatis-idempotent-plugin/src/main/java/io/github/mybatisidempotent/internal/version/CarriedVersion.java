@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
-import io.github.mybatisidempotent.internal.dialect.RealTable;
 import io.github.mybatisidempotent.internal.transaction.DoubtfulRaises;
+import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
+import java.sql.SQLException;
+import org.apache.ibatis.mapping.MappedStatement;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,10 +27,10 @@ public final class CarriedVersion {
   /** Whether success gives the object a new version. */
   boolean raises;
 
-  /** Where the call writes, once that has been checked. */
-  private @Nullable Database database;
+  /** The table that the call writes, as SQL names it, once that has been checked. */
+  private @Nullable String table;
 
-  private @Nullable RealTable table;
+  private @Nullable Database database;
 
   /** An earlier save of the same object that was not settled when this one was made. */
   private @Nullable CarriedVersion earlier;
@@ -59,15 +61,26 @@ public final class CarriedVersion {
     return version == null ? null : version.holder();
   }
 
-  public boolean raises() {
+  /** As the SQL that was sent names it. */
+  String table() {
+    return requireNonNull(table);
+  }
+
+  boolean raises() {
     return raises;
   }
 
-  /** Refuses a version that a batch has given the object for a row of another table. */
-  void goesTo(Database database, RealTable table, DoubtfulRaises raised) {
-    this.database = database;
+  /** Refuses a version that a batch has given the object for a row of another table, or will. */
+  void goesTo(
+      String table, boolean batched, MappedStatement statement, SessionConnection connection)
+      throws SQLException {
     this.table = table;
-    if (moved && earlier != null && earlier.table != null && !earlier.table.isSameAs(table)) {
+    database = connection.database();
+    if (batched
+        && moved
+        && earlier != null
+        && earlier.table != null
+        && !connection.isSameTable(earlier.table, table, statement)) {
       earlier.detach();
       throw new InvalidGuardException(
           "It writes "
@@ -77,22 +90,25 @@ public final class CarriedVersion {
               + " has not been flushed, so its version is in doubt. Use one object for each table, or flush in between.");
     }
     Object holder = holder();
-    DoubtfulRaises.Raise raise = holder == null ? null : raised.of(holder);
-    if (holder == null || raise == null) {
+    DoubtfulRaises.Raise raise =
+        holder == null ? null : connection.shared.doubtfulRaises.of(holder, expected());
+    if (raise == null) {
       return;
     }
-    boolean sameDatabase = raise.database() == database;
-    if (raise.version() == expected() && !(sameDatabase && raise.table().isSameAs(table))) {
+    boolean elsewhere =
+        raise.database() != database
+            || !(raise.searchPath().isEmpty()
+                || raise.searchPath().equals(connection.searchPath(statement)));
+    if (elsewhere || !connection.isSameTable(raise.table(), table, statement)) {
       throw new InvalidGuardException(
           "It writes "
               + table
-              + ", and a batch has raised the same object for a row of "
+              + ", and a batch has saved the same object to "
               + raise.table()
-              + (sameDatabase ? "" : " in another database")
-              + ". The object may have changed before that flush, so its version is in doubt."
-              + " Read the row into a new object, and use one object for each table.");
+              + (elsewhere ? " under another URL, schema or search path" : "")
+              + ". The object may have been filled with another row before that flush, so its version is in doubt."
+              + " Read the row into a new object.");
     }
-    raised.remove(holder);
   }
 
   /**
@@ -109,7 +125,7 @@ public final class CarriedVersion {
     }
   }
 
-  public boolean follows(CarriedVersion other) {
+  boolean follows(CarriedVersion other) {
     return earlier == other && followsAnother();
   }
 
@@ -134,18 +150,18 @@ public final class CarriedVersion {
     return version == null ? () -> {} : version.keep();
   }
 
-  public void queued() {
+  void queued() {
     raisedEarly = requireNonNull(version).shows(expected() + 1) ? version : null;
   }
 
   /** For an object whose earlier save was of another row. */
-  public void supersede(CarriedVersion earlier) {
+  void supersede(CarriedVersion earlier) {
     earlier.detach();
     this.earlier = earlier;
   }
 
   /** Call if the caller has filled the object with another row, which must not be raised. */
-  public void detach() {
+  void detach() {
     for (CarriedVersion save = this; save != null && save.holder() != null; save = save.earlier) {
       save.version = requireNonNull(save.version).detached();
       save.passed = requireNonNull(save.passed).detached();
@@ -167,14 +183,17 @@ public final class CarriedVersion {
     }
   }
 
-  /** Call after {@link #raise} if the object may have become another table's meanwhile. */
-  public void limitToItsTable(DoubtfulRaises raised) {
+  /**
+   * Call after {@link #raise} if the object may have become another table's meanwhile.
+   *
+   * @param searchPath as {@link SessionConnection#searchPathOf} its table
+   */
+  void limitToItsTable(String searchPath, DoubtfulRaises raised) {
     Object holder = holder();
     if (holder != null) {
       raised.add(
           holder,
-          new DoubtfulRaises.Raise(
-              expected() + 1, requireNonNull(database), requireNonNull(table)));
+          new DoubtfulRaises.Raise(expected() + 1, requireNonNull(database), table(), searchPath));
     }
   }
 

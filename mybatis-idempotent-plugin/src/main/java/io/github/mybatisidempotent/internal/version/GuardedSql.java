@@ -2,7 +2,7 @@ package io.github.mybatisidempotent.internal.version;
 
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
-import io.github.mybatisidempotent.internal.dialect.RealTable;
+import io.github.mybatisidempotent.internal.dialect.Dialect;
 import io.github.mybatisidempotent.internal.dialect.RowKey;
 import io.github.mybatisidempotent.internal.dialect.TableShape;
 import io.github.mybatisidempotent.internal.dialect.TableShape.Column;
@@ -32,21 +32,18 @@ final class GuardedSql {
    * @param unforeseen the table, if it has other keys than the call was planned with
    */
   record Facts(
-      RealTable table,
+      String table,
       List<String> columns,
       @Nullable TableShape unforeseen,
       long largestVersion,
       RowKey key,
       boolean locksRows) {
     /** The write will fail, or a plugin will send it to another table. */
-    static Facts ofMissing(String table) {
-      return new Facts(
-          new RealTable(table, null), List.of(), null, Long.MAX_VALUE, RowKey.NONE, true);
-    }
+    static final Facts NO_TABLE = new Facts("", List.of(), null, Long.MAX_VALUE, RowKey.NONE, true);
 
     /** The table, and the values of its unique key. */
     List<@Nullable Object> identity(BoundStatement values) {
-      List<@Nullable Object> identity = new ArrayList<>(List.of(table.name()));
+      List<@Nullable Object> identity = new ArrayList<>(List.of(table));
       for (Equality pin : key.pins()) {
         Object value =
             pin.value().placeholders() == 0 ? pin.value().sql() : values.value(pin.value().first());
@@ -112,7 +109,7 @@ final class GuardedSql {
         statement,
         sql.table(),
         table -> {
-          Facts facts = table == null ? Facts.ofMissing(sql.table()) : judge(table, database);
+          Facts facts = table == null ? Facts.NO_TABLE : judge(table, database.dialect);
           if (table != null && !table.is(Trait.UNLIKE_NAMESAKES)) {
             latest = new Known(database, facts);
           }
@@ -153,7 +150,7 @@ final class GuardedSql {
     }
   }
 
-  private Facts judge(TableShape table, Database database) {
+  private Facts judge(TableShape table, Dialect dialect) {
     Column version = table.column(sql.column());
     if (version == null) {
       throw new InvalidGuardException(
@@ -187,11 +184,11 @@ final class GuardedSql {
           .ifPresent(pins::remove);
     }
     return new Facts(
-        RealTable.of(sql.table(), table, database),
+        table.name(),
         table.columns().stream().map(Column::name).toList(),
         assumed == null || assumed.equals(table.keys()) ? null : table,
         version.largestInteger(),
-        RowKey.of(pins, table, database.dialect),
+        RowKey.of(pins, table, dialect),
         !table.is(Trait.CANNOT_ROLL_BACK));
   }
 }

@@ -28,9 +28,6 @@ import org.jspecify.annotations.Nullable;
  * circle.
  */
 final class ObjectState {
-  /** Each of a batch's objects may lead to all the others. */
-  private static final int MAX_VALUES = 500;
-
   private static final Set<Class<?>> IMMUTABLE =
       Set.of(
           String.class,
@@ -68,9 +65,11 @@ final class ObjectState {
   private record Opened(Class<?> type, int number, int start) {}
 
   private final Object object;
+  private final int maxValues;
   private final @Nullable List<@Nullable Object> values;
 
-  ObjectState(Object object) {
+  ObjectState(Object object, int maxValues) {
+    this.maxValues = maxValues;
     this.object = object;
     values = read();
   }
@@ -108,8 +107,8 @@ final class ObjectState {
   }
 
   /** Returns false if they are hidden, or too many. */
-  private static boolean addParts(Object value, List<@Nullable Object> all) {
-    int room = MAX_VALUES - all.size();
+  private boolean addParts(Object value, List<@Nullable Object> all) {
+    int room = maxValues - all.size();
     // Another's collection may load its elements when it is asked.
     boolean jdks = Access.isJdks(value.getClass());
     try {
@@ -131,7 +130,7 @@ final class ObjectState {
           all.add(field.get(value));
         }
       }
-      return all.size() <= MAX_VALUES;
+      return all.size() <= maxValues;
     } catch (RuntimeException | IllegalAccessException | LinkageError unreadable) {
       return false;
     }

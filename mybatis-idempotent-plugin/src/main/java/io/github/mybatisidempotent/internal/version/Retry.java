@@ -236,8 +236,7 @@ public final class Retry implements AutoCloseable {
     }
     AttemptLog.Step first = failed.isEmpty() ? null : failed.first();
     if (first != null && first.statement != null && first.isQuery()) {
-      List<@Nullable Object> values =
-          values(first.statement, first.parameter, row.facts().table().name());
+      List<@Nullable Object> values = values(first.statement, first.parameter, row.facts().table());
       if (!values.isEmpty()) {
         row.turns().queries.learn(first.statement.getId(), values, row.key(), place);
       }

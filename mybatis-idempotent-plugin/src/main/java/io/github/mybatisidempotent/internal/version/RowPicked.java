@@ -33,6 +33,9 @@ public final class RowPicked {
   private GuardedSql.@Nullable Facts known;
   private @Nullable List<@Nullable Object> identity;
 
+  /** The table as the SQL names it, with any schema. */
+  private String written = "";
+
   public RowPicked(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
     this.statement = statement;
@@ -45,11 +48,16 @@ public final class RowPicked {
     }
   }
 
+  /** The row that the same arguments pick now. */
+  RowPicked now() {
+    return new RowPicked(rule, statement, parameter);
+  }
+
   public boolean isOneRow(SessionConnection connection) throws SQLException {
     return identity(connection) != null;
   }
 
-  public boolean isSameAs(RowPicked other, SessionConnection connection) throws SQLException {
+  boolean isSameAs(RowPicked other, SessionConnection connection) throws SQLException {
     List<@Nullable Object> own = identity(connection);
     return own != null && own.equals(other.identity(connection)) && !isApartFrom(other, connection);
   }
@@ -125,8 +133,8 @@ public final class RowPicked {
 
   /** For one row: whether the other is known to be in another table. */
   boolean isApartFrom(RowPicked other, SessionConnection connection) throws SQLException {
-    GuardedSql.Facts others = other.facts(connection);
-    return others != null && !others.table().isSameAs(requireNonNull(facts(connection)).table());
+    return other.facts(connection) != null
+        && !connection.isSameTable(written, other.written, statement);
   }
 
   /** The table, and the values of the unique key. Null if no key picks the row. */
@@ -153,6 +161,7 @@ public final class RowPicked {
     } catch (UnsafeSqlException | InvalidGuardException refusedByTheWrite) {
       return null;
     }
+    written = guarded.sql.table();
     known = guarded.picksOneRow(facts, values, connection) ? facts : null;
     return known;
   }

@@ -9,35 +9,41 @@ import org.jspecify.annotations.Nullable;
  * An object as it was when its save of one row joined a batch. By the flush, the caller may have
  * filled it with another row.
  */
-public final class SavedObject {
+final class SavedObject {
+  /** Each of a batch's objects may lead to all the others. */
+  private static final int MAX_VALUES = 500;
+
+  /** Where the key tells the row, to count as changed costs the object little. */
+  private static final int MAX_VALUES_BESIDE_A_KEY = 64;
+
+  /** Whether another row would show in its key: it has all of it, and no shard has the same. */
+  final boolean keyTellsItsRow;
+
   private final RowPicked row;
   private final ObjectState state;
   private final @Nullable ShownKey key;
 
   /** {@code mapped} gives a column's property, where a mapper library knows it. */
-  public SavedObject(
+  SavedObject(
       Object holder,
       RowPicked row,
+      boolean sharded,
       Function<String, @Nullable String> mapped,
       SessionConnection connection)
       throws SQLException {
     this.row = row;
     key = row.keyIn(holder, mapped, connection);
-    state = new ObjectState(holder);
+    keyTellsItsRow = !sharded && (key == null || key.isWhole());
+    state = new ObjectState(holder, keyTellsItsRow ? MAX_VALUES_BESIDE_A_KEY : MAX_VALUES);
   }
 
   /** Whether anything in it may have changed. */
-  public boolean hasChanged() {
+  boolean hasChanged() {
     return state.hasChanged();
   }
 
-  /** Whether it has all of its row's key, so that another row of that table would show. */
-  public boolean hasKey() {
-    return key == null || key.isWhole();
-  }
-
   /** Whether its key is still that row's, given what the save's arguments pick now. */
-  public boolean keepsItsKey(RowPicked now, SessionConnection connection) throws SQLException {
+  boolean keepsItsKey(RowPicked now, SessionConnection connection) throws SQLException {
     if (key != null && key.hasChanged()) {
       return false;
     }

@@ -89,7 +89,7 @@ final class ShownKey {
     }
     String name = letters(property.substring(0, property.length() - 2));
     return Stream.of("", "s", "es")
-        .anyMatch(plural -> letters(table.table().name()).endsWith(name + plural));
+        .anyMatch(plural -> letters(table.table()).endsWith(name + plural));
   }
 
   /** Returns whether one of these properties has the value, and stands for no other column. */

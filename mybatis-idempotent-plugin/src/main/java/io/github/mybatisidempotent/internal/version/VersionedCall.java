@@ -175,7 +175,7 @@ public final class VersionedCall {
     if (carried.current() == null) {
       return false;
     }
-    carried.goesTo(database, facts.table(), connection.shared.doubtfulRaises);
+    carried.goesTo(rows.guarded.sql.table(), batched, statement, connection);
     rows.guarded.requireRoom(expected(), facts);
     boolean several = rows.guarded.needsLocks(facts, rows.bound, connection);
     Retry retry = Retry.current();
@@ -214,7 +214,7 @@ public final class VersionedCall {
   }
 
   /** Whether another plugin has led the statement to another table. */
-  public boolean isRenamed() {
+  boolean isRenamed() {
     return sent != null && !sent.guarded.sql.table().equals(sql().table());
   }
 

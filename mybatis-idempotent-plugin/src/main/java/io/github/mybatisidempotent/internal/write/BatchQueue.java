@@ -8,14 +8,13 @@ import io.github.mybatisidempotent.internal.mybatis.DerivedStatement;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.MissableSql;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
-import io.github.mybatisidempotent.internal.table.GuardedTables;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
-import io.github.mybatisidempotent.internal.version.CarriedVersion;
+import io.github.mybatisidempotent.internal.version.BatchedObjects;
+import io.github.mybatisidempotent.internal.version.BatchedObjects.Save;
 import io.github.mybatisidempotent.internal.version.RowPicked;
-import io.github.mybatisidempotent.internal.version.SavedObject;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -35,22 +34,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The guarded calls that wait in a BATCH executor for their counts. */
 public final class BatchQueue {
-  /** A call that waits, with the request and the row that it had when the caller made it. */
-  private record Save(VersionedCall version, Request request, RowPicked row) {}
-
-  /** A save that raises an object. */
-  private record Raising(Save save, SavedObject object) {
-    CarriedVersion carried() {
-      return save.version.carried;
-    }
-  }
-
   private final Executor executor;
   private final SessionTransaction transaction;
   private final List<Call> waiting = new ArrayList<>();
 
-  /** For each object that carries a version, the latest call that raises it. */
-  private final IdentityHashMap<Object, Raising> latestSave = new IdentityHashMap<>();
+  private final BatchedObjects objects;
 
   /** The executor joins calls into one batch only if they come with the same statement object. */
   private final IdentityHashMap<MappedStatement, DerivedStatement> derived =
@@ -76,6 +64,7 @@ public final class BatchQueue {
   BatchQueue(Executor executor, SessionTransaction transaction) {
     this.executor = executor;
     this.transaction = transaction;
+    objects = new BatchedObjects(transaction.connection);
   }
 
   boolean hasGuardedCalls() {
@@ -106,18 +95,8 @@ public final class BatchQueue {
     Call call = new Call(request, 0);
     VersionedCall version = call.version;
     if (row != null && version != null) {
-      queuing = new Save(version, request, row);
-      Raising earlier = latestSave.remove(version.carried.holder());
-      if (earlier != null
-          && keepsItsKey(earlier)
-          && (row.isOneRow(connection())
-              ? row.isSameAs(earlier.save.row, connection())
-              : !earlier.object.hasChanged() || keyTellsItsRow(earlier))) {
-        latestSave.put(version.carried.holder(), earlier);
-        version.carried.follow(earlier.carried(), true);
-      } else if (earlier != null) {
-        version.carried.supersede(earlier.carried());
-      }
+      queuing = new Save(version, row);
+      objects.link(queuing);
     }
     return call;
   }
@@ -136,9 +115,9 @@ public final class BatchQueue {
 
   /** The rows have to be read first if there may be several, or if they may not be the object's. */
   private boolean canWait(Save save) throws SQLException {
-    return !save.version.isInDoubt()
-        && save.row.isOneRow(connection())
-        && (save.version.carried.holder() == null || !save.row.raisesDoubt(connection()));
+    return !save.version().isInDoubt()
+        && save.row().isOneRow(connection())
+        && (save.version().carried.holder() == null || !save.row().raisesDoubt(connection()));
   }
 
   /** Whether the call cannot miss, or a batch would tell. Drivers join INSERTs, and drop counts. */
@@ -214,17 +193,8 @@ public final class BatchQueue {
     int result = sending.addToBatch(statement, executor);
     call.index = queued++;
     waiting.add(call);
-    Object holder = queuing == null ? null : queuing.version.carried.holder();
-    if (queuing != null && holder != null && queuing.version.carried.raises()) {
-      GuardedTables tables = call.request.session().tables();
-      SavedObject object =
-          new SavedObject(
-              holder,
-              queuing.row,
-              column -> tables.propertyOf(holder.getClass(), column),
-              connection());
-      queuing.version.carried.queued();
-      latestSave.put(holder, new Raising(queuing, object));
+    if (queuing != null) {
+      objects.add(queuing, call.request.session().tables());
     }
     queuing = null;
     return result;
@@ -241,22 +211,14 @@ public final class BatchQueue {
           attempt.markWritten();
           try {
             // Before the flush, in which a key generator may change an object.
-            List<Raising> changed =
-                latestSave.values().stream().filter(save -> save.object.hasChanged()).toList();
-            List<Raising> unsure = ofUnknownRows(changed);
+            BatchedObjects.Changes changes = objects.changes(queuing);
             List<BatchResult> results = send();
             count(results);
             Outcomes.check(waiting, transaction);
             markEmptyWrites();
-            unsure.forEach(save -> save.carried().detach());
-            for (Raising save : List.copyOf(latestSave.values())) {
-              if (!keepsItsKey(save)) {
-                save.carried().detach();
-              }
-            }
+            changes.detachRefilled();
             Outcomes.settle(waiting, transaction);
-            changed.forEach(
-                save -> save.carried().limitToItsTable(connection().shared.doubtfulRaises));
+            changes.limitRaises();
             waiting.clear();
             return results;
           } finally {
@@ -284,41 +246,13 @@ public final class BatchQueue {
       waiting.get(i).restoreVersion();
     }
     waiting.clear();
-    latestSave.clear();
+    objects.clear();
     derived.clear();
     ours.clear();
     queued = 0;
     if (queuing != null) {
-      queuing.version.carried.stopFollowing();
+      queuing.version().carried.stopFollowing();
     }
-  }
-
-  /** Those whose change may have been a refill that their key would not show. */
-  private List<Raising> ofUnknownRows(List<Raising> changed) throws SQLException {
-    List<Raising> unsure = new ArrayList<>();
-    for (Raising save : changed) {
-      // A save that is on its way has shown whose the object is.
-      boolean followed = queuing != null && queuing.version.carried.follows(save.carried());
-      if (!followed && !keyTellsItsRow(save)) {
-        unsure.add(save);
-      }
-    }
-    return unsure;
-  }
-
-  private boolean keepsItsKey(Raising raising) throws SQLException {
-    return raising.object.keepsItsKey(rowOf(raising.save.request), connection());
-  }
-
-  /** The object may lack the key, and two shards may have rows with the same one. */
-  private boolean keyTellsItsRow(Raising raising) throws SQLException {
-    Save save = raising.save;
-    return raising.object.hasKey()
-        && !save.version.isRenamed()
-        && !save.request
-            .session()
-            .tables()
-            .isShard(save.version.sql().table(), save.request.statement(), connection());
   }
 
   private SessionConnection connection() {
