@@ -8,9 +8,11 @@ import io.github.mybatisidempotent.fixtures.Vendor;
 import java.lang.ref.WeakReference;
 import java.sql.Connection;
 import java.util.Calendar;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.apache.ibatis.annotations.Delete;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
@@ -68,6 +70,10 @@ class BatchAcrossTablesTest extends Contract {
     @VersionGuarded
     @UpdateProvider(type = Provider.class, method = "save")
     int saveProvided(@Param("table") String table, @Param("r") Row row);
+
+    @VersionGuarded(property = "r.version")
+    @UpdateProvider(type = Provider.class, method = "save")
+    int saveByMap(Map<String, Object> arguments);
   }
 
   public static class Provider {
@@ -197,6 +203,12 @@ class BatchAcrossTablesTest extends Contract {
       mapper(session, Rows.class).saveSheet(row);
       session.rollback();
     }
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Rows.class).saveSheet(row);
+      row.point = 3;
+      batch.flushStatements();
+      batch.rollback();
+    }
     db.execute("UPDATE sheet SET version = 20", "UPDATE page SET version = 8");
     stale(() -> write(Rows.class, m -> m.saveSheet(row)));
 
@@ -292,6 +304,54 @@ class BatchAcrossTablesTest extends Contract {
           }
           write(Rows.class, m -> m.saveSheet(row));
           assertThat(row.version).isEqualTo(9);
+        });
+  }
+
+  @Test
+  void tenantMayChangeBeforeTheFlush() {
+    withTenant(
+        "tenant",
+        own -> {
+          Row row = new Row();
+          Map<String, Object> arguments = new HashMap<>(Map.of("table", own + ".sheet", "r", row));
+          try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+            mapper(batch, Rows.class).saveByMap(arguments);
+            arguments.put("table", "tenant.sheet");
+            batch.commit();
+          }
+          assertThat(row.version).isEqualTo(8);
+          assertRefused(() -> write(Rows.class, m -> m.saveByMap(arguments)), "in doubt");
+          write(Rows.class, m -> m.saveSheet(row));
+          assertThat(row.version).isEqualTo(9);
+        });
+  }
+
+  @Test
+  void batchOrListAsksForTheSearchPathOnlyOnce() {
+    assumeTrue(setup.vendor() == Vendor.POSTGRESQL);
+    db.execute("INSERT INTO page SELECT id, 0, 7 FROM generate_series(2, 50) id");
+    List<Row> rows = Stream.generate(Row::new).limit(50).toList();
+    for (int i = 0; i < rows.size(); i++) {
+      rows.get(i).id = i + 1;
+      rows.get(i).seen = Calendar.getInstance();
+    }
+    withTenant(
+        "tenant",
+        own -> {
+          db.execute("CREATE TABLE tenant.page (LIKE page INCLUDING ALL)");
+          for (int pass = 0; pass < 2; pass++) {
+            spy.seen.clear();
+            try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+              rows.forEach(mapper(batch, Rows.class)::savePage);
+              batch.commit();
+            }
+          }
+          write(Rows.class, m -> m.savePages(rows));
+
+          assertThat(spy.seen)
+              .filteredOn(sql -> sql.contains("current_schemas"))
+              .hasSizeBetween(2, 10);
+          assertThat(rows).allMatch(row -> row.version == 10);
         });
   }
 

@@ -10,6 +10,7 @@ import io.github.mybatisidempotent.DuplicateRequestException;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.StaleVersionException;
 import javax.sql.DataSource;
+import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
 import org.junit.jupiter.api.Test;
 
@@ -30,6 +31,22 @@ class ReplicaTest extends OnShards {
     assertThatExceptionOfType(StaleVersionException.class)
         .isThrownBy(() -> shop.save(new Account(1, 6, 0)))
         .satisfies(stale -> assertThat(stale.actualVersion()).hasValue(1));
+  }
+
+  @Test
+  void objectThatABatchHasRaisedCanBeSavedAgain() {
+    factory.getConfiguration().addMapper(BatchedObjectsTest.Rows.class);
+    BatchedObjectsTest.Row row = new BatchedObjectsTest.Row();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      batch.getMapper(BatchedObjectsTest.Rows.class).save(row);
+      batch.getMapper(BatchedObjectsTest.Rows.class).save(row);
+      row.balance++;
+      batch.commit();
+    }
+
+    session.getMapper(BatchedObjectsTest.Rows.class).save(row);
+
+    assertThat(row.version).isEqualTo(3);
   }
 
   @Test

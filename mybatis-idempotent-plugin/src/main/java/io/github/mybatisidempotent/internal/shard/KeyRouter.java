@@ -83,11 +83,12 @@ public final class KeyRouter implements KeyPlaces {
   }
 
   @Override
-  public boolean goesToOneTable(Splice query, BoundStatement values) throws SQLException {
+  public @Nullable Node onlyTable(Splice query, BoundStatement values) throws SQLException {
     try {
-      return shards.route(query, values).size() == 1;
+      List<Node> nodes = shards.groups(query, values);
+      return nodes.size() == 1 ? nodes.get(0) : null;
     } catch (InvalidGuardException otherRelease) {
-      return false;
+      return null;
     }
   }
 

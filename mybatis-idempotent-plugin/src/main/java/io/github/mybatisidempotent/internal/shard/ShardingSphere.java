@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.ibatis.io.Resources;
 import org.jspecify.annotations.Nullable;
@@ -108,10 +109,24 @@ final class ShardingSphere {
     return values.stream().map(value -> requireNonNull(known.get(value))).toList();
   }
 
-  List<Node> route(Splice query, BoundStatement values) throws SQLException {
+  /** Where the query would go. One place has one name, whichever replica or hint leads there. */
+  List<Node> groups(Splice query, BoundStatement values) throws SQLException {
     try (PreparedStatement statement = logical.prepareStatement(query.sql())) {
       values.bind(statement, query.sources());
-      return route(statement, "");
+      List<Node> nodes = new ArrayList<>();
+      for (Reflected unit : routeUnits(statement)) {
+        // A hint leaves the tables unmapped.
+        Set<String> renamed = new TreeSet<>();
+        for (Reflected table : unit.get("TableMappers").elements()) {
+          String actual = table.get("ActualName").text();
+          if (!actual.equalsIgnoreCase(table.get("LogicName").text())) {
+            renamed.add(actual);
+          }
+        }
+        nodes.add(
+            new Node(unit.get("DataSourceMapper", "LogicName").text(), String.join(",", renamed)));
+      }
+      return nodes;
     }
   }
 
@@ -153,7 +168,7 @@ final class ShardingSphere {
     }
   }
 
-  private List<Node> route(PreparedStatement statement, String table) throws SQLException {
+  private List<Reflected> routeUnits(PreparedStatement statement) throws SQLException {
     Reflected query = new Reflected(statement).call("createQueryContext");
     Reflected database = query.get("UsedDatabase");
     Reflected router =
@@ -162,9 +177,15 @@ final class ShardingSphere {
             database.get("RuleMetaData", "Rules").value(),
             query.get("MetaData", "Props").value());
     Object globalRules = query.get("MetaData", "GlobalRuleMetaData").value();
-    Reflected route = router.call("route", query.value(), globalRules, database.value());
+    return router
+        .call("route", query.value(), globalRules, database.value())
+        .get("RouteUnits")
+        .elements();
+  }
+
+  private List<Node> route(PreparedStatement statement, String table) throws SQLException {
     List<Node> nodes = new ArrayList<>();
-    for (Reflected unit : route.get("RouteUnits").elements()) {
+    for (Reflected unit : routeUnits(statement)) {
       List<Reflected> tables = unit.get("TableMappers").elements();
       nodes.add(
           new Node(

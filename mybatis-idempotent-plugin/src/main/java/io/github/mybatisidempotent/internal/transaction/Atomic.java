@@ -30,6 +30,8 @@ public final class Atomic {
     boolean run() throws SQLException;
   }
 
+  public final SearchPath searchPath = new SearchPath();
+
   private SessionTransaction transaction;
   private final String statement;
   private final Boundary boundary;

@@ -15,12 +15,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DoubtfulRaises {
   /**
-   * The version that an object got, and where its row is.
+   * Where a row is.
    *
    * @param table as SQL writes it
    * @param searchPath empty unless it decides which table that is
    */
-  public record Raise(long version, Database database, String table, String searchPath) {}
+  public record Place(Database database, String table, String searchPath, Routing.Node part) {}
+
+  /** The first and the latest such version that an object got. A rollback may bring back any. */
+  private record Raises(long first, long latest, Place place) {}
 
   /** A caller's equals takes other objects for the same, and changes with their fields. */
   private static final class Identity extends WeakReference<Object> {
@@ -43,27 +46,35 @@ public final class DoubtfulRaises {
     }
   }
 
-  private final Map<Identity, Raise> raises = new ConcurrentHashMap<>();
+  private final Map<Identity, Raises> raises = new ConcurrentHashMap<>();
   private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
 
-  public void add(Object object, Raise raise) {
+  public void add(Object object, long version, Place place) {
     dropCollected();
-    raises.put(new Identity(object, collected), raise);
+    raises.merge(
+        new Identity(object, collected),
+        new Raises(version, version, place),
+        (earlier, next) ->
+            earlier.place.equals(place)
+                ? new Raises(earlier.first, Math.max(earlier.latest, version), place)
+                : next);
   }
 
-  /** Null unless the version that a save of the object expects comes from such a raise. */
-  public @Nullable Raise of(Object object, long expected) {
+  /**
+   * Where alone the version that a save of the object expects holds. Null if it is not in doubt.
+   */
+  public @Nullable Place of(Object object, long expected) {
     if (raises.isEmpty()) {
       return null;
     }
     dropCollected();
     Identity key = new Identity(object, null);
-    Raise raise = raises.get(key);
-    // A higher version does not end the doubt, since a rollback may take it back.
-    if (raise != null && expected < raise.version) {
+    Raises known = raises.get(key);
+    if (known != null && expected < known.first) {
       raises.remove(key);
+      return null;
     }
-    return raise != null && expected == raise.version ? raise : null;
+    return known != null && expected <= known.latest ? known.place : null;
   }
 
   private void dropCollected() {

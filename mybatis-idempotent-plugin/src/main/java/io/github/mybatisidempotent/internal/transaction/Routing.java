@@ -28,9 +28,10 @@ public interface Routing {
   Connection connection(String dataSource) throws SQLException;
 
   /**
-   * Whether a query that was made from the statement, with its values, goes to one physical table.
+   * The one physical table that a query goes to, which was made from the statement, with its
+   * values. Null if there are several. A primary and its replicas go by the name of their group.
    */
-  boolean goesToOneTable(Splice query, BoundStatement values) throws SQLException;
+  @Nullable Node onlyTable(Splice query, BoundStatement values) throws SQLException;
 
   /** The dialect of the databases. */
   Dialect dialect() throws SQLException;

@@ -54,7 +54,7 @@ public final class BatchedObjects {
     if (earlier == null) {
       return;
     }
-    if (keepsItsKey(earlier)
+    if (earlier.object.keepsItsKey(earlier.save.row.now(), connection)
         && (save.row.isOneRow(connection)
             ? save.row.isSameAs(earlier.save.row, connection)
             : earlier.object.keyTellsItsRow || !earlier.object.hasChanged())) {
@@ -113,11 +113,7 @@ public final class BatchedObjects {
     return known;
   }
 
-  private boolean keepsItsKey(Raising raising) throws SQLException {
-    return raising.object.keepsItsKey(raising.save.row.now(), connection);
-  }
-
-  /** The saves whose objects the caller had changed when a flush began. */
+  /** The saves whose objects or arguments the caller has changed before a flush. */
   public final class Changes {
     private final List<Save> ofUnknownRows = new ArrayList<>();
     private final List<Save> doubtful = new ArrayList<>();
@@ -135,8 +131,12 @@ public final class BatchedObjects {
     public void detachRefilled() throws SQLException {
       ofUnknownRows.forEach(save -> save.carried().detach());
       for (Raising each : List.copyOf(latest.values())) {
-        if (!keepsItsKey(each)) {
+        RowPicked now = each.save.row.now();
+        if (!each.object.keepsItsKey(now, connection)) {
           each.save.carried().detach();
+        } else if (each.save.row.isApartFrom(now, connection)) {
+          // The caller may only have gone on to the next tenant.
+          doubt(each.save);
         }
       }
     }
@@ -147,6 +147,7 @@ public final class BatchedObjects {
         save.carried()
             .limitToItsTable(
                 searchPaths.getOrDefault(save.carried().table(), ""),
+                save.row.part(),
                 connection.shared.doubtfulRaises);
       }
     }

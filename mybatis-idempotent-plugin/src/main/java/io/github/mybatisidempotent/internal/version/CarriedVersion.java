@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.github.mybatisidempotent.InvalidGuardException;
 import io.github.mybatisidempotent.internal.dialect.Database;
 import io.github.mybatisidempotent.internal.transaction.DoubtfulRaises;
+import io.github.mybatisidempotent.internal.transaction.Routing;
+import io.github.mybatisidempotent.internal.transaction.SearchPath;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import java.sql.SQLException;
@@ -72,8 +74,10 @@ public final class CarriedVersion {
 
   /** Refuses a version that a batch has given the object for a row of another table, or will. */
   void goesTo(
-      String table, boolean batched, MappedStatement statement, SessionConnection connection)
+      GuardedRows rows, boolean batched, SearchPath searchPath, SessionConnection connection)
       throws SQLException {
+    String table = rows.guarded.sql.table();
+    MappedStatement statement = rows.statement;
     this.table = table;
     database = connection.database();
     if (batched
@@ -90,22 +94,23 @@ public final class CarriedVersion {
               + " has not been flushed, so its version is in doubt. Use one object for each table, or flush in between.");
     }
     Object holder = holder();
-    DoubtfulRaises.Raise raise =
+    DoubtfulRaises.Place own =
         holder == null ? null : connection.shared.doubtfulRaises.of(holder, expected());
-    if (raise == null) {
+    if (own == null) {
       return;
     }
     boolean elsewhere =
-        raise.database() != database
-            || !(raise.searchPath().isEmpty()
-                || raise.searchPath().equals(connection.searchPath(statement)));
-    if (elsewhere || !connection.isSameTable(raise.table(), table, statement)) {
+        own.database() != database
+            || !own.part().equals(rows.guarded.part(rows.bound, connection))
+            || !(own.searchPath().isEmpty()
+                || own.searchPath().equals(searchPath.get(statement, connection)));
+    if (elsewhere || !connection.isSameTable(own.table(), table, statement)) {
       throw new InvalidGuardException(
           "It writes "
               + table
               + ", and a batch has saved the same object to "
-              + raise.table()
-              + (elsewhere ? " under another URL, schema or search path" : "")
+              + own.table()
+              + (elsewhere ? " under another URL, schema, search path or shard" : "")
               + ". The object may have been filled with another row before that flush, so its version is in doubt."
               + " Read the row into a new object.");
     }
@@ -188,12 +193,13 @@ public final class CarriedVersion {
    *
    * @param searchPath as {@link SessionConnection#searchPathOf} its table
    */
-  void limitToItsTable(String searchPath, DoubtfulRaises raised) {
+  void limitToItsTable(String searchPath, Routing.Node part, DoubtfulRaises raised) {
     Object holder = holder();
     if (holder != null) {
       raised.add(
           holder,
-          new DoubtfulRaises.Raise(expected() + 1, requireNonNull(database), table(), searchPath));
+          expected() + 1,
+          new DoubtfulRaises.Place(requireNonNull(database), table(), searchPath, part));
     }
   }
 

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class GuardedRows {
   final GuardedSql guarded;
   final BoundStatement bound;
-  private final MappedStatement statement;
+  final MappedStatement statement;
 
   /** What {@link #lock} has found, or null if it has not run. */
   private @Nullable List<@Nullable Long> locked;

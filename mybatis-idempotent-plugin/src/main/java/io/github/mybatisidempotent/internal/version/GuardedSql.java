@@ -61,6 +61,8 @@ final class GuardedSql {
 
   private record Known(Database database, Facts facts) {}
 
+  private static final Routing.Node WHOLE = new Routing.Node("", "");
+
   final VersionedSql sql;
   private final boolean checks;
   private final boolean spliced;
@@ -117,18 +119,25 @@ final class GuardedSql {
         });
   }
 
-  /** An index is unique only within one physical table. */
-  boolean picksOneRow(Facts facts, BoundStatement values, SessionConnection connection)
+  /**
+   * Where its one row is. Null if there may be several: an index is unique only within one part.
+   */
+  Routing.@Nullable Node partOfItsRow(
+      Facts facts, BoundStatement values, SessionConnection connection) throws SQLException {
+    return facts.key.picksOneRow(values) ? part(values, connection) : null;
+  }
+
+  /** The part of its table that it writes, or null if there are several. */
+  Routing.@Nullable Node part(BoundStatement values, SessionConnection connection)
       throws SQLException {
     Routing routing = connection.routing();
-    return facts.key.picksOneRow(values)
-        && (routing == null || routing.goesToOneTable(sql.probe(), values));
+    return routing == null ? WHOLE : routing.onlyTable(sql.probe(), values);
   }
 
   /** Whether it may match several rows, which have to be locked while they are checked. */
   boolean needsLocks(Facts facts, BoundStatement values, SessionConnection connection)
       throws SQLException {
-    boolean several = !picksOneRow(facts, values, connection);
+    boolean several = partOfItsRow(facts, values, connection) == null;
     if (several && !facts.locksRows()) {
       throw new InvalidGuardException(
           "Its WHERE may match several rows, and the engine of "

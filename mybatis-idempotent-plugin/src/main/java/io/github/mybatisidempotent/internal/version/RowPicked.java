@@ -9,6 +9,7 @@ import io.github.mybatisidempotent.internal.mybatis.MyBatisInternals;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Condition.Equality;
 import io.github.mybatisidempotent.internal.sql.UnsafeSqlException;
+import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -36,6 +37,8 @@ public final class RowPicked {
   /** The table as the SQL names it, with any schema. */
   private String written = "";
 
+  private Routing.@Nullable Node part;
+
   public RowPicked(VersionRule rule, MappedStatement statement, @Nullable Object parameter) {
     this.rule = rule;
     this.statement = statement;
@@ -58,8 +61,18 @@ public final class RowPicked {
   }
 
   boolean isSameAs(RowPicked other, SessionConnection connection) throws SQLException {
+    return hasKeyOf(other, connection) && !isApartFrom(other, connection);
+  }
+
+  /** Whether both pick one row by the same key, in tables of one name. */
+  boolean hasKeyOf(RowPicked other, SessionConnection connection) throws SQLException {
     List<@Nullable Object> own = identity(connection);
-    return own != null && own.equals(other.identity(connection)) && !isApartFrom(other, connection);
+    return own != null && own.equals(other.identity(connection));
+  }
+
+  /** For one row, once that has been asked. */
+  Routing.Node part() {
+    return requireNonNull(part);
   }
 
   /**
@@ -131,10 +144,17 @@ public final class RowPicked {
         : null;
   }
 
-  /** For one row: whether the other is known to be in another table. */
+  /** For one row: whether the other is known to be in a table of another name. */
+  boolean hasOtherTableThan(RowPicked other, SessionConnection connection) throws SQLException {
+    GuardedSql.Facts others = other.facts(connection);
+    return others != null && !others.table().equals(requireNonNull(facts(connection)).table());
+  }
+
+  /** For one row: whether the other is known to be in another table, schema or part. */
   boolean isApartFrom(RowPicked other, SessionConnection connection) throws SQLException {
     return other.facts(connection) != null
-        && !connection.isSameTable(written, other.written, statement);
+        && !(part().equals(other.part)
+            && connection.isSameTable(written, other.written, statement));
   }
 
   /** The table, and the values of the unique key. Null if no key picks the row. */
@@ -162,7 +182,8 @@ public final class RowPicked {
       return null;
     }
     written = guarded.sql.table();
-    known = guarded.picksOneRow(facts, values, connection) ? facts : null;
+    part = guarded.partOfItsRow(facts, values, connection);
+    known = part == null ? null : facts;
     return known;
   }
 }

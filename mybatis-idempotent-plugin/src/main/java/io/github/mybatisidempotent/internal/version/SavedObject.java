@@ -48,7 +48,7 @@ final class SavedObject {
       return false;
     }
     // The caller may have reused a wrapper for the next object.
-    return row.isSameAs(now, connection)
-        || (key != null && key.isMappedWhole() && !row.isApartFrom(now, connection));
+    return row.hasKeyOf(now, connection)
+        || (key != null && key.isMappedWhole() && !row.hasOtherTableThan(now, connection));
   }
 }

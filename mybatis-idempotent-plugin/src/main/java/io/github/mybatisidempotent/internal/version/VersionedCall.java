@@ -10,6 +10,7 @@ import io.github.mybatisidempotent.internal.mybatis.OneMoreValue;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
+import io.github.mybatisidempotent.internal.transaction.SearchPath;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.transaction.SharedState;
@@ -168,14 +169,15 @@ public final class VersionedCall {
    * @return whether its rows have to be {@linkplain #lockRows locked}: there may be several, or
    *     only they can show whose they are
    */
-  public boolean verify(boolean batched, SessionConnection connection) throws SQLException {
+  public boolean verify(boolean batched, SearchPath searchPath, SessionConnection connection)
+      throws SQLException {
     GuardedRows rows = requireNonNull(sent);
     database = connection.database();
     GuardedSql.Facts facts = rows.guarded.facts(database, connection, statement);
     if (carried.current() == null) {
       return false;
     }
-    carried.goesTo(rows.guarded.sql.table(), batched, statement, connection);
+    carried.goesTo(rows, batched, searchPath, connection);
     rows.guarded.requireRoom(expected(), facts);
     boolean several = rows.guarded.needsLocks(facts, rows.bound, connection);
     Retry retry = Retry.current();

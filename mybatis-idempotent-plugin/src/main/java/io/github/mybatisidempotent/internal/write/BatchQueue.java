@@ -10,6 +10,7 @@ import io.github.mybatisidempotent.internal.sql.MissableSql;
 import io.github.mybatisidempotent.internal.sql.RowInsert;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.Boundary;
+import io.github.mybatisidempotent.internal.transaction.SearchPath;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import io.github.mybatisidempotent.internal.version.BatchedObjects;
@@ -52,6 +53,7 @@ public final class BatchQueue {
 
   private @Nullable DerivedStatement latestUnguarded;
   private int queued;
+  private SearchPath searchPath = new SearchPath();
 
   /** The connection that {@link #countsBatches} is of. */
   private @Nullable Connection asked;
@@ -190,7 +192,7 @@ public final class BatchQueue {
         derived.computeIfAbsent(
             call.statement(), own -> new DerivedStatement(own, version != null, true));
     ours.add(statement);
-    int result = sending.addToBatch(statement, executor);
+    int result = sending.addToBatch(statement, executor, searchPath);
     call.index = queued++;
     waiting.add(call);
     if (queuing != null) {
@@ -250,6 +252,7 @@ public final class BatchQueue {
     derived.clear();
     ours.clear();
     queued = 0;
+    searchPath = new SearchPath();
     if (queuing != null) {
       queuing.version().carried.stopFollowing();
     }

@@ -107,7 +107,7 @@ final class CountedWrite {
     Routing routing = connection.routing();
     return sql.oneValuesRow()
         || (key(connection, statement).picksOneRow(values)
-            && (routing == null || routing.goesToOneTable(rows(), values)));
+            && (routing == null || routing.onlyTable(rows(), values) != null));
   }
 
   boolean mayFireTriggers(SessionConnection connection, MappedStatement statement)

@@ -19,6 +19,7 @@ import io.github.mybatisidempotent.internal.table.GuardedTables;
 import io.github.mybatisidempotent.internal.table.StartingVersion;
 import io.github.mybatisidempotent.internal.transaction.Atomic;
 import io.github.mybatisidempotent.internal.transaction.KeyedWork;
+import io.github.mybatisidempotent.internal.transaction.SearchPath;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.version.VersionedCall;
 import java.sql.SQLException;
@@ -62,6 +63,7 @@ public final class Sending implements DerivedStatement.Renderer {
   /** The latest statement that the other plugins have let through before ours had run. */
   private @Nullable BoundStatement sent;
 
+  private @Nullable SearchPath batchPath;
   private boolean checksAtRender;
   private boolean batched;
   private boolean checked;
@@ -141,7 +143,8 @@ public final class Sending implements DerivedStatement.Renderer {
   }
 
   /** Adds the statement to the executor's batch. It must pick one row if it checks a version. */
-  int addToBatch(DerivedStatement derived, Executor executor) throws SQLException {
+  int addToBatch(DerivedStatement derived, Executor executor, SearchPath path) throws SQLException {
+    batchPath = path;
     batched = true;
     return run(derived, executor, executor::update);
   }
@@ -393,7 +396,10 @@ public final class Sending implements DerivedStatement.Renderer {
         WrittenTables.of(statement.sql(), connection)
             .requireRollback(connection, request.statement());
       }
-      boolean several = version != null && version.verify(batched, connection);
+      boolean several =
+          version != null
+              && version.verify(
+                  batched, batchPath != null ? batchPath : attempt.searchPath, connection);
       if (version != null) {
         version.requireCovered(tables(), connection);
       } else if (!checksAtRender) {
