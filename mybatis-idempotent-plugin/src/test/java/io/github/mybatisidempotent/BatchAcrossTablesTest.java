@@ -76,6 +76,16 @@ class BatchAcrossTablesTest extends Contract {
     int saveByMap(Map<String, Object> arguments);
   }
 
+  interface Use {
+    @Update("use ${schema}")
+    void choose(String schema);
+  }
+
+  interface SetPath {
+    @Update("SET LOCAL search_path TO ${schema}")
+    void choose(String schema);
+  }
+
   public static class Provider {
     public static String save(Map<String, Object> arguments) {
       return "UPDATE " + arguments.get("table") + SET;
@@ -213,6 +223,35 @@ class BatchAcrossTablesTest extends Contract {
     stale(() -> write(Rows.class, m -> m.saveSheet(row)));
 
     assertRefused(() -> write(Rows.class, m -> m.savePage(row)), "in doubt");
+  }
+
+  @Test
+  void versionBetweenTwoRaisesOfOtherRowsIsNotInDoubt() {
+    db.execute("INSERT INTO sheet VALUES (2, 0, 90)", "INSERT INTO page VALUES (2, 0, 40)");
+    Row row = savedAndChanged();
+    row.id = 2;
+    row.version = 90;
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Rows.class).saveSheet(row);
+      row.point++;
+      batch.commit();
+    }
+    row.version = 40;
+
+    write(Rows.class, m -> m.savePage(row));
+
+    assertThat(row.version).isEqualTo(41);
+  }
+
+  @Test
+  void statementThatChangesTheSchemaMakesShardsOfAllTables() {
+    for (Class<?> chooser : List.of(Use.class, SetPath.class)) {
+      db.execute("UPDATE sheet SET version = 7");
+      factory = factory(new Configuration(), new IdempotentInterceptor());
+      factory.getConfiguration().addMapper(chooser);
+
+      assertThat(savedAndChanged().version).isEqualTo(7);
+    }
   }
 
   @Test

@@ -9,6 +9,7 @@ import io.github.mybatisidempotent.VersionGuarded;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.session.SqlSessionFactory;
 import org.apache.shardingsphere.infra.hint.HintManager;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -25,6 +26,10 @@ class BatchedObjectsTest extends OnShards {
     @VersionGuarded
     @Update(Shop.SAVE)
     int save(Row row);
+
+    @VersionGuarded
+    @Update("UPDATE account SET balance = #{balance} WHERE user_id = #{userId} OR balance < 0")
+    int saveOnAll(Row row);
   }
 
   private final Row row = new Row();
@@ -66,6 +71,50 @@ class BatchedObjectsTest extends OnShards {
           .isInstanceOf(StaleVersionException.class);
     }
     assertThat(cluster.each("SELECT balance FROM account WHERE user_id = 0")).endsWith(50L);
+  }
+
+  @Test
+  void saveThatGoesToAllShardsIsRefusedOnlyIfTheShardHasChanged() {
+    cluster.shards.get(1).execute("DELETE FROM account WHERE user_id = 0");
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      batch.getMapper(Rows.class).save(row);
+      row.balance = 2;
+      batch.commit();
+    }
+    session.getMapper(Rows.class).saveOnAll(row);
+    assertThat(row.version).isEqualTo(2);
+
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      batch.getMapper(Rows.class).save(row);
+      try (HintManager hint = HintManager.getInstance()) {
+        hint.setDataSourceName("ds_1");
+        batch.commit();
+      }
+    }
+    assertThatThrownBy(() -> session.getMapper(Rows.class).saveOnAll(row))
+        .isInstanceOf(InvalidGuardException.class);
+  }
+
+  @Test
+  void copiesOfABroadcastTableAreOneTable() throws Exception {
+    cluster.onEach("DELETE FROM account", "INSERT INTO account VALUES (0, 0, 0)");
+    String sources = Cluster.SHARDED.substring(0, Cluster.SHARDED.indexOf("  - !SHARDING"));
+    SqlSessionFactory copies =
+        Cluster.factory(cluster.start(sources + "  - !BROADCAST\n    tables: [account]\n"), KEYS);
+    copies.getConfiguration().addMapper(Rows.class);
+
+    // Each query picks a copy at random.
+    for (int i = 0; i < 20; i++) {
+      try (SqlSession batch = copies.openSession(ExecutorType.BATCH)) {
+        batch.getMapper(Rows.class).save(row);
+        batch.getMapper(Rows.class).save(row);
+        row.balance++;
+        batch.commit();
+      }
+    }
+
+    assertThat(row.version).isEqualTo(40);
+    assertThat(cluster.each("SELECT version FROM account")).containsExactly(40L, 40L);
   }
 
   private void saveOn(String shard, SqlSession in) {

@@ -12,6 +12,7 @@ import io.github.mybatisidempotent.StaleVersionException;
 import javax.sql.DataSource;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
+import org.apache.shardingsphere.infra.hint.HintManager;
 import org.junit.jupiter.api.Test;
 
 /** The replicas have the tables and never any row, so a read that goes to one finds nothing. */
@@ -38,7 +39,10 @@ class ReplicaTest extends OnShards {
     factory.getConfiguration().addMapper(BatchedObjectsTest.Rows.class);
     BatchedObjectsTest.Row row = new BatchedObjectsTest.Row();
     try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
-      batch.getMapper(BatchedObjectsTest.Rows.class).save(row);
+      try (HintManager hint = HintManager.getInstance()) {
+        hint.setDataSourceName("primary_0");
+        batch.getMapper(BatchedObjectsTest.Rows.class).save(row);
+      }
       batch.getMapper(BatchedObjectsTest.Rows.class).save(row);
       row.balance++;
       batch.commit();

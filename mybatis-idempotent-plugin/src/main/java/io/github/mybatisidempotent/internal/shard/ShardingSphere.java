@@ -11,6 +11,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -70,12 +71,10 @@ final class ShardingSphere {
   /** The names, in lower case, of the tables whose rows are split over several databases. */
   Set<String> splitTables() throws SQLException {
     Set<String> names = new HashSet<>();
-    for (Reflected rule : database().get("RuleMetaData", "Rules").elements()) {
-      if (rule.value().getClass().getName().equals(ROOT + "sharding.rule.ShardingRule")) {
-        for (Reflected table : rule.get("ShardingTables").elements()) {
-          if (table.get("ActualDataSourceNames").elements().size() > 1) {
-            names.add(table.get("LogicTable").text().toLowerCase(Locale.ROOT));
-          }
+    for (Reflected rule : rules("sharding.rule.ShardingRule")) {
+      for (Reflected table : rule.get("ShardingTables").elements()) {
+        if (table.get("ActualDataSourceNames").elements().size() > 1) {
+          names.add(table.get("LogicTable").text().toLowerCase(Locale.ROOT));
         }
       }
     }
@@ -109,25 +108,56 @@ final class ShardingSphere {
     return values.stream().map(value -> requireNonNull(known.get(value))).toList();
   }
 
-  /** Where the query would go. One place has one name, whichever replica or hint leads there. */
+  /** Where the query would go. All replicas and copies of a table go by one name. */
   List<Node> groups(Splice query, BoundStatement values) throws SQLException {
     try (PreparedStatement statement = logical.prepareStatement(query.sql())) {
       values.bind(statement, query.sources());
       List<Node> nodes = new ArrayList<>();
       for (Reflected unit : routeUnits(statement)) {
-        // A hint leaves the tables unmapped.
-        Set<String> renamed = new TreeSet<>();
-        for (Reflected table : unit.get("TableMappers").elements()) {
-          String actual = table.get("ActualName").text();
-          if (!actual.equalsIgnoreCase(table.get("LogicName").text())) {
-            renamed.add(actual);
-          }
-        }
-        nodes.add(
-            new Node(unit.get("DataSourceMapper", "LogicName").text(), String.join(",", renamed)));
+        nodes.add(group(unit));
       }
       return nodes;
     }
+  }
+
+  private Node group(Reflected unit) throws SQLException {
+    List<String> tables = new ArrayList<>();
+    // A hint leaves the tables unmapped, so only those count whose names change.
+    Set<String> renamed = new TreeSet<>();
+    for (Reflected table : unit.get("TableMappers").elements()) {
+      String name = table.get("LogicName").text();
+      String actual = table.get("ActualName").text();
+      tables.add(name);
+      if (!actual.equalsIgnoreCase(name)) {
+        renamed.add(actual);
+      }
+    }
+    // A query reads any one copy of a broadcast table.
+    for (Reflected rule : rules("broadcast.rule.BroadcastRule")) {
+      if (!tables.isEmpty() && ((Collection<?>) rule.get("Tables").value()).containsAll(tables)) {
+        return new Node("", "");
+      }
+    }
+    return new Node(
+        primaryOf(unit.get("DataSourceMapper", "LogicName").text()), String.join(",", renamed));
+  }
+
+  /** The rules name a group of replicas, where a hint names its primary. */
+  private String primaryOf(String dataSource) throws SQLException {
+    for (Reflected rule : rules("readwritesplitting.rule.ReadwriteSplittingRule")) {
+      for (Reflected group : rule.get("DataSourceRuleGroups").elements()) {
+        if (group.get("Name").text().equals(dataSource)) {
+          return group.get("WriteDataSource").text();
+        }
+      }
+    }
+    return dataSource;
+  }
+
+  private List<Reflected> rules(String type) throws SQLException {
+    return database().get("RuleMetaData", "Rules").elements().stream()
+        .filter(rule -> rule.value().getClass().getName().equals(ROOT + type))
+        .toList();
   }
 
   /** The connection on which the logical one runs a single write to that data source. */

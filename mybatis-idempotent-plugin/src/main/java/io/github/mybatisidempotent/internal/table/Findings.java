@@ -44,6 +44,8 @@ public final class Findings {
 
   private static final Pattern ALL_TEXT = Pattern.compile("\\s*\\$\\{[^}]*}\\s*");
   private static final Pattern USE = Pattern.compile("(?i)\\s*USE\\b");
+  private static final Pattern SET_SCHEMA =
+      Pattern.compile("(?i)\\s*SET\\s+((LOCAL|SESSION)\\s+)?(search_path|SCHEMA)\\b");
 
   /** The definition that each declared table was last seen to have, on any database. */
   final Map<TableName, TableShape> shapes = new ConcurrentHashMap<>();
@@ -58,11 +60,23 @@ public final class Findings {
 
   private final Map<String, Source> sources = new ConcurrentHashMap<>();
 
+  /** Whether some statement starts with USE, which a driver need not notice. */
+  volatile boolean anyUse;
+
+  /** Whether one sets the schema or the search path, which in a batch shows only at the flush. */
+  volatile boolean anySetSchema;
+
   /** Takes a statement of the configuration, and no plugin's copy of one. */
   Source of(MappedStatement statement) {
     Source known = sources.get(statement.getId());
     if (known == null || known.sql != statement.getSqlSource()) {
       known = new Source(statement);
+      String text = known.template == null ? "" : known.template.text;
+      if (USE.matcher(text).lookingAt()) {
+        anyUse = true;
+      } else if (SET_SCHEMA.matcher(text).lookingAt()) {
+        anySetSchema = true;
+      }
       sources.put(statement.getId(), known);
     }
     return known;
@@ -89,12 +103,6 @@ public final class Findings {
       boolean watched = !annotated && (mayWrite(statement) || of(statement).template == null);
       early.runs(statement, watched, guarded);
     }
-  }
-
-  /** Whether some statement starts with USE, which a driver need not notice. */
-  boolean anyStatementChoosesASchema() {
-    return sources.values().stream()
-        .anyMatch(each -> each.template != null && USE.matcher(each.template.text).lookingAt());
   }
 
   /** Also takes a plugin's copy of a statement. */

@@ -89,10 +89,12 @@ public final class GuardedTables implements VersionedCall.Coverage, BatchedObjec
     return entity == null ? null : entity.properties().get(ColumnNames.bare(column));
   }
 
-  /** A pattern shows it: a guarded one, or what the statement's own SQL leaves open. */
   @Override
   public boolean isShard(String table, MappedStatement passed, SessionConnection connection)
       throws SQLException {
+    if (findings.anyUse || findings.anySetSchema) {
+      return true;
+    }
     MappedStatement statement = StatementIds.find(passed.getConfiguration(), passed.getId());
     SqlTemplate template = statement == null ? null : findings.of(statement).template;
     if (template != null && template.isStatic() && !connection.shared.plugins.mayRewrite()) {

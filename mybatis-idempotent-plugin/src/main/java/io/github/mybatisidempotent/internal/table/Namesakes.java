@@ -91,7 +91,7 @@ record Namesakes(
     }
     if (ownTable(written) == null
         || connection.schemasLeft(statement) != null
-        || findings.anyStatementChoosesASchema()
+        || findings.anyUse
         || (unraised.namedWithASchema(written).stream().allMatch(name -> name.getKey().isPattern())
             && sharesAnotherName(written))) {
       throw refusal("It updates", written, "connections in that schema may check that version");

@@ -19,11 +19,12 @@ public final class DoubtfulRaises {
    *
    * @param table as SQL writes it
    * @param searchPath empty unless it decides which table that is
+   * @param movedOn whether, by the flush, the save's arguments led somewhere else
    */
-  public record Place(Database database, String table, String searchPath, Routing.Node part) {}
+  public record Place(
+      Database database, String table, String searchPath, Routing.Node part, boolean movedOn) {}
 
-  /** The first and the latest such version that an object got. A rollback may bring back any. */
-  private record Raises(long first, long latest, Place place) {}
+  private record Raise(long version, Place place) {}
 
   /** A caller's equals takes other objects for the same, and changes with their fields. */
   private static final class Identity extends WeakReference<Object> {
@@ -46,18 +47,24 @@ public final class DoubtfulRaises {
     }
   }
 
-  private final Map<Identity, Raises> raises = new ConcurrentHashMap<>();
+  private final Map<Identity, Raise> raises = new ConcurrentHashMap<>();
   private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
 
-  public void add(Object object, long version, Place place) {
+  public void add(Object object, long version, Place place, SessionTransaction transaction) {
     dropCollected();
-    raises.merge(
-        new Identity(object, collected),
-        new Raises(version, version, place),
-        (earlier, next) ->
-            earlier.place.equals(place)
-                ? new Raises(earlier.first, Math.max(earlier.latest, version), place)
-                : next);
+    Raise earlier = put(object, new Raise(version, place));
+    // A rollback gives the object its earlier version back.
+    if (earlier != null && transaction.isOpen()) {
+      transaction.undoAtRollback(
+          new UndoLog.Change(object) {
+            @Override
+            protected void undo(@Nullable Object alive) {
+              if (alive != null) {
+                put(alive, earlier);
+              }
+            }
+          });
+    }
   }
 
   /**
@@ -69,12 +76,16 @@ public final class DoubtfulRaises {
     }
     dropCollected();
     Identity key = new Identity(object, null);
-    Raises known = raises.get(key);
-    if (known != null && expected < known.first) {
+    Raise known = raises.get(key);
+    // A higher version does not end the doubt, since a rollback may take it back.
+    if (known != null && expected < known.version) {
       raises.remove(key);
-      return null;
     }
-    return known != null && expected <= known.latest ? known.place : null;
+    return known != null && expected == known.version ? known.place : null;
+  }
+
+  private @Nullable Raise put(Object object, Raise raise) {
+    return raises.put(new Identity(object, collected), raise);
   }
 
   private void dropCollected() {

@@ -29,7 +29,7 @@ public interface Routing {
 
   /**
    * The one physical table that a query goes to, which was made from the statement, with its
-   * values. Null if there are several. A primary and its replicas go by the name of their group.
+   * values. Null if there are several. All replicas and copies of a table go by one name.
    */
   @Nullable Node onlyTable(Splice query, BoundStatement values) throws SQLException;
 

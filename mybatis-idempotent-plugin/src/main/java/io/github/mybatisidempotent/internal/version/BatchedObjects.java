@@ -1,6 +1,7 @@
 package io.github.mybatisidempotent.internal.version;
 
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
+import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -89,7 +90,7 @@ public final class BatchedObjects {
         // A save that is on its way has shown whose the object is.
         if (each.object.keyTellsItsRow
             || (queuing != null && queuing.carried().follows(each.save.carried()))) {
-          changes.doubt(each.save);
+          changes.doubt(each.save, false);
         } else {
           changes.ofUnknownRows.add(each.save);
         }
@@ -116,11 +117,14 @@ public final class BatchedObjects {
   /** The saves whose objects or arguments the caller has changed before a flush. */
   public final class Changes {
     private final List<Save> ofUnknownRows = new ArrayList<>();
-    private final List<Save> doubtful = new ArrayList<>();
+
+    /** For each: whether its arguments lead somewhere else by now. */
+    private final IdentityHashMap<Save, Boolean> doubtful = new IdentityHashMap<>();
+
     private final Map<String, String> searchPaths = new HashMap<>();
 
-    private void doubt(Save save) throws SQLException {
-      doubtful.add(save);
+    private void doubt(Save save, boolean movedOn) throws SQLException {
+      doubtful.put(save, movedOn);
       String table = save.carried().table();
       if (!searchPaths.containsKey(table)) {
         searchPaths.put(table, connection.searchPathOf(table, save.version.statement));
@@ -136,20 +140,21 @@ public final class BatchedObjects {
           each.save.carried().detach();
         } else if (each.save.row.isApartFrom(now, connection)) {
           // The caller may only have gone on to the next tenant.
-          doubt(each.save);
+          doubt(each.save, true);
         }
       }
     }
 
     /** Call once they have been raised. */
-    public void limitRaises() {
-      for (Save save : doubtful) {
-        save.carried()
-            .limitToItsTable(
-                searchPaths.getOrDefault(save.carried().table(), ""),
-                save.row.part(),
-                connection.shared.doubtfulRaises);
-      }
+    public void limitRaises(SessionTransaction transaction) {
+      doubtful.forEach(
+          (save, movedOn) ->
+              save.carried()
+                  .limitToItsTable(
+                      searchPaths.getOrDefault(save.carried().table(), ""),
+                      save.row.part(),
+                      movedOn,
+                      transaction));
     }
   }
 }

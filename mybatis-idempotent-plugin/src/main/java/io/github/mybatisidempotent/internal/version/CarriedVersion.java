@@ -99,9 +99,11 @@ public final class CarriedVersion {
     if (own == null) {
       return;
     }
+    // SQL that goes to several parts finds the row by its key, unless that is another part's now.
+    Routing.Node part = rows.guarded.part(rows.bound, connection);
     boolean elsewhere =
         own.database() != database
-            || !own.part().equals(rows.guarded.part(rows.bound, connection))
+            || (part == null ? own.movedOn() : !part.equals(own.part()))
             || !(own.searchPath().isEmpty()
                 || own.searchPath().equals(searchPath.get(statement, connection)));
     if (elsewhere || !connection.isSameTable(own.table(), table, statement)) {
@@ -193,13 +195,15 @@ public final class CarriedVersion {
    *
    * @param searchPath as {@link SessionConnection#searchPathOf} its table
    */
-  void limitToItsTable(String searchPath, Routing.Node part, DoubtfulRaises raised) {
+  void limitToItsTable(
+      String searchPath, Routing.Node part, boolean movedOn, SessionTransaction transaction) {
     Object holder = holder();
-    if (holder != null) {
-      raised.add(
+    if (holder != null && unkept == null) {
+      transaction.connection.shared.doubtfulRaises.add(
           holder,
           expected() + 1,
-          new DoubtfulRaises.Place(requireNonNull(database), table(), searchPath, part));
+          new DoubtfulRaises.Place(requireNonNull(database), table(), searchPath, part, movedOn),
+          transaction);
     }
   }
 

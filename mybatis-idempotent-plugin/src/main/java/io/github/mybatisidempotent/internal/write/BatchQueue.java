@@ -220,7 +220,7 @@ public final class BatchQueue {
             markEmptyWrites();
             changes.detachRefilled();
             Outcomes.settle(waiting, transaction);
-            changes.limitRaises();
+            changes.limitRaises(transaction);
             waiting.clear();
             return results;
           } finally {
