@@ -77,11 +77,16 @@ class BatchAcrossTablesTest extends Contract {
   }
 
   interface Use {
-    @Update("use ${schema}")
+    @Update("-- The tenant.\nuse ${schema}")
     void choose(String schema);
   }
 
   interface SetPath {
+    @Update("/* tenant */ SET SCHEMA '${schema}'")
+    void choose(String schema);
+  }
+
+  interface SetLocal {
     @Update("SET LOCAL search_path TO ${schema}")
     void choose(String schema);
   }
@@ -245,13 +250,70 @@ class BatchAcrossTablesTest extends Contract {
 
   @Test
   void statementThatChangesTheSchemaMakesShardsOfAllTables() {
-    for (Class<?> chooser : List.of(Use.class, SetPath.class)) {
+    for (Class<?> chooser : List.of(Use.class, SetPath.class, SetLocal.class)) {
       db.execute("UPDATE sheet SET version = 7");
       factory = factory(new Configuration(), new IdempotentInterceptor());
       factory.getConfiguration().addMapper(chooser);
 
       assertThat(savedAndChanged().version).isEqualTo(7);
     }
+  }
+
+  @Test
+  void saveAfterAChangeOfSchemaExpectsItsOwnVersion() {
+    withTenant(
+        "tenant",
+        own -> {
+          factory.getConfiguration().addMapper(SetPath.class);
+          Row row = new Row();
+          try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+            SetPath schemas = batch.getMapper(SetPath.class);
+            mapper(batch, Rows.class).saveSheet(row);
+            row.point = 2;
+            schemas.choose(setup.vendor() == Vendor.H2 ? "TENANT" : "tenant");
+            mapper(batch, Rows.class).saveSheet(row);
+            stale(batch::commit);
+            batch.rollback();
+            schemas.choose(own);
+            batch.commit();
+          }
+          assertThat(db.number("SELECT point FROM tenant.sheet")).isEqualTo(50);
+        });
+  }
+
+  @Test
+  void flushBeforeAChangeOfSchemaKeepsItsResults() {
+    withTenant(
+        "tenant",
+        own -> {
+          factory.getConfiguration().addMapper(SetPath.class);
+          Row row = new Row();
+          try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+            mapper(batch, Rows.class).saveSheet(row);
+            batch.getMapper(SetPath.class).choose(own);
+            mapper(batch, Rows.class).saveSheet(row);
+            assertThat(batch.flushStatements()).hasSize(3);
+            batch.commit();
+          }
+          assertThat(row.version).isEqualTo(9);
+        });
+  }
+
+  @Test
+  void rollbackOfTheFlushEndsTheDoubt() {
+    db.execute("UPDATE page SET version = 8");
+    Row row = new Row();
+    try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
+      mapper(batch, Rows.class).saveSheet(row);
+      row.point = 2;
+      batch.flushStatements();
+      batch.rollback();
+    }
+    row.version = 8;
+
+    write(Rows.class, m -> m.savePage(row));
+
+    assertThat(row.version).isEqualTo(9);
   }
 
   @Test

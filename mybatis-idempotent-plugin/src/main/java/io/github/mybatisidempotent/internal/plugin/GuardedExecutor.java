@@ -112,6 +112,13 @@ final class GuardedExecutor extends ForwardingExecutor {
         session.beforeImplicitFlush();
         session.transaction.rolledBackUnseen();
       }
+      // A later save of an object must not take an earlier one in another schema for its row's.
+      if (session != null
+          && session.batch != null
+          && session.batch.hasGuardedCalls()
+          && session.tables().choosesSchema(statement)) {
+        session.flushIfBatching();
+      }
       Watched watched = plans.watched(statement);
       if (watched == null) {
         plans.foundPlain(statement);

@@ -11,7 +11,6 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,7 +19,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.ibatis.io.Resources;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +40,7 @@ final class ShardingSphere {
 
   private final Connection logical;
   private final Reflected own;
+  private @Nullable Copies copies;
 
   private ShardingSphere(Connection logical) {
     this.logical = logical;
@@ -114,44 +113,20 @@ final class ShardingSphere {
       values.bind(statement, query.sources());
       List<Node> nodes = new ArrayList<>();
       for (Reflected unit : routeUnits(statement)) {
-        nodes.add(group(unit));
+        nodes.add(copies().nodeOf(unit));
       }
       return nodes;
     }
   }
 
-  private Node group(Reflected unit) throws SQLException {
-    List<String> tables = new ArrayList<>();
-    // A hint leaves the tables unmapped, so only those count whose names change.
-    Set<String> renamed = new TreeSet<>();
-    for (Reflected table : unit.get("TableMappers").elements()) {
-      String name = table.get("LogicName").text();
-      String actual = table.get("ActualName").text();
-      tables.add(name);
-      if (!actual.equalsIgnoreCase(name)) {
-        renamed.add(actual);
-      }
+  private Copies copies() throws SQLException {
+    if (copies == null) {
+      copies =
+          new Copies(
+              rules("broadcast.rule.BroadcastRule"),
+              rules("readwritesplitting.rule.ReadwriteSplittingRule"));
     }
-    // A query reads any one copy of a broadcast table.
-    for (Reflected rule : rules("broadcast.rule.BroadcastRule")) {
-      if (!tables.isEmpty() && ((Collection<?>) rule.get("Tables").value()).containsAll(tables)) {
-        return new Node("", "");
-      }
-    }
-    return new Node(
-        primaryOf(unit.get("DataSourceMapper", "LogicName").text()), String.join(",", renamed));
-  }
-
-  /** The rules name a group of replicas, where a hint names its primary. */
-  private String primaryOf(String dataSource) throws SQLException {
-    for (Reflected rule : rules("readwritesplitting.rule.ReadwriteSplittingRule")) {
-      for (Reflected group : rule.get("DataSourceRuleGroups").elements()) {
-        if (group.get("Name").text().equals(dataSource)) {
-          return group.get("WriteDataSource").text();
-        }
-      }
-    }
-    return dataSource;
+    return copies;
   }
 
   private List<Reflected> rules(String type) throws SQLException {

@@ -11,7 +11,9 @@ import io.github.mybatisidempotent.internal.sql.Mentions;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
@@ -43,9 +45,11 @@ public final class Findings {
   }
 
   private static final Pattern ALL_TEXT = Pattern.compile("\\s*\\$\\{[^}]*}\\s*");
-  private static final Pattern USE = Pattern.compile("(?i)\\s*USE\\b");
-  private static final Pattern SET_SCHEMA =
-      Pattern.compile("(?i)\\s*SET\\s+((LOCAL|SESSION)\\s+)?(search_path|SCHEMA)\\b");
+  private static final Pattern CHOOSES_SCHEMA =
+      Pattern.compile(
+          "(?i)(?:\\s|#[^\\n]*+\\n|"
+              + Sketch.COMMENT.pattern()
+              + ")*+(?:(USE)|SET\\s+(?:(?:LOCAL|SESSION)\\s+)?(?:search_path|SCHEMA))\\b");
 
   /** The definition that each declared table was last seen to have, on any database. */
   final Map<TableName, TableShape> shapes = new ConcurrentHashMap<>();
@@ -63,19 +67,20 @@ public final class Findings {
   /** Whether some statement starts with USE, which a driver need not notice. */
   volatile boolean anyUse;
 
-  /** Whether one sets the schema or the search path, which in a batch shows only at the flush. */
-  volatile boolean anySetSchema;
+  /** The ids of those, and of the statements that set the schema or the search path. */
+  final Set<String> choosingSchemas = ConcurrentHashMap.newKeySet();
 
   /** Takes a statement of the configuration, and no plugin's copy of one. */
   Source of(MappedStatement statement) {
     Source known = sources.get(statement.getId());
     if (known == null || known.sql != statement.getSqlSource()) {
       known = new Source(statement);
-      String text = known.template == null ? "" : known.template.text;
-      if (USE.matcher(text).lookingAt()) {
-        anyUse = true;
-      } else if (SET_SCHEMA.matcher(text).lookingAt()) {
-        anySetSchema = true;
+      Matcher choice = CHOOSES_SCHEMA.matcher(known.template == null ? "" : known.template.text);
+      if (choice.lookingAt()) {
+        choosingSchemas.add(statement.getId());
+        if (choice.group(1) != null) {
+          anyUse = true;
+        }
       }
       sources.put(statement.getId(), known);
     }

@@ -92,7 +92,8 @@ public final class GuardedTables implements VersionedCall.Coverage, BatchedObjec
   @Override
   public boolean isShard(String table, MappedStatement passed, SessionConnection connection)
       throws SQLException {
-    if (findings.anyUse || findings.anySetSchema) {
+    // A driver need not notice such a statement, and in a batch it runs only at the flush.
+    if (!findings.choosingSchemas.isEmpty()) {
       return true;
     }
     MappedStatement statement = StatementIds.find(passed.getConfiguration(), passed.getId());
@@ -107,6 +108,10 @@ public final class GuardedTables implements VersionedCall.Coverage, BatchedObjec
             all.stream().map(GuardedTable::name),
             sketches.stream().flatMap(sketch -> sketch.writes().stream()).map(TableWrite::table))
         .anyMatch(name -> name.isPattern() && name.mayBe(written));
+  }
+
+  public boolean choosesSchema(MappedStatement statement) {
+    return findings.choosingSchemas.contains(statement.getId());
   }
 
   public boolean ignores(MappedStatement statement) {

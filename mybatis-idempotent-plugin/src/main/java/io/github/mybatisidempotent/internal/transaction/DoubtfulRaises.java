@@ -54,13 +54,15 @@ public final class DoubtfulRaises {
     dropCollected();
     Raise earlier = put(object, new Raise(version, place));
     // A rollback gives the object its earlier version back.
-    if (earlier != null && transaction.isOpen()) {
+    if (transaction.isOpen()) {
       transaction.undoAtRollback(
           new UndoLog.Change(object) {
             @Override
             protected void undo(@Nullable Object alive) {
-              if (alive != null) {
+              if (alive != null && earlier != null) {
                 put(alive, earlier);
+              } else if (alive != null) {
+                raises.remove(new Identity(alive, null));
               }
             }
           });

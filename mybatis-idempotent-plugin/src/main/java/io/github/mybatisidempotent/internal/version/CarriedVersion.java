@@ -74,7 +74,11 @@ public final class CarriedVersion {
 
   /** Refuses a version that a batch has given the object for a row of another table, or will. */
   void goesTo(
-      GuardedRows rows, boolean batched, SearchPath searchPath, SessionConnection connection)
+      GuardedRows rows,
+      Routing.@Nullable Node partOfItsRow,
+      boolean batched,
+      SearchPath searchPath,
+      SessionConnection connection)
       throws SQLException {
     String table = rows.guarded.sql.table();
     MappedStatement statement = rows.statement;
@@ -100,7 +104,8 @@ public final class CarriedVersion {
       return;
     }
     // SQL that goes to several parts finds the row by its key, unless that is another part's now.
-    Routing.Node part = rows.guarded.part(rows.bound, connection);
+    Routing.Node part =
+        partOfItsRow != null ? partOfItsRow : rows.guarded.part(rows.bound, connection);
     boolean elsewhere =
         own.database() != database
             || (part == null ? own.movedOn() : !part.equals(own.part()))

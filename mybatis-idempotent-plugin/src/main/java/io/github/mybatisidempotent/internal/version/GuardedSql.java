@@ -134,17 +134,14 @@ final class GuardedSql {
     return routing == null ? WHOLE : routing.onlyTable(sql.probe(), values);
   }
 
-  /** Whether it may match several rows, which have to be locked while they are checked. */
-  boolean needsLocks(Facts facts, BoundStatement values, SessionConnection connection)
-      throws SQLException {
-    boolean several = partOfItsRow(facts, values, connection) == null;
-    if (several && !facts.locksRows()) {
+  /** Several rows have to be locked while they are checked. */
+  void requireLocks(Facts facts) {
+    if (!facts.locksRows()) {
       throw new InvalidGuardException(
           "Its WHERE may match several rows, and the engine of "
               + sql.table()
               + " cannot lock them while their versions are checked. Use InnoDB, or pick the row by a unique key.");
     }
-    return several;
   }
 
   /** Outside strict mode MySQL keeps a full column as it is, and every rival would match it. */

@@ -10,6 +10,7 @@ import io.github.mybatisidempotent.internal.mybatis.OneMoreValue;
 import io.github.mybatisidempotent.internal.mybatis.RenderedStatement;
 import io.github.mybatisidempotent.internal.sql.Syntax;
 import io.github.mybatisidempotent.internal.sql.VersionedSql;
+import io.github.mybatisidempotent.internal.transaction.Routing;
 import io.github.mybatisidempotent.internal.transaction.SearchPath;
 import io.github.mybatisidempotent.internal.transaction.SessionConnection;
 import io.github.mybatisidempotent.internal.transaction.SessionTransaction;
@@ -177,9 +178,13 @@ public final class VersionedCall {
     if (carried.current() == null) {
       return false;
     }
-    carried.goesTo(rows, batched, searchPath, connection);
+    Routing.Node part = rows.guarded.partOfItsRow(facts, rows.bound, connection);
+    carried.goesTo(rows, part, batched, searchPath, connection);
     rows.guarded.requireRoom(expected(), facts);
-    boolean several = rows.guarded.needsLocks(facts, rows.bound, connection);
+    boolean several = part == null;
+    if (several) {
+      rows.guarded.requireLocks(facts);
+    }
     Retry retry = Retry.current();
     if (retry != null) {
       row = several ? null : new WrittenRow(rows, facts, database, connection.shared.turns);

@@ -69,7 +69,7 @@ public final class BatchQueue {
     objects = new BatchedObjects(transaction.connection);
   }
 
-  boolean hasGuardedCalls() {
+  public boolean hasGuardedCalls() {
     return !waiting.isEmpty();
   }
 
