@@ -17,6 +17,9 @@ import org.apache.ibatis.annotations.Delete;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.annotations.UpdateProvider;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
@@ -76,18 +79,8 @@ class BatchAcrossTablesTest extends Contract {
     int saveByMap(Map<String, Object> arguments);
   }
 
-  interface Use {
-    @Update("-- The tenant.\nuse ${schema}")
-    void choose(String schema);
-  }
-
   interface SetPath {
     @Update("/* tenant */ SET SCHEMA '${schema}'")
-    void choose(String schema);
-  }
-
-  interface SetLocal {
-    @Update("SET LOCAL search_path TO ${schema}")
     void choose(String schema);
   }
 
@@ -250,13 +243,51 @@ class BatchAcrossTablesTest extends Contract {
 
   @Test
   void statementThatChangesTheSchemaMakesShardsOfAllTables() {
-    for (Class<?> chooser : List.of(Use.class, SetPath.class, SetLocal.class)) {
-      db.execute("UPDATE sheet SET version = 7");
-      factory = factory(new Configuration(), new IdempotentInterceptor());
-      factory.getConfiguration().addMapper(chooser);
+    Map.of(
+            "use ${schema}", true,
+            "# The tenant.\r\nUSE`shop`", true,
+            "--tenant\nSET SCHEMA ${schema}", true,
+            "SET /* tenant */ SCHEMA ${schema}", true,
+            "SET LOCK_TIMEOUT 2000; SET SCHEMA ${schema}", true,
+            "set local\n\"search_path\" = ${schema}", true,
+            "UPDATE other SET schema = 'x'", false,
+            "UPDATE other USE INDEX (x) SET x = 1; SET user_name = 'x'", false)
+        .forEach(
+            (sql, chooses) -> {
+              db.execute("UPDATE sheet SET version = 7");
+              Configuration configuration = new Configuration();
+              factory = factory(configuration, new IdempotentInterceptor());
+              SqlSource source =
+                  configuration
+                      .getDefaultScriptingLanguageInstance()
+                      .createSqlSource(configuration, sql, Map.class);
+              configuration.addMappedStatement(
+                  new MappedStatement.Builder(
+                          configuration, "Tenants.choose", source, SqlCommandType.UPDATE)
+                      .build());
 
-      assertThat(savedAndChanged().version).isEqualTo(7);
+              assertThat(savedAndChanged().version).as(sql).isEqualTo(chooses ? 7 : 8);
+            });
+  }
+
+  @Test
+  void rollbackLeavesTheDoubtOfAnotherTransaction() {
+    db.execute("INSERT INTO sheet VALUES (2, 0, 90)", "INSERT INTO page VALUES (2, 50, 91)");
+    Row row = new Row();
+    try (SqlSession outer = factory.openSession(ExecutorType.BATCH);
+        SqlSession inner = factory.openSession(ExecutorType.BATCH)) {
+      mapper(outer, Rows.class).saveSheet(row);
+      row.point++;
+      outer.flushStatements();
+      row.id = 2;
+      row.version = 90;
+      mapper(inner, Rows.class).saveSheet(row);
+      row.point++;
+      inner.commit();
+      outer.rollback();
     }
+
+    assertRefused(() -> write(Rows.class, m -> m.savePage(row)), "in doubt");
   }
 
   @Test

@@ -45,11 +45,15 @@ public final class Findings {
   }
 
   private static final Pattern ALL_TEXT = Pattern.compile("\\s*\\$\\{[^}]*}\\s*");
+
+  /** A space, or what any database takes for a comment. */
+  private static final String GAP = "(?:\\s|(?:#|--|//)[^\\n]*+\\n|/\\*.*?\\*/)";
+
+  /** It errs towards finding one. */
   private static final Pattern CHOOSES_SCHEMA =
       Pattern.compile(
-          "(?i)(?:\\s|#[^\\n]*+\\n|"
-              + Sketch.COMMENT.pattern()
-              + ")*+(?:(USE)|SET\\s+(?:(?:LOCAL|SESSION)\\s+)?(?:search_path|SCHEMA))\\b");
+          "(?is)(?:^|;) *+(?:(USE)|SET ++(?:(?:LOCAL|SESSION) ++)?\"?(?:search_path|SCHEMA))\\b"
+              .replace(" ", GAP));
 
   /** The definition that each declared table was last seen to have, on any database. */
   final Map<TableName, TableShape> shapes = new ConcurrentHashMap<>();
@@ -64,7 +68,7 @@ public final class Findings {
 
   private final Map<String, Source> sources = new ConcurrentHashMap<>();
 
-  /** Whether some statement starts with USE, which a driver need not notice. */
+  /** Whether some statement is a USE, which a driver need not notice. */
   volatile boolean anyUse;
 
   /** The ids of those, and of the statements that set the schema or the search path. */
@@ -76,7 +80,7 @@ public final class Findings {
     if (known == null || known.sql != statement.getSqlSource()) {
       known = new Source(statement);
       Matcher choice = CHOOSES_SCHEMA.matcher(known.template == null ? "" : known.template.text);
-      if (choice.lookingAt()) {
+      while (choice.find()) {
         choosingSchemas.add(statement.getId());
         if (choice.group(1) != null) {
           anyUse = true;

@@ -27,7 +27,7 @@ record Sketch(List<TableWrite> writes, List<String> paths, boolean hidesUpdates)
   private static final Pattern HEAD_END = Pattern.compile("(?i)\\s(SET|WHERE|VALUES?)\\b|\\(");
 
   /** One that every database reads alike: it holds no other, and none runs its text. */
-  static final Pattern COMMENT =
+  private static final Pattern COMMENT =
       Pattern.compile(
           "/\\*(?!M?!)(?:[^*/]++|\\*(?!/)|/(?!\\*))*+\\*/|--(?=\\s)[^\\n\\r]*+(?=\\r?\\n)");
 

@@ -52,17 +52,18 @@ public final class DoubtfulRaises {
 
   public void add(Object object, long version, Place place, SessionTransaction transaction) {
     dropCollected();
-    Raise earlier = put(object, new Raise(version, place));
-    // A rollback gives the object its earlier version back.
+    Raise raise = new Raise(version, place);
+    Raise earlier = raises.put(new Identity(object, collected), raise);
     if (transaction.isOpen()) {
       transaction.undoAtRollback(
           new UndoLog.Change(object) {
             @Override
             protected void undo(@Nullable Object alive) {
-              if (alive != null && earlier != null) {
-                put(alive, earlier);
-              } else if (alive != null) {
-                raises.remove(new Identity(alive, null));
+              // Another transaction may have raised it since.
+              if (alive != null) {
+                raises.computeIfPresent(
+                    new Identity(alive, null),
+                    (key, latest) -> latest.equals(raise) ? earlier : latest);
               }
             }
           });
@@ -84,10 +85,6 @@ public final class DoubtfulRaises {
       raises.remove(key);
     }
     return known != null && expected == known.version ? known.place : null;
-  }
-
-  private @Nullable Raise put(Object object, Raise raise) {
-    return raises.put(new Identity(object, collected), raise);
   }
 
   private void dropCollected() {
