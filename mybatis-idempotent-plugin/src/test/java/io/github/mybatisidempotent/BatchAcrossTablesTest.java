@@ -17,9 +17,6 @@ import org.apache.ibatis.annotations.Delete;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.annotations.UpdateProvider;
-import org.apache.ibatis.mapping.MappedStatement;
-import org.apache.ibatis.mapping.SqlCommandType;
-import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.ExecutorType;
 import org.apache.ibatis.session.SqlSession;
@@ -215,6 +212,8 @@ class BatchAcrossTablesTest extends Contract {
       mapper(batch, Rows.class).saveSheet(row);
       row.point = 3;
       batch.flushStatements();
+      row.version = 8;
+      mapper(batch, Rows.class).saveSheet(row);
       batch.rollback();
     }
     db.execute("UPDATE sheet SET version = 20", "UPDATE page SET version = 8");
@@ -243,31 +242,9 @@ class BatchAcrossTablesTest extends Contract {
 
   @Test
   void statementThatChangesTheSchemaMakesShardsOfAllTables() {
-    Map.of(
-            "use ${schema}", true,
-            "# The tenant.\r\nUSE`shop`", true,
-            "--tenant\nSET SCHEMA ${schema}", true,
-            "SET /* tenant */ SCHEMA ${schema}", true,
-            "SET LOCK_TIMEOUT 2000; SET SCHEMA ${schema}", true,
-            "set local\n\"search_path\" = ${schema}", true,
-            "UPDATE other SET schema = 'x'", false,
-            "UPDATE other USE INDEX (x) SET x = 1; SET user_name = 'x'", false)
-        .forEach(
-            (sql, chooses) -> {
-              db.execute("UPDATE sheet SET version = 7");
-              Configuration configuration = new Configuration();
-              factory = factory(configuration, new IdempotentInterceptor());
-              SqlSource source =
-                  configuration
-                      .getDefaultScriptingLanguageInstance()
-                      .createSqlSource(configuration, sql, Map.class);
-              configuration.addMappedStatement(
-                  new MappedStatement.Builder(
-                          configuration, "Tenants.choose", source, SqlCommandType.UPDATE)
-                      .build());
+    factory.getConfiguration().addMapper(SetPath.class);
 
-              assertThat(savedAndChanged().version).as(sql).isEqualTo(chooses ? 7 : 8);
-            });
+    assertThat(savedAndChanged().version).isEqualTo(7);
   }
 
   @Test

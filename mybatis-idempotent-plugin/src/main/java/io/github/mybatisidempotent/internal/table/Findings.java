@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
@@ -46,15 +45,6 @@ public final class Findings {
 
   private static final Pattern ALL_TEXT = Pattern.compile("\\s*\\$\\{[^}]*}\\s*");
 
-  /** A space, or what any database takes for a comment. */
-  private static final String GAP = "(?:\\s|(?:#|--|//)[^\\n]*+\\n|/\\*.*?\\*/)";
-
-  /** It errs towards finding one. */
-  private static final Pattern CHOOSES_SCHEMA =
-      Pattern.compile(
-          "(?is)(?:^|;) *+(?:(USE)|SET ++(?:(?:LOCAL|SESSION) ++)?\"?(?:search_path|SCHEMA))\\b"
-              .replace(" ", GAP));
-
   /** The definition that each declared table was last seen to have, on any database. */
   final Map<TableName, TableShape> shapes = new ConcurrentHashMap<>();
 
@@ -79,12 +69,12 @@ public final class Findings {
     Source known = sources.get(statement.getId());
     if (known == null || known.sql != statement.getSqlSource()) {
       known = new Source(statement);
-      Matcher choice = CHOOSES_SCHEMA.matcher(known.template == null ? "" : known.template.text);
-      while (choice.find()) {
+      SchemaChoice choice = SchemaChoice.in(known.template == null ? "" : known.template.text);
+      if (choice != SchemaChoice.NONE) {
         choosingSchemas.add(statement.getId());
-        if (choice.group(1) != null) {
-          anyUse = true;
-        }
+      }
+      if (choice == SchemaChoice.USE) {
+        anyUse = true;
       }
       sources.put(statement.getId(), known);
     }

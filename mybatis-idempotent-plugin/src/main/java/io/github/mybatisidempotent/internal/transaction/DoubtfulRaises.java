@@ -61,9 +61,9 @@ public final class DoubtfulRaises {
             protected void undo(@Nullable Object alive) {
               // Another transaction may have raised it since.
               if (alive != null) {
-                raises.computeIfPresent(
-                    new Identity(alive, null),
-                    (key, latest) -> latest.equals(raise) ? earlier : latest);
+                raises.compute(
+                    new Identity(alive, collected),
+                    (key, latest) -> latest == null || latest.equals(raise) ? earlier : latest);
               }
             }
           });
