@@ -1,8 +1,10 @@
 package io.github.mybatisidempotent.internal.mybatis;
 
 import io.github.mybatisidempotent.internal.sql.Mentions;
+import io.github.mybatisidempotent.internal.sql.SchemaChoice;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -11,6 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.ParameterMapping;
 import org.apache.ibatis.mapping.SqlSource;
@@ -31,6 +34,13 @@ import org.jspecify.annotations.Nullable;
 /** A statement's SQL as far as it shows without arguments. */
 public final class SqlTemplate {
   private static final int MAX_BRANCHES = 16;
+
+  private static final int ALL = -1;
+
+  /** All branches, each as a statement of its own. */
+  private static final int APART = -2;
+
+  private static final Pattern VARIABLE = Pattern.compile("[#$]\\{[^}]*}");
   private static final Pattern STARTS_A_WRITE =
       Pattern.compile("(?i)\\s*(INSERT|UPDATE|DELETE|REPLACE|MERGE)\\s");
   private static final Pattern MAY_HOLD_ANOTHER =
@@ -60,7 +70,7 @@ public final class SqlTemplate {
     this.configuration = configuration;
     this.source = source;
     root = fixed != null ? null : configuration.newMetaObject(source).getValue("rootSqlNode");
-    text = fixed != null ? fixed : write(root, -1);
+    text = fixed != null ? fixed : write(root, ALL);
     variables = fixed != null ? Variables.NONE : new Variables(text, binds, loops);
   }
 
@@ -80,6 +90,18 @@ public final class SqlTemplate {
   /** Whether a call can put any text into it. */
   public boolean takesText() {
     return root != null && text.contains("${");
+  }
+
+  /** What any of its statements or branches does to the connection's schema. */
+  public SchemaChoice schemaChoice() {
+    if (!SchemaChoice.mayBeIn(text)) {
+      return SchemaChoice.NONE;
+    }
+    // A branch may be a whole statement, or a part of one.
+    return Stream.of(text, write(root, APART))
+        .map(sql -> SchemaChoice.in(VARIABLE.matcher(sql).replaceAll("x")))
+        .max(Comparator.naturalOrder())
+        .orElse(SchemaChoice.NONE);
   }
 
   /** The text that every call starts with. */
@@ -172,12 +194,12 @@ public final class SqlTemplate {
         parts.hasGetter("contents")
             ? write(parts.getValue("contents"), branch)
             : text(parts, "text");
-    if (node instanceof VarDeclSqlNode && branch < 0) {
+    if (node instanceof VarDeclSqlNode && branch == ALL) {
       note(binds, text(parts, "name"), text(parts, "expression"));
     }
     if (node instanceof ForEachSqlNode) {
       String item = text(parts, "item");
-      if (branch < 0) {
+      if (branch == ALL) {
         note(loops, item, text(parts, "collectionExpression"));
       }
       return text(parts, "open")
@@ -186,6 +208,9 @@ public final class SqlTemplate {
               "#\\{\\s*(?=" + Pattern.quote(item) + "[.,:\\s}])", "#{" + Variables.OF_LOOP)
           + " "
           + text(parts, "close");
+    }
+    if (node instanceof IfSqlNode && branch == APART) {
+      return ";" + content + "\n;";
     }
     return node instanceof TrimSqlNode ? trim(content.strip(), parts) : content;
   }

@@ -8,6 +8,7 @@ import io.github.mybatisidempotent.internal.mybatis.SqlTemplate;
 import io.github.mybatisidempotent.internal.mybatis.StatementIds;
 import io.github.mybatisidempotent.internal.mybatis.Variables;
 import io.github.mybatisidempotent.internal.sql.Mentions;
+import io.github.mybatisidempotent.internal.sql.SchemaChoice;
 import io.github.mybatisidempotent.internal.sql.TableName;
 import java.util.List;
 import java.util.Map;
@@ -69,7 +70,8 @@ public final class Findings {
     Source known = sources.get(statement.getId());
     if (known == null || known.sql != statement.getSqlSource()) {
       known = new Source(statement);
-      SchemaChoice choice = SchemaChoice.in(known.template == null ? "" : known.template.text);
+      SchemaChoice choice =
+          known.template == null ? SchemaChoice.NONE : known.template.schemaChoice();
       if (choice != SchemaChoice.NONE) {
         choosingSchemas.add(statement.getId());
       }
