@@ -97,9 +97,9 @@ public final class SqlTemplate {
     if (!SchemaChoice.mayBeIn(text)) {
       return SchemaChoice.NONE;
     }
-    // A branch may be a whole statement, or a part of one.
-    return Stream.of(text, write(root, APART))
-        .map(sql -> SchemaChoice.in(VARIABLE.matcher(sql).replaceAll("x")))
+    // A branch may be a whole statement, or a part of one that excludes the others.
+    return Stream.concat(Stream.of(text, write(root, APART)), drafts().stream().map(Draft::sql))
+        .map(sql -> SchemaChoice.in(VARIABLE.matcher(sql).replaceAll(TableName.UNKNOWN)))
         .max(Comparator.naturalOrder())
         .orElse(SchemaChoice.NONE);
   }

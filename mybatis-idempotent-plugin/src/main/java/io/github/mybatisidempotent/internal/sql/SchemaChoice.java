@@ -21,7 +21,10 @@ public enum SchemaChoice {
     return MENTION.matcher(sql).find();
   }
 
-  /** The strongest among its statements, as any database reads them. */
+  /**
+   * The strongest among its statements, as any database reads them. {@link TableName#UNKNOWN}
+   * stands for what a call puts in.
+   */
   public static SchemaChoice in(String sql) {
     return Stream.of(Syntax.MYSQL, Syntax.POSTGRESQL, Syntax.H2)
         .map(syntax -> Readings.agreedOr(NONE, sql, syntax, SchemaChoice::in))
@@ -33,12 +36,14 @@ public enum SchemaChoice {
     SchemaChoice found = NONE;
     for (int from = 0, to; from < t.size(); from = to + 1) {
       to = t.find(from, t.size(), i -> t.is(i, ';'));
+      // Text that a call puts before it may be a hint.
+      int verb = t.find(from, to, i -> !t.text(i).equals(TableName.UNKNOWN));
       // Its name may be in a branch. An index hint has more words.
-      if (t.is(from, "USE") && to <= from + 2) {
+      if (t.is(verb, "USE") && (to == verb + 1 || (to == verb + 2 && t.isName(verb + 1)))) {
         return USE;
       }
-      int name = t.is(from + 1, "LOCAL") || t.is(from + 1, "SESSION") ? from + 2 : from + 1;
-      if ((t.is(from, "SET") || t.is(from, "RESET"))
+      int name = t.is(verb + 1, "LOCAL") || t.is(verb + 1, "SESSION") ? verb + 2 : verb + 1;
+      if ((t.is(verb, "SET") || t.is(verb, "RESET"))
           && name < to
           && SETTINGS.contains(t.text(name).toLowerCase(Locale.ROOT))) {
         found = SET;

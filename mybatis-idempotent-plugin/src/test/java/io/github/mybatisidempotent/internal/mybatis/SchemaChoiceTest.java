@@ -18,6 +18,7 @@ class SchemaChoiceTest {
         "use tenant_${schema}",
         "# The tenant's.\r\nUSE`shop`;",
         "SET NAMES utf8; USE shop",
+        "${hint} USE ${schema}",
         "<script>USE <if test='a'>shop</if></script>",
         "<script>USE <choose><when test='a'>shop</when><otherwise>mall</otherwise></choose></script>",
         "<script><choose><when test='a'>SELECT 1</when><otherwise>USE ${schema}</otherwise></choose></script>"
@@ -36,6 +37,9 @@ class SchemaChoiceTest {
         "SET @note = $$tenant's turn$$; SET SCHEMA '${schema}'",
         "set local\n\"search_path\" = ${schema}",
         "RESET search_path",
+        "${hint} SET SCHEMA ${schema}",
+        "<script>SET <choose><when test='a'>LOCAL</when><otherwise>SESSION</otherwise></choose> search_path TO b</script>",
+        "<script>SET SCHEMA b; SET @a = <choose><when test='a'>ABS(</when><otherwise>SIGN(</otherwise></choose>1)</script>",
         "<script><if test='a'>CALL choose(#{a})</if><if test='!a'>SET SCHEMA ${schema}</if></script>"
       })
   void findsASet(String text) {
@@ -53,6 +57,7 @@ class SchemaChoiceTest {
         "# Deprecated; use findById\nSELECT id FROM t",
         "/* Slow; use sparingly */ SELECT 1",
         "SELECT 'It\\'s expired; use another', \"Expired; use another\"",
+        "<script>SELECT <if test='a'>use,</if> id FROM t</script>",
         "ALTER TABLE t SET SCHEMA archive",
         "ALTER ROLE ${role} SET search_path = ${schema}"
       })
