@@ -136,8 +136,7 @@ class BatchAcrossTablesTest extends Contract {
     db.execute("UPDATE page SET point = 50, version = 8");
     Row row = new Row();
     try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
-      mapper(batch, Rows.class).saveSheet(row);
-      row.point = 2;
+      saveThenChange(batch, row);
       assertRefused(() -> mapper(batch, Rows.class).savePagesFrom(row), "in doubt");
       batch.commit();
     }
@@ -209,8 +208,7 @@ class BatchAcrossTablesTest extends Contract {
       session.rollback();
     }
     try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
-      mapper(batch, Rows.class).saveSheet(row);
-      row.point = 3;
+      saveThenChange(batch, row);
       batch.flushStatements();
       row.version = 8;
       mapper(batch, Rows.class).saveSheet(row);
@@ -229,8 +227,7 @@ class BatchAcrossTablesTest extends Contract {
     row.id = 2;
     row.version = 90;
     try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
-      mapper(batch, Rows.class).saveSheet(row);
-      row.point++;
+      saveThenChange(batch, row);
       batch.commit();
     }
     row.version = 40;
@@ -253,13 +250,11 @@ class BatchAcrossTablesTest extends Contract {
     Row row = new Row();
     try (SqlSession outer = factory.openSession(ExecutorType.BATCH);
         SqlSession inner = factory.openSession(ExecutorType.BATCH)) {
-      mapper(outer, Rows.class).saveSheet(row);
-      row.point++;
+      saveThenChange(outer, row);
       outer.flushStatements();
       row.id = 2;
       row.version = 90;
-      mapper(inner, Rows.class).saveSheet(row);
-      row.point++;
+      saveThenChange(inner, row);
       inner.commit();
       outer.rollback();
     }
@@ -276,8 +271,7 @@ class BatchAcrossTablesTest extends Contract {
           Row row = new Row();
           try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
             SetPath schemas = batch.getMapper(SetPath.class);
-            mapper(batch, Rows.class).saveSheet(row);
-            row.point = 2;
+            saveThenChange(batch, row);
             schemas.choose(setup.vendor() == Vendor.H2 ? "TENANT" : "tenant");
             mapper(batch, Rows.class).saveSheet(row);
             stale(batch::commit);
@@ -312,8 +306,7 @@ class BatchAcrossTablesTest extends Contract {
     db.execute("UPDATE page SET version = 8");
     Row row = new Row();
     try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
-      mapper(batch, Rows.class).saveSheet(row);
-      row.point = 2;
+      saveThenChange(batch, row);
       batch.flushStatements();
       batch.rollback();
     }
@@ -502,11 +495,15 @@ class BatchAcrossTablesTest extends Contract {
     assertThat(db.number("SELECT point FROM page WHERE version = 8")).isEqualTo(50);
   }
 
+  private static void saveThenChange(SqlSession batch, Row row) {
+    mapper(batch, Rows.class).saveSheet(row);
+    row.point++;
+  }
+
   private Row savedAndChanged() {
     Row row = new Row();
     try (SqlSession batch = factory.openSession(ExecutorType.BATCH)) {
-      mapper(batch, Rows.class).saveSheet(row);
-      row.point = 2;
+      saveThenChange(batch, row);
       batch.commit();
     }
     return row;

@@ -99,7 +99,9 @@ public final class SqlTemplate {
     }
     // A branch may be a whole statement, or a part of one that excludes the others.
     return Stream.concat(Stream.of(text, write(root, APART)), drafts().stream().map(Draft::sql))
-        .map(sql -> SchemaChoice.in(VARIABLE.matcher(sql).replaceAll(TableName.UNKNOWN)))
+        .map(sql -> VARIABLE.matcher(sql).replaceAll(TableName.UNKNOWN))
+        .distinct()
+        .map(SchemaChoice::in)
         .max(Comparator.naturalOrder())
         .orElse(SchemaChoice.NONE);
   }

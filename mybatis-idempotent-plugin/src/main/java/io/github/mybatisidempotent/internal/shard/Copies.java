@@ -10,8 +10,6 @@ import java.util.TreeSet;
 
 /** Gives one name to the places where ShardingSphere keeps the same rows. */
 final class Copies {
-  private static final Node EVERYWHERE = new Node("", "");
-
   private final Set<String> broadcast = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
   /** The rules name a group of replicas, where a hint names its primary. */
@@ -44,7 +42,7 @@ final class Copies {
     }
     String dataSource = unit.get("DataSourceMapper", "LogicName").text();
     return everywhere
-        ? EVERYWHERE
+        ? Node.WHOLE
         : new Node(primaries.getOrDefault(dataSource, dataSource), String.join(",", renamed));
   }
 }

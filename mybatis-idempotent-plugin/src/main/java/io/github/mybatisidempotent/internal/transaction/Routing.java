@@ -16,7 +16,10 @@ public interface Routing {
   }
 
   /** A physical table. */
-  record Node(String dataSource, String table) {}
+  record Node(String dataSource, String table) {
+    /** Stands for a table whose rows are not split. */
+    public static final Node WHOLE = new Node("", "");
+  }
 
   /** Tells the layer's set of databases from others. */
   String name() throws SQLException;

@@ -69,7 +69,7 @@ public final class BatchedObjects {
   /** Takes a save that has joined the batch. */
   public void add(Save save, Tables tables) throws SQLException {
     Object holder = save.carried().holder();
-    if (holder != null && save.carried().raises()) {
+    if (holder != null && save.carried().raises) {
       SavedObject object =
           new SavedObject(
               holder,

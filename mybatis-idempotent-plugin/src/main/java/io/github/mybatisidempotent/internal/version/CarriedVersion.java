@@ -68,10 +68,6 @@ public final class CarriedVersion {
     return requireNonNull(table);
   }
 
-  boolean raises() {
-    return raises;
-  }
-
   /** Refuses a version that a batch has given the object for a row of another table, or will. */
   void goesTo(
       GuardedRows rows,

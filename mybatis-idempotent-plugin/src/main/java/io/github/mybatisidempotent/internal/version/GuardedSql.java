@@ -61,8 +61,6 @@ final class GuardedSql {
 
   private record Known(Database database, Facts facts) {}
 
-  private static final Routing.Node WHOLE = new Routing.Node("", "");
-
   final VersionedSql sql;
   private final boolean checks;
   private final boolean spliced;
@@ -131,7 +129,7 @@ final class GuardedSql {
   Routing.@Nullable Node part(BoundStatement values, SessionConnection connection)
       throws SQLException {
     Routing routing = connection.routing();
-    return routing == null ? WHOLE : routing.onlyTable(sql.probe(), values);
+    return routing == null ? Routing.Node.WHOLE : routing.onlyTable(sql.probe(), values);
   }
 
   /** Several rows have to be locked while they are checked. */
